@@ -1,0 +1,69 @@
+/* The interface between the runtime and a scheduling policy. Built-in policies see only this.
+ * A policy holds ready tasks and answers processors that ask for work. It never sleeps or reads a clock. */
+#ifndef WEFT_SCHEDULER_H
+#define WEFT_SCHEDULER_H
+
+#include <stdbool.h>
+#include <weft.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define WEFT_POLICY_ABI 1
+#define WEFT_MAX_DEVICES 31
+
+/* Bits of weft_job.places. */
+#define WEFT_PLACE_CPU 1U
+#define WEFT_PLACE_DEVICE(i) (2U << (i))
+
+/* A ready task, as a policy sees it. */
+typedef struct weft_job {
+    struct weft_job *links[2]; /* the policy's, while it holds the job, so that `push` need not allocate */
+    uint64_t order;            /* of submission, among its siblings */
+    int32_t priority;
+    uint32_t places; /* where it can run */
+    uint32_t depth;  /* 0 at the top level */
+} weft_job;
+
+/* A worker that waits for some tasks takes only those. */
+typedef struct weft_filter {
+    /* Called only on jobs that no other thread can take meanwhile. */
+    bool (*admits)(const struct weft_filter *filter, const weft_job *job);
+    /* If set, an admitted job must be found wherever it is queued; if not, a quick look will do. */
+    bool thorough;
+} weft_filter;
+
+/* Valid until `destroy`. Devices are found later than workers, and show up in weft_job.places. */
+typedef struct weft_machine {
+    int workers;
+    /* Row w holds the other `workers - 1` workers, nearest to w first. */
+    const int *neighbours;
+} weft_machine;
+
+#define WEFT_NO_WORKER (-1)
+
+/* Calls that name different workers or devices, or WEFT_NO_WORKER, may come at the same time. */
+typedef struct weft_policy {
+    unsigned abi;
+    const char *name, *alias, *summary;
+
+    void *(*create)(const weft_machine *machine); /* NULL if memory ran out */
+    void (*destroy)(void *state);
+
+    /* Takes a job that `worker` made ready. */
+    void (*push)(void *state, weft_job *job, int worker);
+    /* Returns NULL only if no job that the caller could run is held. `filter` may be NULL. */
+    weft_job *(*pop)(void *state, int worker, const weft_filter *filter);
+    weft_job *(*pop_device)(void *state, int device, unsigned in_flight);
+
+    /* How many jobs `worker` has on offer to the others. The runtime asks before it runs a ready CPU
+     * task of priority 0 without pushing it, and a negative answer declines that shortcut. */
+    long (*backlog)(void *state, int worker);
+} weft_policy;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

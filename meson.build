@@ -1,0 +1,53 @@
+project('weft', 'c',
+  version: '0.1.0',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=gnu11', 'cpp_std=gnu++17', 'buildtype=release', 'warning_level=2',
+                    'b_ndebug=if-release'])
+
+cc = meson.get_compiler('c')
+have_cpp = add_languages('cpp', required: false, native: false)
+add_project_arguments('-D_GNU_SOURCE', '-DCL_TARGET_OPENCL_VERSION=120', language: 'c')
+
+threads = dependency('threads')
+libm = cc.find_library('m')
+opencl = dependency('OpenCL')
+core_deps = [threads, libm, opencl, dependency('hwloc', version: '>= 2.1'), dependency('numa')]
+
+public_include = include_directories('include')
+internal_include = include_directories('include', '.')
+
+subdir('runtime')
+subdir('scheduler')
+subdir('devices')
+
+# Workers and thread-exit hooks outlive a dlclose, so the code must stay mapped.
+libweft = shared_library('weft', runtime_sources, scheduler_sources, device_sources,
+  include_directories: internal_include,
+  dependencies: core_deps,
+  c_args: cc.get_supported_arguments('-fno-semantic-interposition', '-mprfchw'),
+  gnu_symbol_visibility: 'hidden',
+  link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions'],
+  version: meson.project_version(),
+  install: true)
+weft = declare_dependency(link_with: libweft, include_directories: public_include, dependencies: threads)
+
+# For the tools and tests that reach past the public headers.
+libweft_internal = static_library('weft-internal', objects: libweft.extract_all_objects(recursive: false))
+weft_internal = declare_dependency(link_with: libweft_internal, include_directories: internal_include,
+  dependencies: core_deps)
+
+# One object with its hidden symbols made local, so that internals cannot clash with a program's names.
+joined_object = custom_target('weft-joined.o', input: libweft_internal, output: 'weft-joined.o',
+  command: [cc.cmd_array(), '-r', '-nostdlib', '-Wl,--whole-archive', '@INPUT@', '-o', '@OUTPUT@'])
+sealed_object = custom_target('weft.o', input: joined_object, output: 'weft.o',
+  command: [find_program('objcopy'), '--localize-hidden', '@INPUT@', '@OUTPUT@'])
+static_library('weft', sealed_object, link_language: 'c', install: true)
+
+install_headers('include/weft.h')
+install_subdir('include/weft', install_dir: get_option('includedir'))
+import('pkgconfig').generate(libweft, description: 'A task runtime for CPU cores and OpenCL devices')
+
+subdir('tools/weft')
+subdir('examples')
+subdir('tools/bench')
+subdir('tests')
