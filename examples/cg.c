@@ -1,0 +1,141 @@
+/* Conjugate gradients for Poisson's equation on an n x n grid. The dot products are reductions, and the
+ * tasks that need one read it like any other data, so the submitter never waits for them. It only looks
+ * at the residual now and then, with weft_wait_on. */
+#include "example.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <weft.h>
+
+enum { ITERATIONS_PER_LOOK = 10 };
+
+/* A vector has a row of zeros before and after its n rows: the boundary. */
+struct solver {
+    size_t n, rows; /* a task takes `rows` rows */
+    double *x, *r, *p, *q;
+    double *rr, *pq; /* r.r and p.q for each iteration; a reduction adds to the zero that is there */
+};
+
+/* q = A p for `count` cells in whole rows. `halo` starts one row before p. */
+static void laplacian_apply(size_t count, size_t n, const double *halo, double *q)
+{
+    const double *p = halo + n;
+    for (size_t row = 0; row < count; row += n) {
+        for (size_t i = row; i < row + n; i++) {
+            double left = i > row ? p[i - 1] : 0, right = i + 1 < row + n ? p[i + 1] : 0;
+            q[i] = 4 * p[i] - left - right - halo[i] - p[i + n];
+        }
+    }
+}
+
+static double vectors_dot(size_t count, const double *a, const double *b)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++) sum += a[i] * b[i];
+    return sum;
+}
+
+/* The quotient of arguments i and i + 1. It is 0 / 0 if the solution is hit exactly between two looks. */
+static double arguments_divide(void *const *arg, int i)
+{
+    double divisor = weft_arg(arg, i + 1, double);
+    return divisor > 0 ? weft_arg(arg, i, double) / divisor : 0;
+}
+
+static void multiply_cpu(void *const *arg)
+{
+    size_t count = weft_arg(arg, 0, size_t), n = weft_arg(arg, 1, size_t);
+    const double *halo = arg[2];
+    double *q = arg[3], *pq = arg[4];
+    laplacian_apply(count, n, halo, q);
+    *pq += vectors_dot(count, halo + n, q); /* always +=, since the copy may hold other tasks' shares */
+}
+
+static void advance_cpu(void *const *arg)
+{
+    size_t count = weft_arg(arg, 0, size_t);
+    double alpha = arguments_divide(arg, 1);
+    const double *p = arg[3], *q = arg[4];
+    double *x = arg[5], *r = arg[6], *rr = arg[7];
+    for (size_t i = 0; i < count; i++) {
+        x[i] += alpha * p[i];
+        r[i] -= alpha * q[i];
+    }
+    *rr += vectors_dot(count, r, r);
+}
+
+static void turn_cpu(void *const *arg)
+{
+    size_t count = weft_arg(arg, 0, size_t);
+    double beta = arguments_divide(arg, 1);
+    const double *r = arg[3];
+    double *p = arg[4];
+    for (size_t i = 0; i < count; i++) p[i] = r[i] + beta * p[i];
+}
+
+static weft_kernel multiply = {.name = "multiply", .cpu = multiply_cpu};
+static weft_kernel advance = {.name = "advance", .cpu = advance_cpu};
+static weft_kernel turn = {.name = "turn", .cpu = turn_cpu};
+
+static void iteration_submit(const struct solver *s, size_t k)
+{
+    size_t n = s->n, block = s->rows * n, end = n + n * n;
+    for (size_t i = n; i < end; i += block) {
+        size_t count = example_min(block, end - i);
+        weft_task(&multiply, weft_value(count), weft_value(n), weft_in(s->p + i - n, count + 2 * n),
+                  weft_out(s->q + i, count), weft_reduce(s->pq + k, 1, &weft_sum_f64));
+    }
+    for (size_t i = n; i < end; i += block) {
+        size_t count = example_min(block, end - i);
+        weft_task(&advance, weft_value(count), weft_in(s->rr + k, 1), weft_in(s->pq + k, 1),
+                  weft_in(s->p + i, count), weft_in(s->q + i, count), weft_inout(s->x + i, count),
+                  weft_inout(s->r + i, count), weft_reduce(s->rr + k + 1, 1, &weft_sum_f64));
+    }
+    for (size_t i = n; i < end; i += block) {
+        size_t count = example_min(block, end - i);
+        weft_task(&turn, weft_value(count), weft_in(s->rr + k + 1, 1), weft_in(s->rr + k, 1),
+                  weft_in(s->r + i, count), weft_inout(s->p + i, count));
+    }
+}
+
+/* Starts from x = 0, with the right-hand side in r. */
+static void solver_run(struct solver *s, size_t length)
+{
+    size_t limit = 10 * s->n + ITERATIONS_PER_LOOK, k = 0;
+    s->rr = example_allocate(limit + 1, sizeof *s->rr);
+    s->pq = example_allocate(limit, sizeof *s->pq);
+    for (size_t i = 0; i < length; i++) s->p[i] = s->r[i];
+    double first = s->rr[0] = vectors_dot(length, s->r, s->r);
+
+    while (k + ITERATIONS_PER_LOOK <= limit && s->rr[k] > 1e-24 * first) {
+        for (int i = 0; i < ITERATIONS_PER_LOOK; i++) iteration_submit(s, k++);
+        example_require(weft_wait_on(weft_in(s->rr + k, 1)));
+    }
+    example_require(weft_wait());
+    printf("%zu iterations, relative residual %.1e\n", k, sqrt(s->rr[k] / first));
+    free(s->rr);
+    free(s->pq);
+}
+
+int main(int argc, char **argv)
+{
+    size_t n = 512, rows = 32;
+    example_parse(argc, argv, (example_option[]){{"n", &n}, {"rows", &rows}, {0}}, NULL);
+
+    size_t length = (n + 2) * n;
+    double *vectors = example_allocate(5 * length, sizeof *vectors), *solution = vectors + 4 * length;
+    struct solver s = {.n = n, .rows = rows, .x = vectors};
+    s.r = s.x + length;
+    s.p = s.r + length;
+    s.q = s.p + length;
+    for (size_t i = n; i < length - n; i++) solution[i] = example_noise(i);
+    laplacian_apply(n * n, n, solution, s.r + n);
+
+    solver_run(&s, length);
+
+    size_t wrong = 0;
+    for (size_t i = 0; i < length; i++) wrong += !(fabs(s.x[i] - solution[i]) <= 1e-6);
+    free(vectors);
+    return example_report(wrong, n * n);
+}
