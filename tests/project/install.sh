@@ -1,0 +1,52 @@
+#!/usr/bin/env bash
+# Installs Weft in a new prefix and uses it as a program outside the checkout would.
+# shellcheck source-path=SCRIPTDIR
+source "$(dirname "$0")/check.sh"
+prefix=$PWD/prefix
+export PKG_CONFIG_PATH=$prefix/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
+
+weft_install() {
+    meson setup --prefix="$prefix" --libdir=lib -D{tests,examples,bench}=disabled build "$SOURCE" &&
+        meson install -C build && rm -r build
+}
+
+check "Weft installs" weft_install || exit
+cp "$SOURCE"/tests/project/programs/* .
+read -ra cflags < <(pkg-config --cflags weft)
+read -ra shared < <(pkg-config --libs weft)
+read -ra static < <(pkg-config --static --libs weft)
+# Beside libweft.so, -lweft would pick that.
+static=("${static[@]/#-lweft/-l:libweft.a}")
+
+program_runs() { # OUTPUT COMPILER [ARGUMENT...]
+    silent "$2" -Wall -Wextra -Werror "${cflags[@]}" "${@:3}" -o program && prints "^$1\$" ./program
+}
+
+foreign_symbols() { # NM-ARGUMENT...
+    local symbols
+    symbols=$(nm --defined-only --extern-only "$@" | awk 'NF == 3 { print $3 }') || return
+    grep -qx weft_submit <<<"$symbols" && matches -v '^weft_' <<<"$symbols"
+}
+
+opencl_headers() {
+    cc "${cflags[@]}" -M saxpy.c | matches -E '(CL|OpenCL)/'
+}
+
+for pair in "${compilers[@]}"; do
+    c=${pair%:*} cpp=${pair#*:}
+    for level in -O0 -O2; do
+        LD_LIBRARY_PATH=$prefix/lib check "a C program, with $c $level" \
+            program_runs 0 "$c" "$level" saxpy.c "${shared[@]}"
+        LD_LIBRARY_PATH=$prefix/lib check "a C++ program, with $cpp $level" \
+            program_runs 'every item works' "$cpp" "$level" -std=c++17 items.cpp "${shared[@]}"
+    done
+    # With no library path, these start only if they do not need libweft.so.
+    check "a C program on libweft.a, with $c" program_runs 0 "$c" saxpy.c "${static[@]}"
+    check "a C++ program on libweft.a, with $cpp" \
+        program_runs 'every item works' "$cpp" -std=c++17 items.cpp "${static[@]}"
+done
+
+check "weft info runs from the prefix" prints WEFT_WORKERS "$prefix/bin/weft" info
+check "libweft.so exports only weft_*" silent foreign_symbols --dynamic "$prefix/lib/libweft.so"
+check "libweft.a exports only weft_*" silent foreign_symbols "$prefix/lib/libweft.a"
+check "weft.h needs no OpenCL header" silent opencl_headers

@@ -1,0 +1,66 @@
+#!/usr/bin/env bash
+# Dependences point one way. Policies and back ends see only what a plug-in would, and the runtime knows
+# them only through the tables of runtime/builtins.h.
+# usage: layering.sh ARCHIVE-OF-THE-LIBRARY'S-OBJECTS
+# shellcheck source-path=SCRIPTDIR
+archive=$(realpath "$1")
+source "$(dirname "$0")/check.sh"
+cd "$SOURCE" || exit
+
+# Prints "FILE includes HEADER" for each of the project's headers that a file under these paths includes.
+includes_list() {
+    local file name folder
+    grep -rHE --include='*.[ch]' '^\s*#\s*include' "$@" | sed -E 's/:[^<"]*[<"]([^>"]*).*/ \1/' |
+        while read -r file name; do
+            for folder in "${file%/*}" include .; do
+                [[ -f $folder/$name ]] || continue
+                echo "$file includes $(realpath --relative-to=. "$folder/$name")"
+                break
+            done
+        done
+}
+
+includes_outside() { # PATH ALLOWED-PATTERN
+    includes_list "$1" | matches -vE " includes (include/|$2)"
+}
+
+# Meson names an object after its source's path, with underscores for slashes.
+symbols_list() { # FOLDER-PATTERN NM-OPTION
+    nm --print-file-name --extern-only "$2" "$archive" | grep -E "[:/]($1)_[^:/]*\.o:" | awk '{ print $NF }' |
+        sort -u
+}
+
+symbols_crossing() { # USER-FOLDERS OWNER-FOLDERS
+    local used owned
+    used=$(symbols_list "$1" --undefined-only) && owned=$(symbols_list "$2" --defined-only) &&
+        comm -12 <(echo "$used") <(echo "$owned")
+}
+
+symbols_undeclared() { # USER-FOLDERS OWNER-FOLDERS HEADERS
+    local symbol symbols
+    symbols=$(symbols_crossing "$1" "$2") || return
+    for symbol in $symbols; do grep -rqw "$symbol" "$3" || echo "$symbol"; done
+}
+
+policies_named() {
+    local names
+    names=$(grep -rhoP '\.(name|alias) = \K"[^"]+"|\bweft_policy \K\w+(?= = )' scheduler) &&
+        matches -rnwF "$names" runtime
+}
+
+check "public headers include only each other" silent includes_outside include include/
+# The two tables are the only files that stand on both sides.
+check "scheduler/ includes only public headers and its own" \
+    silent includes_outside scheduler scheduler/
+for folder in devices/*/; do
+    check "$folder includes only public headers and its own" silent includes_outside "$folder" "$folder"
+done
+check "scheduler/ and devices/ call only the runtime's public functions" \
+    silent symbols_undeclared 'scheduler|devices' runtime include
+
+check "runtime/ includes only public headers and its own" silent includes_outside runtime runtime/
+check "runtime/ reaches policies and back ends only through builtins.h" \
+    silent symbols_undeclared runtime 'scheduler|devices' runtime/builtins.h
+check "runtime/ names no OpenCL symbol" \
+    silent matches -rnE '\b(cl[A-Z]|cl_|CL_|CL/|weft_cl_)|weft/opencl\.h' runtime
+check "runtime/ names no policy" silent policies_named
