@@ -1,0 +1,13 @@
+# A test program defines test_suite(); the archive supplies main() unless the program has its own.
+test_support = declare_dependency(
+  link_with: static_library('test-support', 'main.c', 'capture.c', 'expect.c', 'latch.c',
+    dependencies: [check, weft]),
+  include_directories: include_directories('.'),
+  dependencies: [check, weft])
+
+# Add to it with `test_env + {...}`. The caches keep tests out of the user's home folder.
+test_env = {
+  'WEFT_CACHE': meson.project_build_root() / 'cache' / 'weft',
+  'POCL_CACHE_DIR': meson.project_build_root() / 'cache' / 'pocl',
+  'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
+}
