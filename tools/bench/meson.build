@@ -1,0 +1,88 @@
+if get_option('bench').disabled()
+  subdir_done()
+endif
+
+bench_config = configuration_data()
+
+bench_blas = [dependency('openblas', required: false), dependency('lapacke', required: false)]
+bench_sources = files('runner.c', 'support.c', 'workloads/cell.c', 'workloads/graph.c')
+bench_has_blas = bench_blas[0].found() and bench_blas[1].found()
+if bench_has_blas
+  bench_sources += files('workloads/matrix.c')
+  bench_blas_flags = ['-L' + bench_blas[0].get_variable(pkgconfig: 'libdir', default_value: '.'),
+                      '-lopenblas', '-llapacke']
+else
+  bench_blas_flags = []
+  bench_blas = []
+  message('The benchmark leaves out Cholesky: it needs OpenBLAS and LAPACKE')
+endif
+bench_config.set10('HAVE_BLAS', bench_has_blas)
+
+# All of a runner but its adapter. Without LTO, so that either compiler can link it and none inlines a body.
+bench_library = static_library('bench', bench_sources, dependencies: bench_blas,
+  override_options: ['b_lto=false'])
+bench_runner = declare_dependency(link_with: bench_library, dependencies: bench_blas)
+
+bench_programs = [
+  executable('weft-bench-sequential', 'adapters/sequential.c', dependencies: bench_runner),
+  executable('weft-bench-weft', 'adapters/weft.c', dependencies: [bench_runner, weft]),
+  executable('weft-bench-scale', 'scale/main.c', 'scale/pattern.c', 'support.c', 'workloads/cell.c',
+    dependencies: weft),
+]
+
+# The peers' libraries are not instrumented, so a sanitizer would report races and leaks in them.
+bench_peers = get_option('b_sanitize') == 'none' and not get_option('b_coverage')
+if not bench_peers
+  message('The benchmark leaves out the other runtimes in an instrumented build')
+endif
+
+# Each OpenMP library goes with its own compiler, whichever builds the rest.
+foreach name, compiler_name : {'libgomp': 'gcc', 'libomp': 'clang'}
+  compiler = find_program(compiler_name, required: false)
+  found = bench_peers and compiler.found() and run_command(compiler, '-fopenmp', '-x', 'c', '/dev/null',
+    '-shared', '-o', meson.current_build_dir() / name + '-probe', check: false).returncode() == 0
+  bench_config.set10('HAVE_' + name.to_upper(), found)
+  if found
+    bench_programs += custom_target('weft-bench-' + name,
+      input: ['adapters/openmp.c', bench_library],
+      output: 'weft-bench-' + name,
+      depfile: name + '.d',
+      command: [compiler, '-std=gnu11', '-O3', '-g', '-fopenmp', '-Wall', '-Wextra',
+                get_option('werror') ? ['-Werror'] : [], '-I', meson.current_source_dir(),
+                '-I', meson.current_build_dir(), '-MD', '-MF', '@DEPFILE@', '@INPUT@', '-o', '@OUTPUT@',
+                bench_blas_flags],
+      build_by_default: true)
+  elif bench_peers
+    message('The benchmark leaves out @0@: it needs that library and @1@'.format(name, compiler_name))
+  endif
+endforeach
+
+starpu = dependency('starpu-1.4', 'starpu-1.3', required: false, include_type: 'system')
+bench_config.set10('HAVE_STARPU', bench_peers and starpu.found())
+if bench_peers and starpu.found()
+  bench_programs += executable('weft-bench-starpu', 'adapters/starpu.c', dependencies: [bench_runner, starpu])
+elif bench_peers
+  message('The benchmark leaves out StarPU: it needs starpu-1.3 or starpu-1.4')
+endif
+
+tbb = dependency('tbb', version: '>= 2021', required: false, include_type: 'system')
+bench_config.set10('HAVE_TBB', bench_peers and have_cpp and tbb.found())
+if bench_peers and have_cpp and tbb.found()
+  bench_programs += executable('weft-bench-tbb', 'adapters/tbb.cpp', dependencies: [bench_runner, tbb])
+elif bench_peers
+  message('The benchmark leaves out oneTBB: it needs that library and a C++ compiler')
+endif
+
+configure_file(output: 'bench_config.h', configuration: bench_config)
+
+bench_driver = executable('weft-bench', 'driver/command.c', 'driver/grain.c', 'driver/main.c',
+  'driver/runtime.c', 'driver/scale.c', 'driver/table.c', 'driver/throughput.c', 'driver/trial.c',
+  'support.c', 'workloads/graph.c',
+  dependencies: [weft, libm],
+  link_depends: bench_programs)
+
+bench_careless = executable('careless', 'tests/careless.c', dependencies: bench_runner)
+
+test('quick', bench_driver, args: '--quick', suite: 'bench', is_parallel: false, timeout: 300)
+test('dropped dependence', find_program('tests/dropped_dependence.sh'),
+  args: [bench_driver, bench_careless], suite: 'bench', timeout: 120)

@@ -1,0 +1,32 @@
+/* What runner.c needs from a runtime. Each program links one adapter. Nothing here is called per task. */
+#ifndef BENCH_ADAPTER_H
+#define BENCH_ADAPTER_H
+
+#include "workloads/graph.h"
+
+/* `tasks` tasks of a graph, which starts over when it ends. */
+struct flow {
+    struct graph graph;
+    size_t tasks;
+    char *data;
+    size_t block_bytes;
+    long value; /* passed to every task */
+};
+
+/* Any member may be NULL. Only `flow` and `fib` are timed, and they return when all tasks are done. */
+struct adapter {
+    void (*start)(int threads);
+    void (*stop)(void);
+    void (*attach)(const struct flow *flow);
+    void (*detach)(const struct flow *flow);
+    void (*flow)(const struct flow *flow);
+    long (*fib)(int n);
+};
+
+#ifdef __cplusplus
+extern "C" const struct adapter adapter;
+#else
+extern const struct adapter adapter;
+#endif
+
+#endif

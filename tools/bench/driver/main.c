@@ -1,0 +1,133 @@
+/* weft-bench: runs each runtime's program in turn, checks the results, and prints the tables. */
+#include <err.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <weft.h>
+
+#include "driver/options.h"
+#include "driver/runtime.h"
+#include "driver/sections.h"
+#include "support.h"
+#include "workloads/graph.h"
+
+struct options options;
+
+static const struct {
+    const char *name;
+    void (*run)(void);
+    const char *summary;
+} sections[] = {
+    {"empty", empty_section, "the cost of an empty dependent task"},
+    {"grain", grain_section, "the task length at which the threads reach 80% efficiency"},
+    {"fib", fib_section, "recursive Fibonacci, a task per call"},
+    {"cholesky", cholesky_section, "tiled Cholesky on OpenBLAS"},
+    {"scale", scale_section, "Weft alone: memory, growing task counts, idleness, rarer features"},
+};
+
+static void help_print(void)
+{
+    puts("usage: weft-bench [OPTION]... [SECTION]...\n\nSections (all by default):");
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        printf("  %-18s%s\n", sections[i].name, sections[i].summary);
+    puts("\nOptions:\n"
+         "  --graph NAME      only this graph; may be repeated\n"
+         "  --runtime NAME    only this runtime, beside the sequential one; may be repeated\n"
+         "  --threads N       the default is the cores available\n"
+         "  --repetitions N   runs behind each median; the default is 5\n"
+         "  --at US[,US]...   grain prints the efficiency at these task lengths, in microseconds\n"
+         "  --libomp FOLDER   also run the libomp.so in FOLDER or FOLDER/lib, as libomp-new\n"
+         "  --other PROGRAM   also run this runner (another build's weft-bench-weft, say), as other\n"
+         "  --quick           check results on small cases; the figures mean nothing\n"
+         "  --verbose         print each run's command, to repeat it by hand or under a profiler");
+    printf("\nGraphs:");
+    for (int i = 0; i < GRAPH_COUNT; i++) printf(" %s", graph_name(i));
+    printf("\nRuntimes:");
+    for (int i = 0; i < RUNTIME_COUNT; i++) printf(" %s", runtime_name(i));
+    putchar('\n');
+}
+
+static void lengths_parse(char *list)
+{
+    for (char *word; (word = strsep(&list, ","));) {
+        if (options.length_count == MOST_LENGTHS) errx(2, "--at takes at most %d lengths", MOST_LENGTHS);
+        options.lengths[options.length_count++] = number_parse(word, "a length of --at", 0.001, 1e4);
+    }
+}
+
+/* Weft's own default, which respects the affinity mask and the cgroup quota. */
+static int cores_count(void)
+{
+    if (weft_init(NULL) != 0) errx(1, "%s", weft_error());
+    int count = weft_worker_count();
+    weft_shutdown();
+    return count;
+}
+
+static void options_complete(unsigned present)
+{
+    RUNTIME_EACH (runtime, options.runtimes & ~present) {
+        errx(2, "%s is not in this build, or lacks its option; see --help", runtime_name(runtime));
+    }
+    options.runtimes = options.runtimes ? options.runtimes | RUNTIME_BIT(SEQUENTIAL) : present;
+    if (!options.graphs) options.graphs = ~0U;
+    if (!options.repetitions) options.repetitions = options.quick ? 1 : 5;
+    if (!options.threads) options.threads = cores_count();
+}
+
+static void options_parse(int argc, char **argv)
+{
+    static const struct option known[] = {{"graph", required_argument, NULL, 'g'},
+                                          {"runtime", required_argument, NULL, 'r'},
+                                          {"threads", required_argument, NULL, 't'},
+                                          {"repetitions", required_argument, NULL, 'n'},
+                                          {"at", required_argument, NULL, 'a'},
+                                          {"libomp", required_argument, NULL, 'l'},
+                                          {"other", required_argument, NULL, 'o'},
+                                          {"quick", no_argument, NULL, 'q'},
+                                          {"verbose", no_argument, NULL, 'v'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {NULL, 0, NULL, 0}};
+    const char *libomp_folder = NULL, *other_runner = NULL;
+    for (int letter; (letter = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
+        if (letter == 'g') options.graphs |= 1U << graph_find(optarg);
+        if (letter == 'r') options.runtimes |= RUNTIME_BIT(runtime_find(optarg));
+        if (letter == 't') options.threads = (int)integer_parse(optarg, "--threads", 1, 4096);
+        if (letter == 'n')
+            options.repetitions = (int)integer_parse(optarg, "--repetitions", 1, MOST_REPETITIONS);
+        if (letter == 'a') lengths_parse(optarg);
+        if (letter == 'l') libomp_folder = optarg;
+        if (letter == 'o') other_runner = optarg;
+        if (letter == 'q') options.quick = true;
+        if (letter == 'v') options.verbose = true;
+        if (letter == '?') errx(2, "--help lists the options");
+        if (letter == 'h') {
+            help_print();
+            exit(0);
+        }
+    }
+    options_complete(runtimes_prepare(libomp_folder, other_runner));
+}
+
+static size_t section_find(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        if (strcmp(name, sections[i].name) == 0) return i;
+    errx(2, "there is no section \"%s\"; --help lists them", name);
+}
+
+int main(int argc, char **argv)
+{
+    options_parse(argc, argv);
+    unsigned chosen = optind == argc ? ~0U : 0;
+    for (int i = optind; i < argc; i++) chosen |= 1U << section_find(argv[i]);
+
+    printf("Threads: %d. A ratio above 1 means that Weft is ahead of the best peer.\n", options.threads);
+    if (options.quick) puts("This quick run checks results on small cases. Its figures mean nothing.");
+    double start = clock_seconds();
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        if (chosen >> i & 1) sections[i].run();
+    printf("\nEvery result was right. The run took %.0f s.\n", clock_seconds() - start);
+    return 0;
+}

@@ -1,0 +1,20 @@
+/* The command line. Set once, before any section runs. */
+#ifndef BENCH_OPTIONS_H
+#define BENCH_OPTIONS_H
+
+#include <stdbool.h>
+
+enum { MOST_REPETITIONS = 99, MOST_LENGTHS = 32 };
+
+struct options {
+    bool quick, verbose;
+    int threads, repetitions;
+    unsigned graphs;              /* a bit for each one to run */
+    unsigned runtimes;            /* likewise */
+    double lengths[MOST_LENGTHS]; /* in microseconds, for `grain` to print in place of its search */
+    int length_count;
+};
+
+extern struct options options;
+
+#endif

@@ -1,0 +1,37 @@
+/* The runtimes under comparison, and the settings that each may run with. */
+#ifndef BENCH_RUNTIME_H
+#define BENCH_RUNTIME_H
+
+#include <stdbool.h>
+
+#include "driver/command.h"
+
+/* The peers are those from LIBGOMP on. OTHER is any runner that the user names. */
+enum { SEQUENTIAL, WEFT, OTHER, LIBGOMP, LIBOMP, LIBOMP_NEW, STARPU, TBB, RUNTIME_COUNT };
+
+#define RUNTIME_BIT(runtime) (1U << (runtime))
+#define FLOW_RUNTIMES (~RUNTIME_BIT(TBB))
+#define FIB_RUNTIMES (~RUNTIME_BIT(STARPU))
+
+#define RUNTIME_EACH(runtime, set)                                 \
+    for (int(runtime) = 0; (runtime) < RUNTIME_COUNT; (runtime)++) \
+        if ((set) >> (runtime)&1)
+
+enum { MOST_KNOBS = 3, MOST_CHOICES = 4 };
+
+/* The choice made for each of a runtime's knobs. All zeros is the usual best. */
+struct settings {
+    int choice[MOST_KNOBS];
+};
+
+/* Returns the set of runtimes that can run. Either argument may be NULL. */
+unsigned runtimes_prepare(const char *libomp_folder, const char *other_runner);
+
+const char *runtime_name(int runtime);
+int runtime_find(const char *name);
+bool runtime_has_choice(int runtime, int knob, int choice);
+
+struct command runtime_command(int runtime, const struct settings *settings, double seconds,
+                               const char *words);
+
+#endif

@@ -1,0 +1,11 @@
+/* Each section measures and prints its own tables. main.c lists them by name. */
+#ifndef BENCH_SECTIONS_H
+#define BENCH_SECTIONS_H
+
+void empty_section(void);
+void grain_section(void);
+void fib_section(void);
+void cholesky_section(void);
+void scale_section(void);
+
+#endif

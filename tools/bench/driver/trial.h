@@ -1,0 +1,31 @@
+/* One case, run under several runtimes. Every run's checksum must equal the sequential one's, or the
+ * driver exits. All times are in nanoseconds per task. */
+#ifndef BENCH_TRIAL_H
+#define BENCH_TRIAL_H
+
+#include "driver/runtime.h"
+
+struct trial {
+    char words[64];      /* the case, as a runner takes it */
+    double seconds;      /* for which each run repeats it */
+    char reference[256]; /* what the sequential run printed; empty until there was one */
+    struct settings settings[RUNTIME_COUNT];
+};
+
+/* Moves on to another case, and keeps the settings. */
+void trial_set(struct trial *trial, double seconds, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Gives each runtime of the set its fastest settings for this case, one knob at a time. */
+void trial_tune(struct trial *trial, unsigned runtimes);
+
+/* Runs the set in turn, `repetitions` times over, and sets their entries of `ns` to the medians. */
+void trial_measure(struct trial *trial, unsigned runtimes, int repetitions, double ns[RUNTIME_COUNT]);
+
+/* The steps of delay that take this long on this machine. */
+long steps_of(double microseconds);
+
+/* Sorts the samples. */
+double samples_median(double *samples, int count);
+
+#endif

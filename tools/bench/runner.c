@@ -1,0 +1,158 @@
+/* Times one case under the adapter that it is linked with, and prints one line for the driver. */
+#include <err.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "adapters/adapter.h"
+#include "support.h"
+#include "workloads/cell.h"
+#include "workloads/kinds.h"
+#include "workloads/matrix.h"
+
+static const char usage[] = "arguments: THREADS SECONDS CASE, where CASE is one of\n"
+                            "  graph NAME TASKS STEPS   cell updates, each delayed by STEPS multiplications\n"
+                            "  fib N\n"
+                            "  cholesky TILES ORDER\n"
+                            "The case is repeated for at least SECONDS. `weft-bench --verbose` shows the\n"
+                            "arguments and the environment of each run.";
+
+struct tally {
+    double seconds, tasks;
+    uint64_t checksum;
+};
+
+static void tally_add(struct tally *tally, double seconds, double tasks, uint64_t checksum)
+{
+    if (tally->tasks > 0 && checksum != tally->checksum) errx(1, "wrong result: two passes differ");
+    *tally = (struct tally){tally->seconds + seconds, tally->tasks + tasks, checksum};
+}
+
+static void tally_print(const struct tally *tally)
+{
+    printf("%.3f ns per task, checksum %016" PRIx64, 1e9 * tally->seconds / tally->tasks, tally->checksum);
+}
+
+static double flow_time(const struct flow *flow)
+{
+    if (adapter.attach) adapter.attach(flow);
+    double start = clock_seconds();
+    adapter.flow(flow);
+    double seconds = clock_seconds() - start;
+    if (adapter.detach) adapter.detach(flow);
+    return seconds;
+}
+
+/* Every pass starts from the data as it is now. A quarter of a pass warms up threads and pools first. */
+static struct tally flow_measure(const struct flow *flow, double seconds)
+{
+    if (!adapter.flow) errx(2, "this runtime runs no dependent tasks");
+    size_t bytes = flow->graph.blocks * flow->block_bytes;
+    char *initial = memcpy(memory_get(bytes, 1), flow->data, bytes);
+    struct flow warm_up = *flow;
+    warm_up.tasks /= 4;
+    flow_time(&warm_up);
+
+    struct tally tally = {0};
+    double end = clock_seconds() + seconds;
+    do {
+        memcpy(flow->data, initial, bytes);
+        double taken = flow_time(flow);
+        tally_add(&tally, taken, (double)flow->tasks, bytes_checksum(flow->data, bytes));
+    } while (clock_seconds() < end);
+    free(initial);
+    tally_print(&tally);
+    return tally;
+}
+
+static void flow_free(struct flow *flow)
+{
+    free(flow->data);
+    free(flow->graph.tasks);
+}
+
+static void graph_case(char **argument, double seconds)
+{
+    struct flow flow = {.tasks = integer_parse(argument[1], "TASKS", 1, 1000000000),
+                        .value = integer_parse(argument[2], "STEPS", 0, 1000000000),
+                        .block_bytes = sizeof(struct cell)};
+    flow.graph = graph_make(graph_find(argument[0]));
+    struct cell *cells = memory_get(flow.graph.blocks, sizeof *cells);
+    cells_fill(cells, flow.graph.blocks);
+    flow.data = (char *)cells;
+    flow_measure(&flow, seconds);
+    flow_free(&flow);
+}
+
+static void fib_case(char **argument, double seconds)
+{
+    if (!adapter.fib) errx(2, "this runtime runs no recursive tasks");
+    int n = (int)integer_parse(argument[0], "N", 4, 60);
+    long wanted = 0, next = 1;
+    for (int i = 0; i < n; i++) {
+        next += wanted;
+        wanted = next - wanted;
+    }
+    adapter.fib(n - 3);
+
+    struct tally tally = {0};
+    do {
+        double start = clock_seconds();
+        long got = adapter.fib(n);
+        tally_add(&tally, clock_seconds() - start, (double)(2 * next - 1), got);
+        if (got != wanted) errx(1, "wrong result: fib(%d) is %ld, not %ld", n, wanted, got);
+    } while (tally.seconds < seconds);
+    tally_print(&tally);
+}
+
+#if HAVE_BLAS
+static void cholesky_case(char **argument, double seconds)
+{
+    struct matrix matrix = {.tiles = (int)integer_parse(argument[0], "TILES", 1, GRAPH_MOST_TILES),
+                            .order = (int)integer_parse(argument[1], "ORDER", 1, 8192)};
+    const char *kernels = blas_start();
+    struct flow flow = {
+        .graph = graph_cholesky(matrix.tiles, (const int[]){KIND_potrf, KIND_trsm, KIND_syrk, KIND_gemm}),
+        .block_bytes = sizeof(double) * matrix.order * matrix.order,
+        .value = matrix.order};
+    flow.tasks = flow.graph.length;
+    matrix.elements = memory_get(flow.graph.blocks, flow.block_bytes);
+    flow.data = (char *)matrix.elements;
+    matrix_fill(&matrix);
+
+    struct tally tally = flow_measure(&flow, seconds);
+    double residual = matrix_residual(&matrix);
+    if (!(residual < 1e-12)) errx(1, "wrong result: the residual is %g", residual);
+    printf(", %.1f GFLOP/s, residual %.1e, OpenBLAS kernels for %s",
+           cholesky_gflops(matrix.tiles, matrix.order, 1e9 * tally.seconds / tally.tasks), residual, kernels);
+    flow_free(&flow);
+}
+#endif
+
+static const struct {
+    const char *name;
+    int arguments;
+    void (*run)(char **argument, double seconds);
+} cases[] = {
+    {"graph", 3, graph_case},
+    {"fib", 1, fib_case},
+#if HAVE_BLAS
+    {"cholesky", 2, cholesky_case},
+#endif
+};
+
+int main(int argc, char **argv)
+{
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        if (argc != 4 + cases[i].arguments || strcmp(argv[3], cases[i].name) != 0) continue;
+        int threads = (int)integer_parse(argv[1], "THREADS", 1, 4096);
+        double seconds = number_parse(argv[2], "SECONDS", 0, 3600);
+        if (adapter.start) adapter.start(threads);
+        cases[i].run(argv + 4, seconds);
+        if (adapter.stop) adapter.stop();
+        putchar('\n');
+        return 0;
+    }
+    errx(2, "%s", usage);
+}

@@ -1,0 +1,27 @@
+/* What all the benchmark programs need. They exit with a message on any failure. */
+#ifndef BENCH_SUPPORT_H
+#define BENCH_SUPPORT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+double clock_seconds(void);
+
+/* Zeroed and page-aligned, so that a layout is the same in every program. Freed by free(). */
+void *memory_get(size_t count, size_t size);
+
+char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* `what` names the number in the message for one that is malformed or out of range. */
+double number_parse(const char *text, const char *what, double least, double most);
+long integer_parse(const char *text, const char *what, long least, long most);
+
+/* A well-mixed hash that is one-to-one. */
+uint64_t word_scramble(uint64_t word);
+
+/* Of whole 64-bit words. */
+uint64_t bytes_checksum(const void *bytes, size_t size);
+
+#endif

@@ -1,0 +1,19 @@
+#!/bin/sh
+# Usage: dropped_dependence.sh DRIVER CARELESS_RUNNER
+# The driver must pass the careless runtime where no task reads another's block, and nowhere else.
+set -eu
+driver=$1 careless=$2
+
+run() {
+    "$driver" --quick --runtime other --other "$careless" "$@" 2>&1
+}
+
+run empty --graph independent --graph chains
+
+for graph in stencil wavefront cholesky fft random; do
+    if output=$(run empty --graph "$graph"); then
+        echo "a dropped dependence went unnoticed on the graph $graph"
+        exit 1
+    fi
+    echo "$output" | grep 'wrong result from other'
+done
