@@ -21,7 +21,9 @@ typedef struct weft_device_info {
 /* What the runtime lends to a device for as long as it is open. */
 typedef struct weft_device_host {
     void *self;
-    const char *cache; /* folder for built programs, which may not exist yet; NULL for none */
+    const char *cache;     /* folder for built programs, which may not exist yet; NULL for none */
+    size_t memory_limit;   /* the back end's own staging fits in this, beside the buffers; 0 for no limit */
+    bool blocking_kernels; /* `launch` waits for each kernel, so that only transfers overlap */
     /* Reports a finished command. Called only from inside `poll`. */
     void (*completed)(void *self, void *tag);
     /* Asks for a `poll` soon. Any thread may call it until `close` returns, and it never blocks. */
@@ -52,6 +54,7 @@ typedef struct weft_argument {
     size_t size;  /* bytes of the value, of the local memory, or of an element (0 for a workspace) */
     void *buffer; /* NULL for a count of 0, and during `prepare` */
     size_t offset;
+    size_t extent; /* bytes from `offset` to the end of the access; 0 for the rest of the buffer */
 } weft_argument;
 
 typedef struct weft_launch {

@@ -1,0 +1,25 @@
+/* Whether a task fits a kernel's signature and the device's limits. Each failure is WEFT_EINVAL. */
+#ifndef WEFT_OPENCL_FIT_H
+#define WEFT_OPENCL_FIT_H
+
+#include "program/program.h"
+
+/* As clEnqueueNDRangeKernel takes it. */
+typedef struct ocl_geometry {
+    cl_uint dimensions;
+    size_t grid[3];
+    size_t group[3]; /* zeros leave it to the driver */
+    bool empty;
+} ocl_geometry;
+
+int ocl_fit_arguments(ocl_device *device, const weft_launch *launch, const ocl_entry *entry);
+int ocl_fit_local_memory(ocl_device *device, const weft_launch *launch, const ocl_entry *entry);
+int ocl_fit_geometry(ocl_device *device, const weft_launch *launch, const weft_version *version,
+                     const ocl_entry *entry, ocl_geometry *geometry);
+
+static inline bool ocl_grid_is_empty(const size_t grid[3])
+{
+    return !grid[0] || !grid[1] || !grid[2];
+}
+
+#endif

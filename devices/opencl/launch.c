@@ -1,0 +1,179 @@
+#include "launch.h"
+
+#include "fit.h"
+#include "loss.h"
+#include "pinned.h"
+#include "temporary.h"
+#include "version.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static ocl_buffer *argument_buffer(const weft_argument *argument)
+{
+    return argument->kind == WEFT_ARGUMENT_BUFFER ? argument->buffer : NULL;
+}
+
+/* A driver must assume that a kernel changes whatever it has a non-const pointer to. */
+static bool argument_changes(const weft_launch *launch, const ocl_entry *entry, size_t index)
+{
+    return entry ? !entry->parameters[index].read_only : launch->arguments[index].writes;
+}
+
+static int launch_begin(ocl_device *device, const weft_launch *launch, const ocl_entry *entry,
+                        ocl_start *start)
+{
+    start->lane = OCL_KERNEL;
+    start->after = (ocl_marks){0};
+    for (size_t i = 0; i < launch->count; i++) {
+        const ocl_buffer *buffer = argument_buffer(&launch->arguments[i]);
+        if (!buffer) continue;
+        bool changes = argument_changes(launch, entry, i);
+        int status = changes && buffer->downloads ? ocl_pinned_finish_reading(device, buffer) : WEFT_OK;
+        if (status) return status;
+        ocl_buffer_order(buffer, changes, &start->after);
+    }
+    return ocl_queue_begin(device, start);
+}
+
+static void launch_note(const ocl_device *device, const weft_launch *launch, const ocl_entry *entry)
+{
+    for (size_t i = 0; i < launch->count; i++) {
+        ocl_buffer *buffer = argument_buffer(&launch->arguments[i]);
+        if (buffer) ocl_buffer_note(device, buffer, OCL_KERNEL, argument_changes(launch, entry, i));
+    }
+}
+
+/* Sets an argument to `value`, unless it is there already: `key` stands for the value in that test. */
+static int slot_bind(ocl_device *device, ocl_entry *entry, cl_uint slot, const void *key, size_t key_size,
+                     const void *value, size_t size)
+{
+    ocl_binding *binding = &entry->bindings[slot];
+    if (binding->size && binding->size == key_size && memcmp(binding->words, key, key_size) == 0)
+        return WEFT_OK;
+    binding->size = 0;
+    int status = OCL_CALL(device, clSetKernelArg, entry->handle, slot, size, value);
+    if (!status && key_size <= sizeof binding->words) {
+        memcpy(binding->words, key, key_size);
+        binding->size = key_size;
+    }
+    return status;
+}
+
+static int arguments_bind(ocl_device *device, const weft_launch *launch, ocl_entry *entry)
+{
+    int status = WEFT_OK;
+    cl_uint slot = 0;
+    for (size_t i = 0; !status && i < launch->count; i++) {
+        const weft_argument *argument = &launch->arguments[i];
+        const ocl_buffer *buffer = argument_buffer(argument);
+        size_t size = argument->size;
+        if (argument->kind == WEFT_ARGUMENT_VALUE) {
+            status = slot_bind(device, entry, slot++, launch->arg[i], size, launch->arg[i], size);
+        } else if (argument->kind == WEFT_ARGUMENT_LOCAL) {
+            status = slot_bind(device, entry, slot++, &size, sizeof size, NULL, size ? size : 1);
+        } else {
+            uint64_t id = buffer ? buffer->id : 0;
+            status = slot_bind(device, entry, slot++, &id, sizeof id, buffer ? &buffer->mem : NULL,
+                               sizeof(cl_mem));
+        }
+        cl_ulong offset = buffer ? argument->offset : 0;
+        if (!status && entry->parameters[i].shifted)
+            status = slot_bind(device, entry, slot++, &offset, sizeof offset, &offset, sizeof offset);
+    }
+    return status;
+}
+
+static int kernel_enqueue(ocl_device *device, const weft_launch *launch, const ocl_version *version)
+{
+    ocl_entry *entry = version->entry;
+    ocl_geometry geometry;
+    ocl_start start;
+    int status = ocl_fit_geometry(device, launch, &version->given, entry, &geometry);
+    if (!status) status = arguments_bind(device, launch, entry);
+    if (!status) status = launch_begin(device, launch, entry, &start);
+    if (!status)
+        status = OCL_ENQUEUE(device, &start, clEnqueueNDRangeKernel, entry->handle, geometry.dimensions, NULL,
+                             geometry.grid, geometry.group[0] ? geometry.group : NULL);
+    if (!status) launch_note(device, launch, entry);
+    return status;
+}
+
+static int kernel_enqueue_on_temporaries(ocl_device *device, const weft_launch *launch,
+                                         const ocl_version *version)
+{
+    weft_argument *moved = malloc(launch->count * sizeof *moved);
+    if (!moved) return ocl_fail_memory(device);
+    memcpy(moved, launch->arguments, launch->count * sizeof *moved);
+    weft_launch on_temporaries = *launch;
+    on_temporaries.arguments = moved;
+    int status = ocl_temporaries_fill(device, launch, version->entry, moved);
+    if (!status) status = kernel_enqueue(device, &on_temporaries, version);
+    if (!status) status = ocl_temporaries_write_back(device, launch, moved);
+    ocl_temporaries_release(device, launch, moved);
+    free(moved);
+    return status;
+}
+
+static int source_launch(ocl_device *device, const weft_launch *launch, const ocl_version *version)
+{
+    for (size_t i = 0; i < launch->count; i++)
+        if (ocl_temporary_is_needed(device, &launch->arguments[i], &version->entry->parameters[i]))
+            return kernel_enqueue_on_temporaries(device, launch, version);
+    return kernel_enqueue(device, launch, version);
+}
+
+/* The list for a user's function, valid until the next. Local memory arrives as its size. */
+static void **function_arguments(ocl_device *device, const weft_launch *launch)
+{
+    ocl_text_clear(&device->enqueue_arguments);
+    void **arg =
+        ocl_text_extend(&device->enqueue_arguments, launch->count * (sizeof *arg + sizeof(weft_cl_buffer)));
+    for (size_t i = 0; arg && i < launch->count; i++) {
+        const weft_argument *argument = &launch->arguments[i];
+        const ocl_buffer *buffer = argument_buffer(argument);
+        weft_cl_buffer *place = (weft_cl_buffer *)(arg + launch->count) + i;
+        *place = buffer ? (weft_cl_buffer){buffer->mem, argument->offset} : (weft_cl_buffer){NULL, 0};
+        arg[i] = argument->kind == WEFT_ARGUMENT_BUFFER  ? place
+                 : argument->kind == WEFT_ARGUMENT_LOCAL ? (void *)&argument->size
+                                                         : launch->arg[i];
+    }
+    return arg;
+}
+
+/* The function's commands have no events of ours, so a barrier goes before them and a marker after. */
+static int function_launch(ocl_device *device, const weft_launch *launch, const ocl_version *version)
+{
+    void **arg = function_arguments(device, launch);
+    if (!arg) return ocl_fail_memory(device);
+    ocl_start start;
+    int status = launch_begin(device, launch, NULL, &start);
+    if (!status && start.wait_count) {
+        status = OCL_ENQUEUE(device, &start, clEnqueueBarrierWithWaitList);
+        if (!status) status = ocl_queue_begin(device, &start);
+    }
+    if (status) return status;
+
+    int result = version->given.enqueue(start.handle, arg);
+    status = OCL_ENQUEUE(device, &start, clEnqueueMarkerWithWaitList);
+    if (status) {
+        /* Nothing would order later commands after the function's. */
+        if (!ocl_queue_wait_all(device) && clFinish(start.handle)) return ocl_loss_declare(device);
+        return status;
+    }
+    launch_note(device, launch, NULL);
+    return result ? ocl_fail(device, WEFT_ETASK, "its enqueue function returned %d", result) : WEFT_OK;
+}
+
+int ocl_launch_start(ocl_device *device, const weft_launch *launch, void *tag)
+{
+    const ocl_version *version = &((const ocl_versions *)*launch->memo)->at[launch->version];
+    int status =
+        version->entry ? source_launch(device, launch, version) : function_launch(device, launch, version);
+    if (status && status != WEFT_ETASK) return status;
+    ocl_queue_tag(device, OCL_KERNEL, tag);
+    if (device->host.blocking_kernels &&
+        ocl_queue_wait(device, OCL_KERNEL, device->queues[OCL_KERNEL].started))
+        return WEFT_EDEVICE;
+    return status;
+}
