@@ -50,7 +50,7 @@ typedef struct weft_kernel {
     size_t version_count WEFT_UNSET;
     struct {
         void *record;
-        uint64_t run, cheap_sizes, short_sizes, nests;
+        uint64_t run, traits, cheap_sizes, short_sizes;
     } internal WEFT_UNSET; /* the runtime's; starts as zeros */
 } weft_kernel;
 
@@ -119,6 +119,7 @@ typedef struct weft_config {
     size_t device_memory WEFT_UNSET;
     const char *cache WEFT_UNSET;
     int stats WEFT_UNSET;
+    int resilient WEFT_UNSET;
 } weft_config;
 
 /* Optional, and counted: only the call that starts the runtime reads `config`, which may be NULL. */

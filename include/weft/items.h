@@ -222,12 +222,12 @@ inline weft_item value(const T &x)
 #define weft_value(...)                                                                             \
     __extension__ weft_value_(                                                                      \
         (WEFT_PLAIN_(__VA_ARGS__)[1]){(__VA_ARGS__)},                                               \
-        sizeof(WEFT_PLAIN_(__VA_ARGS__)) + 0 * sizeof(struct {                                      \
+        sizeof(WEFT_PLAIN_(__VA_ARGS__)) + 0 * sizeof(({                                            \
             _Static_assert(__builtin_types_compatible_p(__typeof__(__VA_ARGS__),                    \
                                                         WEFT_PLAIN_(__VA_ARGS__)),                  \
                            WEFT_ARRAY_MESSAGE_);                                                    \
-            char unused;                                                                            \
-        }),                                                                                         \
+            'x';                                                                                    \
+        })),                                                                                        \
         WEFT_TYPE_OF_((__VA_ARGS__)))
 // clang-format on
 

@@ -39,6 +39,8 @@ typedef struct weft_machine {
     int workers;
     /* Row w holds the other `workers - 1` workers, nearest to w first. */
     const int *neighbours;
+    /* The bytes at a job's address that running it reads first: worth a prefetch. */
+    size_t job_bytes;
 } weft_machine;
 
 #define WEFT_NO_WORKER (-1)
@@ -56,6 +58,9 @@ typedef struct weft_policy {
     /* Returns NULL only if no job that the caller could run is held. `filter` may be NULL. */
     weft_job *(*pop)(void *state, int worker, const weft_filter *filter);
     weft_job *(*pop_device)(void *state, int device, unsigned in_flight);
+    /* Whether a job that waits only for tasks in flight on `device` should be queued behind them now.
+     * Such a job is never pushed. */
+    bool (*chains)(void *state, const weft_job *job, int device, unsigned in_flight);
 
     /* How many jobs `worker` has on offer to the others. The runtime asks before it runs a ready CPU
      * task of priority 0 without pushing it, and a negative answer declines that shortcut. */

@@ -1,0 +1,4 @@
+weft_tool = executable('weft', 'main.c', 'info.c',
+  c_args: '-DWEFT_VERSION="@0@"'.format(meson.project_version()),
+  dependencies: weft_internal,
+  install: true)

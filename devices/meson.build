@@ -1,0 +1,2 @@
+subdir('opencl')
+device_sources = files('backends.c', 'cpu/cpu.c') + opencl_sources

@@ -1,0 +1,205 @@
+#include "runtime/api/lifecycle.h"
+
+#include "runtime/api/stats.h"
+#include "runtime/base/error.h"
+#include "runtime/graph/failure.h"
+#include "runtime/graph/reduction.h"
+#include "runtime/memory/directory.h"
+#include <string.h>
+
+atomic_bool runtime_is_up;
+
+/* All under `lock`. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static bool process_is_set_up;
+static unsigned users; /* a forked child inherits them, and the settings with them */
+static bool left_at_fork;
+
+/* Stands for threads that cannot be told of their own failures, so that any thread's wait is. */
+static struct submitter nobody;
+static _Atomic(struct failure *) owed;
+static atomic_bool owed_unknown;
+
+int runtime_owe_failure(int status)
+{
+    if (current_frame) {
+        if (!current_frame->worker) failure_set(current_frame->task, status);
+        return status; /* a frame that could not be recorded has reported that already */
+    }
+    struct failure *failure = failure_create(status), *none = NULL;
+    if (!failure) atomic_store(&owed_unknown, true);
+    if (!atomic_compare_exchange_strong(&owed, &none, failure)) free(failure);
+    return status;
+}
+
+static void post_owed_failure(struct station *station)
+{
+    struct failure *failure = atomic_exchange(&owed, NULL);
+    if (!atomic_exchange(&owed_unknown, false) && !failure) return;
+    station_lock(station);
+    failure_post(station->context, &nobody, failure);
+    station_unlock(station);
+}
+
+/* The other threads are gone, and may have left anything half done, so it is all abandoned unread. */
+static void after_fork_in_child(void)
+{
+    pthread_mutex_init(&lock, NULL);
+    if (load_relaxed(&runtime_is_up))
+        left_at_fork = !context_is_idle(&top.context) || top.seated ||
+                       context_needs(&top.context, ATTENTION_FAILURES | ATTENTION_BROKEN) ||
+                       !directory_is_empty();
+    store_relaxed(&runtime_is_up, false);
+    current_frame = NULL;
+    kernels_abandon();
+    fleet_abandon();
+    top_setup();
+    fence_setup();
+}
+
+static int set_up_process(void)
+{
+    if (process_is_set_up) return 0;
+    int status = top_setup();
+    if (status) return status;
+    if (pthread_atfork(NULL, NULL, after_fork_in_child) != 0) return error_no_memory();
+    submitter_init(&nobody, 0);
+    nobody.gone = true;
+    fence_setup();
+    clock_calibrate();
+    process_is_set_up = true;
+    return 0;
+}
+
+static int start(const weft_config *config)
+{
+    int status = set_up_process();
+    if (status == 0 && users == 0) status = settings_read(&engine.settings, config);
+    if (status == 0) status = engine_start();
+    if (status) return status;
+    fleet_setup();
+    reductions_setup(engine.worker_count);
+    kernels_start(engine.settings.stats ? (size_t)engine.worker_count + WEFT_MAX_DEVICES : 0);
+    if ((status = kernel_register(&reduction_combiner))) {
+        engine_stop();
+        kernels_stop();
+        return status;
+    }
+    if (left_at_fork)
+        runtime_owe_failure(
+            error_set(WEFT_ESYSTEM, "the process forked with work outstanding, which stayed in the parent"));
+    left_at_fork = false;
+    store_release(&runtime_is_up, true);
+    return 0;
+}
+
+int runtime_start_on_use(void)
+{
+    pthread_mutex_lock(&lock);
+    int status = load_relaxed(&runtime_is_up) ? 0 : start(NULL);
+    if (status == 0 && users == 0) users = 1;
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+int station_open_slowly(struct station *station)
+{
+    struct frame *frame = current_frame;
+    if (frame) {
+        if (!frame->worker)
+            return error_set(WEFT_EINVAL, "an .enqueue function cannot submit tasks or wait for them");
+        if (!frame_open_children(frame)) return error_no_memory();
+        *station = station_in(frame);
+        return 0;
+    }
+    int status = runtime_ensure();
+    if (status) return status;
+    if (!current_caller && !caller_attach()) return error_no_memory();
+    *station = station_at_top(current_caller);
+    return 0;
+}
+
+void runtime_collect_owed(struct station *station)
+{
+    if (unlikely(load_relaxed(&owed) || load_relaxed(&owed_unknown))) post_owed_failure(station);
+}
+
+int weft_init(const weft_config *config)
+{
+    pthread_mutex_lock(&lock);
+    int status = load_relaxed(&runtime_is_up) ? 0 : start(config);
+    if (status == 0) users++;
+    pthread_mutex_unlock(&lock);
+    if (status) error_log("%s", weft_error());
+    return status;
+}
+
+static int stop(int status)
+{
+    struct station station = station_at_top(current_caller);
+    for (bool idle = false; !idle;) {
+        station_lock(&station);
+        idle = context_is_idle(&top.context);
+        station_unlock(&station);
+        int later = idle ? 0 : weft_wait();
+        if (later) status = later;
+    }
+    store_relaxed(&runtime_is_up, false);
+    if (engine.settings.stats) stats_print();
+    fleet_stop();
+    engine_stop();
+    kernels_stop();
+
+    station_lock(&station);
+    char *first = status ? strdup(weft_error()) : NULL;
+    int left = failure_clear(&top.context);
+    if (first) error_describe("%s", first);
+    free(first);
+    context_clear(&top.context);
+    station_unlock(&station);
+    return status ? status : left;
+}
+
+int weft_shutdown(void)
+{
+    pthread_mutex_lock(&lock);
+    bool unused = users == 0 && !atomic_load(&owed);
+    pthread_mutex_unlock(&lock);
+    if (unused) return 0;
+
+    int status = weft_wait();
+    pthread_mutex_lock(&lock);
+    if (users == 1 && current_frame) {
+        status = error_set(WEFT_EINVAL, "a task cannot shut down the runtime that is running it");
+    } else if (users > 1 || !load_relaxed(&runtime_is_up) || !current_caller) {
+        users -= users > 1;
+    } else {
+        users = 0;
+        status = stop(status);
+    }
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+/* Runs after the program's own exit handlers, which may still wait. Tasks are not waited for here:
+ * their memory may be gone, and drivers need not work any more. */
+__attribute__((destructor)) static void at_exit(void)
+{
+    if (load_acquire(&runtime_is_up) && engine.settings.stats) stats_print();
+}
+
+int weft_worker_count(void)
+{
+    return runtime_ensure() == 0 ? engine.worker_count : 0;
+}
+
+int weft_worker_id(void)
+{
+    return current_frame && current_frame->worker ? current_frame->worker->id : 0;
+}
+
+int weft_device_count(void)
+{
+    int count = runtime_ensure() == 0 ? fleet_start() : 0;
+    return count > 0 ? count : 0;
+}

@@ -1,0 +1,149 @@
+/* Running a task inside its submission, with no record. When nothing else is live, that takes only a
+ * look at its items. */
+#include "runtime/api/submit.h"
+#include "runtime/dispatch/run.h"
+
+enum { QUICK_ITEMS = 12, QUICK_VALUE_BYTES = 256 };
+
+struct quick_arguments {
+    void *arg[3 * QUICK_ITEMS];
+    _Alignas(CACHE_LINE) unsigned char storage[QUICK_VALUE_BYTES + 16 * QUICK_ITEMS];
+};
+
+/* False if anything is amiss or needs more than this. */
+ALWAYS_INLINE bool bind_quickly(const weft_item *items, size_t count, struct quick_arguments *arguments,
+                                unsigned *size_class)
+{
+    struct binding binding = {arguments->arg, arguments->storage};
+    size_t touched = 0, large_values = 0, bytes;
+    for (const weft_item *item = items, *end = items + count; item != end; item++) {
+        if (likely(item_is_access(item))) {
+            if (unlikely(item->tag.mode == WEFT_REDUCE || item_check_access(item, &bytes))) return false;
+            touched += bytes;
+            item_bind_access(item, &binding);
+        } else if (unlikely(item->tag.after)) {
+            return false;
+        } else if (item->tag.kind == WEFT_ITEM_VALUE) {
+            if (unlikely(item->size > 8) && (large_values += item_value_bytes(item)) > QUICK_VALUE_BYTES)
+                return false;
+            item_bind_value(item, &binding);
+        } else if (unlikely(item->tag.kind != WEFT_ITEM_SITE) &&
+                   !(item->tag.kind == WEFT_ITEM_GRID && item_extent_is_sound(item))) {
+            return false;
+        }
+    }
+    *size_class = size_class_of(touched);
+    return true;
+}
+
+static NOINLINE void end_recorded(struct frame *frame)
+{
+    struct task *successor = run_end_frame(frame);
+    if (successor) ready_push(successor, frame->worker);
+}
+
+static NOINLINE void end_at_top_slowly(struct frame *frame, struct caller *caller)
+{
+    if (!frame->task) frame->task = top.adopted;
+    top.adopted = NULL;
+    caller->expects_quiet = false;
+    guard_leave(caller);
+    if (frame->task) end_recorded(frame);
+    guard_enter(caller);
+}
+
+ALWAYS_INLINE void run_here(struct frame *frame, struct caller *caller, void *const *arg, unsigned size_class)
+{
+    struct frame *outer = frame->outer;
+    frame->task = NULL;
+    frame->children = NULL;
+    frame->depth = caller ? 1 : outer->depth + 1;
+    frame->broken = false;
+    if (caller) {
+        top.seated = caller;
+        top.unrecorded = frame;
+        guard_leave(caller);
+    }
+
+    current_frame = frame;
+    bool in_recursion = !caller && kernel_has(frame->kernel, TRAIT_NESTS) && !engine.settings.stats;
+    if (!in_recursion && unlikely(frame_sample_is_due(frame->worker))) {
+        frame_call_timed(frame, arg, size_class);
+    } else {
+        frame->kernel->cpu(arg);
+    }
+    current_frame = outer;
+
+    if (caller) {
+        guard_enter(caller);
+        if (unlikely(!top.unrecorded)) end_at_top_slowly(frame, caller);
+        top.unrecorded = NULL;
+        seat_leave();
+        guard_leave(caller);
+    } else if (unlikely(frame->task)) {
+        end_recorded(frame);
+    }
+}
+
+ALWAYS_INLINE void frame_begin(struct frame *frame, weft_kernel *kernel, const weft_item *items, size_t count,
+                               struct worker *worker, struct frame *outer)
+{
+    frame->worker = worker;
+    frame->kernel = kernel;
+    frame->outer = outer;
+    frame->items = items;
+    frame->count = count;
+}
+
+bool submit_run_unrecorded(const struct request *request, struct station *station)
+{
+    struct quick_arguments arguments;
+    struct frame frame;
+    unsigned size_class;
+    if (request->count > QUICK_ITEMS ||
+        !bind_quickly(request->items, request->count, &arguments, &size_class))
+        return false;
+    frame_begin(&frame, request->kernel, request->items, request->count, station_seat(station),
+                current_frame);
+    if (station->caller) station->caller->expects_quiet = context_is_idle(station->context);
+    run_here(&frame, station->caller, arguments.arg, size_class);
+    return true;
+}
+
+ALWAYS_INLINE bool is_quiet(struct context *context)
+{
+    return context_is_idle(context) && !load_relaxed(&context->attention);
+}
+
+int weft_submit(weft_kernel *kernel, const weft_item *items, size_t count)
+{
+    if (unlikely(!kernel || !items || count > QUICK_ITEMS || !kernel_has_run_stamp(kernel)))
+        return submit_recorded(kernel, items, count, 0);
+
+    struct quick_arguments arguments;
+    struct frame frame, *outer = current_frame;
+    unsigned size_class;
+    struct caller *caller = current_caller;
+    if (outer) {
+        if (likely(outer->worker && outer->depth < SHALLOW_NESTING &&
+                   kernel_has(outer->kernel, TRAIT_NESTS) &&
+                   (!outer->children || is_quiet(outer->children)) &&
+                   bind_quickly(items, count, &arguments, &size_class) &&
+                   submit_takes_shortcut(kernel, size_class, outer->worker, true))) {
+            frame_begin(&frame, kernel, items, count, outer->worker, outer);
+            run_here(&frame, NULL, arguments.arg, size_class);
+            return 0;
+        }
+    } else if (likely(caller && caller->expects_quiet &&
+                      bind_quickly(items, count, &arguments, &size_class) &&
+                      submit_takes_shortcut(kernel, size_class, engine.workers, false))) {
+        guard_enter(caller);
+        if (likely(!top.seated && is_quiet(&top.context))) {
+            frame_begin(&frame, kernel, items, count, engine.workers, NULL);
+            run_here(&frame, caller, arguments.arg, size_class);
+            return 0;
+        }
+        guard_leave(caller);
+    }
+    return submit_recorded(kernel, items, count, 0);
+}

@@ -1,0 +1,203 @@
+#include "runtime/api/submit.h"
+
+#include "runtime/base/error.h"
+#include "runtime/builtins.h"
+#include "runtime/dispatch/await.h"
+#include "runtime/dispatch/run.h"
+#include "runtime/graph/failure.h"
+#include "runtime/graph/insert.h"
+#include "runtime/workers/thread.h"
+#include <stdarg.h>
+#include <stdio.h>
+
+/* A cheap task is queued only because one before it was. After this many in a row, the submitter lets
+ * them finish, and tries half as often each time that fails. */
+enum { CHEAP_STREAK = 32, MAX_BACKOFF = 10 };
+
+/* What a refused task would have written is poisoned in its turn, by a task that only fails. */
+static bool insert_doomed(struct station *station, const struct request *refused, struct failure *failure)
+{
+    weft_item *outputs = refused->count ? malloc(refused->count * sizeof *outputs) : NULL;
+    if (!outputs && refused->count) failure_break(station->context);
+    static weft_kernel never_run;
+    struct request request = {.kernel = &never_run, .items = outputs};
+    for (size_t i = 0, bytes; outputs && i < refused->count; i++) {
+        const weft_item *item = &refused->items[i];
+        if (!item_is_access(item) || item->tag.mode == WEFT_IN || item_check_access(item, &bytes)) continue;
+        outputs[request.count] = weft_after(*item);
+        outputs[request.count++].tag.mode = WEFT_OUT;
+    }
+    request_scan(&request);
+    request.places = WEFT_PLACE_CPU;
+    request.failure = failure;
+
+    bool ready = false;
+    struct task *task = NULL;
+    if (request.count && failure && graph_consult(station->context, station->submitter, &request))
+        task = graph_insert(station->context, station->submitter, &request, &ready);
+    if (request.count && !task) failure_break(station->context);
+    if (ready) task_list_append(&station->context->ready, task);
+    free(outputs);
+    return task != NULL;
+}
+
+static NOINLINE int refuse(struct station *station, const struct request *request, int status)
+{
+    failure_name_task(request->kernel, request->file, request->line, "was refused");
+    struct failure *failure = failure_create(status);
+    station_lock(station);
+    if (!insert_doomed(station, request, failure))
+        failure_post(station->context, station->submitter, failure);
+    bool full = station->submitter->load > engine.window;
+    station_unlock(station);
+    if (!full) return status;
+
+    char *cause = strdup(weft_error());
+    await_room(station);
+    error_describe("%s", cause ? cause : OUT_OF_MEMORY);
+    free(cause);
+    return status;
+}
+
+static int check_nesting(struct frame *parent)
+{
+    if (!kernel_has(parent->kernel, TRAIT_NESTS)) kernel_add_trait(parent->kernel, TRAIT_NESTS);
+    if (likely(parent->depth < SHALLOW_NESTING)) return 0;
+    if (parent->depth >= MAX_NESTING)
+        return error_set(WEFT_ELIMIT, "tasks nest more than %d deep", MAX_NESTING);
+    return thread_stack_is_low()
+               ? error_set(WEFT_ELIMIT, "tasks nest %u deep, and the thread's stack is nearly used up",
+                           parent->depth)
+               : 0;
+}
+
+static int find_places(struct request *request)
+{
+    weft_kernel *kernel = request->kernel;
+    if (unlikely(!kernel)) return error_set(WEFT_EINVAL, "the kernel is a null pointer");
+    int status = likely(kernel_has_run_stamp(kernel)) ? 0 : kernel_register(kernel);
+    bool anywhere = request->processors == 0 && request->device == ANY_DEVICE;
+    request->places = WEFT_PLACE_CPU;
+    if (status || likely(anywhere && kernel_has(kernel, TRAIT_HOST_ONLY))) return status;
+
+    status = fleet_find_places(request);
+    /* Without a grid, a task says nothing of where the kernel's other tasks could run. */
+    bool typical = anywhere && (request->has_grid || !builtin_device_backend->supports(kernel, true));
+    if (status == 0 && typical && request->places == WEFT_PLACE_CPU)
+        kernel_add_trait(kernel, TRAIT_HOST_ONLY);
+    return status;
+}
+
+/* The station is locked. Returns whether it is time to catch up. */
+static bool note_queued(struct context *context, bool cheap)
+{
+    context->cheap_streak = cheap ? context->cheap_streak + 1 : 0;
+    if (likely(context->cheap_streak < (uint32_t)CHEAP_STREAK << context->failed_catch_ups)) return false;
+    context->cheap_streak = 0;
+    return true;
+}
+
+static NOINLINE void catch_up(struct station *station)
+{
+    bool caught_up = await_catching_up(station);
+    station_lock(station);
+    struct context *context = station->context;
+    context->failed_catch_ups =
+        caught_up ? 0 : (uint32_t)size_min(context->failed_catch_ups + 1, MAX_BACKOFF);
+    station_unlock(station);
+}
+
+static void run_recorded(struct station *station, struct task *task)
+{
+    struct task *successor = run_task(station->worker, task);
+    if (successor) ready_push(successor, station->worker);
+    station_leave_seat(station);
+}
+
+/* False if memory ran out. */
+static bool enter(struct station *station, struct request *request)
+{
+    struct context *context = station->context;
+    unsigned size_class = size_class_of(request->touched_bytes);
+    bool plain = request->priority == 0 && (request->places & WEFT_PLACE_CPU);
+    bool cheap = plain && kernel_is_cheap(request->kernel, size_class);
+    station_lock(station);
+    if (cheap) context_reap(context);
+    if (unlikely(request->places != WEFT_PLACE_CPU)) context_alert(context, ATTENTION_DEVICES);
+
+    bool ready = false, consulted = graph_consult(context, station->submitter, request);
+    struct worker *seat = station_seat(station);
+    bool here = consulted && plain && context->predecessors.count == 0 && seat &&
+                submit_takes_shortcut(request->kernel, size_class, seat, !station->caller);
+    if (here && !request->flags && !load_relaxed(&context->attention) && !context->ready.first) {
+        context->cheap_streak = 0;
+        if (submit_run_unrecorded(request, station)) return true;
+    }
+
+    struct task *task = consulted ? graph_insert(context, station->submitter, request, &ready) : NULL;
+    if (unlikely(!task)) failure_break(context);
+    here = here && ready && station_take_seat(station);
+    if (ready && !here) ready_push(task, seat);
+    bool full = station->submitter->load > engine.window, behind = note_queued(context, cheap && !here);
+    station_unlock(station);
+
+    if (here) run_recorded(station, task);
+    if (unlikely(request->places != WEFT_PLACE_CPU) && !ready) fleet_wake_busy(request->places);
+    if (unlikely(behind)) catch_up(station);
+    if (unlikely(full)) await_room(station);
+    return task != NULL;
+}
+
+int submit_recorded(weft_kernel *kernel, const weft_item *items, size_t count, uint16_t flags)
+{
+    struct request request = {.kernel = kernel, .items = items, .count = count, .flags = flags};
+    struct station station;
+    int status = station_open(&station);
+    if (unlikely(status)) return runtime_owe_failure(status);
+    status = request_scan(&request);
+    if (likely(status == 0) && !station.caller) status = check_nesting(current_frame);
+    if (likely(status == 0)) status = find_places(&request);
+    if (likely(status == 0) && unlikely(!enter(&station, &request))) status = error_no_memory();
+    return unlikely(status) ? refuse(&station, &request, status) : 0;
+}
+
+static void call_release(void *const *arg)
+{
+    void (*fn)(void *) = weft_arg(arg, 1, void (*)(void *));
+    if (fn) fn(arg[0]);
+}
+
+int weft_release_item(weft_item access, void (*fn)(void *), weft_item site)
+{
+    static weft_kernel release = {.name = "(release)", .cpu = call_release};
+    access.tag.mode = WEFT_OUT;
+    const weft_item items[] = {access, weft_value(fn), site};
+    return submit_recorded(&release, items, array_length(items), TASK_UNSKIPPABLE | TASK_DISCARDS);
+}
+
+void weft_fail(const char *format, ...)
+{
+    char *cause;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&cause, format, arguments) < 0) cause = NULL;
+    va_end(arguments);
+
+    struct frame *frame = current_frame;
+    struct station station;
+    bool can_report = frame ? frame->task || frame_record(frame) : station_open(&station) == 0;
+    error_describe("%s", cause ? cause : OUT_OF_MEMORY);
+    free(cause);
+    if (frame) {
+        if (can_report) failure_set(frame->task, WEFT_ETASK);
+        return;
+    }
+    error_describe("weft_fail was called outside a task: %s", weft_error());
+    if (!can_report) {
+        runtime_owe_failure(WEFT_ETASK);
+        return;
+    }
+    station_lock(&station);
+    failure_post(station.context, station.submitter, failure_create(WEFT_ETASK));
+    station_unlock(&station);
+}

@@ -1,0 +1,41 @@
+/* Submission: weft_submit's fast path is in shortcut.c, and everything else in submit.c. */
+#ifndef WEFT_API_SUBMIT_H
+#define WEFT_API_SUBMIT_H
+
+#include "runtime/api/lifecycle.h"
+#include "runtime/graph/request.h"
+
+/* Below this depth, the stack is taken to have room. */
+#define SHALLOW_NESTING 64
+
+/* `flags` are for the task. */
+int submit_recorded(weft_kernel *kernel, const weft_item *items, size_t count, uint16_t flags);
+
+/* Runs a ready task here and now, unless its items need more than the fast path offers. The station
+ * is locked and has a seat to take; if the task runs, it is unlocked first. */
+bool submit_run_unrecorded(const struct request *request, struct station *station);
+
+/* With this backlog, a recursion has left enough for thieves. Each further task that it queued would
+ * multiply the number that go through a queue by about the depth. */
+#define PLENTY_IN_RECURSION 3
+
+/* Whether a ready CPU task of priority 0 is better run by its submitter than queued. */
+ALWAYS_INLINE bool submit_takes_shortcut(const weft_kernel *kernel, unsigned size_class,
+                                         const struct worker *worker, bool nested)
+{
+    long plenty = 0;
+    if (!kernel_is_cheap(kernel, size_class)) {
+        if (!kernel_has(kernel, TRAIT_HOST_ONLY)) return false;
+        if (nested && kernel_has(kernel, TRAIT_NESTS)) {
+            plenty = PLENTY_IN_RECURSION;
+        } else if (kernel_is_short(kernel, size_class)) {
+            plenty = engine.plenty;
+        } else if (engine.worker_count > 1 || context_needs(&top.context, ATTENTION_DEVICES)) {
+            return false;
+        }
+        if (engine.worker_count == 1) plenty = 0;
+    }
+    return worker_backlog(worker) >= plenty;
+}
+
+#endif

@@ -1,0 +1,220 @@
+/* The calls that hand bytes back to the program. */
+#include "runtime/api/lifecycle.h"
+#include "runtime/base/error.h"
+#include "runtime/dispatch/await.h"
+#include "runtime/dispatch/residence.h"
+#include "runtime/graph/failure.h"
+#include "runtime/graph/insert.h"
+#include "runtime/graph/reduction.h"
+#include "runtime/memory/directory.h"
+
+/* Most parents' children have all run inside their submissions, and left nothing to wait for. */
+static inline bool has_no_children(const struct frame *frame)
+{
+    return frame && !frame->children && !frame->broken && frame->worker;
+}
+
+static int open_for_wait(struct station *station)
+{
+    int status = station_open(station);
+    if (unlikely(status)) {
+        error_log("%s", weft_error());
+    } else if (station->caller) {
+        runtime_collect_owed(station);
+    }
+    return status;
+}
+
+static void finish_tasks(struct station *station, const struct scope *scope)
+{
+    struct context *context = station->context;
+    station_lock(station);
+    bool closed = graph_close_reductions(context, scope);
+    if (!closed) failure_break(context);
+    station_unlock(station);
+    await_all(station, closed ? scope : NULL);
+    if (closed) return;
+    station_lock(station);
+    if (context_unreaped(context) == 0) reductions_discard(context);
+    station_unlock(station);
+}
+
+/* A task's own failure explains more than the loss that came with it. */
+static int report(struct station *station, const struct scope *scope, bool settle, int status)
+{
+    if (likely(!context_needs(station->context, ATTENTION_FAILURES | ATTENTION_BROKEN))) return status;
+    station_lock(station);
+    context_compact(station->context);
+    int failure = failure_report(station->context, station->submitter, scope, settle);
+    station_unlock(station);
+    return failure ? failure : status;
+}
+
+/* Lets devices start on the downloads as their tasks finish. */
+static void announce_ending(struct scope *innermost, const struct scope *end, bool ending)
+{
+    for (struct scope *scope = innermost; scope != end; scope = scope->outer)
+        store_relaxed(&scope->ending, ending);
+}
+
+/* Once nothing is live or on a device, CPU tasks can take the fast path again. */
+static void forget_devices(struct station *station)
+{
+    station_lock(station);
+    directory_lock();
+    if (context_is_idle(station->context) && directory_is_empty())
+        atomic_fetch_and(&station->context->attention, ~(unsigned)ATTENTION_DEVICES);
+    directory_unlock();
+    station_unlock(station);
+}
+
+/* `scope` is the one that ends, or NULL for all. */
+static int hand_back(struct station *station, struct scope *scope)
+{
+    struct scope *innermost = station->submitter->scope, *end = scope ? scope->outer : NULL;
+    announce_ending(innermost, end, true);
+    finish_tasks(station, scope);
+    announce_ending(innermost, end, false);
+    int status = 0;
+    if (unlikely(context_needs(station->context, ATTENTION_DEVICES))) {
+        status = residence_hand_back_scopes(innermost, end);
+        if (station->caller) {
+            int rest = scope ? 0 : residence_hand_back_all();
+            if (rest) status = rest;
+            forget_devices(station);
+        }
+        if (status) error_log("%s", weft_error());
+    }
+    return report(station, scope, true, status);
+}
+
+static NOINLINE int wait_for_all(void)
+{
+    struct station station;
+    int status = open_for_wait(&station);
+    return status ? status : hand_back(&station, NULL);
+}
+
+int weft_wait(void)
+{
+    return has_no_children(current_frame) ? 0 : wait_for_all();
+}
+
+int weft_drain(void)
+{
+    struct station station;
+    if (has_no_children(current_frame)) return 0;
+    int status = open_for_wait(&station);
+    if (status) return status;
+    finish_tasks(&station, NULL);
+    return report(&station, NULL, false, 0);
+}
+
+int weft_scope_begin(void)
+{
+    struct station station;
+    int status = station_open(&station);
+    if (status) return runtime_owe_failure(status);
+    struct scope *scope = calloc(1, sizeof *scope);
+    station_lock(&station);
+    if (scope) {
+        scope->outer = station.submitter->scope;
+        station.submitter->scope = scope;
+    } else {
+        station.submitter->scope->unopened++;
+    }
+    station_unlock(&station);
+    return 0;
+}
+
+int weft_scope_end(void)
+{
+    struct station station;
+    int status = open_for_wait(&station);
+    if (status) return status;
+    struct scope *scope = station.submitter->scope;
+    if (unlikely(scope->unopened)) {
+        /* Its tasks went into this one. Waiting for more than was asked is safe, but their failures stay. */
+        scope->unopened--;
+        finish_tasks(&station, NULL);
+        status = context_needs(station.context, ATTENTION_DEVICES) ? residence_hand_back_all() : 0;
+        return report(&station, NULL, false, status);
+    }
+    if (!scope->outer) return error_set(WEFT_EINVAL, "weft_scope_end has no matching weft_scope_begin");
+    status = hand_back(&station, scope);
+    station_lock(&station);
+    station.submitter->scope = scope->outer;
+    station_unlock(&station);
+    map_free(&scope->footprint);
+    free(scope);
+    return status;
+}
+
+static int check_accesses(struct request *request)
+{
+    int status = request_scan(request);
+    for (size_t i = 0; i < request->count && status == 0; i++) {
+        const weft_item *item = &request->items[i];
+        if (!item_is_access(item) || item->tag.mode == WEFT_REDUCE)
+            status = error_set(WEFT_EINVAL, "item %zu is not an in, out or inout access", i + 1);
+    }
+    return status ? error_set(status, "weft_wait_on was refused: %s", weft_error()) : 0;
+}
+
+static int await_accesses(struct station *station, const struct request *request)
+{
+    struct context *context = station->context;
+    station_lock(station);
+    bool ok = graph_consult(context, station->submitter, request);
+    if (ok && context->predecessors.count && (ok = context_join(context, station->submitter, 0))) {
+        await_task(station, context->predecessors.at[0]);
+        return 0;
+    }
+    station_unlock(station);
+    return ok ? 0 : error_no_memory();
+}
+
+static int hand_back_accesses(const struct request *request)
+{
+    int status = 0;
+    /* All that is read is asked for first, and so is home before an overlapping weft_out drops any. */
+    for (int pass = 0; pass < 3; pass++) {
+        for (const weft_item *item = request->items; item != request->items + request->count && status == 0;
+             item++) {
+            if (item_is_empty(item) || item->tag.after || (item->tag.mode == WEFT_OUT) != (pass == 2))
+                continue;
+            struct shape shape = item_shape(item);
+            if (pass == 0) residence_prefetch(&shape);
+            if (pass > 0) status = residence_hand_back(&shape, item->tag.mode);
+        }
+    }
+    return status;
+}
+
+static int report_reaching(struct station *station, const struct request *request)
+{
+    int status = 0;
+    station_lock(station);
+    for (const weft_item *item = request->items; item != request->items + request->count && status == 0;
+         item++) {
+        if (item_is_empty(item)) continue;
+        struct shape shape = item_shape(item);
+        status = failure_reaching(station->context, station->submitter, &shape);
+    }
+    station_unlock(station);
+    return status;
+}
+
+int weft_wait_on_items(const weft_item *accesses, size_t count)
+{
+    struct request request = {.items = accesses, .count = count, .running = true};
+    struct station station;
+    int status = check_accesses(&request);
+    if (status || has_no_children(current_frame)) return status;
+    if ((status = open_for_wait(&station)) || (status = await_accesses(&station, &request))) return status;
+    if (context_needs(station.context, ATTENTION_DEVICES)) status = hand_back_accesses(&request);
+    int failure = context_needs(station.context, ATTENTION_FAILURES | ATTENTION_BROKEN)
+                      ? report_reaching(&station, &request)
+                      : 0;
+    return failure ? failure : status;
+}

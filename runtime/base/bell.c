@@ -1,0 +1,28 @@
+#include "runtime/base/bell.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+unsigned bell_arm(struct bell *bell)
+{
+    unsigned token = atomic_fetch_or(&bell->rings, 1) | 1;
+    fence_heavy();
+    return token;
+}
+
+void bell_sleep(struct bell *bell, unsigned token, int64_t timeout_ns)
+{
+    struct timespec timeout = {timeout_ns / 1000000000, timeout_ns % 1000000000};
+    syscall(SYS_futex, &bell->rings, FUTEX_WAIT_PRIVATE, token, timeout_ns ? &timeout : NULL, NULL, 0);
+}
+
+void bell_wake_all(struct bell *bell)
+{
+    unsigned armed = load_relaxed(&bell->rings);
+    /* If the exchange fails, another ringer has just disarmed it, and wakes the sleepers. */
+    if ((armed & 1) && atomic_compare_exchange_strong(&bell->rings, &armed, armed + 1))
+        syscall(SYS_futex, &bell->rings, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+}

@@ -1,0 +1,29 @@
+/* A clock cheap enough to time tasks of a hundred nanoseconds. */
+#ifndef WEFT_BASE_CLOCK_H
+#define WEFT_BASE_CLOCK_H
+
+#include "runtime/base/compiler.h"
+
+extern INTERNAL double clock_ns_per_tick;
+
+uint64_t clock_system_ns(void);
+/* Must have run before any conversion. */
+void clock_calibrate(void);
+
+static inline uint64_t clock_ticks(void)
+{
+#if defined(__x86_64__)
+    return __builtin_ia32_rdtsc();
+#else
+    return clock_system_ns();
+#endif
+}
+
+/* Never negative, though a thread may move to a core whose counter lags. */
+static inline int64_t clock_ns_since(uint64_t start)
+{
+    int64_t ticks = (int64_t)(clock_ticks() - start);
+    return ticks > 0 ? (int64_t)((double)ticks * clock_ns_per_tick) : 0;
+}
+
+#endif

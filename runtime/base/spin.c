@@ -1,0 +1,32 @@
+#include "runtime/base/spin.h"
+
+#include "runtime/base/clock.h"
+#include <sched.h>
+
+/* Each look takes a cache line from the thread that is about to write it, so looks are spaced out. */
+enum { SHORTEST_PAUSE_NS = 60, LONGEST_PAUSE_NS = 500, YIELD_AFTER_NS = 10000 };
+
+static inline void cpu_relax(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
+int64_t spin_pause(struct spin *spin)
+{
+    uint64_t now = clock_ticks();
+    if (!spin->spinning) *spin = (struct spin){now, true};
+    int64_t waited = clock_ns_since(spin->started);
+    if (waited >= YIELD_AFTER_NS) {
+        sched_yield();
+        return waited;
+    }
+    int64_t pause = (int64_t)size_min(SHORTEST_PAUSE_NS + (size_t)waited / 4, LONGEST_PAUSE_NS);
+    do {
+        cpu_relax();
+    } while (clock_ns_since(now) < pause);
+    return waited;
+}

@@ -1,0 +1,188 @@
+/* What each kind of wait is waiting for. help.c does the waiting. */
+#include "runtime/dispatch/await.h"
+
+#include "runtime/dispatch/help.h"
+
+/* A look at every task in the window is dear, so it is made only if the oldest has stalled this long. */
+enum { COMPACT_EVERY_NS = 100000, CATCH_UP_PATIENCE_NS = 5000 };
+
+/* Which tasks a wait is about. All zeros is every task. */
+struct selection {
+    const struct scope *scope;
+    const struct submitter *submitter;
+    const struct task *task;
+};
+
+static bool selects(const struct selection *selection, const struct task *task)
+{
+    if (selection->scope) return task->scope == selection->scope || task->in_every_scope;
+    if (selection->submitter) return task->submitter == selection->submitter;
+    return !selection->task || task == selection->task;
+}
+
+/* Marks the selected tasks and all that they depend on, newest first. Returns the waiter's mark, or 0
+ * if a token is needed, for that may be with any task. */
+static uint32_t mark_wanted(const struct station *station, const struct selection *selection)
+{
+    struct context *context = station->context;
+    uint32_t mark = station->submitter->mark;
+    bool needs_token = false;
+    for (size_t i = context->issued.count; i-- > context->reaped;) {
+        struct task *task = context_task(context, context->issued.at[i]);
+        uint64_t state = load_acquire(&task->state);
+        bool live = !(state & STATE_DONE), wanted = live && selects(selection, task);
+        struct successor_cursor cursor = {0};
+        for (struct task *successor;
+             live && !wanted && (successor = task_next_successor(task, state, &cursor));)
+            wanted = load_relaxed(&successor->wanted) & mark;
+        store_relaxed(&task->wanted, (load_relaxed(&task->wanted) & ~mark) | (wanted ? mark : 0));
+        needs_token |= wanted && task->commutes;
+    }
+    return needs_token ? 0 : mark;
+}
+
+/* ---- Waiting for chosen tasks, one at a time from the newest, which tends to finish last ---- */
+
+struct finish_waiter {
+    struct waiter waiter;
+    struct selection selection;
+    struct task *target; /* its slot lasts as long as the context, so it can be watched unlocked */
+    task_ref ref;
+};
+
+/* How many of the issued tasks come before `ref`, the reaped ones included. */
+static size_t position_of(const struct context *context, task_ref ref)
+{
+    size_t low = context->reaped, high = context->issued.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if ((int64_t)(context->issued.at[middle] - ref) < 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static void choose_earlier_target(struct finish_waiter *self)
+{
+    struct context *context = self->waiter.station->context;
+    for (size_t i = position_of(context, self->ref); !self->selection.task && i-- > context->reaped;) {
+        self->ref = context->issued.at[i];
+        self->target = context_task(context, self->ref);
+        if (task_is_live(self->target, self->ref) && selects(&self->selection, self->target)) return;
+    }
+    self->target = NULL;
+    context_reap(context);
+}
+
+static bool all_are_finished(struct waiter *waiter)
+{
+    struct finish_waiter *self = container_of(waiter, struct finish_waiter, waiter);
+    if (self->target && !task_is_live(self->target, self->ref)) {
+        station_lock(waiter->station);
+        choose_earlier_target(self);
+        station_unlock(waiter->station);
+    }
+    return !self->target;
+}
+
+static bool watch_target(struct waiter *waiter)
+{
+    struct finish_waiter *self = container_of(waiter, struct finish_waiter, waiter);
+    return task_mark(self->target, self->ref, STATE_WATCHED);
+}
+
+static void await_selection(struct finish_waiter *self, struct station *station)
+{
+    self->waiter = (struct waiter){.station = station, .is_over = all_are_finished, .watch = watch_target};
+    if (!self->target) choose_earlier_target(self);
+    if (self->target && (self->selection.scope || self->selection.task))
+        self->waiter.mark = mark_wanted(station, &self->selection);
+    station_unlock(station);
+    if (self->target) help_until_over(&self->waiter);
+}
+
+void await_all(struct station *station, const struct scope *scope)
+{
+    station_lock(station);
+    struct finish_waiter self = {.selection.scope = scope, .ref = station->context->next_order << REF_SHIFT};
+    await_selection(&self, station);
+}
+
+void await_task(struct station *station, task_ref ref)
+{
+    struct task *task = context_task(station->context, ref);
+    struct finish_waiter self = {.selection.task = task, .target = task, .ref = ref};
+    await_selection(&self, station);
+}
+
+/* ---- Waiting for the window ---- */
+
+static bool is_well_inside(const struct station *station)
+{
+    return station->submitter->load <= engine.window - engine.window / 4;
+}
+
+static bool has_room(struct waiter *waiter)
+{
+    struct station *station = waiter->station;
+    struct context *context = station->context;
+    station_lock(station);
+    if (!context_reap(context) && clock_ns_since(context->compacted_at) > COMPACT_EVERY_NS) {
+        context_compact(context);
+        context->compacted_at = clock_ticks();
+    }
+    bool room = is_well_inside(station);
+    station_unlock(station);
+    return room;
+}
+
+static bool watch_own_tasks(struct waiter *waiter)
+{
+    struct station *station = waiter->station;
+    struct context *context = station->context;
+    station_lock(station);
+    for (size_t i = context->reaped; i < context->issued.count; i++) {
+        struct task *task = context_task(context, context->issued.at[i]);
+        if (task->submitter == station->submitter) task_mark(task, context->issued.at[i], STATE_WATCHED);
+    }
+    context_compact(context);
+    bool full = !is_well_inside(station);
+    station_unlock(station);
+    return full;
+}
+
+void await_room(struct station *station)
+{
+    struct waiter waiter = {
+        .station = station, .is_over = has_room, .watch = watch_own_tasks, .prefers_short = true};
+    station_lock(station);
+    context_reap(station->context);
+    if (station->submitter->load != station->context->load)
+        waiter.mark = mark_wanted(station, &(struct selection){.submitter = station->submitter});
+    station_unlock(station);
+    help_until_over(&waiter);
+}
+
+/* ---- Catching up ---- */
+
+static bool has_caught_up(struct waiter *waiter)
+{
+    struct station *station = waiter->station;
+    station_lock(station);
+    if (context_reap(station->context)) waiter->spin = (struct spin){0};
+    bool caught_up = station->submitter->load <= station->context->reductions.all.count;
+    station_unlock(station);
+    return caught_up;
+}
+
+bool await_catching_up(struct station *station)
+{
+    struct waiter waiter = {.station = station,
+                            .is_over = has_caught_up,
+                            .prefers_short = true,
+                            .patience_ns = CATCH_UP_PATIENCE_NS};
+    return help_until_over(&waiter);
+}

@@ -1,0 +1,93 @@
+/* Finding the tasks that can be queued on a device behind their predecessors, with no round trip.
+ *
+ * The first device to see a task counts its own flights among that task's predecessors. When they are
+ * all that is pending, only this thread could make the task ready, so it may take it early. */
+#include "runtime/dispatch/offload.h"
+
+/* A wide fan-out is considered a few tasks at a time. */
+enum { CANDIDATES_PER_LOOK = 16, PREVIOUS = 1 };
+
+static bool is_counted_here(const struct offload *offload, struct task *task)
+{
+    return load_relaxed(&task->chained_on) == offload->space.device + 1;
+}
+
+static void list_candidate(struct offload *offload, struct task *task)
+{
+    task->chain_listed = true;
+    task_set_next(task, NULL);
+    task->job.links[PREVIOUS] = (weft_job *)offload->last_candidate;
+    if (offload->last_candidate) {
+        task_set_next(offload->last_candidate, task);
+    } else {
+        offload->first_candidate = task;
+    }
+    offload->last_candidate = task;
+}
+
+static void unlist_candidate(struct offload *offload, struct task *task)
+{
+    struct task *previous = task_of(task->job.links[PREVIOUS]), *next = task_next(task);
+    task->chain_listed = false;
+    if (previous) {
+        task_set_next(previous, next);
+    } else {
+        offload->first_candidate = next;
+    }
+    if (next) {
+        next->job.links[PREVIOUS] = (weft_job *)previous;
+    } else {
+        offload->last_candidate = previous;
+    }
+}
+
+static void cover_new_successors(struct offload *offload, struct flight *flight)
+{
+    struct task *task = flight->task;
+    if (task->flags & TASK_FAILED) return;
+    uint64_t state = load_acquire(&task->state);
+    for (struct task *successor; (successor = task_next_successor(task, state, &flight->covered));) {
+        if (!(successor->job.places & space_bit(&offload->space)) || successor->commutes) continue;
+        uint8_t nobody = 0;
+        if (atomic_compare_exchange_strong(&successor->chained_on, &nobody,
+                                           (uint8_t)(offload->space.device + 1)))
+            successor->covered = 0;
+        if (is_counted_here(offload, successor) && successor->covered++ == 0)
+            list_candidate(offload, successor);
+    }
+}
+
+static struct task *find_candidate(struct offload *offload)
+{
+    struct task *task = offload->first_candidate;
+    for (int looks = 0; task && looks < CANDIDATES_PER_LOOK; looks++, task = task_next(task)) {
+        /* Acquires from the predecessors that finished elsewhere. */
+        if (load_acquire(&task->pending) == task->covered &&
+            engine.policy.chains(engine.policy_state, &task->job, offload->space.device,
+                                 load_relaxed(&offload->in_flight))) {
+            unlist_candidate(offload, task);
+            return task;
+        }
+    }
+    return NULL;
+}
+
+struct task *chain_next(struct offload *offload)
+{
+    if (!offload->newest) return NULL;
+    cover_new_successors(offload, offload->newest);
+    struct task *task = find_candidate(offload);
+    if (task) return task;
+    for (struct flight *flight = offload->oldest; flight; flight = flight->next)
+        cover_new_successors(offload, flight);
+    return find_candidate(offload);
+}
+
+void chain_uncover(struct offload *offload, struct flight *flight)
+{
+    struct successor_cursor cursor = {0};
+    for (struct task *successor;
+         (successor = task_next_successor(flight->task, flight->covered.index, &cursor));)
+        if (is_counted_here(offload, successor) && --successor->covered == 0 && successor->chain_listed)
+            unlist_candidate(offload, successor);
+}

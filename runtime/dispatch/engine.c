@@ -1,0 +1,93 @@
+/* The life of the worker threads. */
+#include "runtime/dispatch/engine.h"
+
+#include "runtime/base/error.h"
+#include "runtime/base/spin.h"
+#include "runtime/dispatch/family.h"
+#include "runtime/dispatch/ready.h"
+#include "runtime/dispatch/run.h"
+#include "runtime/workers/thread.h"
+#include <string.h>
+
+enum { PLENTY_PER_WORKER = 16, WINDOW_PER_WORKER = 256, SMALLEST_WINDOW = 1024, LARGEST_WINDOW = 16384 };
+
+struct engine engine;
+
+/* NULL when the runtime stops. */
+static struct task *search(struct worker *worker)
+{
+    for (struct spin spin = {0}; !load_relaxed(&engine.stopping);) {
+        bool sleepy = spin_pause(&spin) >= SPIN_BEFORE_SLEEP_NS;
+        unsigned token = sleepy ? parking_prepare(&worker->sleeper) : 0;
+        struct task *task = ready_take(worker, NULL);
+        if (sleepy) {
+            if (!task && !load_relaxed(&engine.stopping)) parking_sleep(&worker->sleeper, token);
+            parking_resume(&worker->sleeper);
+            spin = (struct spin){0};
+        }
+        if (task) return task;
+    }
+    return NULL;
+}
+
+static void *worker_main(void *data)
+{
+    struct worker *worker = data;
+    topology_bind(&engine.topology, worker->id);
+    for (struct task *task; (task = search(worker)); parking_begin_search()) {
+        parking_end_search();
+        while (task) {
+            task = run_task(worker, task);
+            if (!task) task = ready_take(worker, NULL);
+        }
+    }
+    return NULL;
+}
+
+static int create_workers(void)
+{
+    size_t count = (size_t)engine.topology.workers;
+    engine.workers = aligned_alloc(_Alignof(struct worker), count * sizeof *engine.workers);
+    if (!engine.workers) return error_no_memory();
+    memset(engine.workers, 0, count * sizeof *engine.workers);
+    engine.worker_count = (int)count;
+    for (int i = 0; i < engine.worker_count; i++) engine.workers[i].id = i;
+    engine.plenty = PLENTY_PER_WORKER * (long)count;
+    engine.window = size_min(size_max(WINDOW_PER_WORKER * count, SMALLEST_WINDOW), LARGEST_WINDOW);
+
+    const weft_machine machine = {engine.worker_count, engine.topology.neighbours, TASK_HOT_BYTES};
+    engine.policy = *engine.settings.policy;
+    engine.policy_state = engine.policy.create(&machine);
+    if (!engine.policy_state) return error_no_memory();
+
+    parking_setup(engine.worker_count - 1);
+    for (int i = 1; i < engine.worker_count; i++) {
+        int status = thread_start(&engine.workers[i].thread, "worker", i, worker_main, &engine.workers[i]);
+        if (status) return status;
+        engine.started_workers = i;
+    }
+    return 0;
+}
+
+int engine_start(void)
+{
+    engine.workers = NULL;
+    engine.policy_state = NULL;
+    engine.worker_count = engine.started_workers = 0;
+    store_relaxed(&engine.stopping, false);
+    int status = topology_load(&engine.topology, engine.settings.workers);
+    if (status == 0) status = create_workers();
+    if (status) engine_stop();
+    return status;
+}
+
+void engine_stop(void)
+{
+    atomic_store(&engine.stopping, true);
+    if (engine.started_workers) parking_wake_all();
+    for (int i = 1; i <= engine.started_workers; i++) pthread_join(engine.workers[i].thread, NULL);
+    for (int i = 0; i < engine.worker_count; i++) family_free_spares(&engine.workers[i]);
+    if (engine.policy_state) engine.policy.destroy(engine.policy_state);
+    free(engine.workers);
+    topology_free(&engine.topology);
+}

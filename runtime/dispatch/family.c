@@ -1,0 +1,86 @@
+#include "runtime/dispatch/family.h"
+
+#include "runtime/base/error.h"
+#include "runtime/dispatch/await.h"
+#include "runtime/dispatch/residence.h"
+#include "runtime/graph/failure.h"
+#include "runtime/graph/insert.h"
+#include "runtime/graph/reduction.h"
+
+enum { MAX_SPARE_CONTEXTS = 64 };
+
+struct context *family_open(struct task *parent, struct worker *worker)
+{
+    struct context *context = worker->spare_contexts;
+    if (context) {
+        worker->spare_contexts = context->next_spare;
+        worker->spare_context_count--;
+    } else {
+        context = aligned_alloc(_Alignof(struct context), sizeof *context);
+        if (!context) return NULL;
+        context_init(context);
+    }
+    context->parent = parent;
+    context->depth = parent->job.depth + 1;
+    parent->children = context;
+    parent->flags |= TASK_HAS_CHILDREN;
+    return context;
+}
+
+bool family_seal(struct frame *frame)
+{
+    struct task *parent = frame->task;
+    struct context *context = frame->children;
+    struct station station = station_in(frame);
+    if (unlikely(context->reductions.all.count) && !graph_close_reductions(context, NULL))
+        failure_break(context);
+    station_unlock(&station);
+
+    /* A workspace goes when the parent finishes, so what children made of it on devices must be back. */
+    if (unlikely(parent->flags & TASK_HOLDS_WORKSPACE) && context_needs(context, ATTENTION_DEVICES)) {
+        await_all(&station, NULL);
+        int status = residence_hand_back_scopes(context->parent_submitter.scope, NULL);
+        if (status) failure_set(parent, status);
+    }
+
+    context_reap(context);
+    int children = (int)context_unreaped(context), done = 0;
+    if (children == 0) return true;
+    parent->flags |= TASK_RAN;
+    store_relaxed(&parent->pending, children + 1); /* published by task_mark */
+    for (size_t i = context->reaped; i < context->issued.count; i++) {
+        task_ref ref = context->issued.at[i];
+        done += !task_mark(context_task(context, ref), ref, STATE_HOLDS_PARENT);
+    }
+    return task_count_down(parent, done + 1);
+}
+
+static void context_destroy(struct context *context)
+{
+    context_clear(context);
+    free(context);
+}
+
+void family_close(struct task *parent, struct worker *worker)
+{
+    struct context *context = parent->children;
+    if (unlikely(context_needs(context, ATTENTION_DEVICES))) residence_inherit(parent);
+    if (unlikely(context_needs(context, ATTENTION_FAILURES | ATTENTION_BROKEN))) {
+        reductions_discard(context);
+        failure_inherit(parent);
+    }
+    if (!worker || worker->spare_context_count == MAX_SPARE_CONTEXTS) {
+        context_destroy(context);
+        return;
+    }
+    context_reset(context);
+    context->next_spare = worker->spare_contexts;
+    worker->spare_contexts = context;
+    worker->spare_context_count++;
+}
+
+void family_free_spares(struct worker *worker)
+{
+    for (struct context *context; (context = worker->spare_contexts); context_destroy(context))
+        worker->spare_contexts = context->next_spare;
+}

@@ -1,0 +1,15 @@
+/* The context that a parent's children live in, from the first of them to the last. */
+#ifndef WEFT_DISPATCH_FAMILY_H
+#define WEFT_DISPATCH_FAMILY_H
+
+#include "runtime/dispatch/frame.h"
+
+/* NULL if memory ran out. */
+struct context *family_open(struct task *parent, struct worker *worker);
+/* The parent's body has returned. If false, the last child to finish will finish the parent. */
+bool family_seal(struct frame *frame);
+/* All children are done. `worker` may be NULL. */
+void family_close(struct task *parent, struct worker *worker);
+void family_free_spares(struct worker *worker);
+
+#endif

@@ -1,0 +1,89 @@
+#include "runtime/dispatch/frame.h"
+
+#include "runtime/base/error.h"
+#include "runtime/dispatch/family.h"
+#include "runtime/graph/failure.h"
+#include "runtime/graph/insert.h"
+
+THREAD_LOCAL struct frame *current_frame;
+
+/* Nothing has been added since it was found ready, so it has no live predecessor. */
+static struct task *adopt(const struct frame *frame, struct context *context, struct submitter *submitter)
+{
+    struct request request = {.kernel = frame->kernel, .items = frame->items, .count = frame->count};
+    request_scan(&request);
+    request.places = WEFT_PLACE_CPU;
+    request.running = true;
+    bool ready = true;
+    struct task *task = graph_consult(context, submitter, &request)
+                            ? graph_insert(context, submitter, &request, &ready)
+                            : NULL;
+    assert(ready && !context->ready.first);
+    if (!task) failure_break(context);
+    return task;
+}
+
+void frame_adopt_top(void)
+{
+    top.adopted = adopt(top.unrecorded, &top.context, &top.seated->submitter);
+    top.unrecorded = NULL;
+}
+
+static bool record_one(struct frame *frame)
+{
+    if (frame->outer) {
+        struct context *siblings = frame->outer->children;
+        frame->task = adopt(frame, siblings, &siblings->parent_submitter);
+    } else {
+        guard_enter(current_caller);
+        if (top.unrecorded) frame_adopt_top();
+        frame->task = top.adopted;
+        top.adopted = NULL;
+        guard_leave(current_caller);
+    }
+    return frame->task != NULL;
+}
+
+static bool open_one(struct frame *frame)
+{
+    frame->children = family_open(frame->task, frame->worker);
+    if (!frame->children) failure_set(frame->task, error_no_memory());
+    return frame->children != NULL;
+}
+
+/* A record needs a context, and a context a recorded parent, so this works inward from the first frame
+ * that has what it needs. */
+bool frame_record(struct frame *frame)
+{
+    struct frame *link = frame;
+    for (link->inner = NULL; !link->task && link->outer && !link->outer->children; link = link->outer)
+        link->outer->inner = link;
+    for (; link; link = link->inner)
+        if (link->broken || (!link->task && !record_one(link)) || (link != frame && !open_one(link))) break;
+    bool recorded = !link;
+    for (; link; link = link->inner) link->broken = true;
+    return recorded;
+}
+
+bool frame_open_children(struct frame *frame)
+{
+    if (frame->children) return true;
+    frame->broken = !frame_record(frame) || !open_one(frame);
+    return !frame->broken;
+}
+
+void frame_call_timed(struct frame *frame, void *const *arg, unsigned size_class)
+{
+    struct worker *worker = frame->worker;
+    weft_kernel *kernel = frame->kernel;
+    worker->until_sample = engine.settings.stats ? 1 : SAMPLE_EVERY;
+    int64_t tallied_before = worker->tallied_ns;
+    uint64_t start = clock_ticks();
+    kernel->cpu(arg);
+    int64_t ns = clock_ns_since(start);
+    kernel_learn(kernel, size_class, ns);
+    if (likely(!engine.settings.stats)) return;
+    int64_t own_ns = ns - (worker->tallied_ns - tallied_before);
+    kernel_tally(kernel, worker->id, own_ns > 0 ? own_ns : 0);
+    worker->tallied_ns = tallied_before + ns;
+}

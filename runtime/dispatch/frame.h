@@ -1,0 +1,48 @@
+/* A task's body on a thread's stack.
+ *
+ * A ready task may run inside its submission with no record at all. That is sound while nothing else is
+ * added to its context, so it gets one only when needed: if it fails, if it leaves a child for later, or if
+ * another thread comes to the top level. */
+#ifndef WEFT_DISPATCH_FRAME_H
+#define WEFT_DISPATCH_FRAME_H
+
+#include "runtime/base/clock.h"
+#include "runtime/dispatch/top.h"
+#include "runtime/model/kernels.h"
+
+#define MAX_NESTING 16384
+
+struct frame {
+    struct task *task;        /* NULL while it is unrecorded */
+    struct context *children; /* NULL until one needs a record */
+    struct worker *worker;    /* NULL on a device's thread */
+    weft_kernel *kernel;
+    uint32_t depth; /* of its children */
+    bool broken;    /* memory ran out before a child could be recorded */
+
+    /* Set only if it begins unrecorded. */
+    struct frame *outer; /* its submitter, or NULL at the top level */
+    const weft_item *items;
+    size_t count;
+    struct frame *inner;
+};
+
+extern INTERNAL THREAD_LOCAL struct frame *current_frame;
+
+/* These two return false if memory ran out, which then fails a wait further out. */
+bool frame_record(struct frame *frame);
+bool frame_open_children(struct frame *frame);
+/* Under the guard, for `top.unrecorded`. */
+void frame_adopt_top(void);
+
+/* One task in a few is timed, so that a kernel that turns slow is soon noticed. */
+#define SAMPLE_EVERY 7
+
+ALWAYS_INLINE bool frame_sample_is_due(struct worker *worker)
+{
+    return --worker->until_sample <= 0;
+}
+
+void frame_call_timed(struct frame *frame, void *const *arg, unsigned size_class);
+
+#endif

@@ -1,0 +1,89 @@
+#include "runtime/dispatch/help.h"
+
+#include "runtime/dispatch/run.h"
+
+/* A thorough look keeps other threads' queues locked, so it is made once in a while. */
+enum { THOROUGH_AFTER_NS = 2000 };
+
+static bool admits(const weft_filter *filter, const weft_job *job)
+{
+    const struct waiter *waiter = container_of(filter, struct waiter, filter);
+    const struct context *context = waiter->station->context;
+    struct task *task = task_of(job);
+    if (waiter->only_short && !kernel_is_short(task->kernel, task->size_class)) return false;
+    if (!waiter->mark && context->depth == 0) return true;
+    while (task->job.depth > context->depth) task = task->context->parent;
+    return task->context == context && (!waiter->mark || (load_relaxed(&task->wanted) & waiter->mark));
+}
+
+static bool find_seat(struct station *station)
+{
+    if (station->worker) return true;
+    guard_enter(station->caller);
+    bool seated = station_take_seat(station);
+    top.seat_wanted |= !seated;
+    guard_leave(station->caller);
+    return seated;
+}
+
+static struct task *find_task(struct waiter *waiter)
+{
+    struct station *station = waiter->station;
+    if (!find_seat(station)) return NULL;
+    waiter->only_short = waiter->prefers_short;
+    bool unrestricted = !waiter->only_short && !waiter->mark && station->context->depth == 0;
+    struct task *task = ready_take(station->worker, unrestricted ? NULL : &waiter->filter);
+    if (task || !waiter->only_short || waiter->patience_ns || parking_has_idle_worker()) return task;
+    waiter->only_short = false;
+    return ready_take(station->worker, &waiter->filter);
+}
+
+/* The seat is given up first, so that another of the application's threads can use it. */
+static struct task *sleep_unless_found(struct waiter *waiter)
+{
+    unsigned token = bell_arm(&parking.waiters);
+    waiter->filter.thorough = true;
+    struct task *task = find_task(waiter);
+    if (task) return task;
+    station_leave_seat(waiter->station);
+    if (waiter->watch(waiter)) bell_sleep(&parking.waiters, token, BELL_NO_TIMEOUT);
+    return NULL;
+}
+
+/* Returns whether the wait is over. */
+static bool run_chain(struct waiter *waiter, struct task *task)
+{
+    struct worker *worker = waiter->station->worker;
+    for (;;) {
+        task = run_task(worker, task);
+        bool over = waiter->is_over(waiter);
+        if (!task) return over;
+        if (over || !admits(&waiter->filter, &task->job)) {
+            ready_push(task, worker);
+            return over;
+        }
+    }
+}
+
+bool help_until_over(struct waiter *waiter)
+{
+    waiter->filter.admits = admits;
+    bool looked_thoroughly = false, over = waiter->is_over(waiter);
+    while (!over) {
+        struct task *task = find_task(waiter);
+        if (!task) {
+            int64_t waited = spin_pause(&waiter->spin);
+            if (waiter->patience_ns && waited > waiter->patience_ns) break;
+            waiter->filter.thorough = waited > THOROUGH_AFTER_NS && !looked_thoroughly;
+            looked_thoroughly |= waiter->filter.thorough;
+            if (waited >= SPIN_BEFORE_SLEEP_NS) task = sleep_unless_found(waiter);
+        }
+        if (task) {
+            waiter->spin = (struct spin){0};
+            looked_thoroughly = false;
+        }
+        over = task ? run_chain(waiter, task) : waiter->is_over(waiter);
+    }
+    station_leave_seat(waiter->station);
+    return over;
+}

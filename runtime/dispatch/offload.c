@@ -1,0 +1,223 @@
+#include "runtime/dispatch/offload.h"
+
+#include "runtime/base/error.h"
+#include "runtime/builtins.h"
+#include "runtime/dispatch/ready.h"
+#include "runtime/graph/failure.h"
+#include "runtime/workers/thread.h"
+#include <string.h>
+
+/* Enough to hide the time it takes to notice a completion, and few enough for priorities to matter. */
+enum { MAX_IN_FLIGHT = 128 };
+
+static struct flight *flight_new(struct offload *offload, struct task *task, bool chained)
+{
+    struct flight *flight = offload->spare_flights;
+    if (flight) {
+        offload->spare_flights = flight->next;
+    } else if (!(flight = calloc(1, sizeof *flight))) {
+        return NULL;
+    }
+    *flight = (struct flight){.task = task, .chained = chained, .results = flight->results};
+    return flight;
+}
+
+static void flight_recycle(struct offload *offload, struct flight *flight)
+{
+    flight->next = offload->spare_flights;
+    offload->spare_flights = flight;
+}
+
+/* weft_error() says why the device could not run the task. */
+static void retry_or_fail(struct offload *offload, struct task *task, int status, bool hopeless)
+{
+    uint32_t elsewhere = task->job.places & ~space_bit(&offload->space);
+    if (status != WEFT_EINVAL && !hopeless && !(task->flags & TASK_RETRIED)) {
+        task->flags |= TASK_RETRIED;
+        ready_push(task, NULL);
+        return;
+    }
+    error_describe("on device %d (%s), %s", offload->space.device, offload->info.name, weft_error());
+    if (status == WEFT_EINVAL || !elsewhere) {
+        failure_set(task, status);
+        run_finish(task, NULL);
+        return;
+    }
+    if (!offload->warned && !offload->space.port.lost) {
+        offload->warned = true;
+        failure_name_task(task->kernel, task->file, task->line, "will run elsewhere");
+        error_log("warning: %s", weft_error());
+    }
+    task->flags &= ~TASK_RETRIED;
+    task->job.places = elsewhere;
+    ready_push(task, NULL);
+}
+
+/* Uploads that were started for it read host memory, so the task cannot move on before they end. */
+static void abort_flight(struct offload *offload, struct flight *flight)
+{
+    char *cause = strdup(weft_error());
+    for (struct spin spin = {0}; flight->batch.outstanding;) space_idle(&offload->space, &spin);
+    launch_settle(flight, false);
+    error_describe("%s", cause ? cause : OUT_OF_MEMORY);
+    free(cause);
+}
+
+static void flight_append(struct offload *offload, struct flight *flight)
+{
+    if (flight->chained) atomic_fetch_add(&flight->task->pending, 1);
+    if (engine.settings.stats) flight->started = clock_ticks();
+    *(offload->newest ? &offload->newest->next : &offload->oldest) = flight;
+    offload->newest = flight;
+    store_relaxed(&offload->in_flight, load_relaxed(&offload->in_flight) + 1);
+}
+
+/* A chained task that meets any difficulty is left alone, to become ready in the usual way. */
+static void start(struct offload *offload, struct task *task, bool chained)
+{
+    if (chained && context_needs(task->context, ATTENTION_FAILURES | ATTENTION_BROKEN)) return;
+    enum start start = run_admit(task, NULL);
+    if (start == START_SKIP && !chained) run_finish(task, NULL);
+    if (start != START_GO) return;
+
+    if (!offload->opened) {
+        offload->opened = true;
+        port_open(&offload->space.port, offload->found_as);
+    }
+    struct flight *flight = flight_new(offload, task, chained);
+    int status = flight ? space_check(&offload->space) : error_no_memory();
+    if (status == 0 && launch_task(offload, flight, &status) == START_GO) {
+        flight_append(offload, flight);
+        return;
+    }
+    bool hopeless = offload->space.port.lost || (flight && flight->hopeless);
+    if (flight && status) abort_flight(offload, flight);
+    if (flight) flight_recycle(offload, flight);
+    if (status && !chained) retry_or_fail(offload, task, status, hopeless);
+}
+
+/* The time since the device was last seen to be free. */
+static void tally(struct offload *offload, const struct flight *flight)
+{
+    uint64_t since =
+        (int64_t)(flight->started - offload->last_finish) > 0 ? flight->started : offload->last_finish;
+    kernel_tally(flight->task->kernel, engine.worker_count + offload->space.device, clock_ns_since(since));
+    offload->last_finish = clock_ticks();
+}
+
+static void finish_oldest(struct offload *offload)
+{
+    struct flight *flight = offload->oldest;
+    struct task *task = flight->task;
+    offload->oldest = flight->next;
+    if (!offload->oldest) offload->newest = NULL;
+    store_relaxed(&offload->in_flight, load_relaxed(&offload->in_flight) - 1);
+    chain_uncover(offload, flight);
+
+    bool lost = flight->batch.abandoned;
+    launch_settle(flight, !lost);
+    if (!lost) {
+        if (engine.settings.stats) tally(offload, flight);
+        launch_write_back(flight);
+        run_finish(task, NULL);
+    } else {
+        /* Unless the host's copy was kept current, the task may have taken effect in part. */
+        if (!engine.settings.resilient || (task->flags & TASK_FAILED)) task->job.places = 0;
+        retry_or_fail(offload, task, space_check(&offload->space), true);
+    }
+    flight_recycle(offload, flight);
+}
+
+static bool can_finish(const struct offload *offload)
+{
+    return offload->oldest && offload->oldest->batch.outstanding == 0;
+}
+
+static struct task *take(struct offload *offload)
+{
+    struct task *task = offload->taken;
+    offload->taken = NULL;
+    unsigned in_flight = load_relaxed(&offload->in_flight);
+    if (task || in_flight >= MAX_IN_FLIGHT) return task;
+    return task_of(engine.policy.pop_device(engine.policy_state, offload->space.device, in_flight));
+}
+
+static bool start_one(struct offload *offload)
+{
+    struct task *task = take(offload);
+    bool chained = !task && !engine.settings.resilient && load_relaxed(&offload->in_flight) < MAX_IN_FLIGHT;
+    if (chained) task = chain_next(offload);
+    if (task) start(offload, task, chained);
+    return task != NULL;
+}
+
+static bool has_work(void *data)
+{
+    struct offload *offload = data;
+    return atomic_load(&offload->stopping) || directory_wants_download(offload->space.device) ||
+           can_finish(offload) || (offload->taken = take(offload));
+}
+
+static void *offload_main(void *data)
+{
+    enum { STARTS_PER_POLL = 16 };
+    struct offload *offload = data;
+    topology_bind(&engine.topology, WEFT_NO_WORKER);
+    for (struct spin spin = {0}; !atomic_load(&offload->stopping);) {
+        int steps = 0;
+        while (steps < STARTS_PER_POLL && !directory_wants_download(offload->space.device) &&
+               start_one(offload))
+            steps++;
+        space_progress(&offload->space);
+        for (; can_finish(offload); steps++) finish_oldest(offload);
+        if (steps) {
+            spin = (struct spin){0};
+        } else {
+            port_idle(&offload->space.port, &spin, false, has_work, offload);
+        }
+    }
+    space_free(&offload->space);
+    return NULL;
+}
+
+static void on_landing(struct task_list *ready)
+{
+    ready_push_all(ready, NULL);
+    bell_ring(&parking.waiters);
+}
+
+int offload_start(struct offload **created, int device, int found_as, const weft_device_info *info)
+{
+    struct offload *offload = calloc(1, sizeof *offload);
+    if (!offload) return error_no_memory();
+    offload->info = *info;
+    offload->found_as = found_as;
+    struct space *space = &offload->space;
+    space->device = device;
+    space->limit = fleet_memory_limit(info, &engine.settings);
+    space->largest_buffer = info->largest_buffer;
+    space->on_landing = on_landing;
+    space->port.backend = builtin_device_backend;
+    space->port.host.cache = engine.settings.cache[0] ? engine.settings.cache : NULL;
+    space->port.host.memory_limit = engine.settings.device_memory;
+    int status = thread_start(&offload->thread, "device", device, offload_main, offload);
+    if (status) free(offload);
+    *created = status ? NULL : offload;
+    return status;
+}
+
+void offload_stop(struct offload *offload)
+{
+    atomic_store(&offload->stopping, true);
+    bell_ring(&offload->space.port.bell);
+    pthread_join(offload->thread, NULL);
+    for (struct flight *flight; (flight = offload->spare_flights); free(flight)) {
+        offload->spare_flights = flight->next;
+        vector_free(&flight->results);
+    }
+    vector_free(&offload->arguments);
+    vector_free(&offload->placements);
+    vector_free(&offload->pitches);
+    vector_free(&offload->arg);
+    vector_free(&offload->missing);
+}

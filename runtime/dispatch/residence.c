@@ -1,0 +1,179 @@
+#include "runtime/dispatch/residence.h"
+
+#include "runtime/base/error.h"
+#include "runtime/base/spin.h"
+#include "runtime/graph/failure.h"
+#include "runtime/memory/directory.h"
+
+enum start residence_gather(struct task *task, uint32_t space, bool may_park, int *status)
+{
+    struct download *blocker = NULL;
+    for (const struct access *access = task->accesses; access != task->accesses + task->access_count;
+         access++) {
+        if (!access_is_direct(access) || (space != SPACE_HOST && !access_reads(access))) continue;
+        enum fetch fetch = access_reads(access) ? directory_fetch(access->shape, space) : FETCH_DONE;
+        if (fetch >= FETCH_LOST) {
+            *status = directory_explain(fetch);
+            return START_SKIP;
+        }
+        if (!blocker) blocker = directory_blocker(access->shape, space);
+    }
+    if (!blocker) return START_GO;
+    if (may_park) task_list_append(&blocker->parked, task);
+    return START_PARKED;
+}
+
+/* A wait at the top level takes back everything, so needs no list. */
+static bool keeps_footprint(const struct task *task)
+{
+    return task->job.depth > 0 || task->scope->outer;
+}
+
+bool residence_note(const struct task *task, bool if_on_a_device)
+{
+    if (likely(!keeps_footprint(task))) return true;
+    for (const struct access *access = task->accesses; access != task->accesses + task->access_count;
+         access++) {
+        if (!access_is_direct(access) ||
+            (if_on_a_device && !(directory_holders(access->shape) & DEVICE_SPACES)))
+            continue;
+        if (!map_assign(&task->scope->footprint, access->shape, 0)) return false;
+    }
+    return true;
+}
+
+void residence_note_skipped(const struct task *task)
+{
+    directory_lock();
+    if (!residence_note(task, true)) failure_break(task->context);
+    directory_unlock();
+}
+
+static bool take_outputs(const struct task *task)
+{
+    for (const struct access *access = task->accesses; access != task->accesses + task->access_count;
+         access++)
+        if (access_is_direct(access) && access_writes(access) && !directory_write(access->shape, SPACE_HOST))
+            return false;
+    return true;
+}
+
+enum start residence_claim_host(struct task *task)
+{
+    int status = 0;
+    directory_lock();
+    enum start start = residence_gather(task, SPACE_HOST, true, &status);
+    if (start == START_GO && !(take_outputs(task) && residence_note(task, true))) status = error_no_memory();
+    directory_unlock();
+    if (status == 0) return start;
+    failure_set(task, status);
+    /* Combining must still free its copies, but giving up bytes that a device may yet write back must not go
+     * on. */
+    return task->flags & TASK_UNSKIPPABLE && !(task->flags & TASK_DISCARDS) && status != WEFT_ENOMEM
+               ? START_GO
+               : START_SKIP;
+}
+
+void residence_inherit(struct task *parent)
+{
+    bool ok = true;
+    context_alert(parent->context, ATTENTION_DEVICES);
+    directory_lock();
+    for (struct scope *scope = parent->children->parent_submitter.scope; scope; scope = scope->outer) {
+        struct shape_map *footprint = &scope->footprint;
+        for (size_t i = 0; ok && keeps_footprint(parent) && i < map_count(footprint); i++)
+            ok = map_assign(&parent->scope->footprint, &map_piece(footprint, i)->entry.shape, 0);
+        /* The rest was the parent's own memory, whose addresses will soon mean something else. */
+        for (uint32_t i = 0; i < parent->access_count; i++)
+            if (parent->accesses[i].shape) map_erase(footprint, parent->accesses[i].shape);
+        for (size_t i = 0; i < map_count(footprint); i++)
+            directory_drop(&map_piece(footprint, i)->entry.shape, DEVICE_SPACES);
+    }
+    directory_unlock();
+    if (!ok) failure_break(parent->context);
+}
+
+/* Holds the lock on entry and return. */
+static void await_downloads(const struct shape *shape)
+{
+    for (struct spin spin = {0}; directory_blocker(shape, SPACE_HOST);) {
+        if (spin.spinning && clock_ns_since(spin.started) >= SPIN_BEFORE_SLEEP_NS) {
+            unsigned token = bell_arm(&parking.waiters);
+            directory_unlock();
+            bell_sleep(&parking.waiters, token, BELL_NO_TIMEOUT);
+        } else {
+            directory_unlock();
+            spin_pause(&spin);
+        }
+        directory_lock();
+    }
+}
+
+static int bring_home(const struct shape *shape)
+{
+    enum fetch fetch;
+    do {
+        fetch = directory_fetch(shape, SPACE_HOST);
+        await_downloads(shape);
+    } while (fetch == FETCH_LATER);
+    if (fetch == FETCH_DONE && directory_has_lost(shape)) fetch = FETCH_LOST;
+    return fetch == FETCH_DONE ? 0 : directory_explain(fetch);
+}
+
+void residence_prefetch(const struct shape *shape)
+{
+    directory_lock();
+    directory_fetch(shape, SPACE_HOST);
+    directory_unlock();
+}
+
+int residence_hand_back(const struct shape *shape, enum weft_mode mode)
+{
+    directory_lock();
+    int status = mode == WEFT_OUT ? 0 : bring_home(shape);
+    await_downloads(shape);
+    if (status == 0 && mode != WEFT_IN && !directory_write(shape, SPACE_HOST)) status = error_no_memory();
+    directory_unlock();
+    return status;
+}
+
+/* Other threads' tasks may be using some of these bytes, so copies are dropped only once they are clean.
+ * Holds the lock, and frees the list. */
+static int hand_back_listed(shape_vector *shapes)
+{
+    int first = 0;
+    for (size_t i = 0; i < shapes->count; i++) directory_fetch(&shapes->at[i], SPACE_HOST);
+    for (size_t i = 0; i < shapes->count; i++) {
+        int status = bring_home(&shapes->at[i]);
+        if (status) first = status;
+        directory_drop(&shapes->at[i], DEVICE_SPACES);
+        if (status) directory_forgive(&shapes->at[i]);
+    }
+    vector_free(shapes);
+    return first;
+}
+
+int residence_hand_back_scopes(struct scope *innermost, const struct scope *end)
+{
+    shape_vector shapes = {0};
+    bool ok = true;
+    directory_lock();
+    for (struct scope *scope = innermost; ok && scope != end; scope = scope->outer) {
+        ok = vector_reserve(&shapes, shapes.count + map_count(&scope->footprint));
+        for (size_t i = 0; ok && i < map_count(&scope->footprint); i++)
+            vector_push_reserved(&shapes, map_piece(&scope->footprint, i)->entry.shape);
+        if (ok) map_free(&scope->footprint);
+    }
+    int status = hand_back_listed(&shapes);
+    directory_unlock();
+    return ok ? status : error_no_memory();
+}
+
+int residence_hand_back_all(void)
+{
+    shape_vector shapes = {0};
+    directory_lock();
+    int status = directory_list(&shapes) ? hand_back_listed(&shapes) : error_no_memory();
+    directory_unlock();
+    return status;
+}

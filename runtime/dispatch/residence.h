@@ -1,0 +1,28 @@
+/* Bringing bytes back to the host, for CPU tasks and for the program. */
+#ifndef WEFT_DISPATCH_RESIDENCE_H
+#define WEFT_DISPATCH_RESIDENCE_H
+
+#include "runtime/dispatch/run.h"
+
+/* Makes a task's inputs current in `space` or on the host, or parks it until they are. For SPACE_HOST,
+ * it also waits for stale downloads to its outputs. Needs the directory's lock. Sets `status` if it skips. */
+enum start residence_gather(struct task *task, uint32_t space, bool may_park, int *status);
+/* Has the task's scope remember its bytes. Needs the lock. */
+bool residence_note(const struct task *task, bool if_on_a_device);
+void residence_note_skipped(const struct task *task);
+
+enum start residence_claim_host(struct task *task);
+/* For a finishing parent: what its children left on devices is now its scope's. */
+void residence_inherit(struct task *parent);
+
+/* These block until host memory is current. */
+
+/* Lets the program use the bytes as `mode` says. */
+int residence_hand_back(const struct shape *shape, enum weft_mode mode);
+/* Starts the downloads for a later residence_hand_back. */
+void residence_prefetch(const struct shape *shape);
+/* All bytes of the scopes from `innermost` out to, but not including, `end`. */
+int residence_hand_back_scopes(struct scope *innermost, const struct scope *end);
+int residence_hand_back_all(void);
+
+#endif

@@ -1,0 +1,172 @@
+#include "runtime/dispatch/run.h"
+
+#include "runtime/base/error.h"
+#include "runtime/builtins.h"
+#include "runtime/dispatch/family.h"
+#include "runtime/dispatch/ready.h"
+#include "runtime/dispatch/residence.h"
+#include "runtime/graph/failure.h"
+#include "runtime/graph/reduction.h"
+#include "runtime/graph/tokens.h"
+
+enum start run_admit(struct task *task, struct worker *worker)
+{
+    struct context *context = task->context;
+    if (task->flags & TASK_NEEDS_TOKENS) {
+        struct task_list woken = {0};
+        bool acquired = tokens_acquire(task, &woken);
+        ready_push_all(&woken, worker);
+        if (!acquired) return START_PARKED;
+    }
+    if (likely(!(task->flags & TASK_FAILED) &&
+               !context_needs(context, ATTENTION_FAILURES | ATTENTION_BROKEN)))
+        return START_GO;
+    if ((task->flags & TASK_FAILED) || failure_skips(task)) {
+        if (context_needs(context, ATTENTION_DEVICES)) residence_note_skipped(task);
+        return START_SKIP;
+    }
+    failure_heal(task);
+    return START_GO;
+}
+
+static bool is_workspace(const struct access *access)
+{
+    return access->mode == MODE_SCRATCH || (access->mode == WEFT_REDUCE && !access->after);
+}
+
+static void release_workspaces(struct task *task, uint32_t count, struct worker *worker)
+{
+    for (const struct access *access = task->accesses; access != task->accesses + count; access++) {
+        if (!is_workspace(access)) continue;
+        if (access->mode == MODE_SCRATCH) {
+            builtin_host_backend->release(NULL, task->arg[access->arg], access->scratch_bytes);
+        } else {
+            reduction_give_back(access->reduction, worker_id(worker), task->arg[access->arg]);
+        }
+    }
+}
+
+static bool acquire_workspaces(struct task *task, struct worker *worker)
+{
+    for (uint32_t i = 0; i < task->access_count; i++) {
+        const struct access *access = &task->accesses[i];
+        if (!is_workspace(access)) continue;
+        void **place = &task->arg[access->arg];
+        bool scratch = access->mode == MODE_SCRATCH;
+        if (scratch ? builtin_host_backend->allocate(NULL, access->scratch_bytes, place) == 0
+                    : (*place = reduction_borrow(access->reduction, worker->id)) != NULL)
+            continue;
+        release_workspaces(task, i, worker);
+        failure_set(task, error_set(WEFT_ENOMEM, OUT_OF_MEMORY " for a workspace of %zu bytes",
+                                    scratch ? access->scratch_bytes : access->shape->run));
+        return false;
+    }
+    task->flags |= TASK_HOLDS_WORKSPACE;
+    return true;
+}
+
+/* Bytes under a weft_after stay where they are, so the children must look for them. */
+static bool leaves_bytes_to_children(const struct task *task)
+{
+    for (uint32_t i = 0; i < task->access_count; i++)
+        if (task->accesses[i].after) return true;
+    return false;
+}
+
+static NOINLINE enum start prepare_on_host(struct task *task, struct worker *worker)
+{
+    enum start start = run_admit(task, worker);
+    if (start == START_GO && context_needs(task->context, ATTENTION_DEVICES)) {
+        start = residence_claim_host(task);
+        if (start == START_GO && leaves_bytes_to_children(task)) {
+            if (!family_open(task, worker)) {
+                failure_set(task, error_no_memory());
+                return START_SKIP;
+            }
+            context_alert(task->children, ATTENTION_DEVICES);
+        }
+    }
+    if (start == START_GO && (task->flags & TASK_NEEDS_WORKSPACE) && !acquire_workspaces(task, worker))
+        return START_SKIP;
+    return start;
+}
+
+static inline void prefetch_successors(struct task *task)
+{
+    size_t count = size_min(load_acquire(&task->state) & STATE_SUCCESSOR_COUNT, INLINE_SUCCESSORS);
+    for (size_t i = 0; i < count; i++) __builtin_prefetch(&task->successors[i]->state, 1);
+    if (count == 0) return;
+    __builtin_prefetch(task->successors[0], 1);
+    __builtin_prefetch(task->successors[0]->payload);
+}
+
+struct task *run_task(struct worker *worker, struct task *task)
+{
+    struct frame frame, *outer = current_frame;
+    frame.children = NULL;
+    if (unlikely(task->flags | load_relaxed(&task->context->attention))) {
+        enum start start = prepare_on_host(task, worker);
+        if (start != START_GO) return start == START_SKIP ? run_finish(task, worker) : NULL;
+        if (task->flags & TASK_HAS_CHILDREN) frame.children = task->children;
+    }
+    prefetch_successors(task);
+
+    frame.task = task;
+    frame.worker = worker;
+    frame.kernel = task->kernel;
+    frame.depth = task->job.depth + 1;
+    frame.broken = false;
+    current_frame = &frame;
+    if (frame_sample_is_due(worker) || !kernel_is_short(task->kernel, task->size_class)) {
+        frame_call_timed(&frame, task->arg, task->size_class);
+    } else {
+        weft_launch launch;
+        launch.kernel = task->kernel;
+        launch.arg = task->arg;
+        builtin_host_backend->launch(NULL, &launch, NULL);
+    }
+    current_frame = outer;
+    return run_end_frame(&frame);
+}
+
+struct task *run_end_frame(struct frame *frame)
+{
+    return unlikely(frame->children) && !family_seal(frame) ? NULL : run_finish(frame->task, frame->worker);
+}
+
+static NOINLINE void wind_up(struct task *task, struct worker *worker, struct task_list *ready)
+{
+    if (task->flags & TASK_HAS_CHILDREN) family_close(task, worker);
+    if (task->flags & TASK_HOLDS_WORKSPACE) release_workspaces(task, task->access_count, worker);
+    if (task->flags & TASK_FAILED) failure_commit(task);
+    if (task->flags & TASK_HOLDS_TOKENS) tokens_release(task, ready);
+}
+
+static inline void retire(struct task *task, struct worker *worker, struct task_list *ready)
+{
+    if (unlikely(task->flags)) wind_up(task, worker, ready);
+    uint64_t state = task_release(task, ready);
+    if (unlikely(state & STATE_WATCHED)) bell_ring(&parking.waiters);
+    if (unlikely(state & STATE_HOLDS_PARENT)) {
+        struct task *parent = task->context->parent;
+        if (task_count_down(parent, 1)) task_list_append(ready, parent);
+    }
+}
+
+struct task *run_finish(struct task *task, struct worker *worker)
+{
+    struct task_list ready = {0};
+    struct task *next = NULL;
+    retire(task, worker, &ready);
+    while ((task = task_list_take(&ready))) {
+        if (unlikely(task->flags & TASK_RAN)) {
+            retire(task, worker, &ready);
+        } else if (!next && worker && task->job.places == WEFT_PLACE_CPU && task->job.priority == 0 &&
+                   worker_backlog(worker) >= 0) {
+            next = task;
+        } else {
+            ready_push(task, worker);
+        }
+    }
+    return next;
+}

@@ -1,0 +1,23 @@
+/* The steps that take a ready task to its end, on any processor. */
+#ifndef WEFT_DISPATCH_RUN_H
+#define WEFT_DISPATCH_RUN_H
+
+#include "runtime/dispatch/frame.h"
+
+enum start {
+    START_GO,
+    START_PARKED, /* it is out of the caller's hands, and will become ready again */
+    START_SKIP,   /* it has failed, and only needs finishing */
+};
+
+/* Takes the task's tokens and checks it for poison. May be repeated. `worker` may be NULL. */
+enum start run_admit(struct task *task, struct worker *worker);
+
+/* Each of these returns a successor for the worker to run next or push, or NULL. */
+struct task *run_task(struct worker *worker, struct task *task);
+/* For a recorded frame whose body has returned. */
+struct task *run_end_frame(struct frame *frame);
+/* With no worker, all successors are pushed. */
+struct task *run_finish(struct task *task, struct worker *worker);
+
+#endif

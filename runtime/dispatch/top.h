@@ -1,0 +1,71 @@
+/* The top level, which the application's threads share: its context, its guard, and worker 0's seat.
+ *
+ * The guard is a mutex that a thread comes to own by using it alone. The owner enters with plain loads
+ * and stores. Another thread takes it away with a heavy fence, after which the owner uses the mutex too. */
+#ifndef WEFT_DISPATCH_TOP_H
+#define WEFT_DISPATCH_TOP_H
+
+#include "runtime/dispatch/engine.h"
+
+/* An application thread. The record outlives it, and is reused. */
+struct caller {
+    _Alignas(2 * CACHE_LINE) atomic_bool inside; /* as the owner */
+    bool locked;                                 /* it holds the mutex */
+    bool expects_quiet;                          /* nothing was live when it last looked */
+    struct submitter submitter;
+    struct caller *next;
+};
+
+/* All but `owner` is under the guard. */
+struct top {
+    _Alignas(2 * CACHE_LINE) _Atomic(struct caller *) owner;
+    struct caller *seated;
+    bool seat_wanted;
+    /* The seated thread is running this without a record. Whoever next needs the context makes one. */
+    struct frame *unrecorded;
+    struct task *adopted;
+
+    pthread_mutex_t mutex;
+    struct caller *last_locker, *callers;
+    unsigned streak, caller_count;
+    struct context context;
+};
+
+extern INTERNAL struct top top;
+extern INTERNAL THREAD_LOCAL struct caller *current_caller;
+
+/* Runs once in a process, and again in a forked child. */
+int top_setup(void);
+/* NULL if memory ran out. */
+struct caller *caller_attach(void);
+
+void guard_lock(struct caller *caller);
+
+ALWAYS_INLINE void guard_enter(struct caller *caller)
+{
+    store_relaxed(&caller->inside, true);
+    atomic_signal_fence(memory_order_seq_cst); /* with fence_heavy in take_from_owner */
+    if (unlikely(load_relaxed(&top.owner) != caller)) guard_lock(caller);
+}
+
+ALWAYS_INLINE void guard_leave(struct caller *caller)
+{
+    if (likely(!caller->locked)) {
+        store_release(&caller->inside, false); /* publishes the context to take_from_owner */
+    } else {
+        caller->locked = false;
+        pthread_mutex_unlock(&top.mutex);
+    }
+}
+
+/* Under the guard. */
+ALWAYS_INLINE void seat_leave(void)
+{
+    top.seated = NULL;
+    if (unlikely(top.seat_wanted)) {
+        top.seat_wanted = false;
+        bell_wake_all(&parking.waiters);
+    }
+}
+
+#endif

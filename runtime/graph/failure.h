@@ -1,0 +1,41 @@
+/* Failures, the bytes that they poison, and who is told of them.
+ *
+ * Poison is looked up when a task is about to start. The graph orders that after every earlier write to
+ * its bytes and before every later one, so the outcome is that of the sequential program. */
+#ifndef WEFT_GRAPH_FAILURE_H
+#define WEFT_GRAPH_FAILURE_H
+
+#include "runtime/graph/context.h"
+
+/* Makes a failure of weft_error(), and logs it if it is the first. NULL if memory ran out; the
+ * functions below take that too, and then have every task skipped until the next wait. */
+struct failure *failure_create(int status);
+/* Puts the kernel and the place of its submission before weft_error(). `what` is "failed", say. */
+void failure_name_task(const weft_kernel *kernel, const char *file, uint32_t line, const char *what);
+
+/* Fails a task in hand, with weft_error() as the cause, unless it has failed already. */
+void failure_set(struct task *task, int status);
+/* Files a failure that belongs to no task. For the context's holder. */
+void failure_post(struct context *context, struct submitter *submitter, struct failure *failure);
+void failure_break(struct context *context);
+
+/* Whether the task would read poison. If so, it has now failed too. */
+bool failure_skips(struct task *task);
+/* For a task that is going to run: clears the poison from the bytes that it overwrites. */
+void failure_heal(struct task *task);
+/* For a finishing task: files its failure and poisons its output. */
+void failure_commit(struct task *task);
+/* For a finishing parent: passes up what its children left. */
+void failure_inherit(struct task *parent);
+
+/* The rest is for the context's holder, after a wait. Each sets weft_error() if it reports one. */
+
+/* Reports the first of those in `scope`, or if that is NULL of all that concern the submitter.
+ * With `settle`, they stop affecting what is submitted from now on. */
+int failure_report(struct context *context, struct submitter *submitter, const struct scope *scope,
+                   bool settle);
+int failure_reaching(struct context *context, struct submitter *submitter, const struct shape *shape);
+/* Reports whatever is left, whoever submitted it, and forgets it all. */
+int failure_clear(struct context *context);
+
+#endif

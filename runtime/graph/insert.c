@@ -1,0 +1,178 @@
+#include "runtime/graph/insert.h"
+
+#include "runtime/graph/reduction.h"
+
+enum { PAYLOAD_BYTES_PER_WEIGHT = 2048, MAX_OPEN_REDUCTIONS = 256 };
+
+static bool find_regions(struct context *context, const struct request *request)
+{
+    struct region_table *table = &context->regions;
+    if (unlikely(table->wants_sweep)) regions_sweep(context);
+    if (!vector_reserve(&table->uses, request->accesses)) return false;
+    struct use *use = table->uses.at;
+    for (const weft_item *item = request->items, *end = item + request->count; item != end; item++) {
+        if (!item_is_access(item) || unlikely(item_is_empty(item))) continue;
+        struct shape shape = item_shape(item);
+        struct region *region = regions_find(table, &shape);
+        if (unlikely(!region) && !(region = regions_add(context, &shape))) return false;
+        *use++ = (struct use){region, unlikely(request->running) && item->tag.mode != WEFT_IN
+                                          ? ROLE_WRITER
+                                          : role_of(item->tag.mode)};
+    }
+    table->uses.count = (size_t)(use - table->uses.at);
+    return true;
+}
+
+static bool consult_regions(struct context *context, struct submitter *submitter,
+                            const struct request *request)
+{
+    context->predecessors.count = 0;
+    return find_regions(context, request) && regions_consult(context, submitter);
+}
+
+static unsigned char *payload_reserve(struct task *task, size_t bytes)
+{
+    if (likely(bytes <= INLINE_PAYLOAD)) return task->payload;
+    if (bytes > task->spill_bytes) {
+        free(task->spill);
+        task->spill = aligned_alloc(CACHE_LINE, size_align(bytes, CACHE_LINE));
+        task->spill_bytes = task->spill ? bytes : 0;
+    }
+    return task->spill;
+}
+
+static bool bind_items(struct task *task, struct context *context, struct submitter *submitter,
+                       const struct request *request)
+{
+    struct binding binding = {task->arg, (unsigned char *)(task->arg + request->args)};
+    struct access *access = task->accesses;
+    const struct use *use = context->regions.uses.at;
+    for (const weft_item *item = request->items, *end = item + request->count; item != end; item++) {
+        uint32_t arg = (uint32_t)(binding.arg - task->arg);
+        if (likely(item_is_access(item))) {
+            item_bind_access(item, &binding);
+            if (unlikely(item_is_empty(item))) continue;
+            *access = (struct access){.shape = &use++->region->entry.shape,
+                                      .arg = arg,
+                                      .mode = item->tag.mode,
+                                      .after = item->tag.after};
+            if (unlikely(item->tag.mode == WEFT_REDUCE) && !item->tag.after &&
+                !(access->reduction = reduction_join(context, submitter, access->shape, item->as.reduce.op)))
+                return false;
+            access++;
+        } else if (item->tag.kind == WEFT_ITEM_VALUE) {
+            item_bind_value(item, &binding);
+        } else if (unlikely(item->tag.kind == WEFT_ITEM_SCRATCH || item->tag.kind == WEFT_ITEM_LOCAL)) {
+            *access++ = (struct access){.scratch_bytes = item->size, .arg = arg, .mode = MODE_SCRATCH};
+            *binding.arg++ = NULL;
+        }
+    }
+    task->access_count = (uint32_t)(access - task->accesses);
+    return true;
+}
+
+static struct task *task_build(struct context *context, struct submitter *submitter,
+                               const struct request *request)
+{
+    struct task *task = context_reserve(context, context->predecessors.count);
+    if (!task) return NULL;
+    size_t accesses_at = request->args * sizeof(void *) + request->value_bytes;
+    size_t items_at = accesses_at + request->accesses * sizeof(struct access);
+    size_t item_count = request->places == WEFT_PLACE_CPU ? 0 : request->count;
+    size_t bytes = items_at + item_count * sizeof(weft_item);
+    unsigned char *payload = payload_reserve(task, bytes);
+    if (!payload) return NULL;
+
+    task->arg = (void **)payload;
+    task->accesses = (struct access *)(payload + accesses_at);
+    if (!bind_items(task, context, submitter, request)) return NULL;
+    task->item_count = (uint32_t)item_count;
+    if (unlikely(item_count))
+        task->items = memcpy(payload + items_at, request->items, item_count * sizeof(weft_item));
+
+    task->kernel = request->kernel;
+    task->job.priority = request->priority;
+    task->job.places = request->places;
+    task->flags = request->running ? 0 : request->flags;
+    task->size_class = (uint8_t)size_class_of(request->touched_bytes);
+    task->scope = submitter->scope;
+    task->file = request->file;
+    task->line = request->line;
+    task->weight = (uint32_t)size_min(bytes / PAYLOAD_BYTES_PER_WEIGHT, UINT16_MAX);
+    task->commutes = request->flags & TASK_NEEDS_TOKENS;
+    task->in_every_scope = false;
+    if (unlikely(request->failure)) {
+        task->failure = request->failure;
+        task->flags |= TASK_FAILED;
+    }
+    return task;
+}
+
+static bool task_issue(struct context *context, struct submitter *submitter)
+{
+    task_ref ref;
+    bool ready = context_issue(context, submitter, 0, &ref);
+    regions_record(&context->regions, ref);
+    return ready;
+}
+
+struct task *graph_insert(struct context *context, struct submitter *submitter, const struct request *request,
+                          bool *ready)
+{
+    struct task *task = task_build(context, submitter, request);
+    if (task) *ready = task_issue(context, submitter);
+    return task;
+}
+
+/* The combining task writes the target, so it follows all members and precedes every later access. */
+static bool close_reduction(struct context *context, struct reduction *reduction)
+{
+    const struct shape *target = &reduction->entry.shape;
+    const weft_item items[] = {weft_inout((char *)target->base, target->run), weft_value(reduction)};
+    struct request request = {.kernel = &reduction_combiner, .items = items, .count = array_length(items)};
+    request_scan(&request);
+    request.places = WEFT_PLACE_CPU;
+    request.flags = TASK_UNSKIPPABLE;
+
+    struct submitter *submitter = reduction->submitter;
+    struct task *task =
+        consult_regions(context, submitter, &request) ? task_build(context, submitter, &request) : NULL;
+    if (!task) return false;
+    task->scope = reduction->scope ? reduction->scope : &submitter->outermost;
+    task->in_every_scope = !reduction->scope;
+    reduction_seal(context, reduction);
+    if (task_issue(context, submitter)) task_list_append(&context->ready, task);
+    return true;
+}
+
+bool graph_close_reductions(struct context *context, const struct scope *scope)
+{
+    for (size_t i = context->reductions.all.count; i-- > 0;) {
+        struct reduction *reduction = reduction_of(context->reductions.all.at[i]);
+        if ((!scope || !reduction->scope || reduction->scope == scope) &&
+            !close_reduction(context, reduction))
+            return false;
+    }
+    return true;
+}
+
+static bool close_reductions_under(struct context *context, const struct request *request)
+{
+    if (context->reductions.all.count >= MAX_OPEN_REDUCTIONS) return graph_close_reductions(context, NULL);
+    for (const weft_item *item = request->items, *end = item + request->count; item != end; item++) {
+        if (!item_is_access(item) || item_is_empty(item)) continue;
+        struct shape shape = item_shape(item);
+        const weft_reducer *op = item->tag.mode == WEFT_REDUCE ? item->as.reduce.op : NULL;
+        for (size_t i = 0, hits = index_search(&context->reductions, &shape); i < hits; i++) {
+            struct reduction *reduction = reduction_of(context->reductions.hits.at[i]);
+            if (reduction->op != op && !close_reduction(context, reduction)) return false;
+        }
+    }
+    return true;
+}
+
+bool graph_consult(struct context *context, struct submitter *submitter, const struct request *request)
+{
+    if (unlikely(context->reductions.all.count) && !close_reductions_under(context, request)) return false;
+    return consult_regions(context, submitter, request);
+}

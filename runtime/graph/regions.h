@@ -1,0 +1,103 @@
+/* The dependence table: which live tasks have touched which bytes.
+ *
+ * Each distinct shape is a region, and nothing is fragmented. Of two regions that overlap, the smaller
+ * links to the larger. An access consults its own region and those it links to, and is noted in the same
+ * ones. So it costs nothing that a whole array overlaps a million tiles, and a tile pays for one link. */
+#ifndef WEFT_GRAPH_REGIONS_H
+#define WEFT_GRAPH_REGIONS_H
+
+#include "runtime/graph/task.h"
+#include "runtime/shape/index.h"
+
+/* Two accesses to a byte are ordered unless they have the same role and do not write. */
+enum role { ROLE_WRITER, ROLE_READER, ROLE_COMMUTER, ROLE_REDUCER, ROLES };
+
+static inline enum role role_of(enum weft_mode mode)
+{
+    static const uint8_t roles[] = {[WEFT_IN] = ROLE_READER,
+                                    [WEFT_OUT] = ROLE_WRITER,
+                                    [WEFT_INOUT] = ROLE_WRITER,
+                                    [WEFT_COMMUTE] = ROLE_COMMUTER,
+                                    [WEFT_REDUCE] = ROLE_REDUCER};
+    return (enum role)roles[mode];
+}
+
+enum { INLINE_REFS = 3 };
+
+/* May hold tasks that are done. All zeros is empty. */
+struct refs {
+    uint32_t count, heap_capacity;
+    union {
+        task_ref local[INLINE_REFS];
+        task_ref *heap;
+    };
+};
+
+/* Both histories go back to the region's last writer, which stands for all that came before. */
+struct region {
+    _Alignas(CACHE_LINE) struct region **larger;
+    uint32_t larger_count;
+    uint8_t own_roles, inner_roles; /* a bit for each list that may be non-empty */
+    bool keep;
+    struct index_entry entry;
+    uint32_t larger_capacity;
+    struct refs *inner; /* [ROLES], for accesses to smaller regions; NULL if there are none */
+    struct region *next_spare;
+    _Alignas(CACHE_LINE) struct refs own[ROLES];
+};
+
+/* One access of the task being inserted. */
+struct use {
+    struct region *region;
+    enum role role;
+};
+
+struct region_slot {
+    uintptr_t base;
+    struct region *region;
+};
+
+/* All zeros is an empty table. */
+struct region_table {
+    struct region_slot *slots; /* open addressing, at most half full */
+    size_t slot_count;
+    VECTOR(struct use) uses;
+    bool wants_sweep;
+    struct shape_index index;
+    struct region *spares;
+    size_t links, survivors, surviving_links;
+};
+
+static inline size_t region_hash(const struct shape *shape)
+{
+    return (shape->base + (shape->run + (shape->rows << 16)) * 0x632BE5AB) * 0x9E3779B97F4A7C15 >> 32;
+}
+
+struct context;
+struct submitter;
+
+struct region *regions_add(struct context *context, const struct shape *shape);
+
+/* NULL if the shape is new. */
+static inline struct region *regions_find(const struct region_table *table, const struct shape *shape)
+{
+    if (unlikely(!table->slots)) return NULL;
+    for (size_t i = region_hash(shape);; i++) {
+        const struct region_slot *slot = &table->slots[i & (table->slot_count - 1)];
+        if (!slot->region ||
+            likely(slot->base == shape->base && shape_equal(&slot->region->entry.shape, shape)))
+            return slot->region;
+    }
+}
+
+/* Appends to the context's predecessors the live tasks that `uses` must follow, and makes room to
+ * record them. Long lists that others will consult too are replaced by joins. */
+bool regions_consult(struct context *context, struct submitter *submitter);
+void regions_record(struct region_table *table, task_ref ref);
+
+/* Drops the regions that no live task uses. Not while `uses` is needed. */
+void regions_sweep(struct context *context);
+void regions_reset(struct region_table *table);
+void regions_free(struct region_table *table);
+
+#endif

@@ -1,0 +1,45 @@
+/* A submission, checked and summed up. */
+#ifndef WEFT_GRAPH_REQUEST_H
+#define WEFT_GRAPH_REQUEST_H
+
+#include "runtime/graph/items.h"
+#include "runtime/graph/task.h"
+
+#define MAX_ITEMS (1 << 20)
+#define ANY_DEVICE (-1)
+
+struct request {
+    weft_kernel *kernel;
+    const weft_item *items;
+    size_t count;
+
+    const char *file;
+    uint32_t line;
+    uint32_t args, accesses; /* the latter counts workspaces too */
+    size_t value_bytes, touched_bytes;
+    uint16_t flags; /* for the task */
+    bool has_grid;
+    int32_t priority;
+    unsigned processors; /* of enum weft_processor; 0 for any */
+    int device;
+
+    /* Left to the caller. */
+    uint32_t places;
+    bool running;            /* it has begun, alone, so it needs no tokens and counts as a writer */
+    struct failure *failure; /* it is refused, and only poisons what it would have written */
+};
+
+/* Fills the request from its first three fields, with the rest zero. If that fails, weft_error() has the
+ * cause, and the request still has its file and line. */
+int request_scan(struct request *request);
+
+/* Sets weft_error() for an unsound access, the item at `index`. */
+int request_explain(const weft_item *item, size_t index, enum access_fault fault);
+
+/* Kernels are timed by the power of two of the bytes they touch. */
+ALWAYS_INLINE unsigned size_class_of(size_t bytes)
+{
+    return 63U - (unsigned)__builtin_clzll(bytes | 1);
+}
+
+#endif

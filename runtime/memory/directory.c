@@ -1,0 +1,263 @@
+#include "runtime/memory/directory.h"
+
+#include "runtime/base/error.h"
+#include <pthread.h>
+
+/* In a piece's value, above the spaces. Such a piece lies inside the one download that is under way
+ * to its bytes. A write clears it, so a download that lands late makes nothing current. */
+#define FETCHING ((uintptr_t)1 << 32)
+
+static struct directory {
+    pthread_mutex_t lock;
+    struct shape_map pieces;
+    struct shape_index downloads;
+    struct {
+        _Atomic(struct download *) first;
+        struct download *last;
+    } wanted[WEFT_MAX_DEVICES];
+    void (*wake)(int device);
+} directory;
+
+void directory_setup(void (*wake)(int device))
+{
+    directory = (struct directory){.lock = PTHREAD_MUTEX_INITIALIZER, .wake = wake};
+}
+
+void directory_free(void)
+{
+    assert(directory.downloads.all.count == 0);
+    map_free(&directory.pieces);
+    index_free(&directory.downloads);
+}
+
+void directory_lock(void)
+{
+    pthread_mutex_lock(&directory.lock);
+}
+
+void directory_unlock(void)
+{
+    pthread_mutex_unlock(&directory.lock);
+}
+
+bool directory_is_empty(void)
+{
+    return map_count(&directory.pieces) == 0 && directory.downloads.all.count == 0;
+}
+
+/* Whether a piece that overlaps the shape has one of `any`, if that is not 0, and none of `none`. */
+static bool some_piece(const struct shape *shape, uintptr_t any, uintptr_t none)
+{
+    for (size_t i = 0, hits = map_search(&directory.pieces, shape); i < hits; i++) {
+        uintptr_t value = map_hit(&directory.pieces, i)->value;
+        if ((!any || (value & any)) && !(value & none)) return true;
+    }
+    return false;
+}
+
+uint32_t directory_holders(const struct shape *shape)
+{
+    uint32_t holders = 0;
+    for (size_t i = 0, hits = map_search(&directory.pieces, shape); i < hits; i++)
+        holders |= (uint32_t)map_hit(&directory.pieces, i)->value;
+    return holders;
+}
+
+bool directory_is_dirty(const struct shape *shape, uint32_t space)
+{
+    return some_piece(shape, space, SPACE_HOST | FETCHING);
+}
+
+bool directory_has_lost(const struct shape *shape)
+{
+    return some_piece(shape, 0, UINTPTR_MAX);
+}
+
+bool directory_list(shape_vector *shapes)
+{
+    if (!vector_reserve(shapes, shapes->count + map_count(&directory.pieces) + directory.downloads.all.count))
+        return false;
+    for (size_t i = 0; i < map_count(&directory.pieces); i++)
+        vector_push_reserved(shapes, map_piece(&directory.pieces, i)->entry.shape);
+    for (size_t i = 0; i < directory.downloads.all.count; i++)
+        vector_push_reserved(shapes, directory.downloads.all.at[i]->shape);
+    return true;
+}
+
+static struct download *download_over(const struct shape *shape)
+{
+    return index_search(&directory.downloads, shape)
+               ? container_of(directory.downloads.hits.at[0], struct download, entry)
+               : NULL;
+}
+
+static enum fetch fetch_piece(struct piece *piece)
+{
+    if (piece->value == 0) return FETCH_LOST;
+    if (download_over(&piece->entry.shape)) return FETCH_LATER;
+    struct download *download = calloc(1, sizeof *download);
+    if (!download) return FETCH_NO_MEMORY;
+    download->entry.shape = piece->entry.shape;
+    if (!index_insert(&directory.downloads, &download->entry)) {
+        free(download);
+        return FETCH_NO_MEMORY;
+    }
+    int device = download->device = __builtin_ctzll(piece->value) - 1;
+    piece->value |= FETCHING;
+    if (directory_wants_download(device)) {
+        directory.wanted[device].last->next_wanted = download;
+    } else {
+        store_relaxed(&directory.wanted[device].first, download);
+    }
+    directory.wanted[device].last = download;
+    directory.wake(device);
+    return FETCH_DONE;
+}
+
+static enum fetch fetch_where(const struct shape *shape, uintptr_t any, uintptr_t none)
+{
+    none |= SPACE_HOST | FETCHING;
+    if (!some_piece(shape, any, none)) return FETCH_DONE;
+    if (!map_carve(&directory.pieces, shape)) return FETCH_NO_MEMORY;
+    enum fetch worst = FETCH_DONE;
+    for (size_t i = 0; i < directory.pieces.carved.count; i++) {
+        struct piece *piece = directory.pieces.carved.at[i];
+        if ((any && !(piece->value & any)) || (piece->value & none)) continue;
+        enum fetch result = fetch_piece(piece);
+        if (result > worst) worst = result;
+    }
+    return worst;
+}
+
+enum fetch directory_fetch(const struct shape *shape, uint32_t space)
+{
+    return fetch_where(shape, 0, space);
+}
+
+enum fetch directory_rescue(const struct shape *shape, uint32_t space)
+{
+    return fetch_where(shape, space, 0);
+}
+
+int directory_explain(enum fetch fetch)
+{
+    if (fetch == FETCH_NO_MEMORY) return error_no_memory();
+    return error_set(
+        WEFT_EDEVICE,
+        "a device was lost, and it held the only copy of some bytes; WEFT_RESILIENT=1 keeps one on the host");
+}
+
+struct download *directory_blocker(const struct shape *shape, uint32_t space)
+{
+    if (directory.downloads.all.count == 0) return NULL;
+    for (size_t i = 0, hits = index_search(&directory.downloads, shape); i < hits; i++) {
+        struct download *download = container_of(directory.downloads.hits.at[i], struct download, entry);
+        if (space == SPACE_HOST || some_piece(&download->entry.shape, 0, space)) return download;
+    }
+    return NULL;
+}
+
+static bool has_all(const struct shape *shape, uint32_t space)
+{
+    if (map_search(&directory.pieces, shape) != 1) return false;
+    const struct piece *piece = map_hit(&directory.pieces, 0);
+    return (piece->value & space) && shape_contains(&piece->entry.shape, shape);
+}
+
+bool directory_share(const struct shape *shape, uint32_t space, shape_vector *missing)
+{
+    struct shape_map *pieces = &directory.pieces;
+    if (has_all(shape, space)) return true;
+    if (!map_cover(pieces, shape, SPACE_HOST) ||
+        !vector_reserve(missing, missing->count + pieces->carved.count))
+        return false;
+
+    size_t before = missing->count;
+    uintptr_t common = pieces->carved.at[0]->value | space;
+    for (size_t i = 0; i < pieces->carved.count; i++) {
+        struct piece *piece = pieces->carved.at[i];
+        assert(piece->value & (space | SPACE_HOST));
+        if (!(piece->value & space)) vector_push_reserved(missing, piece->entry.shape);
+        piece->value |= space;
+        if (piece->value != common) common = FETCHING;
+    }
+    if (missing->count - before == pieces->carved.count) {
+        missing->count = before;
+        vector_push_reserved(missing, *shape);
+    }
+    /* Joining what has become alike is only an economy, so it may fail. */
+    if (pieces->carved.count > 1 && !(common & FETCHING)) map_assign(pieces, shape, common);
+    return true;
+}
+
+bool directory_write(const struct shape *shape, uint32_t spaces)
+{
+    return spaces == SPACE_HOST ? map_erase(&directory.pieces, shape)
+                                : map_assign(&directory.pieces, shape, spaces);
+}
+
+static void piece_drop(struct piece *piece, uint32_t spaces)
+{
+    piece->value &= ~(uintptr_t)(spaces & DEVICE_SPACES);
+    if (piece->value == SPACE_HOST) map_remove(&directory.pieces, piece);
+}
+
+void directory_drop(const struct shape *shape, uint32_t spaces)
+{
+    struct shape_map *pieces = &directory.pieces;
+    bool exact = map_carve(pieces, shape), evicting = (spaces & (spaces - 1)) == 0;
+    /* Dropping more than was asked is safe. */
+    for (size_t i = 0, count = exact ? pieces->carved.count : map_search(pieces, shape); i < count; i++) {
+        struct piece *piece = exact ? pieces->carved.at[i] : map_hit(pieces, i);
+        if (piece->value & (evicting ? SPACE_HOST | FETCHING : SPACE_HOST)) piece_drop(piece, spaces);
+    }
+}
+
+void directory_forgive(const struct shape *shape)
+{
+    struct shape_map *pieces = &directory.pieces;
+    if (!map_carve(pieces, shape)) return;
+    for (size_t i = 0; i < pieces->carved.count; i++)
+        if (pieces->carved.at[i]->value == 0) map_remove(pieces, pieces->carved.at[i]);
+}
+
+bool directory_wants_download(int device)
+{
+    return load_relaxed(&directory.wanted[device].first) != NULL;
+}
+
+struct download *directory_next_download(int device)
+{
+    struct download *download = load_relaxed(&directory.wanted[device].first);
+    if (download) store_relaxed(&directory.wanted[device].first, download->next_wanted);
+    return download;
+}
+
+static void download_end(struct download *download, uintptr_t gained, struct task_list *ready)
+{
+    for (size_t i = 0, hits = map_search(&directory.pieces, &download->entry.shape); i < hits; i++) {
+        struct piece *piece = map_hit(&directory.pieces, i);
+        if (!(piece->value & FETCHING)) continue;
+        piece->value = (piece->value & ~FETCHING) | gained;
+        piece_drop(piece, 0);
+    }
+    for (struct task *task; (task = task_list_take(&download->parked));) task_list_append(ready, task);
+    index_remove(&directory.downloads, &download->entry);
+    free(download);
+}
+
+void directory_land(struct download *download, struct task_list *ready)
+{
+    download_end(download, SPACE_HOST, ready);
+}
+
+void directory_lose(int device, struct task_list *ready)
+{
+    store_relaxed(&directory.wanted[device].first, NULL);
+    for (size_t i = directory.downloads.all.count; i-- > 0;) {
+        struct download *download = container_of(directory.downloads.all.at[i], struct download, entry);
+        if (download->device == device) download_end(download, 0, ready);
+    }
+    for (size_t i = map_count(&directory.pieces); i-- > 0;)
+        piece_drop(map_piece(&directory.pieces, i), WEFT_PLACE_DEVICE(device));
+}

@@ -1,0 +1,75 @@
+/* Which memory spaces hold a current copy of each byte that a device has touched.
+ *
+ * A byte that is not listed is current on the host alone. A device's copy counts as current from the
+ * command that makes it so, since its later commands come after that one. The host's counts only once the
+ * download has landed. Data goes between devices by way of the host.
+ *
+ * Every function needs the lock, and none blocks. A space is a WEFT_PLACE_ bit. */
+#ifndef WEFT_MEMORY_DIRECTORY_H
+#define WEFT_MEMORY_DIRECTORY_H
+
+#include "runtime/graph/task.h"
+#include "runtime/shape/map.h"
+
+#define SPACE_HOST WEFT_PLACE_CPU
+#define DEVICE_SPACES (~(uint32_t)SPACE_HOST)
+
+/* Until it has landed, nothing else may read or write those bytes of host memory. */
+struct download {
+    struct index_entry entry;
+    int device;
+    struct task_list parked;
+    struct download *next_wanted;
+};
+
+typedef VECTOR(struct shape) shape_vector;
+
+/* `wake` tells a device's thread that downloads are wanted of it. */
+void directory_setup(void (*wake)(int device));
+void directory_free(void);
+void directory_lock(void);
+void directory_unlock(void);
+
+bool directory_is_empty(void);
+/* The spaces that hold any of these bytes, leaving out the host's unlisted ones. */
+uint32_t directory_holders(const struct shape *shape);
+/* Whether `space` holds any of these bytes that the host lacks. */
+bool directory_is_dirty(const struct shape *shape, uint32_t space);
+bool directory_has_lost(const struct shape *shape);
+/* Appends the shapes of all listed bytes. */
+bool directory_list(shape_vector *shapes);
+
+enum fetch {
+    FETCH_DONE,  /* `space` or the host has every byte, or will once the downloads asked for land */
+    FETCH_LATER, /* an older download is in the way: ask again when it has landed */
+    FETCH_LOST,  /* some bytes were only on a device that is gone; the rest are asked for */
+    FETCH_NO_MEMORY,
+};
+/* Asks for the download of bytes that neither `space` nor the host has. */
+enum fetch directory_fetch(const struct shape *shape, uint32_t space);
+/* Sets weft_error() for FETCH_LOST or FETCH_NO_MEMORY. */
+int directory_explain(enum fetch fetch);
+/* The same, for only the bytes that `space` alone has. */
+enum fetch directory_rescue(const struct shape *shape, uint32_t space);
+/* A download under way to any of these bytes that `space` lacks, or for SPACE_HOST to any at all. */
+struct download *directory_blocker(const struct shape *shape, uint32_t space);
+
+/* Appends the parts that a device lacks, all current on the host, and counts them as uploaded. */
+bool directory_share(const struct shape *shape, uint32_t space, shape_vector *missing);
+/* The bytes are being overwritten, and will be current in `spaces` only. */
+bool directory_write(const struct shape *shape, uint32_t spaces);
+/* The devices among `spaces` give up their copies of those bytes that the host has. A device that has
+ * started all its downloads may name itself alone, and then also gives up what is on its way. */
+void directory_drop(const struct shape *shape, uint32_t spaces);
+/* Makes lost bytes the host's again, once that has been reported. */
+void directory_forgive(const struct shape *shape);
+
+/* For a device's thread. Only this one needs no lock. */
+bool directory_wants_download(int device);
+struct download *directory_next_download(int device);
+/* Frees the download, and lists the tasks that were parked on it. */
+void directory_land(struct download *download, struct task_list *ready);
+/* The device's memory is gone, and with it its downloads. */
+void directory_lose(int device, struct task_list *ready);
+
+#endif

@@ -1,0 +1,110 @@
+#include "runtime/memory/port.h"
+
+#include "runtime/base/error.h"
+#include <stdio.h>
+
+/* Drivers may call back late or never, so a sleep is a fraction of the time waited so far. */
+enum { SHORTEST_SLEEP_NS = 50000, LONGEST_SLEEP_NS = 2000000, SLEEP_FRACTION = 8 };
+
+static void batch_end(struct port *port, struct batch *batch)
+{
+    *(batch->older ? &batch->older->newer : &port->oldest) = batch->newer;
+    *(batch->newer ? &batch->newer->older : &port->newest) = batch->older;
+    batch->outstanding = 0;
+    if (batch->on_end) batch->on_end(batch);
+}
+
+void batch_open(struct port *port, struct batch *batch, void (*on_end)(struct batch *batch))
+{
+    *batch = (struct batch){
+        .older = port->newest, .serial = ++port->last_serial, .outstanding = 1, .on_end = on_end};
+    *(port->newest ? &port->newest->newer : &port->oldest) = batch;
+    port->newest = batch;
+}
+
+void batch_close(struct port *port, struct batch *batch)
+{
+    if (--batch->outstanding == 0) batch_end(port, batch);
+}
+
+static void on_completed(void *self, void *tag)
+{
+    batch_close(self, tag);
+}
+
+static void on_wake(void *self)
+{
+    bell_ring(&((struct port *)self)->bell);
+}
+
+int port_check(struct port *port, int status)
+{
+    if (status == 0) return 0;
+    return error_set(status, "%s", port->device ? port->backend->error(port->device) : OUT_OF_MEMORY);
+}
+
+void port_lose(struct port *port, const char *reason)
+{
+    port->lost = true;
+    snprintf(port->loss, sizeof port->loss, "%s", reason);
+    while (port->oldest) {
+        port->oldest->abandoned = true;
+        batch_end(port, port->oldest);
+    }
+}
+
+void port_open(struct port *port, int index)
+{
+    port->host.self = port;
+    port->host.completed = on_completed;
+    port->host.wake = on_wake;
+    if (port_check(port, port->backend->open(index, &port->host, &port->device)))
+        port_lose(port, weft_error());
+}
+
+void port_close(struct port *port)
+{
+    if (port->device) port->backend->close(port->device);
+}
+
+int port_copy(struct port *port, struct batch *batch, const weft_copy *copy)
+{
+    int status = port->backend->copy(port->device, copy, batch);
+    if (status) return port_check(port, status);
+    batch->outstanding++;
+    _Atomic uint64_t *moved = !copy->from.buffer ? &port->bytes_up
+                              : !copy->to.buffer ? &port->bytes_down
+                                                 : &port->bytes_within;
+    store_relaxed(moved, load_relaxed(moved) + copy->run * copy->rows * copy->planes);
+    return 0;
+}
+
+int port_launch(struct port *port, struct batch *batch, const weft_launch *launch)
+{
+    int status = port->backend->launch(port->device, launch, batch);
+    if (status == 0 || status == WEFT_ETASK) batch->outstanding++;
+    return port_check(port, status);
+}
+
+static void poll_device(struct port *port, bool sleeping)
+{
+    if (port->oldest && port->backend->poll(port->device, sleeping) != 0)
+        port_lose(port, port->backend->error(port->device));
+}
+
+void port_poll(struct port *port)
+{
+    poll_device(port, false);
+}
+
+void port_idle(struct port *port, struct spin *spin, bool timed, bool (*has_work)(void *data), void *data)
+{
+    int64_t waited = spin_pause(spin);
+    if (waited < SPIN_BEFORE_SLEEP_NS) return;
+    unsigned token = bell_arm(&port->bell);
+    const struct batch *oldest = port->oldest;
+    poll_device(port, true);
+    if (oldest != port->oldest || has_work(data)) return;
+    size_t timeout = size_min(size_max((size_t)waited / SLEEP_FRACTION, SHORTEST_SLEEP_NS), LONGEST_SLEEP_NS);
+    bell_sleep(&port->bell, token, oldest || timed ? (int64_t)timeout : BELL_NO_TIMEOUT);
+}

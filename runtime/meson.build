@@ -1,0 +1,15 @@
+runtime_sources = files(
+  'base/bell.c', 'base/clock.c', 'base/error.c', 'base/fence.c', 'base/settings.c', 'base/spin.c',
+  'base/vector.c',
+  'shape/index.c', 'shape/map.c', 'shape/shape.c',
+  'graph/context.c', 'graph/failure.c', 'graph/history.c', 'graph/insert.c', 'graph/reducers.c',
+  'graph/reduction.c', 'graph/regions.c', 'graph/request.c', 'graph/tokens.c',
+  'model/kernels.c',
+  'workers/parking.c', 'workers/quota.c', 'workers/thread.c', 'workers/topology.c',
+  'memory/buffers.c', 'memory/directory.c', 'memory/mirror.c', 'memory/placement.c', 'memory/port.c',
+  'memory/transfers.c',
+  'dispatch/await.c', 'dispatch/chain.c', 'dispatch/engine.c', 'dispatch/family.c', 'dispatch/fleet.c',
+  'dispatch/frame.c', 'dispatch/help.c', 'dispatch/launch.c', 'dispatch/offload.c', 'dispatch/residence.c',
+  'dispatch/run.c', 'dispatch/top.c',
+  'api/lifecycle.c', 'api/shortcut.c', 'api/stats.c', 'api/submit.c', 'api/wait.c',
+)

@@ -1,0 +1,52 @@
+#include "runtime/workers/thread.h"
+
+#include "runtime/base/error.h"
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Address space only: pages are committed as nesting reaches them. */
+#define STACK_BYTES ((size_t)32 << 20)
+#define STACK_MARGIN ((size_t)256 << 10)
+
+int thread_start(pthread_t *thread, const char *name, int number, void *(*main)(void *), void *data)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGPROF};
+    sigset_t blocked, before;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < array_length(faults); i++) sigdelset(&blocked, faults[i]);
+
+    pthread_attr_t attributes;
+    size_t stack_bytes = 0;
+    pthread_attr_init(&attributes);
+    pthread_attr_getstacksize(&attributes, &stack_bytes);
+    pthread_attr_setstacksize(&attributes, size_max(stack_bytes, STACK_BYTES));
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    int error = pthread_create(thread, &attributes, main, data);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    if (error)
+        return error_set(WEFT_ESYSTEM, "could not start the thread for %s %d: %s", name, number,
+                         strerror(error));
+
+    char title[16];
+    snprintf(title, sizeof title, "weft %s%d", name, number);
+    pthread_setname_np(*thread, title);
+    return 0;
+}
+
+bool thread_stack_is_low(void)
+{
+    static THREAD_LOCAL uintptr_t bottom, margin;
+    pthread_attr_t attributes;
+    if (unlikely(!bottom) && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        void *lowest;
+        size_t bytes;
+        pthread_attr_getstack(&attributes, &lowest, &bytes);
+        pthread_attr_destroy(&attributes);
+        bottom = (uintptr_t)lowest;
+        margin = size_min(STACK_MARGIN, bytes / 4);
+    }
+    /* On a coroutine's stack, the difference is out of range either way. */
+    return (uintptr_t)__builtin_frame_address(0) - bottom < margin;
+}

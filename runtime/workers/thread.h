@@ -1,0 +1,13 @@
+/* The runtime's own threads, and the stack that any thread has left. */
+#ifndef WEFT_WORKERS_THREAD_H
+#define WEFT_WORKERS_THREAD_H
+
+#include "runtime/base/compiler.h"
+#include <pthread.h>
+
+/* The thread takes no signal that is meant for the program. */
+int thread_start(pthread_t *thread, const char *name, int number, void *(*main)(void *), void *data);
+
+bool thread_stack_is_low(void);
+
+#endif

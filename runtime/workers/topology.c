@@ -1,0 +1,123 @@
+#include "runtime/workers/topology.h"
+
+#include "runtime/base/error.h"
+#include "runtime/base/settings.h"
+#include "runtime/workers/quota.h"
+#include <dlfcn.h>
+#include <errno.h>
+#include <math.h>
+#include <sched.h>
+#include <string.h>
+
+/* Under OMP_PROC_BIND, an OpenMP runtime narrows the main thread to one place before main begins.
+ * Its places still add up to the mask that the process was given. */
+static void add_openmp_places(hwloc_bitmap_t allowed)
+{
+    int (*place_count)(void) = (int (*)(void))dlsym(RTLD_DEFAULT, "omp_get_num_places");
+    int (*place_size)(int) = (int (*)(int))dlsym(RTLD_DEFAULT, "omp_get_place_num_procs");
+    void (*place_cpus)(int, int *) = (void (*)(int, int *))dlsym(RTLD_DEFAULT, "omp_get_place_proc_ids");
+    if (!place_count || !place_size || !place_cpus) return;
+    for (int place = 0, places = place_count(); place < places; place++) {
+        int cpus[CPU_SETSIZE], size = place_size(place);
+        if (size > CPU_SETSIZE) continue;
+        place_cpus(place, cpus);
+        for (int i = 0; i < size; i++) hwloc_bitmap_set(allowed, (unsigned)cpus[i]);
+    }
+}
+
+static bool load_machine(struct topology *topology)
+{
+    if (hwloc_topology_init(&topology->machine) != 0) return false;
+    /* This component visits every core in turn, to learn nothing that Linux does not tell. */
+    hwloc_topology_set_components(topology->machine, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
+    topology->allowed = hwloc_bitmap_alloc();
+    if (!topology->allowed || hwloc_topology_load(topology->machine) != 0) return false;
+
+    hwloc_const_cpuset_t all = hwloc_topology_get_allowed_cpuset(topology->machine);
+    if (hwloc_get_cpubind(topology->machine, topology->allowed, HWLOC_CPUBIND_THREAD) != 0)
+        hwloc_bitmap_zero(topology->allowed);
+    if (getenv("OMP_PROC_BIND") || getenv("OMP_PLACES") || getenv("GOMP_CPU_AFFINITY"))
+        add_openmp_places(topology->allowed);
+    if (!hwloc_bitmap_intersects(topology->allowed, all))
+        return hwloc_bitmap_copy(topology->allowed, all) == 0;
+    return hwloc_bitmap_and(topology->allowed, topology->allowed, all) == 0;
+}
+
+static hwloc_obj_t next_core(const struct topology *topology, hwloc_obj_t core)
+{
+    int depth = hwloc_get_type_or_below_depth(topology->machine, HWLOC_OBJ_CORE);
+    return hwloc_get_next_obj_covering_cpuset_by_depth(topology->machine, topology->allowed, depth, core);
+}
+
+static void choose_homes(struct topology *topology)
+{
+    int here = sched_getcpu();
+    hwloc_obj_t core = next_core(topology, NULL);
+    while (core && !hwloc_bitmap_isset(core->cpuset, (unsigned)here)) core = next_core(topology, core);
+    for (int worker = 0; worker < topology->workers; worker++) {
+        if (!core) core = next_core(topology, NULL);
+        topology->homes[worker] = core;
+        core = next_core(topology, core);
+    }
+}
+
+/* Goes outward through the tree. Each worker starts after itself, so thieves spread over victims. */
+static void order_neighbours(const struct topology *topology, int worker, int *neighbours)
+{
+    hwloc_obj_t inner = NULL;
+    for (hwloc_obj_t outer = topology->homes[worker]; outer; inner = outer, outer = outer->parent) {
+        if (inner && outer->arity == 1) continue;
+        for (int step = 1; step < topology->workers; step++) {
+            int other = (worker + step) % topology->workers;
+            hwloc_obj_t home = topology->homes[other];
+            if (hwloc_obj_is_in_subtree(topology->machine, home, outer) &&
+                !(inner && hwloc_obj_is_in_subtree(topology->machine, home, inner)))
+                *neighbours++ = other;
+        }
+    }
+}
+
+int topology_load(struct topology *topology, int workers)
+{
+    *topology = (struct topology){0};
+    if (!load_machine(topology))
+        return error_set(WEFT_ESYSTEM, "hwloc could not read the machine's topology: %s", strerror(errno));
+    for (hwloc_obj_t core = NULL; (core = next_core(topology, core));) topology->cores++;
+    if (hwloc_topology_is_thissystem(topology->machine))
+        topology->quota = quota_cores("/proc/self/cgroup", "/proc/self/mountinfo");
+
+    if (workers == 0) {
+        workers = topology->cores < MAX_WORKERS ? topology->cores : MAX_WORKERS;
+        if (topology->quota > 0 && topology->quota < workers) workers = (int)ceil(topology->quota);
+    }
+    size_t count = size_max((size_t)workers, 1);
+    topology->workers = (int)count;
+    topology->homes = calloc(count, sizeof(hwloc_obj_t));
+    topology->neighbours = calloc(count * count, sizeof(int));
+    if (!topology->homes || !topology->neighbours) return error_no_memory();
+    choose_homes(topology);
+    for (size_t worker = 0; worker < count; worker++)
+        order_neighbours(topology, (int)worker, topology->neighbours + worker * (count - 1));
+    return 0;
+}
+
+void topology_free(struct topology *topology)
+{
+    free(topology->homes);
+    free(topology->neighbours);
+    hwloc_bitmap_free(topology->allowed);
+    if (topology->machine) hwloc_topology_destroy(topology->machine);
+    *topology = (struct topology){0};
+}
+
+void topology_bind(const struct topology *topology, int worker)
+{
+    /* With fewer workers than cores, others probably use the machine too, and the kernel knows which
+     * cores are free. Placement is optional, so failures are ignored. */
+    hwloc_bitmap_t cpus = hwloc_bitmap_dup(topology->allowed);
+    if (!cpus) return;
+    if (worker != WEFT_NO_WORKER && topology->workers == topology->cores)
+        hwloc_bitmap_and(cpus, cpus, topology->homes[worker]->cpuset);
+    hwloc_set_cpubind(topology->machine, cpus, HWLOC_CPUBIND_THREAD);
+    hwloc_bitmap_free(cpus);
+}

@@ -1,0 +1,35 @@
+/* One worker's jobs, in the order it pushed them. Pushing takes no lock and no atomic instruction. */
+#ifndef WEFT_QUEUES_DEQUE_H
+#define WEFT_QUEUES_DEQUE_H
+
+#include "lock.h"
+#include <weft/scheduler.h>
+
+/* Jobs sit at [head, tail). Only the owner changes `tail`, `ring` and `capacity`. Whoever takes a job,
+ * the owner too, holds the lock, and may reorder the jobs below `tail`. All zeros is an empty deque. */
+struct deque {
+    _Alignas(2 * QUEUE_CACHE_LINE) atomic_size_t tail;
+    weft_job **ring;
+    size_t capacity;
+    _Alignas(2 * QUEUE_CACHE_LINE) atomic_size_t head;
+    atomic_bool lock;
+};
+
+/* Exact for the owner; a hint for others. */
+static inline long deque_length(struct deque *deque)
+{
+    size_t head = atomic_load_explicit(&deque->head, memory_order_relaxed);
+    long length = (long)(atomic_load_explicit(&deque->tail, memory_order_relaxed) - head);
+    return length > 0 ? length : 0;
+}
+
+/* For the owner. False if memory ran out. */
+bool deque_push(struct deque *deque, weft_job *job);
+/* For the owner. Nested jobs come newest first, which keeps recursion shallow, and top-level ones
+ * oldest first, which drains the window in order. `next` is set to the likely next job, or NULL. */
+weft_job *deque_pop(struct deque *deque, const weft_filter *filter, const weft_job **next);
+/* Takes the oldest admitted job, and up to half of the rest with it. Returns how many. */
+size_t deque_steal(struct deque *deque, const weft_filter *filter, weft_job **loot, size_t capacity);
+void deque_free(struct deque *deque);
+
+#endif

@@ -1,0 +1,86 @@
+/* A pairing heap, threaded through the jobs' links. */
+#include "heap.h"
+
+enum { CHILD, SIBLING };
+enum { QUICK_LOOK = 4 };
+
+static bool comes_first(const weft_job *a, const weft_job *b)
+{
+    if (a->priority != b->priority) return a->priority > b->priority;
+    if (a->depth != b->depth) return a->depth > b->depth; /* finish open parents before opening more */
+    return a->order < b->order;
+}
+
+static weft_job *meld(weft_job *a, weft_job *b)
+{
+    if (!a || !b) return a ? a : b;
+    weft_job *winner = comes_first(b, a) ? b : a, *loser = winner == a ? b : a;
+    loser->links[SIBLING] = winner->links[CHILD];
+    winner->links[CHILD] = loser;
+    return winner;
+}
+
+static void insert(struct heap *heap, weft_job *job)
+{
+    job->links[CHILD] = NULL;
+    heap->top = meld(heap->top, job);
+}
+
+static weft_job *remove_top(struct heap *heap)
+{
+    weft_job *top = heap->top, *pairs = NULL;
+    for (weft_job *first = top->links[CHILD], *rest; first; first = rest) {
+        weft_job *second = first->links[SIBLING];
+        rest = second ? second->links[SIBLING] : NULL;
+        weft_job *pair = meld(first, second);
+        pair->links[SIBLING] = pairs;
+        pairs = pair;
+    }
+    heap->top = NULL;
+    for (weft_job *rest; pairs; pairs = rest) {
+        rest = pairs->links[SIBLING];
+        heap->top = meld(heap->top, pairs);
+    }
+    return top;
+}
+
+static void publish_and_unlock(struct heap *heap)
+{
+    atomic_store_explicit(&heap->top_priority, heap->top ? heap->top->priority : HEAP_EMPTY,
+                          memory_order_relaxed);
+    queue_unlock(&heap->lock);
+}
+
+void heap_init(struct heap *heap)
+{
+    *heap = (struct heap){.top_priority = HEAP_EMPTY};
+}
+
+void heap_push(struct heap *heap, weft_job *job)
+{
+    queue_lock(&heap->lock);
+    insert(heap, job);
+    publish_and_unlock(heap);
+}
+
+weft_job *heap_pop(struct heap *heap, const weft_filter *filter)
+{
+    if (heap_top_priority(heap) == HEAP_EMPTY) return NULL;
+    weft_job *found = NULL, *passed_over = NULL;
+    queue_lock(&heap->lock);
+    for (size_t looks = 0; heap->top && !found && (looks < QUICK_LOOK || filter->thorough); looks++) {
+        weft_job *job = remove_top(heap);
+        if (!filter || filter->admits(filter, job)) {
+            found = job;
+        } else {
+            job->links[SIBLING] = passed_over;
+            passed_over = job;
+        }
+    }
+    for (weft_job *rest; passed_over; passed_over = rest) {
+        rest = passed_over->links[SIBLING];
+        insert(heap, passed_over);
+    }
+    publish_and_unlock(heap);
+    return found;
+}

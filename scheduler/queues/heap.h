@@ -1,0 +1,26 @@
+/* Jobs that any thread may push and pop, by priority and then by age. It never allocates. */
+#ifndef WEFT_QUEUES_HEAP_H
+#define WEFT_QUEUES_HEAP_H
+
+#include "lock.h"
+#include <weft/scheduler.h>
+
+#define HEAP_EMPTY INT64_MIN
+
+struct heap {
+    _Alignas(QUEUE_CACHE_LINE) _Atomic int64_t top_priority; /* HEAP_EMPTY if there is no job */
+    atomic_bool lock;
+    weft_job *top;
+};
+
+static inline int64_t heap_top_priority(struct heap *heap)
+{
+    return atomic_load_explicit(&heap->top_priority, memory_order_relaxed);
+}
+
+void heap_init(struct heap *heap);
+void heap_push(struct heap *heap, weft_job *job);
+/* The first admitted job. `filter` may be NULL. */
+weft_job *heap_pop(struct heap *heap, const weft_filter *filter);
+
+#endif

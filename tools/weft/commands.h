@@ -1,0 +1,9 @@
+/* Each command gets its own name as argv[0], and returns the exit status. */
+#ifndef WEFT_TOOL_COMMANDS_H
+#define WEFT_TOOL_COMMANDS_H
+
+#define EXIT_USAGE 2
+
+int info_command(int argc, char **argv);
+
+#endif
