@@ -55,7 +55,7 @@ enum weft_item_kind {
  * running a short task. */
 typedef struct weft_item {
     struct {
-        uint8_t kind, mode, type, after;
+        uint8_t kind, mode, type, after; /* the mode of a value is log2 of its alignment */
     } tag;
     size_t size; /* bytes of an element, value or workspace; dimensions of a grid */
     union {
@@ -113,9 +113,9 @@ WEFT_INLINE_ weft_item weft_reduce_(weft_item item, const weft_reducer *op)
     return item;
 }
 
-WEFT_INLINE_ weft_item weft_value_(const void *value, size_t size, int type)
+WEFT_INLINE_ weft_item weft_value_(const void *value, size_t size, size_t alignment, int type)
 {
-    weft_item item = weft_item_(WEFT_ITEM_VALUE, 0, type, size);
+    weft_item item = weft_item_(WEFT_ITEM_VALUE, __builtin_ctzl(alignment), type, size);
     if (size <= sizeof item.as.word) {
         uint64_t word = 0;
         __builtin_memcpy(&word, value, size <= sizeof word ? size : 0);
@@ -185,7 +185,8 @@ inline weft_item value(const T &x)
 {
     static_assert(!std::is_array_v<T>, WEFT_ARRAY_MESSAGE_);
     static_assert(std::is_trivially_copyable_v<T>, "weft: a value must be trivially copyable");
-    return weft_value_(const_cast<const std::remove_cv_t<T> *>(__builtin_addressof(x)), sizeof x, type_of<T>);
+    return weft_value_(const_cast<const std::remove_cv_t<T> *>(__builtin_addressof(x)), sizeof x, alignof(T),
+                       type_of<T>);
 }
 } // namespace weft_detail
 
@@ -228,7 +229,7 @@ inline weft_item value(const T &x)
                            WEFT_ARRAY_MESSAGE_);                                                    \
             'x';                                                                                    \
         })),                                                                                        \
-        WEFT_TYPE_OF_((__VA_ARGS__)))
+        _Alignof(WEFT_PLAIN_(__VA_ARGS__)), WEFT_TYPE_OF_((__VA_ARGS__)))
 // clang-format on
 
 #define WEFT_LIST_(...) \

@@ -84,9 +84,8 @@ ALWAYS_INLINE size_t item_access_places(const weft_item *item)
 /* The most that item_bind_value takes of 8-aligned storage. */
 ALWAYS_INLINE size_t item_value_bytes(const weft_item *item)
 {
-    return likely(item->size <= 8)
-               ? 8
-               : size_align(item->size, 8) + size_max(size_alignment(item->size, CACHE_LINE), 8) - 8;
+    return likely(item->size <= 8) ? 8
+                                   : size_align(item->size, 8) + size_max((size_t)1 << item->tag.mode, 8) - 8;
 }
 
 /* Where the next argument and the next copy go. */
@@ -117,7 +116,7 @@ ALWAYS_INLINE void item_bind_value(const weft_item *item, struct binding *bindin
         return;
     }
     unsigned char *copy =
-        binding->storage + (-(uintptr_t)binding->storage & (size_alignment(item->size, CACHE_LINE) - 1));
+        binding->storage + (-(uintptr_t)binding->storage & (((size_t)1 << item->tag.mode) - 1));
     *binding->arg++ =
         memcpy(copy, item->size <= WEFT_HELD_BYTES_ ? item->as.held : item->as.large, item->size);
     binding->storage = copy + size_align(item->size, 8);

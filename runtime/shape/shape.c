@@ -69,7 +69,8 @@ static bool split_alike(const struct slices *slices, size_t from, size_t to, con
     if (from >= to) return true;
     struct repeater repeater = {{repeater_take}, sink, to - from, slices->pitch};
     struct shape slice = slices_range(slices, from, from + 1);
-    return shape_split(&slice, knife, &repeater.sink);
+    /* A lone slice may meet a knife of three dimensions, whose parts could not be repeated. */
+    return shape_split(&slice, knife, to - from == 1 ? sink : &repeater.sink);
 }
 
 /* ---- Equal pitches: slice i of the shape meets two slices of the knife at most ---- */

@@ -1,0 +1,101 @@
+/* Quotas and topologies that this machine does not have, from descriptions of them. */
+#include "runtime/workers/quota.h"
+#include "runtime/workers/topology.h"
+#include "support.h"
+
+#include <ftw.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static char folder[] = "/tmp/weft-cgroup-XXXXXX";
+
+static void put(const char *path, const char *text)
+{
+    FILE *file = fopen(path, "w");
+    ck_assert(file && fputs(text, file) >= 0 && fclose(file) == 0);
+}
+
+static void enter_folder(void)
+{
+    ck_assert(mkdtemp(folder) && chdir(folder) == 0);
+    ck_assert(mkdir("fs", 0700) == 0 && mkdir("fs/a", 0700) == 0 && mkdir("fs/a/b", 0700) == 0);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *where)
+{
+    (void)status, (void)type, (void)where;
+    return remove(path);
+}
+
+static void remove_folder(void)
+{
+    ck_assert_int_eq(nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
+}
+
+START_TEST(v2_takes_the_least_of_the_ancestors)
+{
+    put("cgroup", "0::/a/b\n");
+    put("mounts", "22 1 0:20 / /proc rw - proc proc rw\n30 23 0:26 / fs rw shared:4 - cgroup2 cgroup2 rw\n");
+    put("fs/a/b/cpu.max", "max 100000\n");
+    ck_assert_double_eq(quota_cores("cgroup", "mounts"), 0);
+    put("fs/a/cpu.max", "250000 100000\n");
+    put("fs/cpu.max", "400000 100000\n");
+    ck_assert_double_eq(quota_cores("cgroup", "mounts"), 2.5);
+}
+END_TEST
+
+START_TEST(v1_in_a_container_sees_the_end_of_its_path)
+{
+    put("cgroup", "5:cpuset:/elsewhere\n4:cpu,cpuacct:/docker/1f/a\n0::/\n");
+    put("mounts", "31 25 0:27 / other rw - cgroup cgroup rw,cpuset\n32 25 0:28 /docker/1f fs ro - cgroup "
+                  "cgroup rw,cpu,cpuacct\n");
+    put("fs/a/cpu.cfs_quota_us", "-1\n");
+    put("fs/a/cpu.cfs_period_us", "100000\n");
+    put("fs/cpu.cfs_quota_us", "150000\n");
+    put("fs/cpu.cfs_period_us", "50000\n");
+    ck_assert_double_eq(quota_cores("cgroup", "mounts"), 3);
+    ck_assert_double_eq(quota_cores("missing", "mounts"), 0);
+}
+END_TEST
+
+static int levels_apart(const struct topology *topology, int a, int b)
+{
+    return topology->homes[a]->depth -
+           hwloc_get_common_ancestor_obj(topology->machine, topology->homes[a], topology->homes[b])->depth;
+}
+
+START_TEST(thieves_go_outward)
+{
+    static const int workers[] = {0, 5, 70};
+    setenv("HWLOC_SYNTHETIC", "pack:2 numa:2 core:8 pu:2", 1);
+    struct topology topology;
+    assert_ok(topology_load(&topology, workers[_i]));
+    ck_assert_int_eq(topology.cores, 32);
+    ck_assert_int_eq(topology.workers, workers[_i] ? workers[_i] : 32);
+    for (int thief = 0, others = topology.workers - 1; thief <= others; thief++) {
+        const int *victims = topology.neighbours + (ptrdiff_t)thief * others;
+        bool seen[70] = {false};
+        seen[thief] = true;
+        for (int i = 0; i < others; i++) {
+            ck_assert(!seen[victims[i]]);
+            seen[victims[i]] = true;
+            if (i)
+                ck_assert_int_le(levels_apart(&topology, thief, victims[i - 1]),
+                                 levels_apart(&topology, thief, victims[i]));
+        }
+    }
+    topology_free(&topology);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("machine");
+    TCase *quota = suite_add_case(suite, "quota");
+    tcase_add_checked_fixture(quota, enter_folder, remove_folder);
+    tcase_add_test(quota, v2_takes_the_least_of_the_ancestors);
+    tcase_add_test(quota, v1_in_a_container_sees_the_end_of_its_path);
+    tcase_add_loop_test(suite_add_case(suite, "topology"), thieves_go_outward, 0, 3);
+    return suite;
+}
