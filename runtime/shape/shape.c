@@ -59,7 +59,11 @@ static bool repeater_take(struct shape_sink *sink, const struct shape *part, boo
 {
     struct repeater *repeater = container_of(sink, struct repeater, sink);
     struct slices copies = {*part, repeater->count, repeater->pitch};
-    return emit_range(repeater->out, &copies, 0, copies.count, inside);
+    if (part->planes == 1) return emit_range(repeater->out, &copies, 0, copies.count, inside);
+    /* No dimension is left to repeat it in. */
+    for (size_t i = 0; i < copies.count; i++, copies.first.base += copies.pitch)
+        if (!repeater->out->take(repeater->out, &copies.first, inside)) return false;
+    return true;
 }
 
 /* `knife` cuts slice `from` as the real one cuts each of [from, to). */
@@ -69,8 +73,7 @@ static bool split_alike(const struct slices *slices, size_t from, size_t to, con
     if (from >= to) return true;
     struct repeater repeater = {{repeater_take}, sink, to - from, slices->pitch};
     struct shape slice = slices_range(slices, from, from + 1);
-    /* A lone slice may meet a knife of three dimensions, whose parts could not be repeated. */
-    return shape_split(&slice, knife, to - from == 1 ? sink : &repeater.sink);
+    return shape_split(&slice, knife, &repeater.sink);
 }
 
 /* ---- Equal pitches: slice i of the shape meets two slices of the knife at most ---- */
