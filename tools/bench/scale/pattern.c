@@ -68,6 +68,19 @@ static void cycle_submit(const struct stream *stream)
         cell_update(stream, &stream->cells[at]);
 }
 
+static void total_body(struct cell *out, const struct cell *in, size_t count)
+{
+    /* Latest first, which is where a task that started too early finds stale cells. */
+    while (count-- > 0) out->value += in[count].value;
+}
+
+static void total_cpu(void *const *arg)
+{
+    total_body(arg[0], arg[1], weft_arg(arg, 2, size_t));
+}
+
+static weft_kernel total_kernel = {.name = "total", .cpu = total_cpu};
+
 /* Every cell is written, and then one task reads them all. */
 static void fan_in_submit(const struct stream *stream)
 {
@@ -75,8 +88,11 @@ static void fan_in_submit(const struct stream *stream)
     for (size_t i = 0, at = 0; i < stream->tasks; i++, at = index_next(at, 0, width + 1)) {
         if (at < width)
             cell_update(stream, &stream->cells[at]);
+        else if (stream->direct)
+            total_body(&stream->cells[at], stream->cells, width);
         else
-            cell_gather(stream, &stream->cells[at], stream->cells, width, width - 1);
+            weft_task(&total_kernel, weft_inout(&stream->cells[at], 1), weft_in(stream->cells, width),
+                      weft_value(width));
     }
 }
 
