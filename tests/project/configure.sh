@@ -17,7 +17,7 @@ for package in hwloc numa OpenCL; do package_copy "$package"; done
 
 bare_setup() { # FOLDER [MESON-OPTION...]
     PKG_CONFIG_PATH='' PKG_CONFIG_LIBDIR=$PWD/packages CMAKE=$PWD/absent CXX=$PWD/absent \
-        meson setup "$@" "$SOURCE" >"$1.log" 2>&1 || {
+        meson setup "${@:2}" "$1" "$SOURCE" >"$1.log" 2>&1 || {
         cat "$1.log"
         return 1
     }

@@ -49,16 +49,11 @@ policies_named() {
 }
 
 check "public headers include only each other" silent includes_outside include include/
-# The two tables are the only files that stand on both sides.
-check "scheduler/ includes only public headers and its own" \
-    silent includes_outside scheduler scheduler/
-for folder in devices/*/; do
+for folder in scheduler/ devices/ devices/*/ runtime/; do
     check "$folder includes only public headers and its own" silent includes_outside "$folder" "$folder"
 done
 check "scheduler/ and devices/ call only the runtime's public functions" \
     silent symbols_undeclared 'scheduler|devices' runtime include
-
-check "runtime/ includes only public headers and its own" silent includes_outside runtime runtime/
 check "runtime/ reaches policies and back ends only through builtins.h" \
     silent symbols_undeclared runtime 'scheduler|devices' runtime/builtins.h
 check "runtime/ names no OpenCL symbol" \

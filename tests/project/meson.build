@@ -6,3 +6,9 @@ test('layering', bash, args: [files('layering.sh'), libweft_internal], env: proj
 test('configure', bash, args: files('configure.sh'), env: project_env, suite: 'project', timeout: 120)
 test('install', bash, args: files('install.sh'), env: project_env, suite: 'project', timeout: 600,
   priority: 10)
+
+# install.sh builds these itself. The targets tell clang-tidy and editors their flags.
+executable('saxpy', 'programs/saxpy.c', dependencies: weft, build_by_default: false)
+if have_cpp
+  executable('items', 'programs/items.cpp', dependencies: weft, build_by_default: false)
+endif
