@@ -1,0 +1,222 @@
+/* Starting, stopping, forking and exiting. */
+#include "fixture.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static int thread_count(void)
+{
+    DIR *folder = opendir("/proc/self/task");
+    if (!folder) ck_abort_msg("/proc is not mounted");
+    int count = 0;
+    for (struct dirent *entry; (entry = readdir(folder));) count += entry->d_name[0] != '.';
+    closedir(folder);
+    return count;
+}
+
+static void assert_works(void)
+{
+    long x = 1;
+    assert_ok(weft_task(&nothing, weft_inout(&x, 1), weft_priority(1)));
+    for (int i = 0; i < 1000; i++) submit_add(&x, 1);
+    assert_ok(weft_wait());
+    ck_assert_int_eq(x, 1001);
+}
+
+START_TEST(init_and_shutdown_nest_by_count)
+{
+    runtime_start(3);
+    runtime_start(5);
+    ck_assert_int_eq(weft_worker_count(), 3);
+    assert_ok(weft_shutdown());
+    assert_works();
+    runtime_start(5);
+    ck_assert_int_eq(weft_worker_count(), 3);
+    assert_ok(weft_shutdown());
+    assert_ok(weft_shutdown());
+    runtime_start(5);
+    ck_assert_int_eq(weft_worker_count(), 5);
+}
+END_TEST
+
+START_TEST(a_start_on_first_use_counts_as_one)
+{
+    setenv("WEFT_WORKERS", "2", 1);
+    assert_ok(weft_shutdown());
+    assert_works();
+    runtime_start(4);
+    assert_ok(weft_shutdown());
+    runtime_start(4);
+    ck_assert_int_eq(weft_worker_count(), 2);
+    assert_ok(weft_shutdown());
+    assert_ok(weft_shutdown());
+    assert_ok(weft_shutdown());
+    runtime_start(4);
+    ck_assert_int_eq(weft_worker_count(), 4);
+}
+END_TEST
+
+START_TEST(the_runtime_restarts_and_leaves_no_thread)
+{
+    /* A sanitizer starts a thread of its own along with the first. */
+    runtime_start(2);
+    assert_ok(weft_shutdown());
+    linger();
+    int before = thread_count();
+    for (int round = 0; round < 30; round++) {
+        if (round % 3) runtime_start(1 + round % 7);
+        assert_works();
+        assert_ok(weft_shutdown());
+    }
+    /* A joined thread stays listed for a moment. */
+    while (thread_count() > before) linger();
+}
+END_TEST
+
+START_TEST(shutdown_waits_and_reports)
+{
+    for (int users = 0; users < 2; users++) runtime_start(worker_counts[_i]);
+    long x = 0, lost = 0;
+    for (int users = 2; users > 0; users--) {
+        assert_ok(weft_task(&nothing, weft_inout(&x, 1), weft_priority(1)));
+        submit_set(&x, users);
+        assert_ok(weft_task(&unlucky, weft_out(&lost, 1)));
+        assert_fails(weft_shutdown(), WEFT_ETASK, "no luck");
+        ck_assert_int_eq(x, users);
+    }
+    submit_copy(&lost, &lost);
+    assert_ok(weft_wait());
+}
+END_TEST
+
+static void stop_cpu(void *const *arg)
+{
+    (void)arg;
+    assert_fails(weft_shutdown(), WEFT_EINVAL, "a task cannot shut down the runtime");
+    runtime_start(1);
+    assert_works();
+    assert_ok(weft_shutdown());
+}
+
+START_TEST(a_task_may_use_a_library_but_not_stop_the_runtime)
+{
+    static weft_kernel stop = {.name = "stop", .cpu = stop_cpu};
+    runtime_start(worker_counts[_i]);
+    assert_ok(weft_task(&stop));
+    assert_ok(weft_shutdown());
+}
+END_TEST
+
+static void work_and_stop(void)
+{
+    assert_ok(weft_wait());
+    assert_works();
+    assert_ok(weft_shutdown());
+    assert_works();
+}
+
+START_TEST(a_forked_child_has_a_working_runtime)
+{
+    runtime_start(worker_counts[_i]);
+    assert_works();
+    child_expect(work_and_stop, EXIT_SUCCESS);
+    assert_works();
+}
+END_TEST
+
+static long contested;
+
+static void learn_of_the_loss(void)
+{
+    assert_fails(weft_wait(), WEFT_ESYSTEM, "forked with work outstanding");
+    ck_assert_int_eq(contested, 0);
+    submit_add(&contested, 5);
+    assert_ok(weft_wait());
+    ck_assert_int_eq(contested, 5);
+}
+
+START_TEST(outstanding_work_stays_in_the_parent)
+{
+    runtime_start(2);
+    gate g = {0};
+    gate_hold(&g, weft_inout(&contested, 1));
+    submit_add(&contested, 1);
+    child_expect(learn_of_the_loss, EXIT_SUCCESS);
+    gate_open(&g);
+    assert_ok(weft_wait());
+    ck_assert_int_eq(contested, 1);
+}
+END_TEST
+
+enum { CHOSEN_STATUS = 42 };
+
+static void exit_behind_a_blocked_task(void)
+{
+    static gate never_opened;
+    runtime_start(3);
+    gate_hold(&never_opened, weft_inout(&contested, 1));
+    for (int i = 0; i < 100; i++) submit_add(&contested, 1);
+    exit(CHOSEN_STATUS);
+}
+
+static void exit_while_workers_are_busy(void)
+{
+    static long cells[8];
+    runtime_start(3);
+    for (int i = 0; i < 5000; i++)
+        assert_ok(weft_task(&nothing, weft_inout(&cells[i % 8], 1), weft_priority(1)));
+    exit(CHOSEN_STATUS);
+}
+
+static void exit_cpu(void *const *arg)
+{
+    (void)arg;
+    exit(CHOSEN_STATUS);
+}
+
+static void exit_from_a_task(void)
+{
+    static weft_kernel leave = {.name = "leave", .cpu = exit_cpu};
+    runtime_start(2);
+    assert_ok(weft_task(&leave));
+    weft_wait();
+}
+
+static void wait_at_exit(void)
+{
+    _exit(weft_wait() == WEFT_OK && contested == 100 ? CHOSEN_STATUS : EXIT_SUCCESS);
+}
+
+static void wait_in_an_exit_handler(void)
+{
+    ck_assert_int_eq(atexit(wait_at_exit), 0);
+    runtime_start(2);
+    assert_ok(weft_task(&nothing, weft_inout(&contested, 1), weft_priority(1)));
+    for (int i = 0; i < 100; i++) submit_add(&contested, 1);
+}
+
+static void (*const exits[])(void) = {exit_behind_a_blocked_task, exit_while_workers_are_busy,
+                                      exit_from_a_task, wait_in_an_exit_handler};
+
+START_TEST(a_program_may_exit_with_tasks_in_flight)
+{
+    child_expect(exits[_i], CHOSEN_STATUS);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("lifecycle");
+    TCase *tcase = suite_add_case(suite, "lifecycle");
+    tcase_add_test(tcase, init_and_shutdown_nest_by_count);
+    tcase_add_test(tcase, a_start_on_first_use_counts_as_one);
+    tcase_add_test(tcase, the_runtime_restarts_and_leaves_no_thread);
+    add_test_by_workers(tcase, shutdown_waits_and_reports);
+    add_test_by_workers(tcase, a_task_may_use_a_library_but_not_stop_the_runtime);
+    tcase_add_loop_test(tcase, a_program_may_exit_with_tasks_in_flight, 0, COUNT_OF(exits));
+    TCase *forking = suite_add_case(suite, "fork");
+    add_test_by_workers(forking, a_forked_child_has_a_working_runtime);
+    tcase_add_test(forking, outstanding_work_stays_in_the_parent);
+    return suite;
+}

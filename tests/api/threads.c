@@ -1,0 +1,197 @@
+/* Several application threads that submit. */
+#include "fixture.h"
+
+enum { THREADS = 4, MAX_WORKERS = 8 };
+
+static void threads_run(void *(*body)(void *), long *cells)
+{
+    pthread_t threads[THREADS];
+    for (int i = 0; i < THREADS; i++) threads[i] = thread_start(body, &cells[i]);
+    for (int i = 0; i < THREADS; i++) thread_join(threads[i]);
+}
+
+static long shared;
+
+static void *add_to_both(void *own)
+{
+    for (int i = 0; i < 10000; i++) {
+        submit_add(own, 1);
+        submit_add(&shared, 1);
+    }
+    return NULL;
+}
+
+START_TEST(a_wait_covers_the_tasks_of_threads_that_have_ended)
+{
+    runtime_start(worker_counts[_i]);
+    long cells[THREADS] = {0};
+    threads_run(add_to_both, cells);
+    assert_ok(weft_wait());
+    ck_assert_int_eq(shared, THREADS * 10000L);
+    for (int i = 0; i < THREADS; i++) ck_assert_int_eq(cells[i], 10000);
+}
+END_TEST
+
+static void *start_together(void *own)
+{
+    static latch ready;
+    latch_meet(&ready, THREADS);
+    submit_set(own, 1);
+    assert_ok(weft_wait());
+    ck_assert_int_eq(*(long *)own, 1);
+    return NULL;
+}
+
+START_TEST(threads_may_race_to_the_first_use)
+{
+    long cells[THREADS] = {0};
+    threads_run(start_together, cells);
+    assert_ok(weft_shutdown());
+}
+END_TEST
+
+static void *double_in_turn(void *x)
+{
+    long copy;
+    assert_ok(weft_task(&nothing, weft_inout((long *)x, 1), weft_priority(1)));
+    submit_copy(&copy, x);
+    assert_ok(weft_wait_on(weft_inout(&copy, 1)));
+    submit_add(x, copy);
+    return NULL;
+}
+
+START_TEST(tasks_are_ordered_as_the_calls_were)
+{
+    runtime_start(worker_counts[_i]);
+    long x = 0, expected = 0;
+    for (int i = 0; i < 40; i++) {
+        submit_add(&x, i);
+        thread_join(thread_start(double_in_turn, &x));
+        expected = 2 * (expected + i);
+    }
+    assert_ok(weft_wait());
+    ck_assert_int_eq(x, expected);
+}
+END_TEST
+
+static atomic_int occupants[MAX_WORKERS];
+static long tasks_by_worker[MAX_WORKERS];
+
+static void occupy_cpu(void *const *arg)
+{
+    int id = weft_worker_id();
+    if (id < 0 || id >= weft_worker_count()) ck_abort_msg("worker id %d is out of range", id);
+    if (atomic_fetch_add_explicit(&occupants[id], 1, memory_order_relaxed))
+        ck_abort_msg("two threads run as worker %d", id);
+    tasks_by_worker[id]++;
+    if (weft_arg(arg, 0, bool)) sched_yield();
+    atomic_fetch_sub_explicit(&occupants[id], 1, memory_order_relaxed);
+}
+
+static void *submit_occupants(void *own)
+{
+    static weft_kernel quick = {.name = "quick", .cpu = occupy_cpu},
+                       slow = {.name = "slow", .cpu = occupy_cpu};
+    for (int i = 0; i < 10000; i++) {
+        assert_ok(
+            weft_task(i % 100 ? &quick : &slow, weft_value((bool)(i % 100 == 0)), weft_in((long *)own, 1)));
+        if (i % 1000 == 0) assert_ok(i % 2000 ? weft_wait() : weft_wait_on(weft_out((long *)own, 1)));
+    }
+    return NULL;
+}
+
+START_TEST(no_two_threads_share_a_worker_id)
+{
+    runtime_start(worker_counts[_i]);
+    long cells[THREADS] = {0}, total = 0;
+    threads_run(submit_occupants, cells);
+    assert_ok(weft_wait());
+    for (int i = 0; i < worker_counts[_i]; i++) total += tasks_by_worker[i];
+    ck_assert_int_eq(total, THREADS * 10000L);
+    ck_assert_int_eq(weft_worker_id(), 0);
+}
+END_TEST
+
+static _Thread_local bool blocks_here;
+static gate trap;
+
+static void turncoat_cpu(void *const *arg)
+{
+    weft_arg(arg, 0, long)++;
+    if (!blocks_here) return;
+    blocks_here = false;
+    gate_pass(&trap);
+}
+
+/* Goes on until the kernel, cheap so far, has run inside one of this thread's submissions. */
+static void *submit_turncoats(void *x)
+{
+    static weft_kernel turncoat = {.name = "turncoat", .cpu = turncoat_cpu};
+    for (int i = 0; !latch_count(&trap.entered); i++) {
+        if (i == 20000) {
+            assert_ok(weft_wait());
+            blocks_here = true;
+        }
+        assert_ok(weft_task(&turncoat, weft_inout((long *)x, 1)));
+    }
+    return NULL;
+}
+
+START_TEST(a_task_blocked_inside_a_submission_stops_no_other_thread)
+{
+    runtime_start(worker_counts[_i]);
+    long theirs = 0, ours = 0, seen = 0;
+    pthread_t other = thread_start(submit_turncoats, &theirs);
+    latch_await(&trap.entered, 1);
+    for (int i = 0; i < 100; i++) submit_add(&ours, 1);
+    submit_copy(&seen, &theirs);
+    /* With one worker, the blocked task has the only id. */
+    if (weft_worker_count() > 1) {
+        assert_ok(weft_wait_on(weft_in(&ours, 1)));
+        ck_assert_int_eq(ours, 100);
+    }
+    gate_open(&trap);
+    thread_join(other);
+    assert_ok(weft_wait());
+    ck_assert_int_eq(ours, 100);
+    ck_assert_int_gt(seen, 20000);
+}
+END_TEST
+
+static void *wait_and_raise(void *returned)
+{
+    assert_ok(weft_wait());
+    latch_raise(returned);
+    return NULL;
+}
+
+START_TEST(a_waiting_thread_stops_no_other)
+{
+    runtime_start(2);
+    long blocked = 0, x = 0;
+    gate g = {0};
+    latch returned = {0};
+    gate_hold(&g, weft_out(&blocked, 1));
+    pthread_t waiter = thread_start(wait_and_raise, &returned);
+    linger();
+    for (int i = 0; i < 100; i++) submit_add(&x, 1);
+    assert_ok(weft_wait_on(weft_in(&x, 1)));
+    ck_assert_int_eq(x, 100);
+    ck_assert_int_eq(latch_count(&returned), 0);
+    gate_open(&g);
+    thread_join(waiter);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("threads");
+    TCase *tcase = suite_add_case(suite, "threads");
+    add_test_by_workers(tcase, a_wait_covers_the_tasks_of_threads_that_have_ended);
+    tcase_add_test(tcase, threads_may_race_to_the_first_use);
+    add_test_by_workers(tcase, tasks_are_ordered_as_the_calls_were);
+    add_test_by_workers(tcase, no_two_threads_share_a_worker_id);
+    add_test_by_workers(tcase, a_task_blocked_inside_a_submission_stops_no_other_thread);
+    tcase_add_test(tcase, a_waiting_thread_stops_no_other);
+    return suite;
+}

@@ -1,0 +1,124 @@
+/* Runs steps on the real runtime, and compares what happens with what the interpreter expects. */
+#include "program.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void task_check(const step *task)
+{
+    uint64_t route = task->witness & ROUTE_MASK;
+    if (task->skipped || task_is_refused(task)) {
+        if (route) step_report(task, "it ran, and should not have");
+        return;
+    }
+    if (!route) step_report(task, "it has not run");
+    if (task->witness != witness_of(task->digest, route)) step_report(task, "it read the wrong bytes");
+    if (task->place != PLACE_ANY && (task->place == PLACE_CPU) == (route == ROUTE_DEVICE))
+        step_report(task, "it ran in the wrong place");
+}
+
+/* A device's witness reaches the host only with the rest of the data. */
+static void tasks_check(const step *s, const step *end, bool host_is_current)
+{
+    for (; s != end; s = s->next) {
+        if (s->kind == STEP_TASK && s->witnessed && (host_is_current || !s->signature)) task_check(s);
+        tasks_check(s->body, NULL, host_is_current);
+    }
+}
+
+static void status_check(const step *wait, int status)
+{
+    if (!wait->fails) {
+        if (status != WEFT_OK) step_report(wait, "it returned %d: %s", status, weft_error());
+        return;
+    }
+    if (status == WEFT_OK) step_report(wait, "it reported no error");
+    if (status == WEFT_EINVAL && strstr(weft_error(), "was refused")) return;
+    const char *cause = strstr(weft_error(), "failed: fault #");
+    unsigned long culprit = cause ? strtoul(strchr(cause, '#') + 1, NULL, 10) : 0;
+    if (status != WEFT_ETASK || culprit <= wait->oldest_fault || culprit >= wait->next_fault)
+        step_report(wait, "it returned the wrong error, %d: %s", status, weft_error());
+}
+
+static void host_run(const step *host)
+{
+    const region *r = host->regions;
+    view v = region_view(r, r->space->host + r->offset);
+    const uint8_t *expected = host->expected;
+    for (uint32_t run = 0; expected && run < view_runs(&v); run++) {
+        const uint8_t *p = view_run(&v, run);
+        for (const uint8_t *end = p + (size_t)v.form.nx * v.form.size; p < end; p++, expected++)
+            if (*p != *expected)
+                step_report(host, "byte @%td is %#x, not %#x", p - r->space->host, *p, *expected);
+    }
+    if (r->mode != WEFT_IN) view_write(&v, host->id);
+}
+
+/* Stands for a free, and for the next owner's first write. */
+static void release_overwrite(void *p)
+{
+    memset(p, RELEASE_FILL, RELEASE_BYTES);
+}
+
+static int release_run(const step *release)
+{
+    const region *r = release->regions;
+    return weft_release(r->space->host + r->offset, r->nx, release->calls_back ? release_overwrite : NULL);
+}
+
+static int wait_on_run(const step *wait)
+{
+    weft_item items[MAX_ACCESSES];
+    for (int i = 0; i < wait->count; i++) items[i] = region_item(&wait->regions[i]);
+    return weft_wait_on_items(items, wait->count);
+}
+
+static void scope_begin(const step *s)
+{
+    if (weft_scope_begin() != WEFT_OK) step_report(s, "a scope did not begin: %s", weft_error());
+}
+
+void step_run(step *s)
+{
+    switch (s->kind) {
+    case STEP_TASK:
+        task_submit(s);
+        break;
+    case STEP_HOST:
+        host_run(s);
+        break;
+    case STEP_RELEASE:
+        status_check(s, release_run(s));
+        break;
+    case STEP_WAIT:
+        status_check(s, s->through_scope ? weft_scope_end() : weft_wait());
+        tasks_check(s->settles, s, true);
+        if (s->through_scope) scope_begin(s);
+        break;
+    case STEP_WAIT_ON:
+        status_check(s, wait_on_run(s));
+        break;
+    case STEP_SCOPE:
+        scope_begin(s);
+        steps_run(s->body);
+        status_check(s, weft_scope_end());
+        tasks_check(s->body, NULL, true);
+        break;
+    case STEP_DRAIN:
+        status_check(s, weft_drain());
+        tasks_check(s->settles, s, false);
+        break;
+    }
+}
+
+void steps_run(step *first)
+{
+    for (step *s = first; s; s = s->next) step_run(s);
+}
+
+void program_run(const program *p)
+{
+    if (p->scoped) scope_begin(p->steps);
+    steps_run(p->steps);
+    if (p->scoped) status_check(p->steps, weft_scope_end());
+}
