@@ -45,7 +45,10 @@ static_library('weft', sealed_object, link_language: 'c', install: true)
 
 install_headers('include/weft.h')
 install_subdir('include/weft', install_dir: get_option('includedir'))
-import('pkgconfig').generate(libweft, description: 'A task runtime for CPU cores and OpenCL devices')
+# Plain flags, because naming the packages would make every user install their development files.
+import('pkgconfig').generate(libweft,
+  description: 'A task runtime for CPU cores and OpenCL devices',
+  libraries_private: ['-lOpenCL', '-lhwloc', '-lnuma', '-lm', '-pthread'])
 
 subdir('tools/weft')
 subdir('examples')
