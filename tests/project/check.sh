@@ -6,7 +6,7 @@ set -uo pipefail
 scratch=$(mktemp -d) || exit
 cd "$scratch" || exit
 failures=0
-trap 'status=$?; rm -rf "$scratch"; exit $((status || failures))' EXIT
+trap 'status=$?; rm -rf "$scratch"; exit $((failures ? 1 : status))' EXIT
 
 # check CLAIM COMMAND...: the test fails at its end unless the command succeeds.
 check() {
