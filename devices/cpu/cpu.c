@@ -38,12 +38,9 @@ static void cpu_release(void *device, void *buffer, size_t bytes)
     free(buffer);
 }
 
-static int cpu_launch(void *device, const weft_launch *launch, void *tag)
+static void cpu_run(const weft_kernel *kernel, void *const *arg)
 {
-    (void)device;
-    (void)tag;
-    launch->kernel->cpu(launch->arg);
-    return 0;
+    kernel->cpu(arg);
 }
 
 const weft_backend cpu_backend = {
@@ -53,5 +50,5 @@ const weft_backend cpu_backend = {
     .supports = cpu_supports,
     .allocate = cpu_allocate,
     .release = cpu_release,
-    .launch = cpu_launch,
+    .run = cpu_run,
 };

@@ -60,7 +60,6 @@ typedef struct weft_argument {
 typedef struct weft_launch {
     const weft_kernel *kernel;
     void *const *arg; /* as a CPU version gets them; a device reads only the values */
-    /* The rest is set only for devices. */
     const weft_argument *arguments;
     size_t count;
     void **memo;         /* the back end's own slot for this kernel on this device; starts as NULL */
@@ -73,8 +72,8 @@ typedef struct weft_launch {
 
 /* A back end. Functions that can fail return a weft_status, and `error` then has the reason.
  *
- * The host's back end has no devices. Any worker calls its `allocate`, `release` and `launch` with a
- * NULL device, and `launch` returns when the work is done.
+ * The host's back end has no devices. Any worker calls its `run`, and its `allocate` and `release`
+ * with a NULL device.
  *
  * Each device is driven by one thread of the runtime's, from `open` to `close`, so calls may block.
  * `copy` and `launch` start commands. These take effect as if run in the order given, and the back end
@@ -89,6 +88,8 @@ typedef struct weft_backend {
 
     /* Whether the kernel has a version for such a task. Starts no driver. */
     bool (*supports)(const weft_kernel *kernel, bool has_grid);
+    /* The host's only. Returns when the work is done. */
+    void (*run)(const weft_kernel *kernel, void *const *arg);
     /* Describes up to `capacity` devices, always in the same order, and returns how many. */
     int (*discover)(weft_device_info *found, int capacity);
 

@@ -218,14 +218,19 @@ inline weft_item value(const T &x)
                   __VA_ARGS__);                                                                     \
     })
 
-/* The comma drops qualifiers, and turns an array into a pointer, which is how one is told. */
-#define WEFT_PLAIN_(...) __typeof__(((void)0, (__VA_ARGS__)))
+/* The type of the copy. The comma drops qualifiers, and turns an array into a pointer, which is how one
+ * is told. Pointers all get one type, since typeof evaluates a pointer to a variable-length array. */
+#define WEFT_DECAYED_(...) __typeof__(((void)0, (__VA_ARGS__)))
+#define WEFT_PLAIN_(...)                                                                            \
+    WEFT_DECAYED_(__builtin_choose_expr(__builtin_classify_type((__VA_ARGS__)) ==                   \
+                                            __builtin_classify_type((void *)0),                     \
+                                        (const volatile void *)0, (__VA_ARGS__)))
 #define weft_value(...)                                                                             \
     __extension__ weft_value_(                                                                      \
         (WEFT_PLAIN_(__VA_ARGS__)[1]){(__VA_ARGS__)},                                               \
         sizeof(WEFT_PLAIN_(__VA_ARGS__)) + 0 * sizeof(({                                            \
             _Static_assert(__builtin_types_compatible_p(__typeof__(__VA_ARGS__),                    \
-                                                        WEFT_PLAIN_(__VA_ARGS__)),                  \
+                                                        WEFT_DECAYED_(__VA_ARGS__)),                \
                            WEFT_ARRAY_MESSAGE_);                                                    \
             'x';                                                                                    \
         })),                                                                                        \

@@ -125,8 +125,7 @@ int weft_submit(weft_kernel *kernel, const weft_item *items, size_t count)
     unsigned size_class;
     struct caller *caller = current_caller;
     if (outer) {
-        if (likely(outer->worker && outer->depth < SHALLOW_NESTING &&
-                   kernel_has(outer->kernel, TRAIT_NESTS) &&
+        if (likely(outer->worker && submit_may_deepen(outer) && kernel_has(outer->kernel, TRAIT_NESTS) &&
                    (!outer->children || is_quiet(outer->children)) &&
                    bind_quickly(items, count, &arguments, &size_class) &&
                    submit_takes_shortcut(kernel, size_class, outer->worker, true))) {

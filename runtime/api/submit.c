@@ -6,7 +6,6 @@
 #include "runtime/dispatch/run.h"
 #include "runtime/graph/failure.h"
 #include "runtime/graph/insert.h"
-#include "runtime/workers/thread.h"
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -65,7 +64,7 @@ static int check_nesting(struct frame *parent)
     if (likely(parent->depth < SHALLOW_NESTING)) return 0;
     if (parent->depth >= MAX_NESTING)
         return error_set(WEFT_ELIMIT, "tasks nest more than %d deep", MAX_NESTING);
-    return thread_stack_is_low()
+    return thread_stack_room() == STACK_SPENT
                ? error_set(WEFT_ELIMIT, "tasks nest %u deep, and the thread's stack is nearly used up",
                            parent->depth)
                : 0;
@@ -119,7 +118,8 @@ static bool enter(struct station *station, struct request *request)
 {
     struct context *context = station->context;
     unsigned size_class = size_class_of(request->touched_bytes);
-    bool plain = request->priority == 0 && (request->places & WEFT_PLACE_CPU);
+    bool plain = request->priority == 0 && (request->places & WEFT_PLACE_CPU) &&
+                 (station->caller || submit_may_deepen(current_frame));
     bool cheap = plain && kernel_is_cheap(request->kernel, size_class);
     station_lock(station);
     if (cheap) context_reap(context);

@@ -4,9 +4,15 @@
 
 #include "runtime/api/lifecycle.h"
 #include "runtime/graph/request.h"
+#include "runtime/workers/thread.h"
 
-/* Below this depth, the stack is taken to have room. */
-#define SHALLOW_NESTING 64
+/* A child that runs inside its submission takes more stack than one that is waited for, and one that is
+ * not waited for would take none. */
+ALWAYS_INLINE bool submit_may_deepen(const struct frame *parent)
+{
+    return likely(parent->depth < SHALLOW_NESTING) ||
+           (parent->depth < MAX_NESTING && thread_stack_room() == STACK_AMPLE);
+}
 
 /* `flags` are for the task. */
 int submit_recorded(weft_kernel *kernel, const weft_item *items, size_t count, uint16_t flags);

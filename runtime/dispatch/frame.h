@@ -11,6 +11,8 @@
 #include "runtime/model/kernels.h"
 
 #define MAX_NESTING 16384
+/* Below this depth, the stack is taken to have room. */
+#define SHALLOW_NESTING 64
 
 struct frame {
     struct task *task;        /* NULL while it is unrecorded */

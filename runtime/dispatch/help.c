@@ -1,6 +1,7 @@
 #include "runtime/dispatch/help.h"
 
 #include "runtime/dispatch/run.h"
+#include "runtime/workers/thread.h"
 
 /* A thorough look keeps other threads' queues locked, so it is made once in a while. */
 enum { THOROUGH_AFTER_NS = 2000 };
@@ -65,7 +66,7 @@ static bool run_chain(struct waiter *waiter, struct task *task)
     }
 }
 
-bool help_until_over(struct waiter *waiter)
+static bool help_here(struct waiter *waiter)
 {
     waiter->filter.admits = admits;
     bool looked_thoroughly = false, over = waiter->is_over(waiter);
@@ -86,4 +87,21 @@ bool help_until_over(struct waiter *waiter)
     }
     station_leave_seat(waiter->station);
     return over;
+}
+
+static void *help_elsewhere(void *waiter)
+{
+    return help_here(waiter) ? waiter : NULL;
+}
+
+/* Deep in a nest of waiting parents, a new thread takes over the seat, for the sake of its stack. */
+bool help_until_over(struct waiter *waiter)
+{
+    pthread_t thread;
+    void *over;
+    if (likely(waiter->station->context->depth < SHALLOW_NESTING) || thread_stack_room() < STACK_LOW ||
+        thread_start(&thread, "worker", waiter->station->worker->id, help_elsewhere, waiter) != 0)
+        return help_here(waiter);
+    pthread_join(thread, &over);
+    return over != NULL;
 }

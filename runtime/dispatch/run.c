@@ -120,10 +120,7 @@ struct task *run_task(struct worker *worker, struct task *task)
     if (frame_sample_is_due(worker) || !kernel_is_short(task->kernel, task->size_class)) {
         frame_call_timed(&frame, task->arg, task->size_class);
     } else {
-        weft_launch launch;
-        launch.kernel = task->kernel;
-        launch.arg = task->arg;
-        builtin_host_backend->launch(NULL, &launch, NULL);
+        builtin_host_backend->run(task->kernel, task->arg);
     }
     current_frame = outer;
     return run_end_frame(&frame);

@@ -2,13 +2,15 @@
 
 #include "runtime/graph/reduction.h"
 
-enum { PAYLOAD_BYTES_PER_WEIGHT = 2048, MAX_OPEN_REDUCTIONS = 256 };
+/* Live regions that all overlap cost the square of their number, so the window admits fewer of them. */
+enum { PAYLOAD_BYTES_PER_WEIGHT = 2048, LINKS_PER_WEIGHT = 4, MAX_OPEN_REDUCTIONS = 256 };
 
 static bool find_regions(struct context *context, const struct request *request)
 {
     struct region_table *table = &context->regions;
     if (unlikely(table->wants_sweep)) regions_sweep(context);
     if (!vector_reserve(&table->uses, request->accesses)) return false;
+    table->links_made = 0;
     struct use *use = table->uses.at;
     for (const weft_item *item = request->items, *end = item + request->count; item != end; item++) {
         if (!item_is_access(item) || unlikely(item_is_empty(item))) continue;
@@ -98,7 +100,8 @@ static struct task *task_build(struct context *context, struct submitter *submit
     task->scope = submitter->scope;
     task->file = request->file;
     task->line = request->line;
-    task->weight = (uint32_t)size_min(bytes / PAYLOAD_BYTES_PER_WEIGHT, UINT16_MAX);
+    task->weight = (uint32_t)size_min(
+        bytes / PAYLOAD_BYTES_PER_WEIGHT + context->regions.links_made / LINKS_PER_WEIGHT, UINT16_MAX);
     task->commutes = request->flags & TASK_NEEDS_TOKENS;
     task->in_every_scope = false;
     if (unlikely(request->failure)) {

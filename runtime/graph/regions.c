@@ -109,6 +109,7 @@ static bool link_and_index(struct context *context, struct region *region)
         if (is_smaller(other, region)) other->larger[other->larger_count++] = region;
     }
     table->links += hits;
+    table->links_made += hits;
     return true;
 }
 

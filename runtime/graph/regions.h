@@ -62,6 +62,7 @@ struct region_table {
     struct region_slot *slots; /* open addressing, at most half full */
     size_t slot_count;
     VECTOR(struct use) uses;
+    size_t links_made; /* for the task being inserted */
     bool wants_sweep;
     struct shape_index index;
     struct region *spares;

@@ -35,18 +35,18 @@ int thread_start(pthread_t *thread, const char *name, int number, void *(*main)(
     return 0;
 }
 
-bool thread_stack_is_low(void)
+enum stack_room thread_stack_room(void)
 {
-    static THREAD_LOCAL uintptr_t bottom, margin;
+    static THREAD_LOCAL void *bottom;
+    static THREAD_LOCAL size_t bytes;
     pthread_attr_t attributes;
     if (unlikely(!bottom) && pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        void *lowest;
-        size_t bytes;
-        pthread_attr_getstack(&attributes, &lowest, &bytes);
+        pthread_attr_getstack(&attributes, &bottom, &bytes);
         pthread_attr_destroy(&attributes);
-        bottom = (uintptr_t)lowest;
-        margin = size_min(STACK_MARGIN, bytes / 4);
     }
-    /* On a coroutine's stack, the difference is out of range either way. */
-    return (uintptr_t)__builtin_frame_address(0) - bottom < margin;
+    size_t left = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)bottom;
+    if (left > bytes) return STACK_TIGHT; /* a coroutine's stack, of unknown size */
+    size_t margin = size_min(STACK_MARGIN, bytes / 4);
+    if (left < 2 * margin) return left < margin ? STACK_SPENT : STACK_LOW;
+    return left > bytes - bytes / 8 ? STACK_AMPLE : STACK_TIGHT;
 }

@@ -8,6 +8,12 @@
 /* The thread takes no signal that is meant for the program. */
 int thread_start(pthread_t *thread, const char *name, int number, void *(*main)(void *), void *data);
 
-bool thread_stack_is_low(void);
+enum stack_room {
+    STACK_AMPLE, /* little of it is used */
+    STACK_TIGHT,
+    STACK_LOW, /* time to go on with another */
+    STACK_SPENT,
+};
+enum stack_room thread_stack_room(void);
 
 #endif
