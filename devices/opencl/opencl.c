@@ -81,7 +81,7 @@ static int backend_poll(void *self, bool sleeping)
 
 const weft_backend opencl_backend = {
     .abi = WEFT_BACKEND_ABI,
-    .name = "opencl",
+    .name = "OpenCL",
     .processor = WEFT_OPENCL,
     .supports = ocl_versions_support,
     .discover = ocl_platform_discover,
