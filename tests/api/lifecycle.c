@@ -108,12 +108,14 @@ START_TEST(a_task_may_use_a_library_but_not_stop_the_runtime)
 }
 END_TEST
 
+/* A child never frees the parent's runtime, so these children end without a leak checker's pass. */
 static void work_and_stop(void)
 {
     assert_ok(weft_wait());
     assert_works();
     assert_ok(weft_shutdown());
     assert_works();
+    _exit(EXIT_SUCCESS);
 }
 
 START_TEST(a_forked_child_has_a_working_runtime)
@@ -134,6 +136,7 @@ static void learn_of_the_loss(void)
     submit_add(&contested, 5);
     assert_ok(weft_wait());
     ck_assert_int_eq(contested, 5);
+    _exit(EXIT_SUCCESS);
 }
 
 START_TEST(outstanding_work_stays_in_the_parent)
@@ -216,6 +219,7 @@ Suite *test_suite(void)
     add_test_by_workers(tcase, a_task_may_use_a_library_but_not_stop_the_runtime);
     tcase_add_loop_test(tcase, a_program_may_exit_with_tasks_in_flight, 0, COUNT_OF(exits));
     TCase *forking = suite_add_case(suite, "fork");
+    tcase_set_tags(forking, "beyond-tsan"); /* it cannot start threads in the child of a threaded process */
     add_test_by_workers(forking, a_forked_child_has_a_working_runtime);
     tcase_add_test(forking, outstanding_work_stays_in_the_parent);
     return suite;

@@ -13,7 +13,7 @@ foreach name : ['items', 'ordering', 'reducers', 'nesting', 'window', 'threads',
   test('api-' + name,
     executable('api-' + name, name + '.c', c_args: api_args, link_with: fixture, dependencies: test_support),
     suite: 'api', timeout: 600, depends: telltale,
-    env: test_env + {'WEFT_WORKERS': '', 'TSAN_OPTIONS': 'die_after_fork=0'})
+    env: test_env + {'WEFT_WORKERS': ''})
 endforeach
 
 refusals = find_program('refusals.sh')

@@ -60,10 +60,10 @@ START_TEST(tasks_nest_as_deep_as_the_limit)
 {
     runtime_start(worker_counts[_i]);
     long levels;
-    assert_ok(descent(&levels, 10000, true));
-    ck_assert_int_eq(levels, 10000);
-    assert_ok(descent(&levels, MAX_DEPTH, false));
-    ck_assert_int_eq(levels, MAX_DEPTH);
+    for (int waits = 0; waits < 2; waits++) {
+        assert_ok(descent(&levels, MAX_DEPTH, waits));
+        ck_assert_int_eq(levels, MAX_DEPTH);
+    }
 }
 END_TEST
 
@@ -71,7 +71,7 @@ START_TEST(nesting_past_the_limit_is_an_error)
 {
     runtime_start(worker_counts[_i]);
     long levels;
-    assert_fails(descent(&levels, 10 * MAX_DEPTH, false), WEFT_ELIMIT, "16384");
+    assert_fails(descent(&levels, MAX_DEPTH + 1, false), WEFT_ELIMIT, "tasks nest more than 16384 deep");
     assert_contains(weft_error(), "kernel \"descend\"");
     _Static_assert(WEFT_ELIMIT == -7, "the message below has the code");
     assert_fails(descent(&levels, 10 * MAX_DEPTH, true), WEFT_ETASK, "the deepest wait returned -7");
@@ -82,23 +82,22 @@ END_TEST
 
 static void *descend_far(void *levels)
 {
-    assert_fails(descent(levels, MAX_DEPTH, true), WEFT_ETASK, "the deepest wait returned -7");
+    assert_ok(descent(levels, 3000, true));
     return NULL;
 }
 
-START_TEST(a_small_stack_gives_an_error_not_an_overflow)
+START_TEST(depth_does_not_depend_on_the_callers_stack)
 {
     runtime_start(1);
     long levels;
     pthread_attr_t small_stack;
     pthread_t thread;
     pthread_attr_init(&small_stack);
-    ck_assert_int_eq(pthread_attr_setstacksize(&small_stack, 1 << 20), 0);
-    capture_begin();
+    ck_assert_int_eq(pthread_attr_setstacksize(&small_stack, 3 << 19), 0);
     ck_assert_int_eq(pthread_create(&thread, &small_stack, descend_far, &levels), 0);
     thread_join(thread);
-    assert_contains(capture_end(), "stack is nearly used up");
     pthread_attr_destroy(&small_stack);
+    ck_assert_int_eq(levels, 3000);
 }
 END_TEST
 
@@ -188,9 +187,10 @@ Suite *test_suite(void)
     tcase_add_test(tcase, a_parent_finishes_when_its_children_do);
     tcase_add_test(tcase, waits_in_a_task_concern_only_its_children);
     add_test_by_workers(tcase, parents_outrun_their_windows);
+    tcase_add_test(tcase, depth_does_not_depend_on_the_callers_stack);
     TCase *deep = suite_add_case(suite, "depth");
+    tcase_set_tags(deep, "beyond-tsan"); /* it copies the whole call stack at each allocation */
     add_test_by_workers(deep, tasks_nest_as_deep_as_the_limit);
     add_test_by_workers(deep, nesting_past_the_limit_is_an_error);
-    tcase_add_test(deep, a_small_stack_gives_an_error_not_an_overflow);
     return suite;
 }

@@ -166,7 +166,9 @@ static void emit_release(generator *g, level *l)
 static bool emit_children(generator *g, step *parent, int depth)
 {
     territory where = {.depth = depth};
+    bool reduces = false;
     for (const region *r = parent->regions; r < parent->regions + parent->count; r++) {
+        reduces |= r->mode == WEFT_REDUCE;
         if (r->after || !region_span(r) || r->mode == WEFT_REDUCE) continue;
         if (r->mode == WEFT_COMMUTE && g->faulty) continue;
         where.windows[where.count] = *r;
@@ -180,7 +182,8 @@ static bool emit_children(generator *g, step *parent, int depth)
     }
     bool crowded = g->marathon && depth == 1 && draw_chance(g, 3);
     emit_steps(g, &children, crowded ? MARATHON_STEPS / 4 : 1 + draw_below(g, draw_among(g, 3, 12)));
-    if (parent->own || draw_chance(g, 400)) emit_wait(g, &children);
+    /* A failure that passes up also poisons what the parent reduces into, at an open point of that run. */
+    if (parent->own || (reduces && children.failed) || draw_chance(g, 400)) emit_wait(g, &children);
     return children.failed;
 }
 

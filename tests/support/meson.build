@@ -10,4 +10,6 @@ test_env = {
   'WEFT_CACHE': meson.project_build_root() / 'cache' / 'weft',
   'POCL_CACHE_DIR': meson.project_build_root() / 'cache' / 'pocl',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
+  'TSAN_OPTIONS': 'halt_on_error=1:atexit_sleep_ms=0',
+  'CK_EXCLUDE_TAGS': get_option('b_sanitize') == 'thread' ? 'beyond-tsan' : '',
 }
