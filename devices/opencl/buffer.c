@@ -6,7 +6,7 @@ enum { STAGING_GRAIN = 4096, STAGING_SHARE = 16 /* staging takes at most 1/16 of
 
 /* Drivers find the memory at a buffer's first use. Using it now lets a shortage fail the allocation,
  * where the runtime can evict, and not a command in the middle of a queue. */
-static cl_int memory_commit(const ocl_device *device, cl_mem mem)
+static cl_int memory_commit(ocl_device *device, cl_mem mem)
 {
     cl_event event;
     cl_int code = clEnqueueMigrateMemObjects(device->service, 1, &mem,
@@ -14,6 +14,7 @@ static cl_int memory_commit(const ocl_device *device, cl_mem mem)
     if (code) return code;
     code = clWaitForEvents(1, &event);
     clReleaseEvent(event);
+    if (code) ocl_device_renew_service(device);
     return code;
 }
 
@@ -97,7 +98,7 @@ int ocl_buffer_allocate(ocl_device *device, size_t bytes, ocl_buffer **buffer)
 
     /* Released buffers hold their memory until the commands that use them end. */
     staging_drop(device, true);
-    int status = ocl_queue_wait_all(device);
+    int status = device->lost ? WEFT_EDEVICE : ocl_queue_wait_all(device);
     return status ? status : buffer_create(device, bytes, buffer);
 }
 

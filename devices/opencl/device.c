@@ -1,6 +1,7 @@
 #include "device.h"
 
 #include "buffer.h"
+#include "loss.h"
 #include "pinned.h"
 #include "platform.h"
 #include "program/program.h"
@@ -31,6 +32,17 @@ int ocl_device_open(ocl_device *device, int index)
         status = queue_create(device, &device->queues[lane].handle);
     if (!status) ocl_wake_enable(device);
     return status;
+}
+
+void ocl_device_renew_service(ocl_device *device)
+{
+    cl_command_queue fresh;
+    if (queue_create(device, &fresh)) {
+        ocl_loss_declare(device);
+        return;
+    }
+    clReleaseCommandQueue(device->service);
+    device->service = fresh;
 }
 
 void ocl_device_close(ocl_device *device)

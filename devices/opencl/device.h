@@ -74,6 +74,8 @@ typedef struct ocl_device {
 
 int ocl_device_open(ocl_device *device, int index);
 void ocl_device_close(ocl_device *device);
+/* After an errand has failed, since a command behind it might never end. It may lose the device. */
+void ocl_device_renew_service(ocl_device *device);
 
 /* These set the device's error and return a weft_status. */
 int ocl_fail(ocl_device *device, int status, const char *format, ...) __attribute__((format(printf, 3, 4)));

@@ -109,7 +109,8 @@ static int kernel_enqueue_on_temporaries(ocl_device *device, const weft_launch *
     on_temporaries.arguments = moved;
     int status = ocl_temporaries_fill(device, launch, version->entry, moved);
     if (!status) status = kernel_enqueue(device, &on_temporaries, version);
-    if (!status) status = ocl_temporaries_write_back(device, launch, moved);
+    for (int failures = 0; !status && ocl_temporaries_write_back(device, launch, moved);)
+        if (!ocl_loss_insist(device, &failures)) break;
     ocl_temporaries_release(device, launch, moved);
     free(moved);
     return status;
@@ -155,25 +156,23 @@ static int function_launch(ocl_device *device, const weft_launch *launch, const 
     if (status) return status;
 
     int result = version->given.enqueue(start.handle, arg);
-    status = OCL_ENQUEUE(device, &start, clEnqueueMarkerWithWaitList);
-    if (status) {
-        /* Nothing would order later commands after the function's. */
-        if (!ocl_queue_wait_all(device) && clFinish(start.handle)) return ocl_loss_declare(device);
-        return status;
-    }
+    for (int failures = 0; OCL_ENQUEUE(device, &start, clEnqueueMarkerWithWaitList);)
+        if (!ocl_loss_insist(device, &failures)) return WEFT_OK;
     launch_note(device, launch, NULL);
     return result ? ocl_fail(device, WEFT_ETASK, "its enqueue function returned %d", result) : WEFT_OK;
 }
 
+/* Once a kernel is queued it may take effect, so a refusal would let the runtime apply it twice. What goes
+ * wrong from then on loses the device, which the next poll reports. */
 int ocl_launch_start(ocl_device *device, const weft_launch *launch, void *tag)
 {
     const ocl_version *version = &((const ocl_versions *)*launch->memo)->at[launch->version];
     int status =
         version->entry ? source_launch(device, launch, version) : function_launch(device, launch, version);
-    if (status && status != WEFT_ETASK) return status;
+    if ((status && status != WEFT_ETASK) || device->lost) return status;
     ocl_queue_tag(device, OCL_KERNEL, tag);
     if (device->host.blocking_kernels &&
         ocl_queue_wait(device, OCL_KERNEL, device->queues[OCL_KERNEL].started))
-        return WEFT_EDEVICE;
+        return WEFT_OK;
     return status;
 }

@@ -74,6 +74,14 @@ int ocl_loss_declare(ocl_device *device)
     return ocl_loss_error(device);
 }
 
+bool ocl_loss_insist(ocl_device *device, int *failures)
+{
+    enum { ATTEMPTS = 3 };
+    if (!device->lost && ++*failures < ATTEMPTS) return true;
+    ocl_loss_declare(device);
+    return false;
+}
+
 /* With nothing in flight, no event would ever show that the device has gone. */
 static bool device_answers(const ocl_device *device)
 {

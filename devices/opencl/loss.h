@@ -13,5 +13,8 @@ int ocl_loss_error(ocl_device *device);
 
 /* Returns the status of a call, unless its failure turns out to be the loss of the device. */
 int ocl_loss_diagnose(ocl_device *device, int status);
+/* For a failed step of a command that it is too late to refuse: whether to try it again. If not, the device
+ * is lost. `failures` starts at 0. */
+bool ocl_loss_insist(ocl_device *device, int *failures);
 
 #endif

@@ -6,7 +6,9 @@
 
 #include <stdlib.h>
 
-enum { RING_BYTES = 16 << 20, PIECES_PER_RING = 8, PIECE_ALIGNMENT = 64, ENQUEUE_ATTEMPTS = 3 };
+/* Pinned memory is dear, so a small device gets small rings. */
+enum { SMALLEST_RING = 256 << 10, LARGEST_RING = 16 << 20, RING_SHARE = 256 };
+enum { PIECES_PER_RING = 8, PIECE_ALIGNMENT = 64 };
 
 typedef struct ocl_download {
     struct ocl_download *next;
@@ -23,11 +25,15 @@ bool ocl_pinned_is_available(ocl_device *device, enum ocl_lane lane)
         const size_t grain = (size_t)PIECES_PER_RING * PIECE_ALIGNMENT;
         cl_int code;
         ring->tried = true;
-        ring->size = ocl_least(RING_BYTES, device->limits.largest_buffer) / grain * grain;
+        size_t share = ocl_least(device->limits.memory / RING_SHARE, LARGEST_RING);
+        if (share < SMALLEST_RING) share = SMALLEST_RING;
+        ring->size = ocl_least(share, device->limits.largest_buffer) / grain * grain;
         ring->mem = clCreateBuffer(device->context, CL_MEM_ALLOC_HOST_PTR, ring->size, NULL, &code);
-        if (!code)
-            ring->bytes = clEnqueueMapBuffer(device->service, ring->mem, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
-                                             0, ring->size, 0, NULL, NULL, &code);
+        if (code) return false;
+        void *bytes = clEnqueueMapBuffer(device->service, ring->mem, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                         ring->size, 0, NULL, NULL, &code);
+        if (code) ocl_device_renew_service(device);
+        ring->bytes = code ? NULL : bytes;
     }
     return ring->bytes != NULL;
 }
@@ -115,8 +121,8 @@ int ocl_pinned_continue(ocl_device *device)
          (download = device->downloads) && leg_plan(device, &download->box, download->done, &planned);) {
         if (leg_enqueue(device, &planned, download->after)) {
             /* The download was accepted, so it is too late to refuse it. */
-            if (device->lost || ++failures == ENQUEUE_ATTEMPTS) return ocl_loss_declare(device);
-            continue;
+            if (ocl_loss_insist(device, &failures)) continue;
+            return WEFT_EDEVICE;
         }
         download->done += ocl_box_bytes(&planned.host);
         if (download->done < ocl_box_bytes(&download->box)) continue;
@@ -177,10 +183,12 @@ void ocl_pinned_close(ocl_device *device)
     for (int lane = 0; lane < OCL_LANES; lane++) {
         const ocl_queue *queue = &device->queues[lane];
         /* On the ring's own lane, so that it stays mapped for whatever a lost device still runs. */
-        if (queue->ring.bytes &&
-            clEnqueueUnmapMemObject(queue->handle, queue->ring.mem, queue->ring.bytes, 0, NULL, NULL) == 0 &&
-            !device->lost)
-            clFinish(queue->handle);
+        cl_event unmapped;
+        if (queue->ring.bytes && clEnqueueUnmapMemObject(queue->handle, queue->ring.mem, queue->ring.bytes, 0,
+                                                         NULL, &unmapped) == 0) {
+            if (!device->lost) clWaitForEvents(1, &unmapped);
+            clReleaseEvent(unmapped);
+        }
         if (queue->ring.mem) clReleaseMemObject(queue->ring.mem);
     }
 }

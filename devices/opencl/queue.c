@@ -42,6 +42,7 @@ int ocl_queue_flush(ocl_device *device)
 int ocl_queue_begin(ocl_device *device, ocl_start *start)
 {
     ocl_queue *queue = &device->queues[start->lane];
+    if (device->lost) return ocl_loss_error(device);
     start->handle = queue->handle;
     start->wait_count = 0;
     start->after.on[start->lane] = 0;

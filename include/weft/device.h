@@ -79,8 +79,8 @@ typedef struct weft_launch {
  * `copy` and `launch` start commands. These take effect as if run in the order given, and the back end
  * overlaps them where it can. Each is reported once through `completed`, when its use of host memory is
  * over and visible, and not before the earlier commands that wrote what it reads. A command that is
- * refused is not reported, leaves host memory alone from then on, and has changed at most its own
- * output. Nothing that a call points to, but the host memory of a copy, is read after it returns. */
+ * refused is not reported, leaves host memory alone from then on, and a refused launch has changed
+ * nothing. Nothing that a call points to, but the host memory of a copy, is read after it returns. */
 typedef struct weft_backend {
     unsigned abi;
     const char *name;

@@ -168,9 +168,12 @@ END_TEST
 
 /* ---- Faults ---- */
 
+static int calls;
+
 static int nothing_enqueue(void *queue, void *const *arg)
 {
     (void)queue, (void)arg;
+    calls++;
     return 0;
 }
 
@@ -181,6 +184,7 @@ static int workload_run(const char *cache)
     static const weft_kernel nothing = {.name = "nothing", .enqueue = nothing_enqueue};
     void *a = NULL, *b = NULL;
     for (int i = 0; i < COUNT; i++) x[i] = i, y[i] = -1;
+    calls = 0;
     int status = rig_try_open((weft_device_host){.cache = cache});
     STEP(rig_try_allocate(sizeof x, &a));
     STEP(rig_try_allocate(sizeof x, &b));
@@ -199,6 +203,7 @@ static int workload_run(const char *cache)
         const int expected[20] = {0, 1001, 1002, 1003, 1004, 5, 6,  7, 8,  9,
                                   0, 11,   1,    13,   14,   2, 16, 3, 18, 19};
         ck_assert_mem_eq(y, expected, sizeof expected);
+        ck_assert_int_eq(calls, 1);
     }
     rig_close();
     return status;

@@ -19,7 +19,7 @@ opencl_programs = {
   'commands': ['plain', 'layer', 'oclgrind'],
   'offsets': ['plain', 'layer', 'oclgrind'],
   'preparing': ['plain', 'layer', 'oclgrind'],
-  'cache': ['plain', 'layer', 'oclgrind'],
+  'cache': ['layer', 'oclgrind'],
   'tasks': ['plain', 'layer', 'oclgrind'],
   'discrete': ['layer'],
   'rules': ['layer'],

@@ -3,6 +3,7 @@
 #include "rig.h"
 
 #include <stdio.h>
+#include <string.h>
 
 typedef struct pair {
     double weight;
@@ -183,9 +184,13 @@ START_TEST(a_failed_build_names_the_true_lines)
     const rig_argument x = WRITES(NULL, int, 0, 0);
     assert_refused(LAUNCH(&slips, GRID(1), x), WEFT_EBUILD, "its source does not compile:\n");
     const char *log = opencl_backend.error(rig.device);
-    assert_contains(log, "sub/bad.cl:2:24");
-    assert_contains(log, "slips.cl:4:18");
-    assert_contains(log, "slips.cl:6:36");
+    /* Oclgrind's compiler ignores #line. */
+    weft_device_info info;
+    opencl_backend.discover(&info, 1);
+    bool has_lines = !strstr(info.name, "Oclgrind");
+    assert_contains(log, has_lines ? "sub/bad.cl:2:24" : "first_slip");
+    assert_contains(log, has_lines ? "slips.cl:4:18" : "second_slip");
+    assert_contains(log, has_lines ? "slips.cl:6:36" : "third_slip");
 
     static const weft_kernel absent = {.name = "absent", .file = "/nonexistent/absent.cl"},
                              misnamed = {.name = "nope", .opencl = "kernel void yes(global int *x) {}"},

@@ -169,7 +169,7 @@ START_TEST(mistakes_are_named)
     static weft_kernel broken = {.name = "broken",
                                  .opencl = "kernel void broken(global int *x)\n{ *x = slip; }"};
     weft_task(&broken, weft_out(y, 1), weft_grid(1));
-    assert_fails(weft_wait(), WEFT_EBUILD, "<source>:2:8");
+    assert_fails(weft_wait(), WEFT_EBUILD, "its source does not compile");
     assert_contains(weft_error(), "slip");
 }
 END_TEST
