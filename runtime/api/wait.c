@@ -174,18 +174,19 @@ static int await_accesses(struct station *station, const struct request *request
     return ok ? 0 : error_no_memory();
 }
 
-static int hand_back_accesses(const struct request *request)
+/* A program whose wait fails will not overwrite anything, so then a weft_out must keep its bytes. */
+static int hand_back_accesses(const struct request *request, bool failing)
 {
     int status = 0;
     /* All that is read is asked for first, and so is home before an overlapping weft_out drops any. */
     for (int pass = 0; pass < 3; pass++) {
         for (const weft_item *item = request->items; item != request->items + request->count && status == 0;
              item++) {
-            if (item_is_empty(item) || item->tag.after || (item->tag.mode == WEFT_OUT) != (pass == 2))
-                continue;
+            enum weft_mode mode = failing && item->tag.mode == WEFT_OUT ? WEFT_INOUT : item->tag.mode;
+            if (item_is_empty(item) || item->tag.after || (mode == WEFT_OUT) != (pass == 2)) continue;
             struct shape shape = item_shape(item);
             if (pass == 0) residence_prefetch(&shape);
-            if (pass > 0) status = residence_hand_back(&shape, item->tag.mode);
+            if (pass > 0) status = residence_hand_back(&shape, mode);
         }
     }
     return status;
@@ -212,9 +213,9 @@ int weft_wait_on_items(const weft_item *accesses, size_t count)
     int status = check_accesses(&request);
     if (status || has_no_children(current_frame)) return status;
     if ((status = open_for_wait(&station)) || (status = await_accesses(&station, &request))) return status;
-    if (context_needs(station.context, ATTENTION_DEVICES)) status = hand_back_accesses(&request);
     int failure = context_needs(station.context, ATTENTION_FAILURES | ATTENTION_BROKEN)
                       ? report_reaching(&station, &request)
                       : 0;
-    return failure ? failure : status;
+    if (context_needs(station.context, ATTENTION_DEVICES)) status = hand_back_accesses(&request, failure);
+    return status ? status : failure;
 }
