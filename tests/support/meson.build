@@ -9,6 +9,9 @@ test_support = declare_dependency(
 test_env = {
   'WEFT_CACHE': meson.project_build_root() / 'cache' / 'weft',
   'POCL_CACHE_DIR': meson.project_build_root() / 'cache' / 'pocl',
+  # GCC 12's leak checker crashes on the thread-local storage of a driver's libraries.
+  'ASAN_OPTIONS': 'intercept_tls_get_addr=0',
+  'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'drivers.supp',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
   'TSAN_OPTIONS': 'halt_on_error=1:atexit_sleep_ms=0',
   'CK_EXCLUDE_TAGS': get_option('b_sanitize') == 'thread' ? 'beyond-tsan' : '',
