@@ -57,12 +57,6 @@ static void ws_push(void *state, weft_job *job, int worker)
     }
 }
 
-static void prefetch(const struct ws *ws, const weft_job *job)
-{
-    for (size_t offset = 0; offset < ws->machine.job_bytes; offset += QUEUE_CACHE_LINE)
-        __builtin_prefetch((const char *)job + offset, 1);
-}
-
 static weft_job *steal(struct ws *ws, int thief, const weft_filter *filter)
 {
     int others = ws->machine.workers - 1;
@@ -71,7 +65,8 @@ static weft_job *steal(struct ws *ws, int thief, const weft_filter *filter)
         weft_job *loot[MAX_LOOT];
         size_t count = deque_steal(&ws->deques[victims[i]], filter, loot, MAX_LOOT);
         if (count == 0) continue;
-        for (size_t j = 0; j < count && j < 2; j++) prefetch(ws, loot[j]);
+        for (size_t j = 0; j < count && j < 3; j++) job_prefetch(loot[j], &ws->machine);
+        job_prefetch(loot[count - 1], &ws->machine); /* deque_pop looks at the newest */
         for (size_t j = 1; j < count; j++)
             if (!deque_push(&ws->deques[thief], loot[j])) heap_push(&ws->cpu_only, loot[j]);
         return loot[0];
@@ -101,11 +96,7 @@ static weft_job *ws_pop(void *state, int worker, const weft_filter *filter)
     /* A tie goes to the CPU-only heap, or a busy worker would starve what other threads push. */
     if (shared_priority(ws) > 0 || heap_top_priority(&ws->cpu_only) == 0)
         job = pop_either(&ws->cpu_only, filter, &ws->mixed, filter);
-    if (!job) {
-        const weft_job *next;
-        job = deque_pop(&ws->deques[worker], filter, &next);
-        if (next) prefetch(ws, next);
-    }
+    if (!job) job = deque_pop(&ws->deques[worker], filter, &ws->machine);
     if (!job) job = steal(ws, worker, filter);
     return job ? job : pop_either(&ws->cpu_only, filter, &ws->mixed, filter);
 }

@@ -41,6 +41,9 @@ typedef struct weft_machine {
     const int *neighbours;
     /* The bytes at a job's address that running it reads first: worth a prefetch. */
     size_t job_bytes;
+    /* Prefetches the data of a job that this worker will probably run next. It reads those bytes, so no other
+     * thread may be able to take the job meanwhile. */
+    void (*warm)(const weft_job *job);
 } weft_machine;
 
 #define WEFT_NO_WORKER (-1)
@@ -63,7 +66,8 @@ typedef struct weft_policy {
     bool (*chains)(void *state, const weft_job *job, int device, unsigned in_flight);
 
     /* How many jobs `worker` has on offer to the others. The runtime asks before it runs a ready CPU
-     * task of priority 0 without pushing it, and a negative answer declines that shortcut. */
+     * task of priority 0 without pushing it, and a negative answer declines that shortcut while other jobs
+     * are live. NULL declines it always. */
     long (*backlog)(void *state, int worker);
 } weft_policy;
 

@@ -7,7 +7,7 @@ enum { QUICK_ITEMS = 12, QUICK_VALUE_BYTES = 256 };
 
 struct quick_arguments {
     void *arg[3 * QUICK_ITEMS];
-    _Alignas(CACHE_LINE) unsigned char storage[QUICK_VALUE_BYTES + 16 * QUICK_ITEMS];
+    _Alignas(8) unsigned char storage[QUICK_VALUE_BYTES + 16 * QUICK_ITEMS];
 };
 
 /* False if anything is amiss or needs more than this. */
@@ -17,18 +17,20 @@ ALWAYS_INLINE bool bind_quickly(const weft_item *items, size_t count, struct qui
     struct binding binding = {arguments->arg, arguments->storage};
     size_t touched = 0, large_values = 0, bytes;
     for (const weft_item *item = items, *end = items + count; item != end; item++) {
-        if (likely(item_is_access(item))) {
-            if (unlikely(item->tag.mode == WEFT_REDUCE || item_check_access(item, &bytes))) return false;
-            touched += bytes;
-            item_bind_access(item, &binding);
-        } else if (unlikely(item->tag.after)) {
-            return false;
-        } else if (item->tag.kind == WEFT_ITEM_VALUE) {
+        if (likely(item_is_plain_access(item))) {
+            touched += item->as.box.nx * item->size;
+            *binding.arg++ = (void *)item->as.box.p;
+        } else if (likely(item->tag.kind == WEFT_ITEM_VALUE && !item->tag.after)) {
             if (unlikely(item->size > 8) && (large_values += item_value_bytes(item)) > QUICK_VALUE_BYTES)
                 return false;
             item_bind_value(item, &binding);
-        } else if (unlikely(item->tag.kind != WEFT_ITEM_SITE) &&
-                   !(item->tag.kind == WEFT_ITEM_GRID && item_extent_is_sound(item))) {
+        } else if (likely(item->tag.kind == WEFT_ITEM_SITE && !item->tag.after)) {
+            continue;
+        } else if (item_is_access(item)) {
+            if (unlikely(item->tag.mode == WEFT_REDUCE || item_check_access(item, &bytes))) return false;
+            touched += bytes;
+            item_bind_access(item, &binding);
+        } else if (item->tag.after || item->tag.kind != WEFT_ITEM_GRID || !item_extent_is_sound(item)) {
             return false;
         }
     }
@@ -67,7 +69,8 @@ ALWAYS_INLINE void run_here(struct frame *frame, struct caller *caller, void *co
 
     current_frame = frame;
     bool in_recursion = !caller && kernel_has(frame->kernel, TRAIT_NESTS) && !engine.settings.stats;
-    if (!in_recursion && unlikely(frame_sample_is_due(frame->worker))) {
+    if (!in_recursion && unlikely(frame_sample_is_due(frame->worker)) &&
+        !frame_pace_is_brisk(frame, size_class)) {
         frame_call_timed(frame, arg, size_class);
     } else {
         frame->kernel->cpu(arg);
@@ -105,7 +108,7 @@ bool submit_run_unrecorded(const struct request *request, struct station *statio
         return false;
     frame_begin(&frame, request->kernel, request->items, request->count, station_seat(station),
                 current_frame);
-    if (station->caller) station->caller->expects_quiet = context_is_idle(station->context);
+    if (station->caller) station_note_quiet(station);
     run_here(&frame, station->caller, arguments.arg, size_class);
     return true;
 }
@@ -135,7 +138,8 @@ int weft_submit(weft_kernel *kernel, const weft_item *items, size_t count)
         }
     } else if (likely(caller && caller->expects_quiet &&
                       bind_quickly(items, count, &arguments, &size_class) &&
-                      submit_takes_shortcut(kernel, size_class, engine.workers, false))) {
+                      (kernel_is_cheap(kernel, size_class) ||
+                       submit_takes_shortcut(kernel, size_class, engine.workers, false)))) {
         guard_enter(caller);
         if (likely(!top.seated && is_quiet(&top.context))) {
             frame_begin(&frame, kernel, items, count, engine.workers, NULL);

@@ -125,10 +125,11 @@ static bool enter(struct station *station, struct request *request)
     if (cheap) context_reap(context);
     if (unlikely(request->places != WEFT_PLACE_CPU)) context_alert(context, ATTENTION_DEVICES);
 
-    bool ready = false, consulted = graph_consult(context, station->submitter, request);
     struct worker *seat = station_seat(station);
-    bool here = consulted && plain && context->predecessors.count == 0 && seat &&
-                submit_takes_shortcut(request->kernel, size_class, seat, !station->caller);
+    bool here = plain && seat && submit_takes_shortcut(request->kernel, size_class, seat, !station->caller);
+    if (here) items_prefetch(request->items, request->count);
+    bool ready = false, consulted = graph_consult(context, station->submitter, request);
+    here = here && consulted && context->predecessors.count == 0;
     if (here && !request->flags && !load_relaxed(&context->attention) && !context->ready.first) {
         context->cheap_streak = 0;
         if (submit_run_unrecorded(request, station)) return true;

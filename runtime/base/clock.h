@@ -20,10 +20,15 @@ static inline uint64_t clock_ticks(void)
 }
 
 /* Never negative, though a thread may move to a core whose counter lags. */
+static inline int64_t clock_ns_between(uint64_t start, uint64_t end)
+{
+    int64_t ticks = (int64_t)(end - start);
+    return ticks > 0 ? (int64_t)((double)ticks * clock_ns_per_tick) : 0;
+}
+
 static inline int64_t clock_ns_since(uint64_t start)
 {
-    int64_t ticks = (int64_t)(clock_ticks() - start);
-    return ticks > 0 ? (int64_t)((double)ticks * clock_ns_per_tick) : 0;
+    return clock_ns_between(start, clock_ticks());
 }
 
 #endif

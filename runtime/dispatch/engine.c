@@ -44,6 +44,11 @@ static void *worker_main(void *data)
     return NULL;
 }
 
+static void warm(const weft_job *job)
+{
+    task_prefetch_data(task_of(job));
+}
+
 static int create_workers(void)
 {
     size_t count = (size_t)engine.topology.workers;
@@ -55,7 +60,7 @@ static int create_workers(void)
     engine.plenty = PLENTY_PER_WORKER * (long)count;
     engine.window = size_min(size_max(WINDOW_PER_WORKER * count, SMALLEST_WINDOW), LARGEST_WINDOW);
 
-    const weft_machine machine = {engine.worker_count, engine.topology.neighbours, TASK_HOT_BYTES};
+    const weft_machine machine = {engine.worker_count, engine.topology.neighbours, TASK_HOT_BYTES, warm};
     engine.policy = *engine.settings.policy;
     engine.policy_state = engine.policy.create(&machine);
     if (!engine.policy_state) return error_no_memory();

@@ -12,6 +12,7 @@
 struct worker {
     _Alignas(2 * CACHE_LINE) int id;
     int until_sample;
+    uint64_t paced_at;
     int64_t tallied_ns; /* so that a parent's time can leave out the children that ran inside it */
     struct context *spare_contexts;
     unsigned spare_context_count;
@@ -45,7 +46,7 @@ static inline int worker_id(const struct worker *worker)
 
 static inline long worker_backlog(const struct worker *worker)
 {
-    return engine.policy.backlog(engine.policy_state, worker->id);
+    return engine.policy.backlog ? engine.policy.backlog(engine.policy_state, worker->id) : -1;
 }
 
 #endif

@@ -72,6 +72,17 @@ bool frame_open_children(struct frame *frame)
     return !frame->broken;
 }
 
+bool frame_pace_is_brisk(struct frame *frame, unsigned size_class)
+{
+    struct worker *worker = frame->worker;
+    if (!kernel_is_cheap(frame->kernel, size_class) || engine.settings.stats) return false;
+    uint64_t before = worker->paced_at;
+    worker->paced_at = clock_ticks();
+    if (clock_ns_between(before, worker->paced_at) > (int64_t)SAMPLE_EVERY * CHEAP_NS) return false;
+    worker->until_sample = SAMPLE_EVERY;
+    return true;
+}
+
 void frame_call_timed(struct frame *frame, void *const *arg, unsigned size_class)
 {
     struct worker *worker = frame->worker;

@@ -38,13 +38,16 @@ bool frame_open_children(struct frame *frame);
 void frame_adopt_top(void);
 
 /* One task in a few is timed, so that a kernel that turns slow is soon noticed. */
-#define SAMPLE_EVERY 7
+#define SAMPLE_EVERY 11
 
 ALWAYS_INLINE bool frame_sample_is_due(struct worker *worker)
 {
     return --worker->until_sample <= 0;
 }
 
+/* Whether the kernel is known to be cheap, and the tasks since the last sample took so little time in all
+ * that none of them can have been slow. The sample is then skipped, for half its price. */
+bool frame_pace_is_brisk(struct frame *frame, unsigned size_class);
 void frame_call_timed(struct frame *frame, void *const *arg, unsigned size_class);
 
 #endif

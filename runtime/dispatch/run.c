@@ -109,6 +109,7 @@ struct task *run_task(struct worker *worker, struct task *task)
         if (start != START_GO) return start == START_SKIP ? run_finish(task, worker) : NULL;
         if (task->flags & TASK_HAS_CHILDREN) frame.children = task->children;
     }
+    task_prefetch_data(task);
     prefetch_successors(task);
 
     frame.task = task;

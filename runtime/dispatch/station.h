@@ -46,12 +46,18 @@ static inline bool station_take_seat(struct station *station)
     return station->worker != NULL;
 }
 
+/* While locked, at the top level. */
+static inline void station_note_quiet(struct station *station)
+{
+    station->caller->expects_quiet = context_is_idle(station->context) && engine.policy.backlog;
+}
+
 /* Dispatches the tasks that became ready meanwhile. */
 static inline void station_unlock(struct station *station)
 {
     if (station->context->ready.first) ready_push_all(&station->context->ready, station_seat(station));
     if (!station->caller) return;
-    station->caller->expects_quiet = context_is_idle(station->context);
+    station_note_quiet(station);
     guard_leave(station->caller);
 }
 

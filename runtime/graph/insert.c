@@ -49,6 +49,7 @@ static bool bind_items(struct task *task, struct context *context, struct submit
     struct binding binding = {task->arg, (unsigned char *)(task->arg + request->args)};
     struct access *access = task->accesses;
     const struct use *use = context->regions.uses.at;
+    unsigned read_args = 0, written_args = 0;
     for (const weft_item *item = request->items, *end = item + request->count; item != end; item++) {
         uint32_t arg = (uint32_t)(binding.arg - task->arg);
         if (likely(item_is_access(item))) {
@@ -61,6 +62,8 @@ static bool bind_items(struct task *task, struct context *context, struct submit
             if (unlikely(item->tag.mode == WEFT_REDUCE) && !item->tag.after &&
                 !(access->reduction = reduction_join(context, submitter, access->shape, item->as.reduce.op)))
                 return false;
+            if (arg < 16 && access_is_direct(access))
+                *(access->mode == WEFT_IN ? &read_args : &written_args) |= 1U << arg;
             access++;
         } else if (item->tag.kind == WEFT_ITEM_VALUE) {
             item_bind_value(item, &binding);
@@ -70,6 +73,8 @@ static bool bind_items(struct task *task, struct context *context, struct submit
         }
     }
     task->access_count = (uint32_t)(access - task->accesses);
+    task->read_args = (uint16_t)read_args;
+    task->written_args = (uint16_t)written_args;
     return true;
 }
 

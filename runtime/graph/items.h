@@ -40,6 +40,16 @@ ALWAYS_INLINE bool span_repeat(size_t *span, size_t count, size_t pitch)
     return !__builtin_mul_overflow(count - 1, pitch, &lead) && !__builtin_add_overflow(lead, *span, span);
 }
 
+/* The commonest item, quick to tell: a 1-D in, out or inout that is passed to the task, with
+ * a pointer and sizes that cannot overflow. */
+ALWAYS_INLINE bool item_is_plain_access(const weft_item *item)
+{
+    _Static_assert(WEFT_INOUT < WEFT_COMMUTE && WEFT_COMMUTE < WEFT_REDUCE, "the plain modes come first");
+    return item->tag.kind == WEFT_ITEM_1D && !item->tag.after && item->tag.mode < WEFT_COMMUTE &&
+           ((item->as.box.nx | item->size) >> (sizeof(size_t) * 4 - 1) |
+            ((uintptr_t)item->as.box.p - 1) >> (sizeof(size_t) * 8 - 1)) == 0;
+}
+
 /* Sets `bytes` to how many a sound access touches. */
 ALWAYS_INLINE enum access_fault item_check_access(const weft_item *item, size_t *bytes)
 {
@@ -86,6 +96,19 @@ ALWAYS_INLINE size_t item_value_bytes(const weft_item *item)
 {
     return likely(item->size <= 8) ? 8
                                    : size_align(item->size, 8) + size_max((size_t)1 << item->tag.mode, 8) - 8;
+}
+
+/* A line that a task loads and later stores to would otherwise cross between cores twice. */
+ALWAYS_INLINE void items_prefetch(const weft_item *items, size_t count)
+{
+    for (const weft_item *item = items, *end = items + count; item != end; item++) {
+        if (!item_is_access(item)) continue;
+        if (item->tag.mode == WEFT_IN) {
+            __builtin_prefetch(item->as.box.p, 0);
+        } else {
+            __builtin_prefetch(item->as.box.p, 1);
+        }
+    }
 }
 
 /* Where the next argument and the next copy go. */

@@ -150,13 +150,22 @@ int request_scan(struct request *request)
     }
     int status = 0;
     bool reduces = false;
-    for (size_t i = 0; i < request->count; i++) {
-        const weft_item *item = &request->items[i];
-        if (likely(status == 0)) status = scan_item(request, item, i, &reduces);
+    uint32_t plain = 0;
+    size_t plain_bytes = 0;
+    for (const weft_item *item = request->items, *end = item + request->count; item != end; item++) {
+        if (likely(item_is_plain_access(item))) {
+            plain++;
+            plain_bytes += item->as.box.nx * item->size;
+            continue;
+        }
+        if (likely(status == 0)) status = scan_item(request, item, (size_t)(item - request->items), &reduces);
         if (item->tag.kind == WEFT_ITEM_SITE) {
             request->file = item->as.site.file;
             request->line = (uint32_t)item->as.site.line;
         }
     }
+    request->args += plain;
+    request->accesses += plain;
+    request->touched_bytes += plain_bytes;
     return unlikely(reduces) && status == 0 ? check_reduce_overlaps(request) : status;
 }

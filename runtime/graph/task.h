@@ -63,7 +63,7 @@ static inline bool access_is_direct(const struct access *access)
     return !access->after && access->mode <= WEFT_COMMUTE;
 }
 
-enum { INLINE_SUCCESSORS = 6, CHUNK_SUCCESSORS = 15, INLINE_PAYLOAD = 3 * CACHE_LINE };
+enum { INLINE_SUCCESSORS = 5, CHUNK_SUCCESSORS = 15, INLINE_PAYLOAD = 3 * CACHE_LINE };
 /* What a worker reads of most tasks. */
 enum { TASK_HOT_BYTES = 3 * CACHE_LINE };
 
@@ -86,6 +86,8 @@ struct task {
     uint16_t flags;
     uint8_t size_class;
     _Atomic uint8_t chained_on; /* 1 + the device that counts in `covered`, or 0 */
+    uint16_t read_args,
+        written_args; /* a bit for each of the first arguments that points to such an access */
     struct task *successors[INLINE_SUCCESSORS];
 
     _Alignas(CACHE_LINE) unsigned char payload[INLINE_PAYLOAD]; /* arguments, values, accesses */
@@ -112,6 +114,15 @@ struct task {
 static inline struct task *task_of(const weft_job *job)
 {
     return (struct task *)job;
+}
+
+/* What items_prefetch does for a task with no record. */
+static inline void task_prefetch_data(const struct task *task)
+{
+    for (unsigned left = task->written_args; left; left &= left - 1)
+        __builtin_prefetch(task->arg[__builtin_ctz(left)], 1);
+    for (unsigned left = task->read_args; left; left &= left - 1)
+        __builtin_prefetch(task->arg[__builtin_ctz(left)], 0);
 }
 
 /* Tasks in the hands of one thread, in order. All zeros is empty. */

@@ -10,7 +10,7 @@
 struct threshold {
     int32_t ns, floor, ceiling;
 };
-static const struct threshold cheap = {130, -1500, 100000};
+static const struct threshold cheap = {CHEAP_NS, -1500, 100000};
 static const struct threshold brief = {20000, -40000, 20000000};
 
 /* Stamps combine the run with the kernel's address, so that a copy of a kernel is a new one. */

@@ -6,7 +6,7 @@
 #include "runtime/base/compiler.h"
 #include <weft/scheduler.h>
 
-enum { SIZE_CLASSES = 64 };
+enum { SIZE_CLASSES = 64, CHEAP_NS = 130 };
 
 enum kernel_trait {
     TRAIT_HOST_ONLY = 1 << 0, /* unless a task says otherwise, only CPU workers run it */

@@ -51,9 +51,8 @@ static bool bring_to_end(struct deque *deque, size_t end, size_t step, size_t le
     return false;
 }
 
-weft_job *deque_pop(struct deque *deque, const weft_filter *filter, const weft_job **next)
+weft_job *deque_pop(struct deque *deque, const weft_filter *filter, const weft_machine *machine)
 {
-    *next = NULL;
     if (deque_length(deque) == 0) return NULL;
     weft_job *job = NULL;
     queue_lock(&deque->lock);
@@ -62,11 +61,12 @@ weft_job *deque_pop(struct deque *deque, const weft_filter *filter, const weft_j
     bool newest_first = length > 1 && (*slot(deque, tail - 1))->depth > 0;
     if (!newest_first && bring_to_end(deque, head, 1, length, filter)) {
         job = *slot(deque, head);
-        if (length > 1) *next = *slot(deque, head + 1);
+        if (length > 2) job_prefetch(*slot(deque, head + 2), machine);
+        if (length > 1) machine->warm(*slot(deque, head + 1));
         atomic_store_explicit(&deque->head, head + 1, memory_order_release);
     } else if (length > 1 && bring_to_end(deque, tail - 1, (size_t)-1, length, filter)) {
         job = *slot(deque, tail - 1);
-        *next = *slot(deque, tail - 2);
+        job_prefetch(*slot(deque, tail - 2), machine);
         atomic_store_explicit(&deque->tail, tail - 1, memory_order_release);
     }
     queue_unlock(&deque->lock);

@@ -23,11 +23,17 @@ static inline long deque_length(struct deque *deque)
     return length > 0 ? length : 0;
 }
 
+static inline void job_prefetch(const weft_job *job, const weft_machine *machine)
+{
+    for (size_t offset = 0; offset < machine->job_bytes; offset += QUEUE_CACHE_LINE)
+        __builtin_prefetch((const char *)job + offset, 1);
+}
+
 /* For the owner. False if memory ran out. */
 bool deque_push(struct deque *deque, weft_job *job);
 /* For the owner. Nested jobs come newest first, which keeps recursion shallow, and top-level ones
- * oldest first, which drains the window in order. `next` is set to the likely next job, or NULL. */
-weft_job *deque_pop(struct deque *deque, const weft_filter *filter, const weft_job **next);
+ * oldest first, which drains the window in order. Prefetches for the likely next jobs. */
+weft_job *deque_pop(struct deque *deque, const weft_filter *filter, const weft_machine *machine);
 /* Takes the oldest admitted job, and up to half of the rest with it. Returns how many. */
 size_t deque_steal(struct deque *deque, const weft_filter *filter, weft_job **loot, size_t capacity);
 void deque_free(struct deque *deque);
