@@ -3,7 +3,7 @@
 #include "runtime/api/submit.h"
 #include "runtime/dispatch/run.h"
 
-enum { QUICK_ITEMS = 12, QUICK_VALUE_BYTES = 256 };
+enum { QUICK_ITEMS = PLAIN_ITEMS, QUICK_VALUE_BYTES = 256 };
 
 struct quick_arguments {
     void *arg[3 * QUICK_ITEMS];
@@ -20,17 +20,17 @@ ALWAYS_INLINE bool bind_quickly(const weft_item *items, size_t count, struct qui
         if (likely(item_is_plain_access(item))) {
             touched += item->as.box.nx * item->size;
             *binding.arg++ = (void *)item->as.box.p;
-        } else if (likely(item->tag.kind == WEFT_ITEM_VALUE && !item->tag.after)) {
+        } else if (likely(item_is(item, WEFT_ITEM_VALUE))) {
             if (unlikely(item->size > 8) && (large_values += item_value_bytes(item)) > QUICK_VALUE_BYTES)
                 return false;
             item_bind_value(item, &binding);
-        } else if (likely(item->tag.kind == WEFT_ITEM_SITE && !item->tag.after)) {
+        } else if (likely(item_is(item, WEFT_ITEM_SITE))) {
             continue;
         } else if (item_is_access(item)) {
             if (unlikely(item->tag.mode == WEFT_REDUCE || item_check_access(item, &bytes))) return false;
             touched += bytes;
             item_bind_access(item, &binding);
-        } else if (item->tag.after || item->tag.kind != WEFT_ITEM_GRID || !item_extent_is_sound(item)) {
+        } else if (!item_is(item, WEFT_ITEM_GRID) || !item_extent_is_sound(item)) {
             return false;
         }
     }

@@ -127,7 +127,7 @@ static bool enter(struct station *station, struct request *request)
 
     struct worker *seat = station_seat(station);
     bool here = plain && seat && submit_takes_shortcut(request->kernel, size_class, seat, !station->caller);
-    if (here) items_prefetch(request->items, request->count);
+    if (here && !cheap) items_prefetch(request->items, request->count);
     bool ready = false, consulted = graph_consult(context, station->submitter, request);
     here = here && consulted && context->predecessors.count == 0;
     if (here && !request->flags && !load_relaxed(&context->attention) && !context->ready.first) {

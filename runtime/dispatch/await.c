@@ -4,7 +4,7 @@
 #include "runtime/dispatch/help.h"
 
 /* A look at every task in the window is dear, so it is made only if the oldest has stalled this long. */
-enum { COMPACT_EVERY_NS = 100000, CATCH_UP_PATIENCE_NS = 5000 };
+enum { COMPACT_AFTER_NS = 100000, CATCH_UP_PATIENCE_NS = 5000 };
 
 /* Which tasks a wait is about. All zeros is every task. */
 struct selection {
@@ -56,7 +56,7 @@ static size_t position_of(const struct context *context, task_ref ref)
     size_t low = context->reaped, high = context->issued.count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if ((int64_t)(context->issued.at[middle] - ref) < 0) {
+        if (ref_is_before(context->issued.at[middle], ref)) {
             low = middle + 1;
         } else {
             high = middle;
@@ -120,6 +120,11 @@ void await_task(struct station *station, task_ref ref)
 
 /* ---- Waiting for the window ---- */
 
+struct room_waiter {
+    struct waiter waiter;
+    uint64_t stalled_at; /* when the oldest task was first seen to hold up the rest, or 0 */
+};
+
 static bool is_well_inside(const struct station *station)
 {
     return station->submitter->load <= engine.window - engine.window / 4;
@@ -130,9 +135,14 @@ static bool has_room(struct waiter *waiter)
     struct station *station = waiter->station;
     struct context *context = station->context;
     station_lock(station);
-    if (!context_reap(context) && clock_ns_since(context->compacted_at) > COMPACT_EVERY_NS) {
+    struct room_waiter *self = container_of(waiter, struct room_waiter, waiter);
+    if (context_reap(context)) {
+        self->stalled_at = 0;
+    } else if (!self->stalled_at) {
+        self->stalled_at = clock_ticks();
+    } else if (clock_ns_since(self->stalled_at) > COMPACT_AFTER_NS) {
         context_compact(context);
-        context->compacted_at = clock_ticks();
+        self->stalled_at = 0;
     }
     bool room = is_well_inside(station);
     station_unlock(station);
@@ -156,14 +166,14 @@ static bool watch_own_tasks(struct waiter *waiter)
 
 void await_room(struct station *station)
 {
-    struct waiter waiter = {
-        .station = station, .is_over = has_room, .watch = watch_own_tasks, .prefers_short = true};
+    struct room_waiter self = {
+        .waiter = {.station = station, .is_over = has_room, .watch = watch_own_tasks, .prefers_short = true}};
     station_lock(station);
     context_reap(station->context);
     if (station->submitter->load != station->context->load)
-        waiter.mark = mark_wanted(station, &(struct selection){.submitter = station->submitter});
+        self.waiter.mark = mark_wanted(station, &(struct selection){.submitter = station->submitter});
     station_unlock(station);
-    help_until_over(&waiter);
+    help_until_over(&self.waiter);
 }
 
 /* ---- Catching up ---- */

@@ -5,7 +5,7 @@
 enum {
     FIRST_SLAB = 4,
     LARGEST_SLAB = 64,
-    PREFETCH_DISTANCE = 4,
+    PREFETCH_DISTANCE = 8,
     EDGES_PER_WEIGHT = 16,
     KEPT_SPILL_BYTES = 1024,
     KEPT_SLOTS = 256,
@@ -149,14 +149,25 @@ void context_compact(struct context *context)
     raise_watermark(context);
 }
 
+/* The slots that were next stay next, since they have been prefetched. */
+static void reap_in_passing(struct context *context)
+{
+    size_t before = context->free_slots.count, warm = size_min(before, PREFETCH_DISTANCE);
+    context_reap(context);
+    uint32_t *at = context->free_slots.at;
+    for (size_t i = 1, after = context->free_slots.count; i <= warm; i++) {
+        uint32_t slot = at[before - i];
+        at[before - i] = at[after - i];
+        at[after - i] = slot;
+    }
+}
+
 bool context_make_room(struct context *context, size_t edges)
 {
-    if (context->free_slots.count == 0) {
-        /* Reaping looks at records that workers are using, so it has to pay for itself. */
-        context_reap(context);
-        if (context->free_slots.count <= slab_slots(context->slots.count) / 2 && !add_slab(context))
-            return false;
-    }
+    bool exhausted = context->free_slots.count == 0;
+    if (exhausted || context->next_order % REAP_EVERY == 0) reap_in_passing(context);
+    if (exhausted && context->free_slots.count <= slab_slots(context->slots.count) / 2 && !add_slab(context))
+        return false;
     if (context->issued.count == context->issued.capacity) {
         size_t unreaped = context_unreaped(context);
         if (context->reaped)

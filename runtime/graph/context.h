@@ -51,7 +51,6 @@ struct context {
     struct task_list ready;        /* made ready by the holder, and not yet dispatched */
     struct region_table regions;
     struct shape_index reductions; /* the open ones */
-    uint64_t compacted_at;
     uint32_t cheap_streak, failed_catch_ups;
     struct submitter parent_submitter;
     struct context *next_spare;
@@ -99,7 +98,7 @@ static inline struct task *context_task(const struct context *context, task_ref 
 /* The watermark answers for most finished tasks, without a look at another core's cache. */
 static inline bool context_is_live(const struct context *context, task_ref ref)
 {
-    return (int64_t)(ref - context->oldest) >= 0 && task_is_live(context_task(context, ref), ref);
+    return !ref_is_before(ref, context->oldest) && task_is_live(context_task(context, ref), ref);
 }
 
 static inline void context_charge(struct context *context, struct submitter *submitter, ptrdiff_t weight)
@@ -113,12 +112,15 @@ bool context_reap(struct context *context);
 /* Frees the slots of all tasks that are done. */
 void context_compact(struct context *context);
 
+/* Reaping looks at records that workers are using, so it is done in batches. */
+#define REAP_EVERY 32
+
 bool context_make_room(struct context *context, size_t edges);
 /* The slot that context_issue will use, with room for `edges` edges to it. NULL if memory ran out. */
 static inline struct task *context_reserve(struct context *context, size_t edges)
 {
-    if (unlikely(context->free_slots.count == 0 || context->issued.count == context->issued.capacity ||
-                 context->spare_chunk_count < edges) &&
+    if (unlikely(context->free_slots.count == 0 || context->next_order % REAP_EVERY == 0 ||
+                 context->issued.count == context->issued.capacity || context->spare_chunk_count < edges) &&
         !context_make_room(context, edges))
         return NULL;
     return context->slots.at[context->free_slots.at[context->free_slots.count - 1]];

@@ -20,21 +20,28 @@ bool refs_make_room(struct refs *refs, const struct context *context)
     return true;
 }
 
-ALWAYS_INLINE bool follow_list(struct context *context, struct submitter *submitter, struct refs *refs,
-                               bool stays)
+/* Moves the list's live tasks to its front and to the predecessors, which have room. */
+ALWAYS_INLINE uint32_t take_live(struct context *context, struct refs *refs)
 {
-    size_t from = context->predecessors.count;
-    if (!vector_reserve(&context->predecessors, from + refs->count)) return false;
-    task_ref *at = refs_at(refs), *found = context->predecessors.at + from;
+    task_ref *at = refs_at(refs), *found = context->predecessors.at + context->predecessors.count;
+    task_ref oldest = context->oldest;
+    struct task *const *slots = context->slots.at;
     uint32_t live = 0;
-    for (uint32_t i = 0, count = refs->count; i < count; i++)
-        if (context_is_live(context, at[i])) found[live] = at[live] = at[i], live++;
-    refs->count = live;
+    for (const task_ref *next = at, *end = at + refs->count; next != end; next++) {
+        task_ref ref = *next;
+        if (ref_is_before(ref, oldest) || !task_is_live(slots[ref & REF_SLOT_MASK], ref)) continue;
+        found[live] = at[live] = ref;
+        live++;
+    }
     context->predecessors.count += live;
-    if (likely(live <= JOIN_ABOVE) || !stays) return true;
+    return refs->count = live;
+}
 
+static NOINLINE bool replace_by_join(struct context *context, struct submitter *submitter, struct refs *refs)
+{
+    size_t from = context->predecessors.count - refs->count;
     if (!context_join(context, submitter, from)) return false;
-    at[0] = context->predecessors.at[from];
+    refs_at(refs)[0] = context->predecessors.at[from];
     refs->count = 1;
     return true;
 }
@@ -43,34 +50,49 @@ ALWAYS_INLINE bool follow_history(struct context *context, struct submitter *sub
                                   uint8_t *roles, unsigned conflicts, bool stays)
 {
     for (unsigned left = *roles & conflicts; left; left &= left - 1) {
-        int role = __builtin_ctz(left);
-        if (!follow_list(context, submitter, &lists[role], stays)) return false;
-        if (lists[role].count == 0) *roles &= ~(1U << role);
+        struct refs *refs = &lists[__builtin_ctz(left)];
+        if (!vector_reserve(&context->predecessors, context->predecessors.count + refs->count)) return false;
+        uint32_t live = take_live(context, refs);
+        if (live == 0) *roles &= ~(left & -left);
+        if (unlikely(live > JOIN_ABOVE) && stays && !replace_by_join(context, submitter, refs)) return false;
+    }
+    return true;
+}
+
+static inline unsigned conflicts_of(enum role role)
+{
+    return role == ROLE_WRITER ? ALL_ROLES : ALL_ROLES & ~(1U << role);
+}
+
+static NOINLINE bool follow_overlaps(struct context *context, struct submitter *submitter,
+                                     const struct use *use)
+{
+    struct region *region = use->region;
+    unsigned conflicts = conflicts_of(use->role);
+    if (!follow_history(context, submitter, region->inner, &region->inner_roles, conflicts,
+                        use->role != ROLE_WRITER))
+        return false;
+    for (uint32_t i = 0; i < region->larger_count; i++) {
+        struct region *larger = region->larger[i];
+        if (!follow_history(context, submitter, larger->own, &larger->own_roles, conflicts, true) ||
+            !refs_reserve(&larger->inner[use->role], context))
+            return false;
     }
     return true;
 }
 
 bool regions_consult(struct context *context, struct submitter *submitter)
 {
-    const struct use *uses = context->regions.uses.at;
-    for (size_t i = 0, count = context->regions.uses.count; i < count; i++) {
-        struct region *region = uses[i].region;
-        enum role role = uses[i].role;
+    for (const struct use *use = context->regions.uses.at, *end = use + context->regions.uses.count;
+         use != end; use++) {
+        struct region *region = use->region;
+        enum role role = use->role;
         bool stays = role != ROLE_WRITER;
-        unsigned conflicts = stays ? ALL_ROLES & ~(1U << role) : ALL_ROLES;
-        if (!follow_history(context, submitter, region->own, &region->own_roles, conflicts, stays) ||
-            (stays && !refs_reserve(&region->own[role], context)))
+        if (!follow_history(context, submitter, region->own, &region->own_roles, conflicts_of(role), stays) ||
+            (stays && !refs_reserve(&region->own[role], context)) ||
+            (unlikely(region->inner_roles || region->larger_count) &&
+             !follow_overlaps(context, submitter, use)))
             return false;
-        if (likely(!region->inner_roles && !region->larger_count)) continue;
-
-        if (!follow_history(context, submitter, region->inner, &region->inner_roles, conflicts, stays))
-            return false;
-        for (uint32_t j = 0; j < region->larger_count; j++) {
-            struct region *larger = region->larger[j];
-            if (!follow_history(context, submitter, larger->own, &larger->own_roles, conflicts, true) ||
-                !refs_reserve(&larger->inner[role], context))
-                return false;
-        }
     }
     return true;
 }

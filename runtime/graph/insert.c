@@ -5,28 +5,41 @@
 /* Live regions that all overlap cost the square of their number, so the window admits fewer of them. */
 enum { PAYLOAD_BYTES_PER_WEIGHT = 2048, LINKS_PER_WEIGHT = 4, MAX_OPEN_REDUCTIONS = 256 };
 
-static bool find_regions(struct context *context, const struct request *request)
+static NOINLINE struct region *intern_region(struct context *context, const weft_item *item)
+{
+    struct shape shape = item_shape(item);
+    struct region *region = regions_find(&context->regions, &shape);
+    return region ? region : regions_add(context, &shape);
+}
+
+ALWAYS_INLINE bool find_regions(struct context *context, const struct request *request)
 {
     struct region_table *table = &context->regions;
     if (unlikely(table->wants_sweep)) regions_sweep(context);
     if (!vector_reserve(&table->uses, request->accesses)) return false;
     table->links_made = 0;
     struct use *use = table->uses.at;
+    bool running = request->running;
     for (const weft_item *item = request->items, *end = item + request->count; item != end; item++) {
-        if (!item_is_access(item) || unlikely(item_is_empty(item))) continue;
-        struct shape shape = item_shape(item);
-        struct region *region = regions_find(table, &shape);
-        if (unlikely(!region) && !(region = regions_add(context, &shape))) return false;
-        *use++ = (struct use){region, unlikely(request->running) && item->tag.mode != WEFT_IN
-                                          ? ROLE_WRITER
-                                          : role_of(item->tag.mode)};
+        if (!item_is_access(item)) continue;
+        struct region *region = NULL;
+        if (likely(item->tag.kind == WEFT_ITEM_1D)) {
+            struct shape interval = item_box(item);
+            region = regions_find(table, &interval);
+        }
+        if (unlikely(!region)) {
+            if (item_is_empty(item)) continue;
+            if (!(region = intern_region(context, item))) return false;
+        }
+        *use++ = (struct use){
+            region, unlikely(running) && item->tag.mode != WEFT_IN ? ROLE_WRITER : role_of(item->tag.mode)};
     }
     table->uses.count = (size_t)(use - table->uses.at);
     return true;
 }
 
-static bool consult_regions(struct context *context, struct submitter *submitter,
-                            const struct request *request)
+ALWAYS_INLINE bool consult_regions(struct context *context, struct submitter *submitter,
+                                   const struct request *request)
 {
     context->predecessors.count = 0;
     return find_regions(context, request) && regions_consult(context, submitter);
@@ -43,39 +56,53 @@ static unsigned char *payload_reserve(struct task *task, size_t bytes)
     return task->spill;
 }
 
-static bool bind_items(struct task *task, struct context *context, struct submitter *submitter,
-                       const struct request *request)
+/* Compiled once for plain requests, which need few of its branches. */
+ALWAYS_INLINE bool bind_items(struct task *task, struct context *context, struct submitter *submitter,
+                              const struct request *request, bool plain)
 {
-    struct binding binding = {task->arg, (unsigned char *)(task->arg + request->args)};
+    void **first_arg = task->arg;
+    struct binding binding = {first_arg, (unsigned char *)(first_arg + request->args)};
     struct access *access = task->accesses;
     const struct use *use = context->regions.uses.at;
-    unsigned read_args = 0, written_args = 0;
+    unsigned direct_args = 0, written_args = 0;
     for (const weft_item *item = request->items, *end = item + request->count; item != end; item++) {
-        uint32_t arg = (uint32_t)(binding.arg - task->arg);
-        if (likely(item_is_access(item))) {
-            item_bind_access(item, &binding);
-            if (unlikely(item_is_empty(item))) continue;
-            *access = (struct access){.shape = &use++->region->entry.shape,
-                                      .arg = arg,
-                                      .mode = item->tag.mode,
-                                      .after = item->tag.after};
-            if (unlikely(item->tag.mode == WEFT_REDUCE) && !item->tag.after &&
+        uint32_t arg = (uint32_t)(binding.arg - first_arg);
+        uint8_t mode = item->tag.mode;
+        if (plain ? item->tag.kind == WEFT_ITEM_1D : item_is_access(item)) {
+            bool after = !plain && item->tag.after;
+            if (plain) {
+                *binding.arg++ = (void *)item->as.box.p;
+            } else {
+                item_bind_access(item, &binding);
+                if (item_is_empty(item)) continue;
+            }
+            *access = (struct access){
+                .shape = &use++->region->entry.shape, .arg = arg, .mode = mode, .after = after};
+            if (!plain && mode == WEFT_REDUCE && !after &&
                 !(access->reduction = reduction_join(context, submitter, access->shape, item->as.reduce.op)))
                 return false;
-            if (arg < 16 && access_is_direct(access))
-                *(access->mode == WEFT_IN ? &read_args : &written_args) |= 1U << arg;
+            if (plain || (arg < 16 && access_is_direct(access))) {
+                direct_args |= 1U << arg;
+                written_args |= (unsigned)(mode != WEFT_IN) << arg;
+            }
             access++;
         } else if (item->tag.kind == WEFT_ITEM_VALUE) {
             item_bind_value(item, &binding);
-        } else if (unlikely(item->tag.kind == WEFT_ITEM_SCRATCH || item->tag.kind == WEFT_ITEM_LOCAL)) {
+        } else if (!plain && (item->tag.kind == WEFT_ITEM_SCRATCH || item->tag.kind == WEFT_ITEM_LOCAL)) {
             *access++ = (struct access){.scratch_bytes = item->size, .arg = arg, .mode = MODE_SCRATCH};
             *binding.arg++ = NULL;
         }
     }
-    task->access_count = (uint32_t)(access - task->accesses);
-    task->read_args = (uint16_t)read_args;
+    task->access_count = plain ? request->accesses : (uint32_t)(access - task->accesses);
+    task->read_args = (uint16_t)(direct_args & ~written_args);
     task->written_args = (uint16_t)written_args;
     return true;
+}
+
+static NOINLINE bool bind_any(struct task *task, struct context *context, struct submitter *submitter,
+                              const struct request *request)
+{
+    return bind_items(task, context, submitter, request, false);
 }
 
 static struct task *task_build(struct context *context, struct submitter *submitter,
@@ -92,7 +119,9 @@ static struct task *task_build(struct context *context, struct submitter *submit
 
     task->arg = (void **)payload;
     task->accesses = (struct access *)(payload + accesses_at);
-    if (!bind_items(task, context, submitter, request)) return NULL;
+    if (likely(request->plain) ? !bind_items(task, context, submitter, request, true)
+                               : !bind_any(task, context, submitter, request))
+        return NULL;
     task->item_count = (uint32_t)item_count;
     if (unlikely(item_count))
         task->items = memcpy(payload + items_at, request->items, item_count * sizeof(weft_item));
@@ -164,7 +193,7 @@ bool graph_close_reductions(struct context *context, const struct scope *scope)
     return true;
 }
 
-static bool close_reductions_under(struct context *context, const struct request *request)
+static NOINLINE bool close_reductions_under(struct context *context, const struct request *request)
 {
     if (context->reductions.all.count >= MAX_OPEN_REDUCTIONS) return graph_close_reductions(context, NULL);
     for (const weft_item *item = request->items, *end = item + request->count; item != end; item++) {

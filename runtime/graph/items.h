@@ -40,14 +40,19 @@ ALWAYS_INLINE bool span_repeat(size_t *span, size_t count, size_t pitch)
     return !__builtin_mul_overflow(count - 1, pitch, &lead) && !__builtin_add_overflow(lead, *span, span);
 }
 
-/* The commonest item, quick to tell: a 1-D in, out or inout that is passed to the task, with
- * a pointer and sizes that cannot overflow. */
+/* The commonest item, quick to tell: a 1-D in, out or inout that is passed to the task, is not
+ * empty, and has a pointer and sizes that cannot overflow. */
 ALWAYS_INLINE bool item_is_plain_access(const weft_item *item)
 {
     _Static_assert(WEFT_INOUT < WEFT_COMMUTE && WEFT_COMMUTE < WEFT_REDUCE, "the plain modes come first");
     return item->tag.kind == WEFT_ITEM_1D && !item->tag.after && item->tag.mode < WEFT_COMMUTE &&
-           ((item->as.box.nx | item->size) >> (sizeof(size_t) * 4 - 1) |
+           (((item->as.box.nx - 1) | (item->size - 1)) >> (sizeof(size_t) * 4 - 1) |
             ((uintptr_t)item->as.box.p - 1) >> (sizeof(size_t) * 8 - 1)) == 0;
+}
+
+ALWAYS_INLINE bool item_is(const weft_item *item, enum weft_item_kind kind)
+{
+    return item->tag.kind == kind && !item->tag.after;
 }
 
 /* Sets `bytes` to how many a sound access touches. */

@@ -15,7 +15,7 @@ enum {
 
 static void place(struct region_table *table, struct region *region)
 {
-    size_t i = region_hash(&region->entry.shape);
+    size_t i = region_home(table, &region->entry.shape);
     while (table->slots[i & (table->slot_count - 1)].region) i++;
     table->slots[i & (table->slot_count - 1)] = (struct region_slot){region->entry.shape.base, region};
 }

@@ -69,9 +69,12 @@ struct region_table {
     size_t links, survivors, surviving_links;
 };
 
-static inline size_t region_hash(const struct shape *shape)
+/* From the product's top bits, which spread equally spaced addresses evenly. */
+static inline size_t region_home(const struct region_table *table, const struct shape *shape)
 {
-    return (shape->base + (shape->run + (shape->rows << 16)) * 0x632BE5AB) * 0x9E3779B97F4A7C15 >> 32;
+    uint64_t hash =
+        (shape->base + (shape->run + (shape->rows << 16)) * 0x632BE5AB) * 0x9E3779B97F4A7C15 >> 32;
+    return (size_t)(hash * table->slot_count >> 32);
 }
 
 struct context;
@@ -83,7 +86,7 @@ struct region *regions_add(struct context *context, const struct shape *shape);
 static inline struct region *regions_find(const struct region_table *table, const struct shape *shape)
 {
     if (unlikely(!table->slots)) return NULL;
-    for (size_t i = region_hash(shape);; i++) {
+    for (size_t i = region_home(table, shape);; i++) {
         const struct region_slot *slot = &table->slots[i & (table->slot_count - 1)];
         if (!slot->region ||
             likely(slot->base == shape->base && shape_equal(&slot->region->entry.shape, shape)))

@@ -138,9 +138,14 @@ ALWAYS_INLINE int scan_item(struct request *request, const weft_item *item, size
     return item->tag.kind == WEFT_ITEM_SITE ? 0 : scan_option(request, item, index);
 }
 
-int request_scan(struct request *request)
+static void note_site(struct request *request, const weft_item *item)
 {
-    request->device = ANY_DEVICE;
+    request->file = item->as.site.file;
+    request->line = (uint32_t)item->as.site.line;
+}
+
+static NOINLINE int scan_any(struct request *request)
+{
     if (unlikely(request->count > MAX_ITEMS || (!request->items && request->count))) {
         size_t count = request->count;
         request->count = 0;
@@ -150,22 +155,36 @@ int request_scan(struct request *request)
     }
     int status = 0;
     bool reduces = false;
-    uint32_t plain = 0;
-    size_t plain_bytes = 0;
+    for (size_t i = 0; i < request->count; i++) {
+        const weft_item *item = &request->items[i];
+        if (likely(status == 0)) status = scan_item(request, item, i, &reduces);
+        if (item->tag.kind == WEFT_ITEM_SITE) note_site(request, item);
+    }
+    return unlikely(reduces) && status == 0 ? check_reduce_overlaps(request) : status;
+}
+
+int request_scan(struct request *request)
+{
+    request->device = ANY_DEVICE;
+    if (unlikely(request->count > PLAIN_ITEMS || !request->items)) return scan_any(request);
+    uint32_t accesses = 0, words = 0;
+    size_t touched = 0;
     for (const weft_item *item = request->items, *end = item + request->count; item != end; item++) {
-        if (likely(item_is_plain_access(item))) {
-            plain++;
-            plain_bytes += item->as.box.nx * item->size;
-            continue;
-        }
-        if (likely(status == 0)) status = scan_item(request, item, (size_t)(item - request->items), &reduces);
-        if (item->tag.kind == WEFT_ITEM_SITE) {
-            request->file = item->as.site.file;
-            request->line = (uint32_t)item->as.site.line;
+        if (item_is_plain_access(item)) {
+            accesses++;
+            touched += item->as.box.nx * item->size;
+        } else if (item_is(item, WEFT_ITEM_VALUE) && item->size <= 8) {
+            words++;
+        } else if (item_is(item, WEFT_ITEM_SITE)) {
+            note_site(request, item);
+        } else {
+            return scan_any(request);
         }
     }
-    request->args += plain;
-    request->accesses += plain;
-    request->touched_bytes += plain_bytes;
-    return unlikely(reduces) && status == 0 ? check_reduce_overlaps(request) : status;
+    request->args = accesses + words;
+    request->accesses = accesses;
+    request->value_bytes = words * sizeof(uint64_t);
+    request->touched_bytes = touched;
+    request->plain = true;
+    return 0;
 }

@@ -6,6 +6,7 @@
 #include "runtime/graph/task.h"
 
 #define MAX_ITEMS (1 << 20)
+#define PLAIN_ITEMS 12
 #define ANY_DEVICE (-1)
 
 struct request {
@@ -19,6 +20,7 @@ struct request {
     size_t value_bytes, touched_bytes;
     uint16_t flags; /* for the task */
     bool has_grid;
+    bool plain; /* it has at most PLAIN_ITEMS, and only plain accesses, values of a word, and a site */
     int32_t priority;
     unsigned processors; /* of enum weft_processor; 0 for any */
     int device;

@@ -11,6 +11,11 @@ typedef uint64_t task_ref;
 #define REF_SHIFT 24
 #define REF_SLOT_MASK ((UINT64_C(1) << REF_SHIFT) - 1)
 
+static inline bool ref_is_before(task_ref ref, task_ref other)
+{
+    return (int64_t)(ref - other) < 0;
+}
+
 /* task.state holds the order as a ref does, and below it these. */
 enum {
     STATE_DONE = 1 << 23,
@@ -64,8 +69,9 @@ static inline bool access_is_direct(const struct access *access)
 }
 
 enum { INLINE_SUCCESSORS = 5, CHUNK_SUCCESSORS = 15, INLINE_PAYLOAD = 3 * CACHE_LINE };
-/* What a worker reads of most tasks. */
-enum { TASK_HOT_BYTES = 3 * CACHE_LINE };
+/* What a worker reads of most tasks, in the pairs of lines that processors fetch together. It moves whole,
+ * because a prefetch cannot make a line writable that two cores share. */
+enum { TASK_HOT_BYTES = 4 * CACHE_LINE };
 
 struct chunk {
     struct chunk *next;
@@ -76,7 +82,7 @@ struct chunk {
  * `job.links`, `job.places`, `flags` and the last group of fields belong to the one thread that has it in
  * hand. Setting STATE_DONE gives the record back. */
 struct task {
-    _Alignas(CACHE_LINE) weft_job job;
+    _Alignas(2 * CACHE_LINE) weft_job job;
     weft_kernel *kernel; /* NULL for a join */
     struct context *context;
     void **arg;
