@@ -5,5 +5,6 @@
 #define EXIT_USAGE 2
 
 int info_command(int argc, char **argv);
+int overhead_command(int argc, char **argv);
 
 #endif

@@ -8,6 +8,7 @@ static const struct {
     int (*run)(int argc, char **argv);
 } commands[] = {
     {"info", "cores, memory spaces, devices, schedulers and settings", info_command},
+    {"overhead", "parallel overhead and predictions, from a few run times", overhead_command},
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 

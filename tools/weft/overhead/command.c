@@ -1,0 +1,73 @@
+/* weft overhead: parallel overhead from a few run times. */
+#include "../commands.h"
+
+#include <err.h>
+#include <math.h>
+#include <string.h>
+
+#include "launch.h"
+#include "options.h"
+#include "output.h"
+
+static FILE *file_create(const char *path, const char *mode)
+{
+    FILE *file = fopen(path, mode);
+    if (!file) err(1, "cannot write %s", path);
+    return file;
+}
+
+static void file_close(FILE *file, const char *name)
+{
+    bool failed = ferror(file);
+    if (fclose(file) != 0 || failed) err(1, "cannot write %s", name);
+}
+
+static struct runs runs_gather(const struct options *options)
+{
+    if (!options->run) {
+        if (options->operands[1]) errx(EXIT_USAGE, "overhead takes one table; to time a command, use --run");
+        return table_read(options->operands[0], &options->table);
+    }
+    /* Measurements can take hours, so earlier ones are never overwritten. */
+    struct launch launch = {options->operands, options->workers, options->repeats,
+                            options->save ? file_create(options->save, "wxe") : NULL};
+    struct runs runs = launch_measure(&launch);
+    if (launch.table) file_close(launch.table, options->save);
+    return runs;
+}
+
+static void predictions_choose(GArray *counts, const struct estimate *estimate)
+{
+    for (int factor = 2; factor <= 4; factor *= 2) {
+        double n = factor * estimate_last(estimate)->n;
+        if (n <= MODEL_MAX_COUNT && isfinite(model_time(&estimate->fit.best, n)))
+            g_array_append_val(counts, n);
+    }
+}
+
+int overhead_command(int argc, char **argv)
+{
+    struct options options = options_parse(argc, argv);
+    /* This also keeps a slip from putting the picture in the table's place. */
+    if (options.plot && strcasecmp(strrchr(options.plot, '.') ?: "", ".svg") != 0)
+        errx(EXIT_USAGE, "the plot is an SVG file, so its name must end in .svg, and \"%s\" does not",
+             options.plot);
+    struct runs runs = runs_gather(&options);
+    struct estimate estimate =
+        estimate_make(&runs, (struct knowledge){measure_convert(runs.measure, options.t1), options.f});
+    if (options.predict->len == 0) predictions_choose(options.predict, &estimate);
+
+    (options.json ? json_write : text_write)(stdout, &estimate, options.predict);
+    file_close(stdout, "the result");
+    if (options.plot) {
+        FILE *file = file_create(options.plot, "w");
+        chart_write(file, &estimate, options.predict);
+        file_close(file, options.plot);
+    }
+    estimate_free(&estimate);
+    g_array_unref(runs.list);
+    g_free(runs.count_name);
+    g_free(runs.value_name);
+    options_free(&options);
+    return 0;
+}
