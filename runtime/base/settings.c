@@ -43,6 +43,11 @@ static bool parse_resilient(struct settings *settings, const char *text)
     return parse_switch(&settings->resilient, text);
 }
 
+static bool parse_blocking_kernels(struct settings *settings, const char *text)
+{
+    return parse_switch(&settings->blocking_kernels, text);
+}
+
 static bool parse_policy(struct settings *settings, const char *text)
 {
     error_describe("one of:");
@@ -203,6 +208,7 @@ int settings_read(struct settings *settings, const weft_config *config)
         {"WEFT_DEVICE_MEMORY", "device_memory", parse_device_memory, given.device_memory ? memory : NULL},
         {"WEFT_STATS", "stats", parse_stats, given.stats ? "1" : NULL},
         {"WEFT_RESILIENT", "resilient", parse_resilient, given.resilient ? "1" : NULL},
+        {"WEFT_BLOCKING_KERNELS", NULL, parse_blocking_kernels, NULL},
         {"WEFT_CACHE", "cache", parse_cache, given.cache},
     };
 

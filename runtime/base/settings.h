@@ -17,7 +17,7 @@ struct settings {
     enum device_choice devices;
     int listed[WEFT_MAX_DEVICES], listed_count;
     size_t device_memory; /* 0 for most of it */
-    bool stats, resilient;
+    bool stats, resilient, blocking_kernels;
     char cache[PATH_MAX]; /* empty if there is no place for one */
 };
 

@@ -200,6 +200,7 @@ int offload_start(struct offload **created, int device, int found_as, const weft
     space->port.backend = builtin_device_backend;
     space->port.host.cache = engine.settings.cache[0] ? engine.settings.cache : NULL;
     space->port.host.memory_limit = engine.settings.device_memory;
+    space->port.host.blocking_kernels = engine.settings.blocking_kernels;
     int status = thread_start(&offload->thread, "device", device, offload_main, offload);
     if (status) free(offload);
     *created = status ? NULL : offload;

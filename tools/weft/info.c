@@ -79,6 +79,7 @@ static void print_settings(const struct settings *settings, int workers)
         puts("\n  WEFT_DEVICE_MEMORY  (default)");
     }
     printf("  WEFT_STATS          %d\n  WEFT_RESILIENT      %d\n", settings->stats, settings->resilient);
+    printf("  WEFT_BLOCKING_KERNELS %d\n", settings->blocking_kernels);
     printf("  WEFT_CACHE          %s\n", settings->cache[0] ? settings->cache : "(none)");
 }
 
