@@ -52,5 +52,6 @@ import('pkgconfig').generate(libweft,
 
 subdir('tools/weft')
 subdir('examples')
+subdir('tests/opencl/layer')
 subdir('tools/bench')
 subdir('tests')

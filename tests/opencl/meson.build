@@ -1,12 +1,3 @@
-# Its controls are in layer/gpu_layer.h. To run a test under it, add `gpu_layer_env` to the test's
-# environment and `gpu_layer` to its `depends`.
-gpu_layer = shared_library('gpu-layer',
-  'layer/buffers.c', 'layer/callbacks.c', 'layer/command.c', 'layer/control.c', 'layer/devices.c',
-  'layer/kernels.c', 'layer/objects.c', 'layer/timeline.c',
-  dependencies: [threads, opencl.partial_dependency(compile_args: true, includes: true)],
-  gnu_symbol_visibility: 'hidden')
-gpu_layer_env = {'OPENCL_LAYERS': gpu_layer.full_path()}
-
 # Sanitizers must be loaded first, and so must Oclgrind.
 oclgrind_runs = find_program('oclgrind', required: false).found() and get_option('b_sanitize') == 'none'
 oclgrind_wrapper = find_program('oclgrind.sh')

@@ -73,9 +73,11 @@ elif bench_peers
   message('The benchmark leaves out oneTBB: it needs that library and a C++ compiler')
 endif
 
+subdir('device')
+
 configure_file(output: 'bench_config.h', configuration: bench_config)
 
-bench_driver = executable('weft-bench', 'driver/command.c', 'driver/grain.c', 'driver/main.c',
+bench_driver = executable('weft-bench', 'driver/command.c', 'driver/device.c', 'driver/grain.c', 'driver/main.c',
   'driver/runtime.c', 'driver/scale.c', 'driver/table.c', 'driver/throughput.c', 'driver/trial.c',
   'support.c', 'workloads/graph.c',
   dependencies: [weft, libm],

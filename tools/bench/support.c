@@ -67,3 +67,15 @@ uint64_t bytes_checksum(const void *bytes, size_t size)
     }
     return sum;
 }
+
+static int samples_compare(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+double samples_median(double *samples, int count)
+{
+    qsort(samples, count, sizeof *samples, samples_compare);
+    return (samples[(count - 1) / 2] + samples[count / 2]) / 2;
+}

@@ -24,4 +24,7 @@ uint64_t word_scramble(uint64_t word);
 /* Of whole 64-bit words. */
 uint64_t bytes_checksum(const void *bytes, size_t size);
 
+/* Sorts the samples. */
+double samples_median(double *samples, int count);
+
 #endif

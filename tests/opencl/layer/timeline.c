@@ -141,7 +141,10 @@ static cl_int CL_API_CALL event_describe(cl_event handle, cl_event_info name, si
     cl_int code = object_find(handle, KIND_EVENT, &event) ?: call_admit(NULL);
     if (!code) code = driver->clGetEventInfo(handle, name, size, value, needed);
     if (code || name != CL_EVENT_COMMAND_EXECUTION_STATUS || !value) return code;
-    if (!event->as_event.flushed) rule_break(0, "a command is polled before its queue is flushed");
+    if (!event->as_event.flushed) {
+        rule_break(0, "a command is polled before its queue is flushed");
+        queue_flush(event->as_event.queue);
+    }
     *(cl_int *)value = event_status(event);
     event->as_event.seen_complete |= *(cl_int *)value == CL_COMPLETE;
     return CL_SUCCESS;

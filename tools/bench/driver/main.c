@@ -24,6 +24,7 @@ static const struct {
     {"fib", fib_section, "recursive Fibonacci, a task per call"},
     {"cholesky", cholesky_section, "tiled Cholesky on OpenBLAS"},
     {"scale", scale_section, "Weft alone: memory, growing task counts, idleness, rarer features"},
+    {"device", device_section, "one OpenCL device: launches, overlap, and bytes under a memory limit"},
 };
 
 static void help_print(void)

@@ -7,5 +7,6 @@ void grain_section(void);
 void fib_section(void);
 void cholesky_section(void);
 void scale_section(void);
+void device_section(void);
 
 #endif

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "driver/options.h"
+#include "support.h"
 
 void trial_set(struct trial *trial, double seconds, const char *format, ...)
 {
@@ -92,16 +93,4 @@ long steps_of(double microseconds)
         trial_measure(&trial, RUNTIME_BIT(SEQUENTIAL), 5, ns);
     }
     return lround(1e3 * microseconds * STEPS / ns[SEQUENTIAL]);
-}
-
-static int samples_compare(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-double samples_median(double *samples, int count)
-{
-    qsort(samples, count, sizeof *samples, samples_compare);
-    return (samples[(count - 1) / 2] + samples[count / 2]) / 2;
 }

@@ -25,7 +25,4 @@ void trial_measure(struct trial *trial, unsigned runtimes, int repetitions, doub
 /* The steps of delay that take this long on this machine. */
 long steps_of(double microseconds);
 
-/* Sorts the samples. */
-double samples_median(double *samples, int count);
-
 #endif

@@ -1,0 +1,44 @@
+/* What the hand-written program and StarPU's both ask of OpenCL. */
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "device/program.h"
+#include "support.h"
+
+void opencl_require(cl_int code, const char *call)
+{
+    if (code != CL_SUCCESS) errx(1, "%s failed with OpenCL error %d", call, code);
+}
+
+cl_device_id device_pick(void)
+{
+    static const cl_device_type kinds[] = {CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR,
+                                           CL_DEVICE_TYPE_ALL};
+    cl_platform_id platforms[32];
+    cl_uint count = 0;
+    clGetPlatformIDs(COUNT_OF(platforms), platforms, &count);
+    cl_device_id device;
+    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)
+        for (size_t i = 0; i < count && i < COUNT_OF(platforms); i++)
+            if (clGetDeviceIDs(platforms[i], kinds[kind], 1, &device, NULL) == CL_SUCCESS) return device;
+    errx(1, "there is no OpenCL device");
+}
+
+void kernels_build(cl_context context, cl_device_id device, cl_kernel kernels[KERNEL_COUNT])
+{
+    FILE *file = fopen(KERNELS_PATH, "r");
+    char *source = NULL;
+    if (!file || getdelim(&source, &(size_t){0}, '\0', file) < 0) err(1, "%s", KERNELS_PATH);
+    fclose(file);
+    cl_int code;
+    cl_program program = clCreateProgramWithSource(context, 1, (const char **)&source, NULL, &code);
+    opencl_require(code, "clCreateProgramWithSource");
+    OPENCL(clBuildProgram, program, 1, &device, "", NULL, NULL);
+    for (int i = 0; i < KERNEL_COUNT; i++) {
+        kernels[i] = clCreateKernel(program, kernel_facts[i].name, &code);
+        opencl_require(code, "clCreateKernel");
+    }
+    clReleaseProgram(program);
+    free(source);
+}
