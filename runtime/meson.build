@@ -3,7 +3,7 @@ runtime_sources = files(
   'base/vector.c',
   'shape/index.c', 'shape/map.c', 'shape/shape.c',
   'graph/context.c', 'graph/failure.c', 'graph/history.c', 'graph/insert.c', 'graph/reducers.c',
-  'graph/reduction.c', 'graph/regions.c', 'graph/request.c', 'graph/tokens.c',
+  'graph/reduction.c', 'graph/regions.c', 'graph/request.c', 'graph/sharing.c', 'graph/tokens.c',
   'model/kernels.c',
   'workers/parking.c', 'workers/quota.c', 'workers/thread.c', 'workers/topology.c',
   'memory/buffers.c', 'memory/directory.c', 'memory/mirror.c', 'memory/placement.c', 'memory/port.c',

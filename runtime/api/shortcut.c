@@ -70,7 +70,7 @@ ALWAYS_INLINE void run_here(struct frame *frame, struct caller *caller, void *co
     current_frame = frame;
     bool in_recursion = !caller && kernel_has(frame->kernel, TRAIT_NESTS) && !engine.settings.stats;
     if (!in_recursion && unlikely(frame_sample_is_due(frame->worker)) &&
-        !frame_pace_is_brisk(frame, size_class)) {
+        !frame_skips_sample(frame, size_class)) {
         frame_call_timed(frame, arg, size_class);
     } else {
         frame->kernel->cpu(arg);
@@ -131,17 +131,19 @@ int weft_submit(weft_kernel *kernel, const weft_item *items, size_t count)
         if (likely(outer->worker && submit_may_deepen(outer) && kernel_has(outer->kernel, TRAIT_NESTS) &&
                    (!outer->children || is_quiet(outer->children)) &&
                    bind_quickly(items, count, &arguments, &size_class) &&
-                   submit_takes_shortcut(kernel, size_class, outer->worker, true))) {
+                   submit_takes_shortcut(kernel, size_class,
+                                         submit_is_cheap(kernel, size_class, outer->children), outer->worker,
+                                         true))) {
             frame_begin(&frame, kernel, items, count, outer->worker, outer);
             run_here(&frame, NULL, arguments.arg, size_class);
             return 0;
         }
     } else if (likely(caller && caller->expects_quiet &&
-                      bind_quickly(items, count, &arguments, &size_class) &&
-                      (kernel_is_cheap(kernel, size_class) ||
-                       submit_takes_shortcut(kernel, size_class, engine.workers, false)))) {
+                      bind_quickly(items, count, &arguments, &size_class))) {
         guard_enter(caller);
-        if (likely(!top.seated && is_quiet(&top.context))) {
+        if (likely(!top.seated && is_quiet(&top.context) &&
+                   (submit_is_cheap(kernel, size_class, &top.context) ||
+                    submit_takes_shortcut(kernel, size_class, false, engine.workers, false)))) {
             frame_begin(&frame, kernel, items, count, engine.workers, NULL);
             run_here(&frame, caller, arguments.arg, size_class);
             return 0;

@@ -87,6 +87,12 @@ static int find_places(struct request *request)
     return status;
 }
 
+void submit_review_sharing(struct context *context)
+{
+    context_reap(context);
+    sharing_turn(&context->sharing, (int64_t)clock_system_ns(), context_unreaped(context));
+}
+
 /* The station is locked. Returns whether it is time to catch up. */
 static bool note_queued(struct context *context, bool cheap)
 {
@@ -120,13 +126,14 @@ static bool enter(struct station *station, struct request *request)
     unsigned size_class = size_class_of(request->touched_bytes);
     bool plain = request->priority == 0 && (request->places & WEFT_PLACE_CPU) &&
                  (station->caller || submit_may_deepen(current_frame));
-    bool cheap = plain && kernel_is_cheap(request->kernel, size_class);
     station_lock(station);
+    bool cheap = plain && submit_is_cheap(request->kernel, size_class, context);
     if (cheap) context_reap(context);
     if (unlikely(request->places != WEFT_PLACE_CPU)) context_alert(context, ATTENTION_DEVICES);
 
     struct worker *seat = station_seat(station);
-    bool here = plain && seat && submit_takes_shortcut(request->kernel, size_class, seat, !station->caller);
+    bool here =
+        plain && seat && submit_takes_shortcut(request->kernel, size_class, cheap, seat, !station->caller);
     if (here && !cheap) items_prefetch(request->items, request->count);
     bool ready = false, consulted = graph_consult(context, station->submitter, request);
     here = here && consulted && context->predecessors.count == 0;

@@ -21,20 +21,34 @@ int submit_recorded(weft_kernel *kernel, const weft_item *items, size_t count, u
  * is locked and has a seat to take; if the task runs, it is unlocked first. */
 bool submit_run_unrecorded(const struct request *request, struct station *station);
 
+void submit_review_sharing(struct context *context);
+
 /* With this backlog, a recursion has left enough for thieves. Each further task that it queued would
  * multiply the number that go through a queue by about the depth. */
 #define PLENTY_IN_RECURSION 3
 
+/* For the context's holder, which it tells of a CPU task of priority 0. The context may be NULL. */
+ALWAYS_INLINE bool submit_is_cheap(const weft_kernel *kernel, unsigned size_class, struct context *context)
+{
+    if (kernel_is(kernel, GRADE_CHEAP, size_class)) return true;
+    if (!context || !kernel_is(kernel, GRADE_SHORT, size_class) ||
+        KERNEL_BITS(kernel, traits) != TRAIT_HOST_ONLY)
+        return false;
+    if (unlikely(sharing_count(&context->sharing, kernel_is(kernel, GRADE_SMALL, size_class))))
+        submit_review_sharing(context);
+    return context->sharing.solo;
+}
+
 /* Whether a ready CPU task of priority 0 is better run by its submitter than queued. */
-ALWAYS_INLINE bool submit_takes_shortcut(const weft_kernel *kernel, unsigned size_class,
+ALWAYS_INLINE bool submit_takes_shortcut(const weft_kernel *kernel, unsigned size_class, bool cheap,
                                          const struct worker *worker, bool nested)
 {
     long plenty = 0;
-    if (!kernel_is_cheap(kernel, size_class)) {
+    if (!cheap) {
         if (!kernel_has(kernel, TRAIT_HOST_ONLY)) return false;
         if (nested && kernel_has(kernel, TRAIT_NESTS)) {
             plenty = PLENTY_IN_RECURSION;
-        } else if (kernel_is_short(kernel, size_class)) {
+        } else if (kernel_is(kernel, GRADE_SHORT, size_class)) {
             plenty = engine.plenty;
         } else if (engine.worker_count > 1 || context_needs(&top.context, ATTENTION_DEVICES)) {
             return false;

@@ -72,10 +72,10 @@ bool frame_open_children(struct frame *frame)
     return !frame->broken;
 }
 
-bool frame_pace_is_brisk(struct frame *frame, unsigned size_class)
+bool frame_skips_sample(struct frame *frame, unsigned size_class)
 {
     struct worker *worker = frame->worker;
-    if (!kernel_is_cheap(frame->kernel, size_class) || engine.settings.stats) return false;
+    if (!kernel_is(frame->kernel, GRADE_CHEAP, size_class) || engine.settings.stats) return false;
     uint64_t before = worker->paced_at;
     worker->paced_at = clock_ticks();
     if (clock_ns_between(before, worker->paced_at) > (int64_t)SAMPLE_EVERY * CHEAP_NS) return false;

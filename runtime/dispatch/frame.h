@@ -47,7 +47,7 @@ ALWAYS_INLINE bool frame_sample_is_due(struct worker *worker)
 
 /* Whether the kernel is known to be cheap, and the tasks since the last sample took so little time in all
  * that none of them can have been slow. The sample is then skipped, for half its price. */
-bool frame_pace_is_brisk(struct frame *frame, unsigned size_class);
+bool frame_skips_sample(struct frame *frame, unsigned size_class);
 void frame_call_timed(struct frame *frame, void *const *arg, unsigned size_class);
 
 #endif

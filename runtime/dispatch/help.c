@@ -11,7 +11,7 @@ static bool admits(const weft_filter *filter, const weft_job *job)
     const struct waiter *waiter = container_of(filter, struct waiter, filter);
     const struct context *context = waiter->station->context;
     struct task *task = task_of(job);
-    if (waiter->only_short && !kernel_is_short(task->kernel, task->size_class)) return false;
+    if (waiter->only_short && !kernel_is(task->kernel, GRADE_SHORT, task->size_class)) return false;
     if (!waiter->mark && context->depth == 0) return true;
     while (task->job.depth > context->depth) task = task->context->parent;
     return task->context == context && (!waiter->mark || (load_relaxed(&task->wanted) & waiter->mark));

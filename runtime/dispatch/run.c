@@ -118,7 +118,7 @@ struct task *run_task(struct worker *worker, struct task *task)
     frame.depth = task->job.depth + 1;
     frame.broken = false;
     current_frame = &frame;
-    if (frame_sample_is_due(worker) || !kernel_is_short(task->kernel, task->size_class)) {
+    if (frame_sample_is_due(worker) || !kernel_is(task->kernel, GRADE_SHORT, task->size_class)) {
         frame_call_timed(&frame, task->arg, task->size_class);
     } else {
         builtin_host_backend->run(task->kernel, task->arg);

@@ -77,6 +77,7 @@ void context_reset(struct context *context)
     regions_reset(&context->regions);
     submitter_clear(&context->parent_submitter);
     context->cheap_streak = context->failed_catch_ups = 0;
+    context->sharing = (struct sharing){0};
     store_relaxed(&context->attention, 0);
 }
 

@@ -3,6 +3,7 @@
 #define WEFT_GRAPH_CONTEXT_H
 
 #include "runtime/graph/regions.h"
+#include "runtime/graph/sharing.h"
 #include "runtime/shape/map.h"
 #include <pthread.h>
 
@@ -52,6 +53,7 @@ struct context {
     struct region_table regions;
     struct shape_index reductions; /* the open ones */
     uint32_t cheap_streak, failed_catch_ups;
+    struct sharing sharing;
     struct submitter parent_submitter;
     struct context *next_spare;
 

@@ -10,8 +10,11 @@
 struct threshold {
     int32_t ns, floor, ceiling;
 };
-static const struct threshold cheap = {CHEAP_NS, -1500, 100000};
-static const struct threshold brief = {20000, -40000, 20000000};
+static const struct threshold thresholds[GRADES] = {
+    [GRADE_CHEAP] = {CHEAP_NS, -1500, 100000},
+    [GRADE_SMALL] = {2000, -20000, 200000},
+    [GRADE_SHORT] = {20000, -40000, 20000000},
+};
 
 /* Stamps combine the run with the kernel's address, so that a copy of a kernel is a new one. */
 #define STOPPED (UINT64_C(1) << 63)
@@ -74,7 +77,8 @@ int kernel_register(weft_kernel *kernel)
             *records_end = record;
             records_end = &record->next;
             kernel->internal.record = record;
-            kernel->internal.traits = kernel->internal.cheap_sizes = kernel->internal.short_sizes = 0;
+            kernel->internal.traits = 0;
+            for (int grade = 0; grade < GRADES; grade++) kernel->internal.sizes_under[grade] = 0;
             __atomic_store_n(&kernel->internal.run, load_relaxed(&kernels_run) ^ (uintptr_t)kernel,
                              __ATOMIC_RELEASE);
         } else {
@@ -95,14 +99,16 @@ void kernels_visit(void (*visit)(const struct kernel_record *record, void *data)
 void kernel_add_trait(weft_kernel *kernel, enum kernel_trait trait)
 {
     __atomic_fetch_or(&kernel->internal.traits, trait, __ATOMIC_RELAXED);
-    if (trait == TRAIT_NESTS) __atomic_store_n(&kernel->internal.cheap_sizes, 0, __ATOMIC_RELAXED);
+    for (int grade = 0; trait == TRAIT_NESTS && grade < GRADE_SHORT; grade++)
+        __atomic_store_n(&kernel->internal.sizes_under[grade], 0, __ATOMIC_RELAXED);
 }
 
 /* Writes nothing in a steady state, so that all cores can keep the lines. */
-static void
-settle(_Atomic int32_t *debt, uint64_t *sizes, unsigned size_class, int64_t ns,
-       const struct threshold *threshold) // NOLINT(readability-non-const-parameter): the builtin writes it
+static void settle(weft_kernel *kernel, enum grade grade, unsigned size_class, int64_t ns)
 {
+    const struct threshold *threshold = &thresholds[grade];
+    _Atomic int32_t *debt = &kernel_record(kernel)->debt[size_class][grade];
+    uint64_t *sizes = &kernel->internal.sizes_under[grade];
     int64_t before = load_relaxed(debt), after = before + ns - threshold->ns;
     after = after < threshold->floor     ? threshold->floor
             : after > threshold->ceiling ? threshold->ceiling
@@ -115,8 +121,6 @@ settle(_Atomic int32_t *debt, uint64_t *sizes, unsigned size_class, int64_t ns,
 
 void kernel_learn(weft_kernel *kernel, unsigned size_class, int64_t ns)
 {
-    struct kernel_record *record = kernel_record(kernel);
-    settle(&record->short_debt[size_class], &kernel->internal.short_sizes, size_class, ns, &brief);
-    if (!kernel_has(kernel, TRAIT_NESTS))
-        settle(&record->cheap_debt[size_class], &kernel->internal.cheap_sizes, size_class, ns, &cheap);
+    for (int grade = kernel_has(kernel, TRAIT_NESTS) ? GRADE_SHORT : 0; grade < GRADES; grade++)
+        settle(kernel, grade, size_class, ns);
 }

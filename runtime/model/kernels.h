@@ -8,6 +8,14 @@
 
 enum { SIZE_CLASSES = 64, CHEAP_NS = 130 };
 
+/* Bounds on a kernel's mean time on a CPU. */
+enum grade {
+    GRADE_CHEAP, /* cheaper to run than to hand to another core */
+    GRADE_SMALL, /* perhaps not worth handing over */
+    GRADE_SHORT, /* short enough to run in a submitter without starving the others */
+    GRADES,
+};
+
 enum kernel_trait {
     TRAIT_HOST_ONLY = 1 << 0, /* unless a task says otherwise, only CPU workers run it */
     TRAIT_NESTS = 1 << 1,     /* it has submitted tasks, so its time says little about the next call's */
@@ -24,7 +32,7 @@ struct kernel_record {
     struct tally *tallies; /* for each worker and then each device, if statistics are kept */
     void *device_memos[WEFT_MAX_DEVICES];
     /* Recent time in excess of each threshold. Racing updates may lose a sample, which does no harm. */
-    _Atomic int32_t cheap_debt[SIZE_CLASSES], short_debt[SIZE_CLASSES];
+    _Atomic int32_t debt[SIZE_CLASSES][GRADES];
 };
 
 /* Differs from weft_kernel.internal.run for every kernel that is not known in this run. */
@@ -61,16 +69,9 @@ static inline bool kernel_has(const weft_kernel *kernel, enum kernel_trait trait
 
 void kernel_add_trait(weft_kernel *kernel, enum kernel_trait trait);
 
-/* Cheaper to run than to hand to another core. */
-static inline bool kernel_is_cheap(const weft_kernel *kernel, unsigned size_class)
+static inline bool kernel_is(const weft_kernel *kernel, enum grade grade, unsigned size_class)
 {
-    return KERNEL_BITS(kernel, cheap_sizes) >> size_class & 1;
-}
-
-/* Short enough to run in a submitter without starving the others. */
-static inline bool kernel_is_short(const weft_kernel *kernel, unsigned size_class)
-{
-    return KERNEL_BITS(kernel, short_sizes) >> size_class & 1;
+    return KERNEL_BITS(kernel, sizes_under[grade]) >> size_class & 1;
 }
 
 void kernel_learn(weft_kernel *kernel, unsigned size_class, int64_t ns);
