@@ -199,8 +199,8 @@ END_TEST
  * 1 to 32 cores with 2% of noise, and predicted at 64. The variable PROGRAMS asks for more of them. */
 START_TEST(noisy_programs_are_predicted)
 {
-    int count = getenv("PROGRAMS") ? (int)strtol(getenv("PROGRAMS"), NULL, 10) : 20, covered = 0;
-    g_autofree double *errors = g_new(double, count);
+    int count = (int)strtol(getenv("PROGRAMS") ?: "20", NULL, 10), covered = 0;
+    double *errors = g_new(double, count);
     gsl_rng *random = gsl_rng_alloc(gsl_rng_mt19937);
     for (int i = 0; i < count; i++) {
         double f = pow(10, gsl_ran_flat(random, -3, -1.2)), level = pow(10, gsl_ran_flat(random, -3.8, -2)),
@@ -221,6 +221,7 @@ START_TEST(noisy_programs_are_predicted)
     printf("median error %.1f%%, largest %.1f%%; the range holds the truth for %d of %d\n", 100 * median,
            100 * gsl_stats_max(errors, 1, count), covered, count);
     fflush(stdout);
+    g_free(errors);
     ck_assert_double_lt(median, 0.08);
     ck_assert_int_ge(covered, count * 17 / 20);
 }

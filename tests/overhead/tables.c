@@ -178,7 +178,7 @@ START_TEST(a_damaged_table_gives_a_result_or_a_message)
 {
     static const char bytes[] = ",;.\t \"\n:-#|e0179\xff\xc2";
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    for (long left = getenv("MUTANTS") ? strtol(getenv("MUTANTS"), NULL, 10) : 30; left > 0; left--) {
+    for (long left = strtol(getenv("MUTANTS") ?: "30", NULL, 10); left > 0; left--) {
         g_autofree char *table = g_strdup(same[g_rand_int_range(random, 0, COUNT_OF(same))].table);
         for (int changes = g_rand_int_range(random, 1, 6); changes > 0; changes--)
             table[g_rand_int_range(random, 0, (int)strlen(table))] =

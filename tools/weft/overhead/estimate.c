@@ -22,24 +22,28 @@ static int run_compare(const void *first, const void *second)
 
 static struct level level_make(const struct run *runs, int count)
 {
-    g_autofree double *shares = g_new(double, count);
+    double *shares = g_new(double, count);
     int measured = 0;
     for (int i = 0; i < count; i++)
         if (!isnan(runs[i].overhead)) shares[measured++] = runs[i].overhead / runs[i].time;
+    double share = measured ? gsl_stats_median(shares, 1, measured) : NAN;
+    g_free(shares);
     return (struct level){.n = runs->n,
                           .time = (runs[(count - 1) / 2].time + runs[count / 2].time) / 2,
                           .fastest = runs[0].time,
                           .slowest = runs[count - 1].time,
                           .runs = count,
-                          .measured_share = measured ? gsl_stats_median(shares, 1, measured) : NAN};
+                          .measured_share = share};
 }
 
 /* The standard error of the logarithm of a median. The median deviation ignores a stray run, as it does. */
 static double repeats_error(const struct run *runs, int count)
 {
-    g_autofree double *logs = g_new(double, 2 * (size_t)count);
+    double *logs = g_new(double, 2 * (size_t)count);
     for (int i = 0; i < count; i++) logs[i] = log(runs[i].time);
-    return gsl_stats_mad(logs, 1, count, logs + count) * sqrt(M_PI_2 / count);
+    double deviation = gsl_stats_mad(logs, 1, count, logs + count);
+    g_free(logs);
+    return deviation * sqrt(M_PI_2 / count);
 }
 
 /* Returns the relative error of a level that repeated runs show. */

@@ -22,9 +22,9 @@ static const double least_h_by_span[FORMS] = {[FORM_FAR] = -0.3, [FORM_NEAR] = -
 
 struct trial {
     const struct fit_input *input;
-    enum form form;
     double at[AXES];
     bool held[AXES];
+    enum form form;
     struct model model; /* this and the misfit follow from the above */
     double misfit;
 };

@@ -56,7 +56,7 @@ static double command_time(char **command, double n)
     pid_t child;
     int status;
     gint64 start = g_get_monotonic_time();
-    errno = posix_spawnp(&child, words[0], &streams, NULL, words, environment);
+    errno = posix_spawnp(&child, *words ?: "", &streams, NULL, words, environment);
     if (errno || waitpid(child, &status, 0) < 0) err(1, "cannot run %s", words[0]);
     double seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
     posix_spawn_file_actions_destroy(&streams);
