@@ -86,8 +86,8 @@ static void notes_on_runs(struct estimate *estimate, int fitted)
     if (estimate->base > estimate_level(estimate, 0)->n) {
         note_add(estimate,
                  "The speed-up is superlinear up to %.0f, as when the data comes to fit in cache. The model "
-                 "cannot express that, so the fit starts there, and overhead is what comes on top of the "
-                 "overhead there.",
+                 "cannot express that, so the fit starts there, and overhead is what comes on top of that "
+                 "count's.",
                  estimate->base);
     } else if (estimate->base > 1) {
         note_add(estimate,

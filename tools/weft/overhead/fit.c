@@ -9,8 +9,8 @@
 #define LEAST_NOISE 0.002
 enum { ENOUGH_SPARE = 3 };
 
-/* A gain in misfit that no noise explains: one point that was 20% off. */
-#define GROSS_MISFIT 0.04
+/* A gain in misfit that noise seldom explains: one point that was 10% off. */
+#define GROSS_MISFIT 0.01
 
 /* GSL's solver knows no bounds, so it moves on three axes whose every position is a valid f, g and h. */
 enum { AXIS_F, AXIS_G, AXIS_H, AXES };
@@ -224,7 +224,8 @@ static enum form form_choose(const struct trial trials[FORMS], int spare, double
 {
     const struct trial *bounded = &trials[FORM_BOUNDED], *far = &trials[FORM_FAR];
     if (gain_evident(far, &trials[FORM_NEAR], spare, 1e-5)) return FORM_NEAR;
-    if (gain_evident(bounded, far, spare, 0.01) || bounded->misfit - far->misfit > GROSS_MISFIT)
+    if (gain_evident(bounded, far, spare, 0.01) ||
+        bounded->misfit - far->misfit > fmax(GROSS_MISFIT, far->misfit))
         return FORM_FAR;
     double noise = fmax(scatter, spare > 0 ? sqrt(bounded->misfit / spare) : USUAL_NOISE / 2);
     enum form form = FORM_AMDAHL;

@@ -64,7 +64,7 @@ double model_best_count(const struct model *model, double base)
         double n = floor(roots[i / 2]) + 1 + i % 2;
         if (n > base && n < MODEL_MAX_COUNT && model_time(model, n) < model_time(model, best)) best = n;
     }
-    return model_time(model, MODEL_MAX_COUNT) < model_time(model, best) ? INFINITY : best;
+    return model_time(model, MODEL_MAX_COUNT) < model_time(model, best) * (1 - 1e-6) ? INFINITY : best;
 }
 
 /* n t(n) never falls, so bisection finds where it doubles. */

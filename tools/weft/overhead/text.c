@@ -28,7 +28,7 @@ static struct phrase value_phrase(double value)
 
 static struct phrase span_phrase(struct range range)
 {
-    if (isinf(range.low)) return value_phrase(range.low);
+    if (range.low == range.high) return value_phrase(range.low);
     if (isinf(range.high)) return phrase_of("%s or more", value_phrase(range.low).text);
     return phrase_of("%s to %s", value_phrase(range.low).text, value_phrase(range.high).text);
 }
@@ -85,7 +85,10 @@ static void counts_write(FILE *out, const struct estimate *estimate)
         fprintf(out, "\nBest count       %.0f (range %s), where %s is %s\n", best.best,
                 span_phrase(best).text, measure_name(measure), value_phrase(value).text);
     } else if (isfinite(best.low)) {
-        fprintf(out, "\nBest count       none: more is always faster (range %s)\n", span_phrase(best).text);
+        fprintf(out,
+                "\nBest count       none in the fit, where more is always faster; the runs allow one from "
+                "%.0f up\n",
+                best.low);
     } else {
         fputs("\nBest count       none: more is always faster\n", out);
     }

@@ -15,15 +15,16 @@ static bool name_is(const char *name, const char *option)
 
 bool row_is_header(const struct row *row, const struct table_options *options)
 {
+    if (row->numbers || row->cells->len < 2) return false;
     bool count = false, value = false;
     for (int i = 0; i < (int)row->cells->len && i < MAX_COLUMNS; i++) {
         const char *name = row_cell(row, i);
-        if (!*name || number_like(name)) continue;
+        if (!*name) continue;
         struct heading heading = heading_read(name);
         count |= heading.count_rank || name_is(name, options->count);
         value |= heading.value_rank || name_is(name, options->time) || name_is(name, options->throughput);
     }
-    return count && value && row->numbers == 0 && row->cells->len > 1;
+    return count && value;
 }
 
 bool row_overflows(const struct row *row, const struct row *header)
@@ -57,17 +58,20 @@ static bool row_is_words(const struct row *row)
  * row of words above the first row of numbers. Returns how much the sheet looks like a table. */
 static int header_find(struct layout *layout, const struct table_options *options)
 {
-    int rows = MIN((int)layout->sheet.rows->len, HEAD_LINES), known = -1, words = -1, score = 0;
+    int rows = MIN((int)layout->sheet.rows->len, HEAD_LINES), score = 0;
     for (int i = 0; i < rows; i++) {
-        const struct row *row = sheet_row(&layout->sheet, i);
-        if (!row_is_data(row)) {
-            if (row_is_header(row, options)) known = i;
-            if (row_is_words(row)) words = i;
-        } else if (known >= 0) {
+        if (!row_is_data(sheet_row(&layout->sheet, i))) continue;
+        int words = -1, known = -1;
+        for (int above = i - 1; above >= 0 && known < 0; above--) {
+            const struct row *row = sheet_row(&layout->sheet, above);
+            if (row_is_data(row)) break;
+            if (row_is_header(row, options)) known = above;
+            if (words < 0 && row_is_words(row)) words = above;
+        }
+        if (known >= 0) {
             header_set(layout, known, i);
-            if (!row_overflows(row, layout->header)) return 3 * HEAD_LINES;
+            if (!row_overflows(layout->sample, layout->header)) return 3 * HEAD_LINES;
             score = HEAD_LINES + 1;
-            known = -1;
         } else if (score++ == 0) {
             header_set(layout, words, i);
         }

@@ -94,5 +94,6 @@ bool number_read(const char *text, char mark, struct number *number)
 bool number_like(const char *text)
 {
     struct number number;
-    return number_read(text, '.', &number) || number_read(text, ',', &number);
+    return strspn(text, "0123456789+-.,") &&
+           (number_read(text, '.', &number) || number_read(text, ',', &number));
 }

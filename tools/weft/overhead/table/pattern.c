@@ -2,7 +2,8 @@
 
 static GRegex *pattern_compiled(struct pattern *pattern)
 {
-    if (!pattern->compiled) pattern->compiled = g_regex_new(pattern->text, G_REGEX_CASELESS, 0, NULL);
+    if (!pattern->compiled)
+        pattern->compiled = g_regex_new(pattern->text, G_REGEX_CASELESS | G_REGEX_OPTIMIZE, 0, NULL);
     return pattern->compiled;
 }
 

@@ -58,6 +58,12 @@ static void row_check_width(const struct layout *layout, const struct row *row)
              path, row->line, layout->sample->line);
 }
 
+static bool precedes_numbers(const struct layout *layout, const struct row *row)
+{
+    const struct row *last = sheet_row(&layout->sheet, (int)layout->sheet.rows->len - 1);
+    return !row->numbers && ((row < last && row[1].numbers) || (row + 1 < last && row[2].numbers));
+}
+
 /* Passes over notes, rules, units and totals. */
 static bool row_is_run(const struct reader *reader, const struct row *row,
                        const struct table_options *options)
@@ -69,7 +75,7 @@ static bool row_is_run(const struct reader *reader, const struct row *row,
         row_check_width(layout, row);
         return true;
     }
-    if (row > layout->sample && !row->numbers && !row_repeats(row, layout->header) &&
+    if (row > layout->sample && precedes_numbers(layout, row) && !row_repeats(row, layout->header) &&
         row_is_header(row, options))
         errx(1, "%s:%d: another table starts here; give each a file of its own", layout->sheet.name,
              row->line);
