@@ -113,6 +113,7 @@ static const struct sample refused[] = {
     {"cores,seconds\n", "", "no row of the first 100 has both"},
     {"cores,seconds\n4,10\n4,11\n", "", "two or more core counts"},
     {"cores;seconds\n1;1.250\n2;640\n", "", "t.csv:2: \"1.250\" may have decimals or thousands"},
+    {"cores;seconds\n1.000;90\n2.000;50\n", "", "\"1.000\" may have decimals or thousands"},
     {"cores\tseconds\n1\t9,250\n2\t5,125\n", "", "--decimal"},
     {"cores;seconds\n1;10.5\n2;5,5\n", "", "\"10.5\" on line 2 needs a decimal point, but \"5,5\" on line 3"},
     {"cores,seconds\n1,10\n2,5,5\n", "", "t.csv:3: this row has more cells"},

@@ -47,6 +47,10 @@ char mark_find(const struct layout *layout, const GPtrArray *rows)
 {
     struct evidence seen = {0};
     evidence_gather(&seen, rows, layout->count, true);
+    /* Only a script that parts cells with blanks writes the count 2 as 2.000. */
+    enum separator separator = layout->sheet.separator;
+    seen.thousands_likely |=
+        seen.doubt.text && (separator == SEPARATOR_SEMICOLON || separator == SEPARATOR_COMMA);
     for (guint i = 0; i < layout->values->len; i++)
         evidence_gather(&seen, rows, layout->values->pdata[i], false);
     if (layout->measured) evidence_gather(&seen, rows, layout->measured, false);
@@ -61,12 +65,12 @@ char mark_find(const struct layout *layout, const GPtrArray *rows)
     if (seen.point.text || !seen.doubt.text) return '.';
 
     /* A spreadsheet that parts cells with commas has a decimal point; one that uses semicolons seldom has. */
-    bool commas = layout->sheet.separator == SEPARATOR_COMMA;
+    bool commas = separator == SEPARATOR_COMMA;
     if (strchr(seen.doubt.text, '.')) {
         if (commas || !seen.thousands_likely) return '.';
     } else if (seen.thousands_likely) {
         if (commas) return '.';
-    } else if (layout->sheet.separator == SEPARATOR_SEMICOLON) {
+    } else if (separator == SEPARATOR_SEMICOLON) {
         return ',';
     }
     errx(
