@@ -24,12 +24,29 @@ static void buffer_destroy(ocl_buffer *buffer)
     free(buffer);
 }
 
+static ocl_buffer *buffer_new(ocl_device *device, size_t bytes, void *borrowed)
+{
+    ocl_buffer *buffer = malloc(sizeof *buffer);
+    if (buffer) *buffer = (ocl_buffer){.size = bytes, .borrowed = borrowed, .id = ++device->buffer_count};
+    return buffer;
+}
+
+int ocl_buffer_borrow(ocl_device *device, void *address, size_t bytes, bool writable, ocl_buffer **made)
+{
+    ocl_buffer *buffer = buffer_new(device, bytes, address);
+    if (!buffer) return ocl_fail_memory(device);
+    cl_int code;
+    cl_mem_flags flags = CL_MEM_USE_HOST_PTR | (writable ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY);
+    buffer->mem = clCreateBuffer(device->context, flags, bytes, address, &code);
+    if (code) buffer_destroy(buffer);
+    *made = code ? NULL : buffer;
+    return ocl_check(device, "clCreateBuffer", code);
+}
+
 static int buffer_create(ocl_device *device, size_t bytes, ocl_buffer **made)
 {
-    ocl_buffer *buffer = calloc(1, sizeof *buffer);
+    ocl_buffer *buffer = buffer_new(device, bytes, NULL);
     if (!buffer) return ocl_fail_memory(device);
-    buffer->size = bytes;
-    buffer->id = ++device->buffer_count;
     cl_int code;
     buffer->mem = clCreateBuffer(device->context, CL_MEM_READ_WRITE, bytes ? bytes : 1, NULL, &code);
     if (!code && !device->limits.shares_memory) code = memory_commit(device, buffer->mem);
@@ -47,7 +64,7 @@ static int buffer_create(ocl_device *device, size_t bytes, ocl_buffer **made)
 
 void ocl_buffer_release(ocl_device *device, ocl_buffer *buffer)
 {
-    device->allocated -= buffer->size;
+    if (!buffer->borrowed) device->allocated -= buffer->size;
     buffer->released = true;
     if (!buffer->downloads) buffer_destroy(buffer);
 }

@@ -9,13 +9,15 @@
 typedef struct ocl_buffer {
     cl_mem mem;
     size_t size;
-    uint64_t id; /* unlike `mem`, never reused */
+    void *borrowed; /* the host memory that it wraps, if any */
+    uint64_t id;    /* unlike `mem`, never reused */
     ocl_marks used, written;
     unsigned downloads; /* that are not yet wholly enqueued; each keeps the buffer alive */
     bool released;
 } ocl_buffer;
 
 int ocl_buffer_allocate(ocl_device *device, size_t bytes, ocl_buffer **buffer);
+int ocl_buffer_borrow(ocl_device *device, void *address, size_t bytes, bool writable, ocl_buffer **made);
 void ocl_buffer_release(ocl_device *device, ocl_buffer *buffer);
 /* Ends one of the buffer's `downloads`. */
 void ocl_buffer_drop_download(ocl_buffer *buffer);

@@ -40,7 +40,9 @@ static void launch_note(const ocl_device *device, const weft_launch *launch, con
 {
     for (size_t i = 0; i < launch->count; i++) {
         ocl_buffer *buffer = argument_buffer(&launch->arguments[i]);
-        if (buffer) ocl_buffer_note(device, buffer, OCL_KERNEL, argument_changes(launch, entry, i));
+        if (!buffer) continue;
+        ocl_buffer_note(device, buffer, OCL_KERNEL, argument_changes(launch, entry, i));
+        if (buffer->borrowed) ocl_queue_newest(device, OCL_KERNEL)->host_use = OCL_HOST_DIRECT;
     }
 }
 
@@ -116,12 +118,32 @@ static int kernel_enqueue_on_temporaries(ocl_device *device, const weft_launch *
     return status;
 }
 
+/* A driver may cache borrowed memory. Reading a buffer onto the memory that it wraps brings that up to date,
+ * and is free if there is no cache. */
+static int borrowed_publish(ocl_device *device, const ocl_buffer *buffer)
+{
+    ocl_start start = {.lane = OCL_KERNEL};
+    int status = ocl_queue_begin(device, &start);
+    if (!status)
+        status = OCL_ENQUEUE(device, &start, clEnqueueReadBuffer, buffer->mem, CL_FALSE, 0, buffer->size,
+                             buffer->borrowed);
+    if (!status) ocl_queue_newest(device, OCL_KERNEL)->host_use = OCL_HOST_DIRECT;
+    return status;
+}
+
 static int source_launch(ocl_device *device, const weft_launch *launch, const ocl_version *version)
 {
+    bool moves = false;
     for (size_t i = 0; i < launch->count; i++)
-        if (ocl_temporary_is_needed(device, &launch->arguments[i], &version->entry->parameters[i]))
-            return kernel_enqueue_on_temporaries(device, launch, version);
-    return kernel_enqueue(device, launch, version);
+        moves |= ocl_temporary_is_needed(device, &launch->arguments[i], &version->entry->parameters[i]);
+    int status = (moves ? kernel_enqueue_on_temporaries : kernel_enqueue)(device, launch, version);
+    for (size_t i = 0; !status && i < launch->count; i++) {
+        const ocl_buffer *buffer = argument_buffer(&launch->arguments[i]);
+        if (!buffer || !buffer->borrowed || !launch->arguments[i].writes) continue;
+        for (int failures = 0; borrowed_publish(device, buffer);)
+            if (!ocl_loss_insist(device, &failures)) return WEFT_OK;
+    }
+    return status;
 }
 
 /* The list for a user's function, valid until the next. Local memory arrives as its size. */

@@ -43,6 +43,15 @@ static int backend_allocate(void *self, size_t bytes, void **made)
     return status;
 }
 
+static int backend_borrow(void *self, void *address, size_t bytes, bool writable, void **made)
+{
+    ocl_device *device = self;
+    ocl_buffer *buffer = NULL;
+    int status = UNLESS_LOST(device, ocl_buffer_borrow(device, address, bytes, writable, &buffer));
+    *made = buffer;
+    return status;
+}
+
 static void backend_release(void *device, void *buffer, size_t bytes)
 {
     (void)bytes;
@@ -89,6 +98,7 @@ const weft_backend opencl_backend = {
     .close = backend_close,
     .error = backend_error,
     .allocate = backend_allocate,
+    .borrow = backend_borrow,
     .release = backend_release,
     .copy = backend_copy,
     .prepare = backend_prepare,

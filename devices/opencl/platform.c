@@ -71,7 +71,9 @@ static bool info_read(cl_device_id id, weft_device_info *info)
 {
     cl_device_type type;
     ocl_limits limits;
-    if (DEVICE_READ(id, CL_DEVICE_TYPE, type) || limits_read(id, &limits) ||
+    cl_uint alignment_bits;
+    if (DEVICE_READ(id, CL_DEVICE_TYPE, type) ||
+        DEVICE_READ(id, CL_DEVICE_MEM_BASE_ADDR_ALIGN, alignment_bits) || limits_read(id, &limits) ||
         name_read(id, CL_DEVICE_NAME, info->name, sizeof info->name) ||
         name_read(id, CL_DRIVER_VERSION, info->driver, sizeof info->driver))
         return false;
@@ -79,6 +81,7 @@ static bool info_read(cl_device_id id, weft_device_info *info)
     info->type = info->on_host_cores ? "CPU" : type & CL_DEVICE_TYPE_GPU ? "GPU" : "accelerator";
     info->memory = limits.memory;
     info->largest_buffer = limits.largest_buffer;
+    info->borrow_alignment = limits.shares_memory ? alignment_bits / 8 : 0;
     return true;
 }
 

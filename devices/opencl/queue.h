@@ -7,7 +7,7 @@
 /* How a command touches the user's memory. */
 enum ocl_host_use {
     OCL_HOST_UNUSED,
-    OCL_HOST_DIRECT, /* the driver reads or writes the host end of `box` */
+    OCL_HOST_DIRECT, /* the driver reads or writes the host end of `box`, or borrowed memory */
     OCL_HOST_UNPACK, /* `box` is copied out of the ring when the command has finished */
 };
 

@@ -63,6 +63,9 @@ static int version_build(ocl_device *device, ocl_version *version)
 /* `*unusable` tells a version that this device cannot run from a failure that another would not mend. */
 static int version_try(ocl_device *device, ocl_version *version, weft_launch *launch, bool *unusable)
 {
+    /* A function's commands have no events, so after a loss nothing would show when they leave the host
+     * alone. */
+    launch->may_borrow = version_has_source(&version->given);
     if (!version_has_source(&version->given)) {
         launch->empty = launch->dimensions && ocl_grid_is_empty(launch->grid);
         return WEFT_OK;

@@ -16,6 +16,7 @@ typedef struct weft_device_info {
     const char *type;   /* "GPU", "accelerator" or "CPU" */
     bool on_host_cores; /* it competes with the CPU workers */
     size_t memory, largest_buffer;
+    size_t borrow_alignment; /* of host memory that it can use in place; 0 if it shares none */
 } weft_device_info;
 
 /* What the runtime lends to a device for as long as it is open. */
@@ -68,6 +69,7 @@ typedef struct weft_launch {
     size_t workgroup[3]; /* zeros if the task gave none */
     int version;         /* `prepare` sets it, for `launch` */
     bool empty;          /* `prepare` sets it if the grid is empty, and `launch` is then not called */
+    bool may_borrow;     /* `prepare` sets it if this version can take buffers from `borrow` */
 } weft_launch;
 
 /* A back end. Functions that can fail return a weft_status, and `error` then has the reason.
@@ -100,6 +102,10 @@ typedef struct weft_backend {
     const char *(*error)(void *device);
 
     int (*allocate)(void *device, size_t bytes, void **buffer);
+    /* Makes a buffer of host memory that is current, that no other buffer covers, and that only this
+     * buffer changes until its release. It serves launches alone, and their writes are on the host when they
+     * are reported. It is released only when they all are. */
+    int (*borrow)(void *device, void *address, size_t bytes, bool writable, void **buffer);
     /* Commands already started may still use the buffer. */
     void (*release)(void *device, void *buffer, size_t bytes);
     int (*copy)(void *device, const weft_copy *copy, void *tag);

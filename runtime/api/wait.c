@@ -54,7 +54,7 @@ static int report(struct station *station, const struct scope *scope, bool settl
 static void announce_ending(struct scope *innermost, const struct scope *end, bool ending)
 {
     for (struct scope *scope = innermost; scope != end; scope = scope->outer)
-        store_relaxed(&scope->ending, ending);
+        store_release(&scope->ending, ending);
 }
 
 /* Once nothing is live or on a device, CPU tasks can take the fast path again. */

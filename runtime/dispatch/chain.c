@@ -62,7 +62,7 @@ static struct task *find_candidate(struct offload *offload)
     struct task *task = offload->first_candidate;
     for (int looks = 0; task && looks < CANDIDATES_PER_LOOK; looks++, task = task_next(task)) {
         /* Acquires from the predecessors that finished elsewhere. */
-        if (load_acquire(&task->pending) == task->covered &&
+        if (load_acquire(&task->pending) == task->covered && waves_admit(offload, task) &&
             engine.policy.chains(engine.policy_state, &task->job, offload->space.device,
                                  load_relaxed(&offload->in_flight))) {
             unlist_candidate(offload, task);
@@ -75,7 +75,8 @@ static struct task *find_candidate(struct offload *offload)
 struct task *chain_next(struct offload *offload)
 {
     if (!offload->newest) return NULL;
-    cover_new_successors(offload, offload->newest);
+    /* A wave advances breadth first. */
+    if (!offload->waves.on) cover_new_successors(offload, offload->newest);
     struct task *task = find_candidate(offload);
     if (task) return task;
     for (struct flight *flight = offload->oldest; flight; flight = flight->next)

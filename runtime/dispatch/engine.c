@@ -9,7 +9,7 @@
 #include "runtime/workers/thread.h"
 #include <string.h>
 
-enum { PLENTY_PER_WORKER = 28, WINDOW_PER_WORKER = 256, SMALLEST_WINDOW = 1024, LARGEST_WINDOW = 16384 };
+enum { PLENTY_PER_WORKER = 28, WINDOW_PER_WORKER = 256, SMALLEST_WINDOW = 1024 };
 
 struct engine engine;
 

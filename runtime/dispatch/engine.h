@@ -20,13 +20,15 @@ struct worker {
     pthread_t thread;
 };
 
+enum { LARGEST_WINDOW = 16384 };
+
 struct engine {
     _Alignas(2 * CACHE_LINE) weft_policy policy;
     void *policy_state;
     struct worker *workers;
     int worker_count, started_workers;
-    long plenty;   /* with this backlog, a worker runs its short tasks itself */
-    size_t window; /* the load at which a submitter is held back */
+    long plenty;          /* with this backlog, a worker runs its short tasks itself */
+    atomic_size_t window; /* the load at which a submitter is held back */
     atomic_bool stopping;
     struct settings settings;
     struct topology topology;

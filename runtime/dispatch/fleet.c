@@ -58,6 +58,7 @@ void fleet_setup(void)
 {
     fleet = (struct fleet){.lock = PTHREAD_MUTEX_INITIALIZER};
     directory_setup(wake_device);
+    loans_setup();
 }
 
 void fleet_abandon(void)
@@ -76,6 +77,7 @@ void fleet_stop(void)
 {
     stop_devices();
     directory_free();
+    loans_free();
 }
 
 static int start_devices(void)
@@ -161,6 +163,9 @@ int fleet_find_places(struct request *request)
     request->places = request->device == ANY_DEVICE ? (WEFT_PLACE_DEVICE(count - 1) << 1) - 2
                                                     : WEFT_PLACE_DEVICE(request->device);
     request->places |= on_cpu ? WEFT_PLACE_CPU : 0;
+    /* To reuse data that does not all fit, a device has to see far ahead. */
+    if (unlikely(load_relaxed(&engine.window) != LARGEST_WINDOW))
+        store_relaxed(&engine.window, LARGEST_WINDOW);
     return 0;
 }
 

@@ -83,12 +83,29 @@ static int describe(struct offload *offload, const struct task *task, weft_launc
     return 0;
 }
 
+static struct placement *placement_of(const struct offload *offload, const struct access *access)
+{
+    struct placement *placement = offload->placements.at;
+    while (placement->argument != access->arg) placement++;
+    return placement;
+}
+
 /* The task keeps the host's pitches, in case it has to run there after all. */
 static void bind_pitch(struct offload *offload, size_t argument, size_t count, size_t pitch, size_t element)
 {
     if (count == 1) return;
     offload->pitches.at[argument] = pitch / element;
     offload->arg.at[argument] = &offload->pitches.at[argument];
+}
+
+/* What is used in place needs no room. */
+static void unplace_lent(struct offload *offload, const struct flight *flight)
+{
+    for (uint64_t lent = flight->lent; lent; lent &= lent - 1) {
+        const struct access *access = &flight->task->accesses[__builtin_ctzll(lent)];
+        *placement_of(offload, access) = offload->placements.at[offload->placements.count - 1];
+        offload->placements.count--;
+    }
 }
 
 static void bind_placements(struct offload *offload)
@@ -113,12 +130,12 @@ static enum start plan_uploads(struct offload *offload, struct flight *flight, i
     uint32_t space = space_bit(&offload->space);
     offload->missing.count = 0;
     directory_lock();
-    enum start start = residence_gather(task, space, !flight->chained, status);
+    enum start start = residence_gather(task, space, flight->lent, !flight->chained, status);
     flight->hopeless = *status == WEFT_EDEVICE;
     bool ok = start != START_GO || residence_note(task, false);
     for (uint32_t i = 0; start == START_GO && ok && i < task->access_count; i++) {
         const struct access *access = &task->accesses[i];
-        if (access_is_direct(access) && access_reads(access))
+        if (access_is_direct(access) && access_reads(access) && !flight_lends(flight, access))
             ok = directory_share(access->shape, space, &offload->missing);
     }
     directory_unlock();
@@ -138,13 +155,6 @@ static int upload_missing(struct offload *offload, struct flight *flight, int st
         directory_drop(&offload->missing.at[done], space_bit(&offload->space));
     directory_unlock();
     return status;
-}
-
-static const struct placement *placement_of(const struct offload *offload, const struct access *access)
-{
-    const struct placement *placement = offload->placements.at;
-    while (placement->argument != access->arg) placement++;
-    return placement;
 }
 
 /* A result is packed on the host. */
@@ -206,15 +216,20 @@ void launch_settle(struct flight *flight, bool keep)
 }
 
 /* With WEFT_RESILIENT the host counts as current at once: nobody can look before the results are in. */
-static bool record_writes(struct offload *offload, const struct task *task, bool completed)
+static bool record_writes(struct offload *offload, const struct flight *flight, bool completed)
 {
+    struct task *task = flight->task;
     uint32_t spaces = engine.settings.resilient ? SPACE_HOST | (completed ? space_bit(&offload->space) : 0)
                                                 : space_bit(&offload->space);
     bool ok = true;
     directory_lock();
     for (const struct access *access = task->accesses; access != task->accesses + task->access_count;
-         access++)
-        if (access_is_direct(access) && access_writes(access)) ok &= directory_write(access->shape, spaces);
+         access++) {
+        if (!access_is_direct(access) || !access_writes(access)) continue;
+        bool lent = flight_lends(flight, access);
+        ok &= directory_write(access->shape, lent ? SPACE_HOST : spaces);
+        if (!lent) waves_note(offload, task, access, placement_of(offload, access)->mirror);
+    }
     directory_unlock();
     return ok;
 }
@@ -240,7 +255,7 @@ static int collect(struct offload *offload, struct flight *flight)
         status = copy_result(offload, flight, &flight->results.at[i], false);
         *(status ? &attempt : &i) += 1;
     }
-    if (!record_writes(offload, flight->task, status == 0)) {
+    if (!record_writes(offload, flight, status == 0)) {
         failure_set(flight->task, error_no_memory());
     } else if (status && !engine.settings.resilient) {
         failure_set(flight->task, status);
@@ -260,6 +275,8 @@ enum start launch_task(struct offload *offload, struct flight *flight, int *stat
         residence_note_skipped(flight->task);
         return START_GO;
     }
+    if (!lend_choose(offload, flight, &launch)) return START_PARKED;
+    unplace_lent(offload, flight);
     if ((*status = space_place(space, offload->placements.at, offload->placements.count, &flight->hopeless)))
         return START_SKIP;
 
@@ -268,6 +285,7 @@ enum start launch_task(struct offload *offload, struct flight *flight, int *stat
         bind_placements(offload);
         batch_open(&space->port, &flight->batch, NULL);
         *status = upload_missing(offload, flight, *status);
+        if (*status == 0) *status = lend_bind(offload, flight);
         if (*status == 0) *status = prepare_results(offload, flight);
         if (*status == 0) *status = call_kernel(offload, flight, &launch);
         if (*status == 0) *status = collect(offload, flight);
@@ -276,34 +294,4 @@ enum start launch_task(struct offload *offload, struct flight *flight, int *stat
     space_unplace(space, offload->placements.at, offload->placements.count,
                   start == START_GO ? &flight->batch : NULL);
     return *status ? START_SKIP : start;
-}
-
-/* Asks for the bytes if a CPU successor will read them all. Returns whether it may overwrite any. */
-static bool fetch_for_successor(const struct task *successor, const struct shape *written)
-{
-    bool overwritten = !successor->kernel; /* what follows a join is unknown */
-    for (const struct access *access = successor->accesses;
-         access != successor->accesses + successor->access_count; access++) {
-        if (!access_is_direct(access) || !shape_overlaps(access->shape, written)) continue;
-        overwritten |= access_writes(access);
-        if (successor->job.places == WEFT_PLACE_CPU && access_reads(access) &&
-            shape_contains(access->shape, written))
-            residence_prefetch(written);
-    }
-    return overwritten;
-}
-
-void launch_write_back(const struct flight *flight)
-{
-    struct task *task = flight->task;
-    uint64_t state = load_acquire(&task->state);
-    for (const struct access *access = task->accesses; access != task->accesses + task->access_count;
-         access++) {
-        if (!access_is_direct(access) || !access_writes(access)) continue;
-        bool overwritten = false;
-        struct successor_cursor cursor = {0};
-        for (struct task *successor; (successor = task_next_successor(task, state, &cursor));)
-            overwritten |= fetch_for_successor(successor, access->shape);
-        if (!overwritten && load_relaxed(&task->scope->ending)) residence_prefetch(access->shape);
-    }
 }

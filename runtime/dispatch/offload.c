@@ -18,12 +18,14 @@ static struct flight *flight_new(struct offload *offload, struct task *task, boo
     } else if (!(flight = calloc(1, sizeof *flight))) {
         return NULL;
     }
-    *flight = (struct flight){.task = task, .chained = chained, .results = flight->results};
+    *flight =
+        (struct flight){.task = task, .chained = chained, .results = flight->results, .loans = flight->loans};
     return flight;
 }
 
 static void flight_recycle(struct offload *offload, struct flight *flight)
 {
+    assert(flight->loans.count == 0);
     flight->next = offload->spare_flights;
     offload->spare_flights = flight;
 }
@@ -67,6 +69,7 @@ static void flight_append(struct offload *offload, struct flight *flight)
 {
     if (flight->chained) atomic_fetch_add(&flight->task->pending, 1);
     if (engine.settings.stats) flight->started = clock_ticks();
+    if (!offload->newest) offload->last_progress = clock_ticks();
     *(offload->newest ? &offload->newest->next : &offload->oldest) = flight;
     offload->newest = flight;
     store_relaxed(&offload->in_flight, load_relaxed(&offload->in_flight) + 1);
@@ -88,11 +91,15 @@ static void start(struct offload *offload, struct task *task, bool chained)
     int status = flight ? space_check(&offload->space) : error_no_memory();
     if (status == 0 && launch_task(offload, flight, &status) == START_GO) {
         flight_append(offload, flight);
+        outlook_write_back(flight, space_bit(&offload->space));
         return;
     }
     bool hopeless = offload->space.port.lost || (flight && flight->hopeless);
     if (flight && status) abort_flight(offload, flight);
-    if (flight) flight_recycle(offload, flight);
+    if (flight) {
+        lend_end(offload, flight);
+        flight_recycle(offload, flight);
+    }
     if (status && !chained) retry_or_fail(offload, task, status, hopeless);
 }
 
@@ -116,9 +123,10 @@ static void finish_oldest(struct offload *offload)
 
     bool lost = flight->batch.abandoned;
     launch_settle(flight, !lost);
+    lend_end(offload, flight);
     if (!lost) {
         if (engine.settings.stats) tally(offload, flight);
-        launch_write_back(flight);
+        outlook_write_back(flight, space_bit(&offload->space));
         run_finish(task, NULL);
     } else {
         /* Unless the host's copy was kept current, the task may have taken effect in part. */
@@ -137,9 +145,7 @@ static struct task *take(struct offload *offload)
 {
     struct task *task = offload->taken;
     offload->taken = NULL;
-    unsigned in_flight = load_relaxed(&offload->in_flight);
-    if (task || in_flight >= MAX_IN_FLIGHT) return task;
-    return task_of(engine.policy.pop_device(engine.policy_state, offload->space.device, in_flight));
+    return task || load_relaxed(&offload->in_flight) >= MAX_IN_FLIGHT ? task : waves_take(offload);
 }
 
 static bool start_one(struct offload *offload)
@@ -147,6 +153,7 @@ static bool start_one(struct offload *offload)
     struct task *task = take(offload);
     bool chained = !task && !engine.settings.resilient && load_relaxed(&offload->in_flight) < MAX_IN_FLIGHT;
     if (chained) task = chain_next(offload);
+    if (!task && (task = waves_renew(offload))) chained = false;
     if (task) start(offload, task, chained);
     return task != NULL;
 }
@@ -155,23 +162,61 @@ static bool has_work(void *data)
 {
     struct offload *offload = data;
     return atomic_load(&offload->stopping) || directory_wants_download(offload->space.device) ||
-           can_finish(offload) || (offload->taken = take(offload));
+           can_finish(offload) || (offload->taken = take(offload)) || (offload->taken = waves_renew(offload));
+}
+
+/* Starts a few tasks, but stops after a long upload, so that finished ones are not kept waiting. */
+static int start_some(struct offload *offload)
+{
+    enum { STARTS_PER_POLL = 16, BYTES_PER_POLL = 256 << 10 };
+    const struct port *port = &offload->space.port;
+    uint64_t uploaded = load_relaxed(&port->bytes_up);
+    int count = 0;
+    while (count < STARTS_PER_POLL && load_relaxed(&port->bytes_up) - uploaded < BYTES_PER_POLL &&
+           !directory_wants_download(offload->space.device) && start_one(offload))
+        count++;
+    return count;
+}
+
+static int finish_some(struct offload *offload)
+{
+    int count = 0;
+    for (; can_finish(offload); count++) finish_oldest(offload);
+    if (count == 0) return 0;
+    uint64_t now = clock_ticks();
+    offload->ns_per_flight = clock_ns_between(offload->last_progress, now) / count;
+    offload->last_progress = now;
+    return count;
+}
+
+/* Watching each completion would take a core. While nobody else needs what the next flights make, it is
+ * enough to look again when a part of them should be over. Returns 0 if a nap is not worth it. */
+static int64_t nap_length(const struct offload *offload)
+{
+    enum { SHORTEST_NAP_NS = 20000, LONGEST_NAP_NS = 500000, PART = 4 };
+    if (!offload->oldest || offload->space.downloads) return 0;
+    int64_t each = (int64_t)size_max(offload->ns_per_flight, clock_ns_since(offload->last_progress)), nap = 0;
+    for (const struct flight *flight = offload->oldest; flight->next && nap < LONGEST_NAP_NS;
+         flight = flight->next) {
+        if (outlook_is_awaited_elsewhere(flight->task, space_bit(&offload->space))) break;
+        nap += each / PART;
+    }
+    return nap < SHORTEST_NAP_NS ? 0 : (int64_t)size_min(nap, LONGEST_NAP_NS);
 }
 
 static void *offload_main(void *data)
 {
-    enum { STARTS_PER_POLL = 16 };
     struct offload *offload = data;
     topology_bind(&engine.topology, WEFT_NO_WORKER);
     for (struct spin spin = {0}; !atomic_load(&offload->stopping);) {
-        int steps = 0;
-        while (steps < STARTS_PER_POLL && !directory_wants_download(offload->space.device) &&
-               start_one(offload))
-            steps++;
+        int steps = start_some(offload);
         space_progress(&offload->space);
-        for (; can_finish(offload); steps++) finish_oldest(offload);
+        steps += finish_some(offload);
+        int64_t nap = steps ? 0 : nap_length(offload);
         if (steps) {
             spin = (struct spin){0};
+        } else if (nap) {
+            port_nap(&offload->space.port, nap, has_work, offload);
         } else {
             port_idle(&offload->space.port, &spin, false, has_work, offload);
         }
@@ -201,6 +246,7 @@ int offload_start(struct offload **created, int device, int found_as, const weft
     space->port.host.cache = engine.settings.cache[0] ? engine.settings.cache : NULL;
     space->port.host.memory_limit = engine.settings.device_memory;
     space->port.host.blocking_kernels = engine.settings.blocking_kernels;
+    waves_setup(offload);
     int status = thread_start(&offload->thread, "device", device, offload_main, offload);
     if (status) free(offload);
     *created = status ? NULL : offload;
@@ -215,6 +261,7 @@ void offload_stop(struct offload *offload)
     for (struct flight *flight; (flight = offload->spare_flights); free(flight)) {
         offload->spare_flights = flight->next;
         vector_free(&flight->results);
+        vector_free(&flight->loans);
     }
     vector_free(&offload->arguments);
     vector_free(&offload->placements);

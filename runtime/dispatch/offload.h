@@ -3,6 +3,7 @@
 #define WEFT_DISPATCH_OFFLOAD_H
 
 #include "runtime/dispatch/run.h"
+#include "runtime/memory/loans.h"
 #include "runtime/memory/space.h"
 
 /* Host memory that a download of the flight fills, and that takes effect only when all has gone well. */
@@ -21,6 +22,24 @@ struct flight {
     bool hopeless;                   /* trying again on this device cannot help */
     struct successor_cursor covered; /* the successors up to here know that it is in flight */
     VECTOR(struct result) results;
+    bool written_back; /* all that the host will need of it has been asked for */
+    uint64_t lent;     /* a bit for each access that is used in place, in the order of `loans` */
+    VECTOR(struct loan *) loans;
+};
+
+enum { MOST_LENT = 64 };
+
+static inline bool flight_lends(const struct flight *flight, const struct access *access)
+{
+    return flight->lent && (flight->lent >> (access - flight->task->accesses) & 1);
+}
+
+/* Ready tasks that are held back for want of memory. */
+struct waves {
+    bool on;
+    struct task_list opening, advancing;
+    size_t room, length; /* the bytes that this wave may still open, and the tasks that it has run */
+    size_t census_at;
 };
 
 /* Only its own thread uses it, but for the atomics and what is fixed at the start. */
@@ -36,6 +55,9 @@ struct offload {
     struct task *first_candidate, *last_candidate; /* for chaining */
     struct task *taken;                            /* found by the last look before a sleep */
     uint64_t last_finish;
+    uint64_t last_progress; /* when flights were last seen to end, or the first began */
+    int64_t ns_per_flight;  /* lately */
+    struct waves waves;
     /* Scratch for a launch. */
     VECTOR(weft_argument) arguments;
     VECTOR(struct placement) placements;
@@ -55,8 +77,36 @@ void offload_stop(struct offload *offload);
 enum start launch_task(struct offload *offload, struct flight *flight, int *status);
 /* Applies the flight's results, or with `keep` false throws them away. */
 void launch_settle(struct flight *flight, bool keep);
-/* Starts the download of outputs that the host is about to need. */
-void launch_write_back(const struct flight *flight);
+
+/* ---- lend.c ---- */
+
+/* Sets `lent`. False if a chained task has to wait, since a loan hides its bytes from the device's order. */
+bool lend_choose(struct offload *offload, struct flight *flight, const weft_launch *launch);
+/* Fills in the arguments, once the host's bytes are current. */
+int lend_bind(struct offload *offload, struct flight *flight);
+/* The flight's commands are over. */
+void lend_end(struct offload *offload, struct flight *flight);
+
+/* ---- outlook.c ---- */
+
+/* Whether a successor that can run only in `place` writes bytes that this access writes. */
+bool outlook_is_rewritten(struct task *task, const struct access *access, uint32_t place);
+bool outlook_is_awaited_elsewhere(struct task *task, uint32_t place);
+/* Asks for the download of outputs that the host or another device is going to need. */
+void outlook_write_back(struct flight *flight, uint32_t place);
+
+/* ---- waves.c ---- */
+
+void waves_setup(struct offload *offload);
+/* The next ready task that should start now. */
+struct task *waves_take(struct offload *offload);
+/* Whether a task may be chained ahead of those held back. */
+bool waves_admit(struct offload *offload, struct task *task);
+/* For when there is nothing else to start: a task that was held back, unless enough are in flight. */
+struct task *waves_renew(struct offload *offload);
+/* A starting task writes the mirror through this access. */
+void waves_note(struct offload *offload, struct task *task, const struct access *access,
+                struct mirror *mirror);
 
 /* ---- chain.c ---- */
 

@@ -5,18 +5,19 @@
 #include "runtime/graph/failure.h"
 #include "runtime/memory/directory.h"
 
-enum start residence_gather(struct task *task, uint32_t space, bool may_park, int *status)
+enum start residence_gather(struct task *task, uint32_t space, uint64_t lent, bool may_park, int *status)
 {
     struct download *blocker = NULL;
     for (const struct access *access = task->accesses; access != task->accesses + task->access_count;
-         access++) {
-        if (!access_is_direct(access) || (space != SPACE_HOST && !access_reads(access))) continue;
-        enum fetch fetch = access_reads(access) ? directory_fetch(access->shape, space) : FETCH_DONE;
+         access++, lent >>= 1) {
+        uint32_t where = lent & 1 ? SPACE_HOST : space;
+        if (!access_is_direct(access) || (where != SPACE_HOST && !access_reads(access))) continue;
+        enum fetch fetch = access_reads(access) ? directory_fetch(access->shape, where) : FETCH_DONE;
         if (fetch >= FETCH_LOST) {
             *status = directory_explain(fetch);
             return START_SKIP;
         }
-        if (!blocker) blocker = directory_blocker(access->shape, space);
+        if (!blocker) blocker = directory_blocker(access->shape, where);
     }
     if (!blocker) return START_GO;
     if (may_park) task_list_append(&blocker->parked, task);
@@ -62,7 +63,7 @@ enum start residence_claim_host(struct task *task)
 {
     int status = 0;
     directory_lock();
-    enum start start = residence_gather(task, SPACE_HOST, true, &status);
+    enum start start = residence_gather(task, SPACE_HOST, 0, true, &status);
     if (start == START_GO && !(take_outputs(task) && residence_note(task, true))) status = error_no_memory();
     directory_unlock();
     if (status == 0) return start;

@@ -5,8 +5,9 @@
 #include "runtime/dispatch/run.h"
 
 /* Makes a task's inputs current in `space` or on the host, or parks it until they are. For SPACE_HOST,
- * it also waits for stale downloads to its outputs. Needs the directory's lock. Sets `status` if it skips. */
-enum start residence_gather(struct task *task, uint32_t space, bool may_park, int *status);
+ * it also waits for stale downloads to its outputs. So it does for the accesses whose bits are in `lent`.
+ * Needs the directory's lock. Sets `status` if it skips. */
+enum start residence_gather(struct task *task, uint32_t space, uint64_t lent, bool may_park, int *status);
 /* Has the task's scope remember its bytes. Needs the lock. */
 bool residence_note(const struct task *task, bool if_on_a_device);
 void residence_note_skipped(const struct task *task);

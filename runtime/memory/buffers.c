@@ -50,19 +50,52 @@ static bool reuse_spare(struct space *space, size_t bytes, bool even_busy, struc
     return false;
 }
 
-static struct mirror *choose_victim(const struct space *space)
+static void unlist(struct space *space, struct mirror *mirror)
 {
-    struct mirror *clean = space->least_recent;
-    if (!clean || clean->pinned_by == space->pin) return NULL;
+    *(mirror->older ? &mirror->older->newer : &space->least_recent) = mirror->newer;
+    *(mirror->newer ? &mirror->newer->older : &space->most_recent) = mirror->older;
+}
+
+static void list_as_newest(struct space *space, struct mirror *mirror)
+{
+    mirror->older = space->most_recent;
+    mirror->newer = NULL;
+    *(space->most_recent ? &space->most_recent->newer : &space->least_recent) = mirror;
+    space->most_recent = mirror;
+}
+
+static bool is_spared(const struct space *space, const struct mirror *mirror)
+{
+    return mirror->pinned_by == space->pin || mirror->kept_in == space->wave;
+}
+
+/* Spared mirrors go to the back of the list, so that the next search does not pass them again. */
+static struct mirror *least_needed(struct space *space)
+{
+    struct mirror *kept = NULL;
+    for (size_t left = space->mirrors.all.count; left; left--) {
+        struct mirror *mirror = space->least_recent;
+        if (!is_spared(space, mirror)) return mirror;
+        if (!kept && mirror->pinned_by != space->pin) kept = mirror;
+        unlist(space, mirror);
+        list_as_newest(space, mirror);
+    }
+    return kept;
+}
+
+/* An idle mirror that needs no write-back is preferred, if it is nearly as old. */
+static struct mirror *choose_victim(struct space *space)
+{
+    struct mirror *victim = least_needed(space), *mirror = victim;
     directory_lock();
-    for (int looked = 0; clean; clean = clean->newer) {
-        if (clean->pinned_by == space->pin || !port_has_passed(&space->port, clean->buffer.last_use) ||
-            ++looked > CLEAN_VICTIM_SEARCH)
-            clean = NULL;
-        if (!clean || !directory_is_dirty(&clean->entry.shape, space_bit(space))) break;
+    for (int looked = 0; mirror && looked < CLEAN_VICTIM_SEARCH; looked++, mirror = mirror->newer) {
+        if (!port_has_passed(&space->port, mirror->buffer.last_use)) break;
+        if (is_spared(space, mirror) || directory_is_dirty(&mirror->entry.shape, space_bit(space))) continue;
+        victim = mirror;
+        break;
     }
     directory_unlock();
-    return clean ? clean : space->least_recent;
+    return victim;
 }
 
 int space_allocate(struct space *space, size_t bytes, struct buffer *buffer)
@@ -83,7 +116,7 @@ int space_allocate(struct space *space, size_t bytes, struct buffer *buffer)
         }
         if (status == 0) {
             space->allocated += bytes;
-            space->peak_in_use = size_max(space->peak_in_use, space->allocated - space->spare_bytes);
+            space->peak_in_use = size_max(space->peak_in_use, space_in_use(space));
             return 0;
         }
         if (reuse_spare(space, bytes, true, buffer)) return 0;
@@ -92,35 +125,24 @@ int space_allocate(struct space *space, size_t bytes, struct buffer *buffer)
             continue;
         }
         struct mirror *victim = choose_victim(space);
-        if (!victim || (status = space_evict(space, victim))) return status;
+        if (!victim) return status;
+        space->has_overflowed = space->has_overflowed || space_holds_data(space, victim);
+        if ((status = space_evict(space, victim))) return status;
     }
-}
-
-static void unlist(struct space *space, struct mirror *mirror)
-{
-    *(mirror->older ? &mirror->older->newer : &space->least_recent) = mirror->newer;
-    *(mirror->newer ? &mirror->newer->older : &space->most_recent) = mirror->older;
-}
-
-static void list_pinned(struct space *space, struct mirror *mirror)
-{
-    mirror->pinned_by = space->pin;
-    mirror->older = space->most_recent;
-    mirror->newer = NULL;
-    *(space->most_recent ? &space->most_recent->newer : &space->least_recent) = mirror;
-    space->most_recent = mirror;
 }
 
 void space_add_mirror(struct space *space, struct mirror *mirror)
 {
     index_insert(&space->mirrors, &mirror->entry);
-    list_pinned(space, mirror);
+    mirror->pinned_by = space->pin;
+    list_as_newest(space, mirror);
 }
 
 void space_touch(struct space *space, struct mirror *mirror)
 {
     unlist(space, mirror);
-    list_pinned(space, mirror);
+    mirror->pinned_by = space->pin;
+    list_as_newest(space, mirror);
 }
 
 void space_remove_mirror(struct space *space, struct mirror *mirror)
@@ -160,17 +182,23 @@ bool space_holds_data(const struct space *space, const struct mirror *mirror)
     return holds;
 }
 
+bool space_keeps(struct space *space, const struct shape *shape)
+{
+    return index_search(&space->mirrors, shape) &&
+           mirror_of(space->mirrors.hits.at[0])->kept_in == space->wave;
+}
+
 void space_tidy(struct space *space)
 {
     if (space->mirrors.all.count <= size_max(space->tidy_at_count, TIDY_ABOVE_COUNT) &&
-        space->allocated - space->spare_bytes <= size_max(space->tidy_at_bytes, TIDY_ABOVE_BYTES))
+        space_in_use(space) <= size_max(space->tidy_at_bytes, TIDY_ABOVE_BYTES))
         return;
     for (struct mirror *mirror = space->least_recent, *next; mirror; mirror = next) {
         next = mirror->newer;
         if (!space_holds_data(space, mirror)) space_remove_mirror(space, mirror);
     }
     space->tidy_at_count = 2 * space->mirrors.all.count;
-    space->tidy_at_bytes = 2 * (space->allocated - space->spare_bytes);
+    space->tidy_at_bytes = 2 * space_in_use(space);
 }
 
 void space_free(struct space *space)

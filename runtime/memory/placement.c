@@ -240,8 +240,7 @@ int space_place(struct space *space, struct placement *placements, size_t count,
         if (status == 0) status = place_all(space, placements, count, true, &wanted);
     }
     *hopeless = status == SPACE_FULL;
-    if (*hopeless)
-        status = too_large(space, size_max(total, space->allocated - space->spare_bytes + wanted), wanted);
+    if (*hopeless) status = too_large(space, size_max(total, space_in_use(space) + wanted), wanted);
     if (status) release_workspaces(space, placements, count);
     return status;
 }

@@ -108,3 +108,9 @@ void port_idle(struct port *port, struct spin *spin, bool timed, bool (*has_work
     size_t timeout = size_min(size_max((size_t)waited / SLEEP_FRACTION, SHORTEST_SLEEP_NS), LONGEST_SLEEP_NS);
     bell_sleep(&port->bell, token, oldest || timed ? (int64_t)timeout : BELL_NO_TIMEOUT);
 }
+
+void port_nap(struct port *port, int64_t ns, bool (*has_work)(void *data), void *data)
+{
+    unsigned token = bell_arm(&port->bell);
+    if (!has_work(data)) bell_sleep(&port->bell, token, ns);
+}

@@ -16,7 +16,10 @@ struct space {
     VECTOR(struct buffer) spares;
     struct shape_index mirrors;
     struct mirror *least_recent, *most_recent;
-    uint64_t pin; /* mirrors pinned by this number are the current task's */
+    uint64_t pin;        /* mirrors pinned by this number are the current task's */
+    uint64_t wave;       /* mirrors kept in this one are the last to be evicted */
+    bool has_overflowed; /* current data has had to make room */
+    unsigned downloads;  /* under way */
     size_t tidy_at_count, tidy_at_bytes;
     bool forgotten; /* the directory knows that it is lost */
     /* Receives the tasks that were parked on downloads that have ended, if any. */
@@ -26,6 +29,11 @@ struct space {
 static inline uint32_t space_bit(const struct space *space)
 {
     return WEFT_PLACE_DEVICE(space->device);
+}
+
+static inline size_t space_in_use(const struct space *space)
+{
+    return space->allocated - space->spare_bytes;
 }
 
 /* What a task needs on the device: an access, or with `element` 0 a workspace of `box.run` bytes. */
@@ -60,6 +68,8 @@ void space_remove_mirror(struct space *space, struct mirror *mirror);
 /* Writes back what only the mirror holds, and frees it. */
 int space_evict(struct space *space, struct mirror *mirror);
 bool space_holds_data(const struct space *space, const struct mirror *mirror);
+/* Whether the present wave keeps a mirror of some of these bytes. */
+bool space_keeps(struct space *space, const struct shape *shape);
 /* Frees empty mirrors, if enough have been made since the last time. */
 void space_tidy(struct space *space);
 void space_free(struct space *space);

@@ -13,5 +13,19 @@ foreach workers : ['1', '2', '16']
     env: test_env + two_devices + {'WEFT_WORKERS': workers})
 endforeach
 
-test('property-eviction', property, suite: 'property', timeout: 600,
-  env: test_env + two_devices + {'WEFT_WORKERS': '2', 'WEFT_DEVICE_MEMORY': '16K'})
+# Each on programs of its own, under the layer that poses as a GPU. Slow kernels keep many tasks in flight.
+tight = {'WEFT_DEVICE_MEMORY': '16K'}
+posed = {
+  'discrete': {'GPU_LAYER_KERNEL_US': '20'},
+  'eviction': tight,
+  'shared-memory': tight + {'GPU_LAYER_UNIFIED': '1', 'GPU_LAYER_ALIGNMENT': '1', 'GPU_LAYER_KERNEL_US': '20'},
+  'blocking': {'WEFT_BLOCKING_KERNELS': '1'},
+  'resilient': tight + {'WEFT_RESILIENT': '1'},
+}
+seed = 1000
+foreach name, settings : posed
+  test('property-' + name, property, suite: ['property', 'opencl'], timeout: 600, depends: gpu_layer,
+    env: test_env + two_devices + gpu_layer_env + settings + {'WEFT_WORKERS': '2', 'GPU_LAYER_CHECK_LEAKS': '1',
+      'PROPERTY_SEED': seed.to_string(), 'PROPERTY_PROGRAMS': '25'})
+  seed += 1000
+endforeach

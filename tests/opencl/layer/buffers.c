@@ -26,6 +26,24 @@ static bool address_is_pageable(const void *address)
     return true;
 }
 
+static const object *newest_wrapper;
+
+static void wrapper_check(object *o)
+{
+    if (o->kind != KIND_BUFFER || o == newest_wrapper || !o->as_buffer.wrapped) return;
+    if (o->as_buffer.wrapped < newest_wrapper->as_buffer.wrapped + newest_wrapper->as_buffer.size &&
+        newest_wrapper->as_buffer.wrapped < o->as_buffer.wrapped + o->as_buffer.size)
+        rule_break(0, "two buffers wrap the same host memory");
+}
+
+/* On a device that shares the host's memory, such a transfer moves nothing. */
+static bool is_in_place(cl_mem handle, size_t offset, const void *host)
+{
+    LOCKED;
+    const object *buffer = object_peek(handle, KIND_BUFFER);
+    return settings.unified && buffer && buffer->as_buffer.wrapped + offset == (uintptr_t)host;
+}
+
 static cl_mem CL_API_CALL buffer_create(cl_context handle, cl_mem_flags flags, size_t size, void *host,
                                         cl_int *wanted)
 {
@@ -33,12 +51,19 @@ static cl_mem CL_API_CALL buffer_create(cl_context handle, cl_mem_flags flags, s
     object *context;
     cl_int code = object_admit(handle, KIND_CONTEXT, &context);
     if (!code && size > device_largest_buffer()) code = CL_INVALID_BUFFER_SIZE;
+    bool wraps = flags & CL_MEM_USE_HOST_PTR;
+    if (wraps) flags ^= CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR;
     cl_mem made = code ? NULL : driver->clCreateBuffer(handle, flags, size, host, &code);
     if (made) {
         object *buffer = object_add(made, KIND_BUFFER, context);
         buffer->as_buffer.size = size;
         buffer->as_buffer.pinned = (flags & CL_MEM_ALLOC_HOST_PTR) != 0;
-        if (flags & CL_MEM_COPY_HOST_PTR) counts.uploaded += size;
+        if ((flags & CL_MEM_COPY_HOST_PTR) && !(wraps && settings.unified)) counts.uploaded += size;
+        if (wraps) {
+            buffer->as_buffer.wrapped = (uintptr_t)host;
+            newest_wrapper = buffer;
+            objects_visit(wrapper_check);
+        }
     }
     return creation_end(made, code, wanted);
 }
@@ -50,7 +75,7 @@ static cl_mem CL_API_CALL sub_buffer_create(cl_mem handle, cl_mem_flags flags, c
     const cl_buffer_region *region = info;
     object *parent;
     cl_int code = object_admit(handle, KIND_BUFFER, &parent);
-    if (!code && region->origin % SUB_BUFFER_ALIGNMENT)
+    if (!code && region->origin % settings.alignment)
         code =
             rule_break(CL_MISALIGNED_SUB_BUFFER_OFFSET, "a sub-buffer is misaligned, at %zu", region->origin);
     cl_mem made = code ? NULL : driver->clCreateSubBuffer(handle, flags, type, info, &code);
@@ -77,14 +102,14 @@ static cl_mem CL_API_CALL sub_buffer_create(cl_mem handle, cl_mem_flags flags, c
 static cl_int CL_API_CALL run_write(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
                                     size_t size, const void *host, WAIT_PARAMETERS)
 {
-    command c = UPLOAD(size);
+    command c = UPLOAD(is_in_place(buffer, offset, host) ? 0 : size);
     return COMMAND_RUN(c, clEnqueueWriteBuffer, buffer, CL_FALSE, offset, size, host);
 }
 
 static cl_int CL_API_CALL run_read(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
                                    size_t size, void *host, WAIT_PARAMETERS)
 {
-    command c = DOWNLOAD(size);
+    command c = DOWNLOAD(is_in_place(buffer, offset, host) ? 0 : size);
     return COMMAND_RUN(c, clEnqueueReadBuffer, buffer, CL_FALSE, offset, size, host);
 }
 

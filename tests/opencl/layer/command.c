@@ -31,7 +31,9 @@ static object *buffer_root(cl_mem handle)
 static cl_int buffer_make_resident(object *buffer)
 {
     posed_device *device = buffer->context->as_context.device;
-    if (buffer->as_buffer.resident || buffer->as_buffer.pinned) return CL_SUCCESS;
+    if (buffer->as_buffer.resident || buffer->as_buffer.pinned ||
+        (buffer->as_buffer.wrapped && settings.unified))
+        return CL_SUCCESS;
     if (device->memory_used + buffer->as_buffer.size > settings.memory)
         return CL_MEM_OBJECT_ALLOCATION_FAILURE;
     buffer->as_buffer.resident = true;

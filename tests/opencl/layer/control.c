@@ -21,7 +21,7 @@ typedef struct field {
 // clang-format on
 
 const cl_icd_dispatch *driver;
-gpu_layer_settings settings = {.memory = 4ULL << 30, .largest_group = 256};
+gpu_layer_settings settings = {.memory = 4ULL << 30, .largest_group = 256, .alignment = 512};
 gpu_layer_counts counts;
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -34,6 +34,7 @@ static void variable_read(const char *assignment)
         SETTING(memory),
         SETTING(largest_buffer),
         SETTING(largest_group),
+        SETTING(alignment),
         SETTING(unified),
         SETTING(kernel_us),
         SETTING(lenient),

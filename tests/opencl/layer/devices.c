@@ -51,7 +51,7 @@ static cl_int CL_API_CALL device_describe(cl_device_id id, cl_device_info name, 
     if (name == CL_DEVICE_MAX_MEM_ALLOC_SIZE) *(cl_ulong *)value = device_largest_buffer();
     if (name == CL_DEVICE_LOCAL_MEM_SIZE) *(cl_ulong *)value = LOCAL_BYTES;
     if (name == CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE) *(cl_ulong *)value = CONSTANT_BYTES;
-    if (name == CL_DEVICE_MEM_BASE_ADDR_ALIGN) *(cl_uint *)value = 8 * SUB_BUFFER_ALIGNMENT;
+    if (name == CL_DEVICE_MEM_BASE_ADDR_ALIGN) *(cl_uint *)value = (cl_uint)(8 * settings.alignment);
     if (name == CL_DEVICE_MAX_WORK_GROUP_SIZE) *(size_t *)value = group;
     if (name == CL_DEVICE_MAX_WORK_ITEM_SIZES) memcpy(value, sides, sizeof sides);
     return CL_SUCCESS;

@@ -11,7 +11,8 @@
  *   - releasing a read's event after seeing it complete but without waiting for it;
  *   - waiting for a command that is behind a failed one;
  *   - a slice pitch that is not a multiple of the row pitch, or too small;
- *   - a sub-buffer that does not start at a multiple of 512 bytes;
+ *   - a sub-buffer that does not start at a multiple of the alignment;
+ *   - two live buffers that wrap the same host memory;
  *   - an empty grid, a work-group that is too large or does not divide the grid;
  *   - more than 48 KiB of local memory, or a `constant` pointer to a buffer above 64 KiB;
  *   - a context with several devices, or an event from another context;
@@ -21,7 +22,8 @@
  * A kernel counts as changing every buffer that it has a non-const pointer to.
  *
  * As on a GPU, memory is found at a buffer's first use, a program made from a binary does not describe its
- * arguments, and a failed command gets no callback. */
+ * arguments, and a failed command gets no callback. A buffer that wraps host memory works on a copy, as the
+ * specification allows, so that only a read brings its changes to the host. */
 #ifndef GPU_LAYER_H
 #define GPU_LAYER_H
 
@@ -34,6 +36,7 @@ typedef struct gpu_layer_settings {
     uint64_t memory;         /* of each device; 4G */
     uint64_t largest_buffer; /* 0 for a quarter of the memory */
     uint64_t largest_group;  /* 256 */
+    uint64_t alignment;      /* of sub-buffers, and of host memory that is used in place; 512 */
     uint64_t unified;        /* 1 says that the device shares the host's memory */
 
     /* Each device has an engine for uploads, one for kernels and one for downloads. A command starts when it

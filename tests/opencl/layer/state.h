@@ -7,7 +7,7 @@
 #include <CL/cl_layer.h>
 
 enum { MOST_DEVICES = 16, MOST_QUEUES = 16, MOST_ARGUMENTS = 256 };
-enum { LOCAL_BYTES = 48 << 10, CONSTANT_BYTES = 64 << 10, SUB_BUFFER_ALIGNMENT = 512 };
+enum { LOCAL_BYTES = 48 << 10, CONSTANT_BYTES = 64 << 10 };
 
 enum engine { ENGINE_UPLOAD, ENGINE_KERNEL, ENGINE_DOWNLOAD, ENGINE_NONE };
 enum kind { KIND_CONTEXT, KIND_QUEUE, KIND_BUFFER, KIND_PROGRAM, KIND_KERNEL, KIND_EVENT };
@@ -49,6 +49,7 @@ typedef struct object {
         struct {
             struct object *parent;
             size_t size;
+            uintptr_t wrapped; /* the host address, for CL_MEM_USE_HOST_PTR */
             bool pinned, resident;
             vector_clock used, written;
         } as_buffer;
