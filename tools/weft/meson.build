@@ -1,4 +1,5 @@
 subdir('overhead')
+subdir('replay')
 
 weft_tool = executable('weft', 'main.c', 'info.c',
   c_args: '-DWEFT_VERSION="@0@"'.format(meson.project_version()),
