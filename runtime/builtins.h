@@ -9,6 +9,7 @@
 extern const weft_policy *const builtin_policies[];
 
 extern const weft_backend *const builtin_host_backend;
-extern const weft_backend *const builtin_device_backend;
+/* A simulation replaces it while the runtime is down. */
+extern const weft_backend *builtin_device_backend;
 
 #endif

@@ -5,9 +5,11 @@
 enum { CALIBRATION_NS = 50000, READINGS = 4 };
 
 double clock_ns_per_tick;
+const struct time_base *time_base;
 
 uint64_t clock_system_ns(void)
 {
+    if (unlikely(time_base)) return time_base->now();
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
@@ -43,4 +45,11 @@ void clock_calibrate(void)
         } while (end.ns - start.ns < CALIBRATION_NS);
         clock_ns_per_tick = (double)(end.ns - start.ns) / (double)(int64_t)(end.ticks - start.ticks);
     }
+}
+
+void clock_use(const struct time_base *base)
+{
+    time_base = base;
+    clock_ns_per_tick = base ? 1 : 0;
+    clock_calibrate();
 }

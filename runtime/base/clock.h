@@ -2,18 +2,20 @@
 #ifndef WEFT_BASE_CLOCK_H
 #define WEFT_BASE_CLOCK_H
 
-#include "runtime/base/compiler.h"
+#include "runtime/base/time_base.h"
 
 extern INTERNAL double clock_ns_per_tick;
 
 uint64_t clock_system_ns(void);
 /* Must have run before any conversion. */
 void clock_calibrate(void);
+/* NULL goes back to real time. */
+void clock_use(const struct time_base *base);
 
 static inline uint64_t clock_ticks(void)
 {
 #if defined(__x86_64__)
-    return __builtin_ia32_rdtsc();
+    return unlikely(time_base) ? clock_system_ns() : __builtin_ia32_rdtsc();
 #else
     return clock_system_ns();
 #endif

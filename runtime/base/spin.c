@@ -15,8 +15,19 @@ static inline void cpu_relax(void)
 #endif
 }
 
+/* Looking again and again would only slow a simulation down, so the spin seems to have lasted long already.
+ */
+static int64_t pause_virtually(struct spin *spin)
+{
+    enum { LONG_AGO_NS = 1000000000 };
+    time_base->pause();
+    *spin = (struct spin){clock_ticks() - LONG_AGO_NS, true};
+    return LONG_AGO_NS;
+}
+
 int64_t spin_pause(struct spin *spin)
 {
+    if (unlikely(time_base)) return pause_virtually(spin);
     uint64_t now = clock_ticks();
     if (!spin->spinning) *spin = (struct spin){now, true};
     int64_t waited = clock_ns_since(spin->started);

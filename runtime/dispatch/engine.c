@@ -90,7 +90,7 @@ void engine_stop(void)
 {
     atomic_store(&engine.stopping, true);
     if (engine.started_workers) parking_wake_all();
-    for (int i = 1; i <= engine.started_workers; i++) pthread_join(engine.workers[i].thread, NULL);
+    for (int i = 1; i <= engine.started_workers; i++) thread_join(engine.workers[i].thread);
     for (int i = 0; i < engine.worker_count; i++) family_free_spares(&engine.workers[i]);
     if (engine.policy_state) engine.policy.destroy(engine.policy_state);
     free(engine.workers);

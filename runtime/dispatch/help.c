@@ -98,10 +98,8 @@ static void *help_elsewhere(void *waiter)
 bool help_until_over(struct waiter *waiter)
 {
     pthread_t thread;
-    void *over;
     if (likely(waiter->station->context->depth < SHALLOW_NESTING) || thread_stack_room() < STACK_LOW ||
         thread_start(&thread, "worker", waiter->station->worker->id, help_elsewhere, waiter) != 0)
         return help_here(waiter);
-    pthread_join(thread, &over);
-    return over != NULL;
+    return thread_join(thread) != NULL;
 }

@@ -257,7 +257,7 @@ void offload_stop(struct offload *offload)
 {
     atomic_store(&offload->stopping, true);
     bell_ring(&offload->space.port.bell);
-    pthread_join(offload->thread, NULL);
+    thread_join(offload->thread);
     for (struct flight *flight; (flight = offload->spare_flights); free(flight)) {
         offload->spare_flights = flight->next;
         vector_free(&flight->results);

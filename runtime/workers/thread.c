@@ -1,6 +1,7 @@
 #include "runtime/workers/thread.h"
 
 #include "runtime/base/error.h"
+#include "runtime/base/time_base.h"
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -22,7 +23,7 @@ int thread_start(pthread_t *thread, const char *name, int number, void *(*main)(
     pthread_attr_getstacksize(&attributes, &stack_bytes);
     pthread_attr_setstacksize(&attributes, size_max(stack_bytes, STACK_BYTES));
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    int error = pthread_create(thread, &attributes, main, data);
+    int error = (time_base ? time_base->start : pthread_create)(thread, &attributes, main, data);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
     if (error)
@@ -33,6 +34,13 @@ int thread_start(pthread_t *thread, const char *name, int number, void *(*main)(
     snprintf(title, sizeof title, "weft %s%d", name, number);
     pthread_setname_np(*thread, title);
     return 0;
+}
+
+void *thread_join(pthread_t thread)
+{
+    void *result = NULL;
+    (time_base ? time_base->join : pthread_join)(thread, &result);
+    return result;
 }
 
 enum stack_room thread_stack_room(void)

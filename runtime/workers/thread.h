@@ -7,6 +7,8 @@
 
 /* The thread takes no signal that is meant for the program. */
 int thread_start(pthread_t *thread, const char *name, int number, void *(*main)(void *), void *data);
+/* Returns what its `main` did. */
+void *thread_join(pthread_t thread);
 
 enum stack_room {
     STACK_AMPLE, /* little of it is used */

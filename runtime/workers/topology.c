@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <math.h>
+#include <numaif.h>
 #include <sched.h>
 #include <string.h>
 
@@ -51,7 +52,7 @@ static hwloc_obj_t next_core(const struct topology *topology, hwloc_obj_t core)
 
 static void choose_homes(struct topology *topology)
 {
-    int here = sched_getcpu();
+    int here = hwloc_topology_is_thissystem(topology->machine) ? sched_getcpu() : 0;
     hwloc_obj_t core = next_core(topology, NULL);
     while (core && !hwloc_bitmap_isset(core->cpuset, (unsigned)here)) core = next_core(topology, core);
     for (int worker = 0; worker < topology->workers; worker++) {
@@ -121,3 +122,13 @@ void topology_bind(const struct topology *topology, int worker)
     hwloc_set_cpubind(topology->machine, cpus, HWLOC_CPUBIND_THREAD);
     hwloc_bitmap_free(cpus);
 }
+
+/* With no nodes to move to, this call only asks. Unlike get_mempolicy it touches no page. */
+static int node_of_page(const void *address)
+{
+    void *page = (void *)address;
+    int node;
+    return move_pages(0, 1, &page, NULL, &node, 0) == 0 && node >= 0 ? node : TOPOLOGY_NO_NODE;
+}
+
+int (*topology_node_of)(const void *address) = node_of_page;
