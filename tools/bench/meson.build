@@ -74,6 +74,7 @@ elif bench_peers
 endif
 
 subdir('device')
+subdir('mixed')
 
 configure_file(output: 'bench_config.h', configuration: bench_config)
 
