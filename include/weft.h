@@ -120,6 +120,7 @@ typedef struct weft_config {
     const char *cache WEFT_UNSET;
     int stats WEFT_UNSET;
     int resilient WEFT_UNSET;
+    const char *trace WEFT_UNSET;
 } weft_config;
 
 /* Optional, and counted: only the call that starts the runtime reads `config`, which may be NULL. */

@@ -6,11 +6,12 @@ runtime_sources = files(
   'graph/reduction.c', 'graph/regions.c', 'graph/request.c', 'graph/sharing.c', 'graph/tokens.c',
   'model/kernels.c',
   'workers/parking.c', 'workers/quota.c', 'workers/thread.c', 'workers/topology.c',
+  'trace/file.c', 'trace/record.c', 'trace/stream.c',
   'memory/buffers.c', 'memory/directory.c', 'memory/loans.c', 'memory/mirror.c', 'memory/placement.c',
   'memory/port.c', 'memory/transfers.c',
   'dispatch/await.c', 'dispatch/chain.c', 'dispatch/engine.c', 'dispatch/family.c', 'dispatch/fleet.c',
   'dispatch/frame.c', 'dispatch/help.c', 'dispatch/launch.c', 'dispatch/offload.c', 'dispatch/residence.c',
   'dispatch/run.c', 'dispatch/top.c',
   'dispatch/lend.c', 'dispatch/outlook.c', 'dispatch/waves.c',
-  'api/lifecycle.c', 'api/shortcut.c', 'api/stats.c', 'api/submit.c', 'api/wait.c',
+  'api/lifecycle.c', 'api/machine.c', 'api/shortcut.c', 'api/stats.c', 'api/submit.c', 'api/wait.c',
 )

@@ -43,9 +43,18 @@ static bool has_one_place(const weft_job *job)
     return (job->places & (job->places - 1)) == 0;
 }
 
+static enum weft_reason reason_of_queue(const weft_job *job, int worker)
+{
+    if (job->priority != 0) return WEFT_REASON_PRIORITY;
+    if (job->places == WEFT_PLACE_CPU)
+        return worker == WEFT_NO_WORKER ? WEFT_REASON_FIRST_FREE : WEFT_REASON_OWN_QUEUE;
+    return has_one_place(job) ? WEFT_REASON_ONLY_PLACE : WEFT_REASON_FIRST_FREE;
+}
+
 static void ws_push(void *state, weft_job *job, int worker)
 {
     struct ws *ws = state;
+    if (ws->machine.wants_reasons) job->reason = reason_of_queue(job, worker);
     if (job->places == WEFT_PLACE_CPU) {
         if (job->priority != 0 || worker == WEFT_NO_WORKER || !deque_push(&ws->deques[worker], job))
             heap_push(&ws->cpu_only, job);
@@ -67,6 +76,7 @@ static weft_job *steal(struct ws *ws, int thief, const weft_filter *filter)
         if (count == 0) continue;
         for (size_t j = 0; j < count && j < 3; j++) job_prefetch(loot[j], &ws->machine);
         job_prefetch(loot[count - 1], &ws->machine); /* deque_pop looks at the newest */
+        for (size_t j = 0; ws->machine.wants_reasons && j < count; j++) loot[j]->reason = WEFT_REASON_STOLEN;
         for (size_t j = 1; j < count; j++)
             if (!deque_push(&ws->deques[thief], loot[j])) heap_push(&ws->cpu_only, loot[j]);
         return loot[0];

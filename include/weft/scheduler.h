@@ -17,6 +17,25 @@ extern "C" {
 #define WEFT_PLACE_CPU 1U
 #define WEFT_PLACE_DEVICE(i) (2U << (i))
 
+/* Why a job runs where it does. Traces store these numbers, so new ones go at the end. */
+enum weft_reason {
+    WEFT_REASON_UNKNOWN,
+    /* The runtime's shortcuts. */
+    WEFT_REASON_SUBMITTER,
+    WEFT_REASON_SUCCESSOR,
+    WEFT_REASON_CHAINED,
+    /* A policy's decisions. */
+    WEFT_REASON_OWN_QUEUE,
+    WEFT_REASON_STOLEN,
+    WEFT_REASON_FIRST_FREE,
+    WEFT_REASON_ONLY_PLACE,
+    WEFT_REASON_PRIORITY,
+    WEFT_REASON_LOCALITY,
+    WEFT_REASON_AFFINITY,
+    WEFT_REASON_FASTEST,
+    WEFT_REASON_EXPLORING,
+};
+
 /* A ready task, as a policy sees it. */
 typedef struct weft_job {
     struct weft_job *links[2]; /* the policy's, while it holds the job, so that `push` need not allocate */
@@ -24,6 +43,7 @@ typedef struct weft_job {
     int32_t priority;
     uint32_t places; /* where it can run */
     uint32_t depth;  /* 0 at the top level */
+    uint8_t reason;  /* enum weft_reason: the policy's to set, while it holds the job */
 } weft_job;
 
 /* A worker that waits for some tasks takes only those. */
@@ -44,6 +64,8 @@ typedef struct weft_machine {
     /* Prefetches the data of a job that this worker will probably run next. It reads those bytes, so no other
      * thread may be able to take the job meanwhile. */
     void (*warm)(const weft_job *job);
+    /* Whether weft_job.reason is read. If not, a policy can spare itself the stores. */
+    bool wants_reasons;
 } weft_machine;
 
 #define WEFT_NO_WORKER (-1)

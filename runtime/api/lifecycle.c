@@ -1,5 +1,6 @@
 #include "runtime/api/lifecycle.h"
 
+#include "runtime/api/machine.h"
 #include "runtime/api/stats.h"
 #include "runtime/base/error.h"
 #include "runtime/graph/failure.h"
@@ -51,6 +52,7 @@ static void after_fork_in_child(void)
                        !directory_is_empty();
     store_relaxed(&runtime_is_up, false);
     current_frame = NULL;
+    trace_abandon();
     kernels_abandon();
     fleet_abandon();
     top_setup();
@@ -75,13 +77,17 @@ static int start(const weft_config *config)
 {
     int status = set_up_process();
     if (status == 0 && users == 0) status = settings_read(&engine.settings, config);
-    if (status == 0) status = engine_start();
+    if (status == 0 && engine.settings.trace[0])
+        trace_start(engine.settings.trace, time_base ? TRACE_VIRTUAL_TIME : TRACE_REAL_TIME);
+    if (status == 0 && (status = engine_start())) trace_stop();
     if (status) return status;
+    TRACE(engine);
     fleet_setup();
     reductions_setup(engine.worker_count);
     kernels_start(engine.settings.stats ? (size_t)engine.worker_count + WEFT_MAX_DEVICES : 0);
     if ((status = kernel_register(&reduction_combiner))) {
         engine_stop();
+        trace_stop();
         kernels_stop();
         return status;
     }
@@ -148,6 +154,7 @@ static int stop(int status)
     if (engine.settings.stats) stats_print();
     fleet_stop();
     engine_stop();
+    trace_stop();
     kernels_stop();
 
     station_lock(&station);
@@ -186,6 +193,7 @@ int weft_shutdown(void)
 __attribute__((destructor)) static void at_exit(void)
 {
     if (load_acquire(&runtime_is_up) && engine.settings.stats) stats_print();
+    if (load_acquire(&runtime_is_up)) trace_finish();
 }
 
 int weft_worker_count(void)

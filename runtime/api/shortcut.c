@@ -68,7 +68,7 @@ ALWAYS_INLINE void run_here(struct frame *frame, struct caller *caller, void *co
     }
 
     current_frame = frame;
-    bool in_recursion = !caller && kernel_has(frame->kernel, TRAIT_NESTS) && !engine.settings.stats;
+    bool in_recursion = !caller && kernel_has(frame->kernel, TRAIT_NESTS) && !engine.settings.times_all;
     if (!in_recursion && unlikely(frame_sample_is_due(frame->worker)) &&
         !frame_skips_sample(frame, size_class)) {
         frame_call_timed(frame, arg, size_class);

@@ -104,7 +104,9 @@ static bool note_queued(struct context *context, bool cheap)
 
 static NOINLINE void catch_up(struct station *station)
 {
+    TRACE(wait, TRACE_CALL_THROTTLE);
     bool caught_up = await_catching_up(station);
+    TRACE(resume);
     station_lock(station);
     struct context *context = station->context;
     context->failed_catch_ups =
@@ -114,6 +116,7 @@ static NOINLINE void catch_up(struct station *station)
 
 static void run_recorded(struct station *station, struct task *task)
 {
+    task->job.reason = WEFT_REASON_SUBMITTER;
     struct task *successor = run_task(station->worker, task);
     if (successor) ready_push(successor, station->worker);
     station_leave_seat(station);

@@ -14,6 +14,12 @@ static inline bool has_no_children(const struct frame *frame)
     return frame && !frame->children && !frame->broken && frame->worker;
 }
 
+static inline int pass(enum trace_call call)
+{
+    TRACE(pass, call);
+    return 0;
+}
+
 static int open_for_wait(struct station *station)
 {
     int status = station_open(station);
@@ -72,6 +78,7 @@ static void forget_devices(struct station *station)
 static int hand_back(struct station *station, struct scope *scope)
 {
     struct scope *innermost = station->submitter->scope, *end = scope ? scope->outer : NULL;
+    TRACE(wait, scope ? TRACE_CALL_SCOPE_END : TRACE_CALL_WAIT);
     announce_ending(innermost, end, true);
     finish_tasks(station, scope);
     announce_ending(innermost, end, false);
@@ -85,6 +92,7 @@ static int hand_back(struct station *station, struct scope *scope)
         }
         if (status) error_log("%s", weft_error());
     }
+    TRACE(resume);
     return report(station, scope, true, status);
 }
 
@@ -97,16 +105,18 @@ static NOINLINE int wait_for_all(void)
 
 int weft_wait(void)
 {
-    return has_no_children(current_frame) ? 0 : wait_for_all();
+    return has_no_children(current_frame) ? pass(TRACE_CALL_WAIT) : wait_for_all();
 }
 
 int weft_drain(void)
 {
     struct station station;
-    if (has_no_children(current_frame)) return 0;
+    if (has_no_children(current_frame)) return pass(TRACE_CALL_DRAIN);
     int status = open_for_wait(&station);
     if (status) return status;
+    TRACE(wait, TRACE_CALL_DRAIN);
     finish_tasks(&station, NULL);
+    TRACE(resume);
     return report(&station, NULL, false, 0);
 }
 
@@ -124,7 +134,7 @@ int weft_scope_begin(void)
         station.submitter->scope->unopened++;
     }
     station_unlock(&station);
-    return 0;
+    return pass(TRACE_CALL_SCOPE_BEGIN);
 }
 
 int weft_scope_end(void)
@@ -206,16 +216,26 @@ static int report_reaching(struct station *station, const struct request *reques
     return status;
 }
 
+static int wait_on(struct station *station, const struct request *request)
+{
+    int status = await_accesses(station, request);
+    if (status) return status;
+    int failure = context_needs(station->context, ATTENTION_FAILURES | ATTENTION_BROKEN)
+                      ? report_reaching(station, request)
+                      : 0;
+    if (context_needs(station->context, ATTENTION_DEVICES)) status = hand_back_accesses(request, failure);
+    return status ? status : failure;
+}
+
 int weft_wait_on_items(const weft_item *accesses, size_t count)
 {
     struct request request = {.items = accesses, .count = count, .running = true};
     struct station station;
     int status = check_accesses(&request);
-    if (status || has_no_children(current_frame)) return status;
-    if ((status = open_for_wait(&station)) || (status = await_accesses(&station, &request))) return status;
-    int failure = context_needs(station.context, ATTENTION_FAILURES | ATTENTION_BROKEN)
-                      ? report_reaching(&station, &request)
-                      : 0;
-    if (context_needs(station.context, ATTENTION_DEVICES)) status = hand_back_accesses(&request, failure);
-    return status ? status : failure;
+    bool is_over = has_no_children(current_frame);
+    if (status || (!is_over && (status = open_for_wait(&station)))) return status;
+    TRACE(wait_on, accesses, count);
+    if (!is_over) status = wait_on(&station, &request);
+    TRACE(resume);
+    return status;
 }

@@ -118,10 +118,19 @@ static bool parse_device_memory(struct settings *settings, const char *text)
     return true;
 }
 
+static bool parse_path(char path[PATH_MAX], const char *text)
+{
+    return snprintf(path, PATH_MAX, "%s", text) < PATH_MAX || refuse("a shorter path");
+}
+
 static bool parse_cache(struct settings *settings, const char *text)
 {
-    return snprintf(settings->cache, sizeof settings->cache, "%s", text) < (int)sizeof settings->cache ||
-           refuse("a shorter path");
+    return parse_path(settings->cache, text);
+}
+
+static bool parse_trace(struct settings *settings, const char *text)
+{
+    return parse_path(settings->trace, text);
 }
 
 static void default_cache(struct settings *settings)
@@ -210,6 +219,7 @@ int settings_read(struct settings *settings, const weft_config *config)
         {"WEFT_RESILIENT", "resilient", parse_resilient, given.resilient ? "1" : NULL},
         {"WEFT_BLOCKING_KERNELS", NULL, parse_blocking_kernels, NULL},
         {"WEFT_CACHE", "cache", parse_cache, given.cache},
+        {"WEFT_TRACE", "trace", parse_trace, given.trace},
     };
 
     *settings = (struct settings){.policy = builtin_policies[0]};
@@ -218,5 +228,6 @@ int settings_read(struct settings *settings, const weft_config *config)
     int status = 0;
     for (size_t i = 0; i < array_length(variables) && status == 0; i++)
         status = variable_read(&variables[i], settings);
+    settings->times_all = settings->stats || settings->trace[0];
     return status;
 }

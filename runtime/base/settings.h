@@ -18,6 +18,8 @@ struct settings {
     int listed[WEFT_MAX_DEVICES], listed_count;
     size_t device_memory; /* 0 for most of it */
     bool stats, resilient, blocking_kernels;
+    bool times_all;       /* for statistics or a trace */
+    char trace[PATH_MAX]; /* empty for none */
     char cache[PATH_MAX]; /* empty if there is no place for one */
 };
 

@@ -173,7 +173,9 @@ void await_room(struct station *station)
     if (station->submitter->load != station->context->load)
         self.waiter.mark = mark_wanted(station, &(struct selection){.submitter = station->submitter});
     station_unlock(station);
+    TRACE(wait, TRACE_CALL_THROTTLE);
     help_until_over(&self.waiter);
+    TRACE(resume);
 }
 
 /* ---- Catching up ---- */

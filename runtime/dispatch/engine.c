@@ -17,10 +17,12 @@ struct engine engine;
 static struct task *search(struct worker *worker)
 {
     for (struct spin spin = {0}; !load_relaxed(&engine.stopping);) {
+        if (!spin.spinning) TRACE(state, TRACE_STATE_SEARCHING, worker->id);
         bool sleepy = spin_pause(&spin) >= SPIN_BEFORE_SLEEP_NS;
         unsigned token = sleepy ? parking_prepare(&worker->sleeper) : 0;
         struct task *task = ready_take(worker, NULL);
         if (sleepy) {
+            if (!task) TRACE(state, TRACE_STATE_SLEEPING, worker->id);
             if (!task && !load_relaxed(&engine.stopping)) parking_sleep(&worker->sleeper, token);
             parking_resume(&worker->sleeper);
             spin = (struct spin){0};
@@ -60,7 +62,8 @@ static int create_workers(void)
     engine.plenty = PLENTY_PER_WORKER * (long)count;
     engine.window = size_min(size_max(WINDOW_PER_WORKER * count, SMALLEST_WINDOW), LARGEST_WINDOW);
 
-    const weft_machine machine = {engine.worker_count, engine.topology.neighbours, TASK_HOT_BYTES, warm};
+    const weft_machine machine = {engine.worker_count, engine.topology.neighbours, TASK_HOT_BYTES, warm,
+                                  trace_is_on};
     engine.policy = *engine.settings.policy;
     engine.policy_state = engine.policy.create(&machine);
     if (!engine.policy_state) return error_no_memory();

@@ -4,6 +4,7 @@
 
 #include "runtime/base/settings.h"
 #include "runtime/graph/context.h"
+#include "runtime/trace/record.h"
 #include "runtime/workers/parking.h"
 #include "runtime/workers/topology.h"
 

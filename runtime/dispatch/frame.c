@@ -75,7 +75,7 @@ bool frame_open_children(struct frame *frame)
 bool frame_skips_sample(struct frame *frame, unsigned size_class)
 {
     struct worker *worker = frame->worker;
-    if (!kernel_is(frame->kernel, GRADE_CHEAP, size_class) || engine.settings.stats) return false;
+    if (!kernel_is(frame->kernel, GRADE_CHEAP, size_class) || engine.settings.times_all) return false;
     uint64_t before = worker->paced_at;
     worker->paced_at = clock_ticks();
     if (clock_ns_between(before, worker->paced_at) > (int64_t)SAMPLE_EVERY * CHEAP_NS) return false;
@@ -83,15 +83,28 @@ bool frame_skips_sample(struct frame *frame, unsigned size_class)
     return true;
 }
 
+/* A task with no record enters the trace here. */
+static NOINLINE void trace_frame(struct trace_stream *stream, uint64_t time, const struct frame *frame)
+{
+    const struct task *task = frame->task;
+    trace_task_id id =
+        task ? task_trace_id(task)
+             : trace_submit(stream, time, frame->kernel, frame->items, frame->count, WEFT_PLACE_CPU, 0);
+    trace_begin(stream, time, id, frame->worker->id, task ? task->job.reason : WEFT_REASON_SUBMITTER);
+}
+
 void frame_call_timed(struct frame *frame, void *const *arg, unsigned size_class)
 {
     struct worker *worker = frame->worker;
     weft_kernel *kernel = frame->kernel;
-    worker->until_sample = engine.settings.stats ? 1 : SAMPLE_EVERY;
+    worker->until_sample = engine.settings.times_all ? 1 : SAMPLE_EVERY;
     int64_t tallied_before = worker->tallied_ns;
     uint64_t start = clock_ticks();
+    TRACE_AT(start, frame, frame);
     kernel->cpu(arg);
-    int64_t ns = clock_ns_since(start);
+    uint64_t end = clock_ticks();
+    TRACE_AT(end, end);
+    int64_t ns = clock_ns_between(start, end);
     kernel_learn(kernel, size_class, ns);
     if (likely(!engine.settings.stats)) return;
     int64_t own_ns = ns - (worker->tallied_ns - tallied_before);

@@ -39,6 +39,12 @@ static struct task *find_task(struct waiter *waiter)
     return ready_take(station->worker, &waiter->filter);
 }
 
+/* An application thread counts as worker 0, even while it has no seat. */
+static int seat_number(const struct waiter *waiter)
+{
+    return waiter->station->caller ? 0 : waiter->station->worker->id;
+}
+
 /* The seat is given up first, so that another of the application's threads can use it. */
 static struct task *sleep_unless_found(struct waiter *waiter)
 {
@@ -47,7 +53,9 @@ static struct task *sleep_unless_found(struct waiter *waiter)
     struct task *task = find_task(waiter);
     if (task) return task;
     station_leave_seat(waiter->station);
-    if (waiter->watch(waiter)) bell_sleep(&parking.waiters, token, BELL_NO_TIMEOUT);
+    if (!waiter->watch(waiter)) return NULL;
+    TRACE(state, TRACE_STATE_SLEEPING, seat_number(waiter));
+    bell_sleep(&parking.waiters, token, BELL_NO_TIMEOUT);
     return NULL;
 }
 
@@ -73,6 +81,7 @@ static bool help_here(struct waiter *waiter)
     while (!over) {
         struct task *task = find_task(waiter);
         if (!task) {
+            if (!waiter->spin.spinning) TRACE(state, TRACE_STATE_SEARCHING, seat_number(waiter));
             int64_t waited = spin_pause(&waiter->spin);
             if (waiter->patience_ns && waited > waiter->patience_ns) break;
             waiter->filter.thorough = waited > THOROUGH_AFTER_NS && !looked_thoroughly;

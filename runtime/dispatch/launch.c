@@ -239,7 +239,11 @@ static int call_kernel(struct offload *offload, struct flight *flight, const wef
 {
     struct frame frame = {.task = flight->task, .kernel = flight->task->kernel};
     current_frame = &frame;
+    TRACE(state, TRACE_STATE_PREPARING, offload->space.device);
     int status = port_launch(&offload->space.port, &flight->batch, launch);
+    TRACE(launch, task_trace_id(flight->task), offload->space.device,
+          flight->chained ? WEFT_REASON_CHAINED : flight->task->job.reason, flight->batch.serial,
+          launch->version);
     current_frame = NULL;
     if (status != WEFT_ETASK) return status;
     failure_set(flight->task, status);
@@ -268,7 +272,9 @@ enum start launch_task(struct offload *offload, struct flight *flight, int *stat
     struct space *space = &offload->space;
     weft_launch launch;
     if ((*status = describe(offload, flight->task, &launch))) return START_SKIP;
+    TRACE(state, TRACE_STATE_PREPARING, space->device);
     *status = port_check(&space->port, space->port.backend->prepare(space->port.device, &launch));
+    TRACE(state, TRACE_STATE_NONE, space->device);
     flight->hopeless = *status == WEFT_EBUILD;
     if (*status) return START_SKIP;
     if (launch.empty) {

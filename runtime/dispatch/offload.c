@@ -85,6 +85,7 @@ static void start(struct offload *offload, struct task *task, bool chained)
 
     if (!offload->opened) {
         offload->opened = true;
+        TRACE(state, TRACE_STATE_PREPARING, offload->space.device);
         port_open(&offload->space.port, offload->found_as);
     }
     struct flight *flight = flight_new(offload, task, chained);
@@ -238,7 +239,8 @@ int offload_start(struct offload **created, int device, int found_as, const weft
     offload->info = *info;
     offload->found_as = found_as;
     struct space *space = &offload->space;
-    space->device = device;
+    space->device = space->port.number = device;
+    TRACE(device, device, info);
     space->limit = fleet_memory_limit(info, &engine.settings);
     space->largest_buffer = info->largest_buffer;
     space->on_landing = on_landing;

@@ -162,6 +162,7 @@ struct task *run_finish(struct task *task, struct worker *worker)
         } else if (!next && worker && task->job.places == WEFT_PLACE_CPU && task->job.priority == 0 &&
                    worker_backlog(worker) >= 0) {
             next = task;
+            next->job.reason = WEFT_REASON_SUCCESSOR;
         } else {
             ready_push(task, worker);
         }

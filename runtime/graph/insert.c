@@ -1,6 +1,7 @@
 #include "runtime/graph/insert.h"
 
 #include "runtime/graph/reduction.h"
+#include "runtime/trace/record.h"
 
 /* Live regions that all overlap cost the square of their number, so the window admits fewer of them. */
 enum { PAYLOAD_BYTES_PER_WEIGHT = 2048, LINKS_PER_WEIGHT = 4, MAX_OPEN_REDUCTIONS = 256 };
@@ -105,6 +106,18 @@ static NOINLINE bool bind_any(struct task *task, struct context *context, struct
     return bind_items(task, context, submitter, request, false);
 }
 
+/* One that is running is in the trace already, and one that is refused never will be. */
+static NOINLINE void task_trace(struct task *task, const struct request *request)
+{
+    task->job.reason = WEFT_REASON_UNKNOWN;
+    if (request->running || request->failure || !trace_stream_here()) return;
+    unsigned flags = request->flags & TASK_DISCARDS           ? TRACE_TASK_RELEASES
+                     : request->kernel == &reduction_combiner ? TRACE_TASK_COMBINES
+                                                              : 0;
+    ((uint64_t *)task->arg)[-1] = trace_submit(trace_own_stream, clock_ticks(), request->kernel,
+                                               request->items, request->count, request->places, flags);
+}
+
 static struct task *task_build(struct context *context, struct submitter *submitter,
                                const struct request *request)
 {
@@ -114,8 +127,10 @@ static struct task *task_build(struct context *context, struct submitter *submit
     size_t items_at = accesses_at + request->accesses * sizeof(struct access);
     size_t item_count = request->places == WEFT_PLACE_CPU ? 0 : request->count;
     size_t bytes = items_at + item_count * sizeof(weft_item);
-    unsigned char *payload = payload_reserve(task, bytes);
+    size_t id_bytes = trace_is_on * sizeof(trace_task_id);
+    unsigned char *payload = payload_reserve(task, id_bytes + bytes);
     if (!payload) return NULL;
+    payload += id_bytes;
 
     task->arg = (void **)payload;
     task->accesses = (struct access *)(payload + accesses_at);
@@ -142,6 +157,7 @@ static struct task *task_build(struct context *context, struct submitter *submit
         task->failure = request->failure;
         task->flags |= TASK_FAILED;
     }
+    if (unlikely(id_bytes)) task_trace(task, request);
     return task;
 }
 

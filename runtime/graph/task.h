@@ -131,6 +131,12 @@ static inline void task_prefetch_data(const struct task *task)
         __builtin_prefetch(task->arg[__builtin_ctz(left)], 0);
 }
 
+/* Only while a trace is written. It stands before the arguments, in a line that is read anyway. */
+static inline uint64_t task_trace_id(const struct task *task)
+{
+    return ((const uint64_t *)task->arg)[-1];
+}
+
 /* Tasks in the hands of one thread, in order. All zeros is empty. */
 struct task_list {
     struct task *first, *last;

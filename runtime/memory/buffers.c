@@ -1,6 +1,7 @@
 /* Keeping a device's buffers within its limit: reuse, eviction, and the list of mirrors by last use. */
 #include "runtime/base/error.h"
 #include "runtime/memory/space.h"
+#include "runtime/trace/record.h"
 
 #include <string.h>
 
@@ -126,6 +127,7 @@ int space_allocate(struct space *space, size_t bytes, struct buffer *buffer)
         }
         struct mirror *victim = choose_victim(space);
         if (!victim) return status;
+        TRACE(evict, space->device, victim->entry.shape.base, shape_bytes(&victim->entry.shape));
         space->has_overflowed = space->has_overflowed || space_holds_data(space, victim);
         if ((status = space_evict(space, victim))) return status;
     }

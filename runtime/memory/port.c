@@ -1,6 +1,7 @@
 #include "runtime/memory/port.h"
 
 #include "runtime/base/error.h"
+#include "runtime/trace/record.h"
 #include <stdio.h>
 
 /* Drivers may call back late or never, so a sleep is a fraction of the time waited so far. */
@@ -27,9 +28,19 @@ void batch_close(struct port *port, struct batch *batch)
     if (--batch->outstanding == 0) batch_end(port, batch);
 }
 
+/* A command's tag is its batch, with its engine in the bits that alignment leaves free. */
+static void *tag_of(struct batch *batch, enum trace_engine engine)
+{
+    return (char *)batch + engine;
+}
+
 static void on_completed(void *self, void *tag)
 {
-    batch_close(self, tag);
+    struct port *port = self;
+    enum trace_engine engine = (uintptr_t)tag % TRACE_ENGINES;
+    struct batch *batch = (struct batch *)((char *)tag - engine);
+    TRACE(done, port->number, batch->serial, engine, 0, 0);
+    batch_close(port, batch);
 }
 
 static void on_wake(void *self)
@@ -69,8 +80,10 @@ void port_close(struct port *port)
 
 int port_copy(struct port *port, struct batch *batch, const weft_copy *copy)
 {
-    int status = port->backend->copy(port->device, copy, batch);
+    uint64_t queued = trace_is_on ? clock_ticks() : 0;
+    int status = port->backend->copy(port->device, copy, tag_of(batch, trace_engine_of(copy)));
     if (status) return port_check(port, status);
+    TRACE_AT(queued, copy, port->number, batch->serial, copy);
     batch->outstanding++;
     _Atomic uint64_t *moved = !copy->from.buffer ? &port->bytes_up
                               : !copy->to.buffer ? &port->bytes_down
@@ -81,7 +94,7 @@ int port_copy(struct port *port, struct batch *batch, const weft_copy *copy)
 
 int port_launch(struct port *port, struct batch *batch, const weft_launch *launch)
 {
-    int status = port->backend->launch(port->device, launch, batch);
+    int status = port->backend->launch(port->device, launch, tag_of(batch, TRACE_KERNELS));
     if (status == 0 || status == WEFT_ETASK) batch->outstanding++;
     return port_check(port, status);
 }

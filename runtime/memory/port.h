@@ -19,6 +19,7 @@ struct batch {
 struct port {
     const weft_backend *backend;
     void *device;
+    int number; /* among the devices in use */
     weft_device_host host;
     struct batch *oldest, *newest;
     uint64_t last_serial;

@@ -1,3 +1,9 @@
+glib = dependency('glib-2.0', version: '>= 2.68', include_type: 'system', required: false)
+if glib.found()
+  subdir('trace')
+else
+  message('The commands that read traces are left out: they need GLib')
+endif
 subdir('overhead')
 subdir('replay')
 

@@ -1,0 +1,154 @@
+/* What a thread does: its calls, the tasks that it runs, and its states. */
+#include "tools/weft/trace/reader.h"
+
+static void thread_join_program(struct reader *reader, struct stream *stream)
+{
+    if (stream->own_lane == TRACE_NONE) {
+        uint32_t number = reader->threads++;
+        stream->own_lane = lane_find(reader, number ? TRACE_LANE_THREAD : TRACE_LANE_WORKER, number);
+    }
+    stream->lane = stream->own_lane;
+}
+
+static bool thread_take_seat(struct reader *reader, struct stream *stream, uint64_t worker)
+{
+    if (worker >= READER_MAX_WORKERS) return false;
+    if (worker == 0) {
+        thread_join_program(reader, stream);
+    } else if (stream->lane == TRACE_NONE || stream->lane == stream->own_lane ||
+               array_at(reader->trace->lanes, stream->lane).number != worker) {
+        stream->lane = lane_find(reader, TRACE_LANE_WORKER, (uint32_t)worker);
+    }
+    return true;
+}
+
+void thread_account(struct reader *reader, struct stream *stream, uint32_t next_step)
+{
+    struct level *level = &array_last(stream->levels);
+    struct trace_slice slice = {stream->since, reader->now, next_step, TRACE_IN_RUNTIME};
+    uint32_t lane = stream->state ? stream->state_lane : stream->lane;
+    if (stream->state) {
+        slice.activity = stream->state == TRACE_STATE_SEARCHING  ? TRACE_IN_SEARCH
+                         : stream->state == TRACE_STATE_SLEEPING ? TRACE_IN_SLEEP
+                                                                 : TRACE_IN_PREPARATION;
+    } else if (!level->waits && lane != TRACE_NONE) {
+        level->own += slice.end - slice.start;
+        if (array_count(stream->levels) > 1) {
+            slice.activity = TRACE_IN_TASK;
+            slice.what = level->step;
+        } else if (lane == stream->own_lane) {
+            slice.activity = TRACE_IN_PROGRAM;
+        }
+    }
+    if (lane != TRACE_NONE && !(slice.activity == TRACE_IN_TASK && slice.what == TRACE_NONE))
+        lane_add_slice(reader->trace, lane, slice);
+    stream->since = reader->now;
+    stream->state = TRACE_STATE_NONE;
+}
+
+/* Takes over the accesses and options that came before. */
+static struct trace_step *step_add(struct reader *reader, struct stream *stream, enum trace_call call)
+{
+    struct trace *trace = reader->trace;
+    thread_account(reader, stream, array_count(trace->steps));
+    struct level *body = &array_last(stream->levels);
+    if (body->waits) body--; /* the runtime submits from inside a wait, to end a reduction */
+    if (array_count(stream->levels) == 1) thread_join_program(reader, stream);
+
+    if (stream->has_options) array_push(trace->options, stream->options);
+    array_push(trace->steps, {.called = reader->now,
+                              .gap = body->own - body->own_at_last_step,
+                              .start = TRACE_NEVER,
+                              .end = TRACE_NEVER,
+                              .parent = body->step,
+                              .site = TRACE_NONE,
+                              .options = stream->has_options ? array_count(trace->options) - 1 : 0,
+                              .first_access = array_count(trace->accesses),
+                              .access_count = array_count(stream->accesses),
+                              .lane = TRACE_NONE,
+                              .thread = (uint16_t)stream->number,
+                              .call = (uint8_t)call});
+    g_array_append_vals(trace->accesses.array, stream->accesses.array->data, array_count(stream->accesses));
+    body->own_at_last_step = body->own;
+    array_resize(stream->accesses, 0);
+    stream->options = array_at(trace->options, 0);
+    stream->has_options = false;
+    stream->position = 0;
+    return &array_last(trace->steps);
+}
+
+void submit_read(struct reader *reader, struct stream *stream)
+{
+    struct trace *trace = reader->trace;
+    uint64_t slot = stream_field(stream);
+    if (slot >= array_count(stream->sites) || !array_at(stream->sites, slot)) return;
+    array_push(stream->tasks, array_count(trace->steps));
+    struct trace_step *task = step_add(reader, stream, TRACE_CALL_SUBMIT);
+    task->site = array_at(stream->sites, slot) - 1;
+    task->places = (uint32_t)stream_field(stream);
+    task->flags = (uint8_t)stream_field(stream);
+    task->number = trace->task_count++;
+    if (task->number == 0) trace->start = reader->now;
+    trace->end = reader->now;
+}
+
+/* The submission of a task that is TRACE_NONE was lost in a crash. */
+void begin_read(struct reader *reader, struct stream *stream, uint32_t task)
+{
+    uint8_t reason = (uint8_t)stream_field(stream);
+    thread_account(reader, stream, task);
+    if (!thread_take_seat(reader, stream, stream_field(stream))) return;
+    struct trace_step *step = task == TRACE_NONE ? NULL : &array_at(reader->trace->steps, task);
+    if (step && step->start != TRACE_NEVER) step = NULL;
+    array_push(stream->levels, {.step = step ? task : TRACE_NONE});
+    if (!step) return;
+    step->start = reader->now;
+    step->lane = stream->lane;
+    step->reason = reason;
+}
+
+void wait_read(struct reader *reader, struct stream *stream)
+{
+    uint64_t call = stream_field(stream);
+    if (call == TRACE_CALL_SUBMIT || call > UINT8_MAX || array_last(stream->levels).waits) return;
+    struct trace_step *wait = step_add(reader, stream, (enum trace_call)call);
+    wait->start = wait->end = reader->now;
+    wait->lane = stream->lane;
+    if (stream->type == TRACE_WAIT)
+        array_push(stream->levels, {.step = array_count(reader->trace->steps) - 1, .waits = true});
+}
+
+void level_close(struct reader *reader, struct stream *stream)
+{
+    if (array_count(stream->levels) == 1) return;
+    thread_account(reader, stream, TRACE_NONE);
+    struct level level = array_last(stream->levels);
+    array_resize(stream->levels, array_count(stream->levels) - 1);
+    if (level.step == TRACE_NONE) return;
+    struct trace_step *step = &array_at(reader->trace->steps, level.step);
+    step->end = reader->now;
+    step->own = level.own;
+    step->unfinished = stream->ended;
+    if (!level.waits) reader->trace->end = reader->now;
+}
+
+void state_read(struct reader *reader, struct stream *stream)
+{
+    uint64_t state = stream_field(stream), who = stream_field(stream);
+    thread_account(reader, stream, TRACE_NONE);
+    if (state == TRACE_STATE_PREPARING && who < WEFT_MAX_DEVICES) {
+        stream->state_lane = lane_find(reader, TRACE_LANE_DRIVER, (uint32_t)who);
+    } else if (state != TRACE_STATE_NONE && state < TRACE_STATE_PREPARING &&
+               thread_take_seat(reader, stream, who)) {
+        stream->state_lane = stream->lane;
+    } else {
+        return;
+    }
+    stream->state = (enum trace_state)state;
+}
+
+void thread_close(struct reader *reader, struct stream *stream)
+{
+    if (stream->state) thread_account(reader, stream, TRACE_NONE);
+    while (array_count(stream->levels) > 1) level_close(reader, stream);
+}
