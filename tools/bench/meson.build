@@ -79,9 +79,10 @@ subdir('mixed')
 configure_file(output: 'bench_config.h', configuration: bench_config)
 
 bench_driver = executable('weft-bench', 'driver/command.c', 'driver/device.c', 'driver/grain.c', 'driver/main.c',
-  'driver/runtime.c', 'driver/scale.c', 'driver/table.c', 'driver/throughput.c', 'driver/trial.c',
+  'driver/mixed.c', 'driver/runtime.c', 'driver/scale.c', 'driver/table.c', 'driver/throughput.c', 'driver/trial.c',
   'support.c', 'workloads/graph.c',
   dependencies: [weft, libm],
+  link_with: mixed_cases,
   link_depends: bench_programs)
 
 bench_careless = executable('careless', 'tests/careless.c', dependencies: bench_runner)

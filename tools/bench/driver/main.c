@@ -9,6 +9,7 @@
 #include "driver/options.h"
 #include "driver/runtime.h"
 #include "driver/sections.h"
+#include "mixed/cases.h"
 #include "support.h"
 #include "workloads/graph.h"
 
@@ -25,6 +26,7 @@ static const struct {
     {"cholesky", cholesky_section, "tiled Cholesky on OpenBLAS"},
     {"scale", scale_section, "Weft alone: memory, growing task counts, idleness, rarer features"},
     {"device", device_section, "one OpenCL device: launches, overlap, and bytes under a memory limit"},
+    {"mixed", mixed_section, "scheduling on CPUs and devices together, with kernels that sleep"},
 };
 
 static void help_print(void)
@@ -34,6 +36,7 @@ static void help_print(void)
         printf("  %-18s%s\n", sections[i].name, sections[i].summary);
     puts("\nOptions:\n"
          "  --graph NAME      only this graph; may be repeated\n"
+         "  --case NAME       only this case of mixed; may be repeated\n"
          "  --runtime NAME    only this runtime, beside the sequential one; may be repeated\n"
          "  --threads N       the default is the cores available\n"
          "  --repetitions N   runs behind each median; the default is 5\n"
@@ -44,6 +47,8 @@ static void help_print(void)
          "  --verbose         print each run's command, to repeat it by hand or under a profiler");
     printf("\nGraphs:");
     for (int i = 0; i < GRAPH_COUNT; i++) printf(" %s", graph_name(i));
+    printf("\nCases:");
+    for (int i = 0; i < CASE_COUNT; i++) printf(" %s", mixed_cases[i].name);
     printf("\nRuntimes:");
     for (int i = 0; i < RUNTIME_COUNT; i++) printf(" %s", runtime_name(i));
     putchar('\n');
@@ -73,6 +78,7 @@ static void options_complete(unsigned present)
     }
     options.runtimes = options.runtimes ? options.runtimes | RUNTIME_BIT(SEQUENTIAL) : present;
     if (!options.graphs) options.graphs = ~0U;
+    if (!options.cases) options.cases = ~0U;
     if (!options.repetitions) options.repetitions = options.quick ? 1 : 5;
     if (!options.threads) options.threads = cores_count();
 }
@@ -80,6 +86,7 @@ static void options_complete(unsigned present)
 static void options_parse(int argc, char **argv)
 {
     static const struct option known[] = {{"graph", required_argument, NULL, 'g'},
+                                          {"case", required_argument, NULL, 'c'},
                                           {"runtime", required_argument, NULL, 'r'},
                                           {"threads", required_argument, NULL, 't'},
                                           {"repetitions", required_argument, NULL, 'n'},
@@ -93,6 +100,7 @@ static void options_parse(int argc, char **argv)
     const char *libomp_folder = NULL, *other_runner = NULL;
     for (int letter; (letter = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
         if (letter == 'g') options.graphs |= 1U << graph_find(optarg);
+        if (letter == 'c') options.cases |= 1U << case_find(optarg);
         if (letter == 'r') options.runtimes |= RUNTIME_BIT(runtime_find(optarg));
         if (letter == 't') options.threads = (int)integer_parse(optarg, "--threads", 1, 4096);
         if (letter == 'n')

@@ -10,6 +10,7 @@ struct options {
     bool quick, verbose;
     int threads, repetitions;
     unsigned graphs;              /* a bit for each one to run */
+    unsigned cases;               /* likewise, for `mixed` */
     unsigned runtimes;            /* likewise */
     double lengths[MOST_LENGTHS]; /* in microseconds, for `grain` to print in place of its search */
     int length_count;

@@ -8,5 +8,6 @@ void fib_section(void);
 void cholesky_section(void);
 void scale_section(void);
 void device_section(void);
+void mixed_section(void);
 
 #endif
