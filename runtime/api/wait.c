@@ -93,6 +93,7 @@ static int hand_back(struct station *station, struct scope *scope)
         if (status) error_log("%s", weft_error());
     }
     TRACE(resume);
+    if (station->caller) failure_rearm_log();
     return report(station, scope, true, status);
 }
 

@@ -20,13 +20,11 @@ static bool selects(const struct selection *selection, const struct task *task)
     return !selection->task || task == selection->task;
 }
 
-/* Marks the selected tasks and all that they depend on, newest first. Returns the waiter's mark, or 0
- * if a token is needed, for that may be with any task. */
-static uint32_t mark_wanted(const struct station *station, const struct selection *selection)
+/* Limits the waiter to the selected tasks and all that they depend on, which it marks newest first. */
+static void mark_wanted(struct waiter *waiter, const struct selection *selection)
 {
-    struct context *context = station->context;
-    uint32_t mark = station->submitter->mark;
-    bool needs_token = false;
+    struct context *context = waiter->station->context;
+    uint32_t mark = waiter->mark = waiter->station->submitter->mark;
     for (size_t i = context->issued.count; i-- > context->reaped;) {
         struct task *task = context_task(context, context->issued.at[i]);
         uint64_t state = load_acquire(&task->state);
@@ -36,9 +34,8 @@ static uint32_t mark_wanted(const struct station *station, const struct selectio
              live && !wanted && (successor = task_next_successor(task, state, &cursor));)
             wanted = load_relaxed(&successor->wanted) & mark;
         store_relaxed(&task->wanted, (load_relaxed(&task->wanted) & ~mark) | (wanted ? mark : 0));
-        needs_token |= wanted && task->commutes;
+        waiter->needs_token |= wanted && task->commutes;
     }
-    return needs_token ? 0 : mark;
 }
 
 /* ---- Waiting for chosen tasks, one at a time from the newest, which tends to finish last ---- */
@@ -50,25 +47,10 @@ struct finish_waiter {
     task_ref ref;
 };
 
-/* How many of the issued tasks come before `ref`, the reaped ones included. */
-static size_t position_of(const struct context *context, task_ref ref)
-{
-    size_t low = context->reaped, high = context->issued.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (ref_is_before(context->issued.at[middle], ref)) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
-}
-
 static void choose_earlier_target(struct finish_waiter *self)
 {
     struct context *context = self->waiter.station->context;
-    for (size_t i = position_of(context, self->ref); !self->selection.task && i-- > context->reaped;) {
+    for (size_t i = context_position(context, self->ref); !self->selection.task && i-- > context->reaped;) {
         self->ref = context->issued.at[i];
         self->target = context_task(context, self->ref);
         if (task_is_live(self->target, self->ref) && selects(&self->selection, self->target)) return;
@@ -99,7 +81,7 @@ static void await_selection(struct finish_waiter *self, struct station *station)
     self->waiter = (struct waiter){.station = station, .is_over = all_are_finished, .watch = watch_target};
     if (!self->target) choose_earlier_target(self);
     if (self->target && (self->selection.scope || self->selection.task))
-        self->waiter.mark = mark_wanted(station, &self->selection);
+        mark_wanted(&self->waiter, &self->selection);
     station_unlock(station);
     if (self->target) help_until_over(&self->waiter);
 }
@@ -171,7 +153,7 @@ void await_room(struct station *station)
     station_lock(station);
     context_reap(station->context);
     if (station->submitter->load != station->context->load)
-        self.waiter.mark = mark_wanted(station, &(struct selection){.submitter = station->submitter});
+        mark_wanted(&self.waiter, &(struct selection){.submitter = station->submitter});
     station_unlock(station);
     TRACE(wait, TRACE_CALL_THROTTLE);
     help_until_over(&self.waiter);

@@ -14,7 +14,8 @@ static bool admits(const weft_filter *filter, const weft_job *job)
     if (waiter->only_short && !kernel_is(task->kernel, GRADE_SHORT, task->size_class)) return false;
     if (!waiter->mark && context->depth == 0) return true;
     while (task->job.depth > context->depth) task = task->context->parent;
-    return task->context == context && (!waiter->mark || (load_relaxed(&task->wanted) & waiter->mark));
+    return task->context == context && (!waiter->mark || (load_relaxed(&task->wanted) & waiter->mark) ||
+                                        (waiter->needs_token && task->commutes));
 }
 
 static bool find_seat(struct station *station)

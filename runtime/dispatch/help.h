@@ -12,6 +12,8 @@ struct waiter {
     bool (*watch)(struct waiter *waiter);
     /* Runs only the tasks with this bit in `wanted`, and their descendants; with 0, all of its context. */
     uint32_t mark;
+    /* One of those commutes, so it also runs the others that do: any of them may have the token. */
+    bool needs_token;
     /* It has more to submit, and a long task would keep it from that. */
     bool prefers_short;
     /* If set, it runs only short tasks, and gives up after being idle this long. */

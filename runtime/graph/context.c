@@ -71,7 +71,7 @@ static void free_slabs(struct context *context)
 void context_reset(struct context *context)
 {
     context_compact(context);
-    assert(context_is_idle(context) && !context->failures && !context->token_holders);
+    assert(context_is_idle(context) && !context->ledgers && !context->token_holders);
     bool large = context->slots.count > KEPT_SLOTS;
     if (large) free_slabs(context);
     regions_reset(&context->regions);
@@ -148,6 +148,20 @@ void context_compact(struct context *context)
     context->reaped = 0;
     context->issued.count = kept;
     raise_watermark(context);
+}
+
+size_t context_position(const struct context *context, task_ref ref)
+{
+    size_t low = context->reaped, high = context->issued.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (ref_is_before(context->issued.at[middle], ref)) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
 }
 
 /* The slots that were next stay next, since they have been prefetched. */

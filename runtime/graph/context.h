@@ -59,8 +59,7 @@ struct context {
 
     _Alignas(2 * CACHE_LINE) pthread_mutex_t lock; /* for the rest */
     struct task *token_holders;
-    struct failure *failures;
-    struct shape_map poison;
+    struct ledger *ledgers;
 };
 
 void submitter_init(struct submitter *submitter, uint32_t mark);
@@ -113,6 +112,8 @@ static inline void context_charge(struct context *context, struct submitter *sub
 bool context_reap(struct context *context);
 /* Frees the slots of all tasks that are done. */
 void context_compact(struct context *context);
+/* How many of the issued tasks come before `ref`, the reaped ones included. */
+size_t context_position(const struct context *context, task_ref ref);
 
 /* Reaping looks at records that workers are using, so it is done in batches. */
 #define REAP_EVERY 32

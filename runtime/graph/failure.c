@@ -3,20 +3,30 @@
 #include "runtime/base/error.h"
 #include <string.h>
 
-/* Past this many in a context, a scope's further failures are told as one of its earlier ones. */
+/* Past this many in a ledger, further failures are told as its first. */
 enum { MAX_DISTINCT_FAILURES = 256 };
 #define UNSETTLED UINT64_MAX
 
-struct failure {
-    struct failure *next;
-    int status;
-    uint64_t cause;  /* shared with the failures of the tasks that were skipped because of it */
-    uint64_t serial; /* rises as failures are filed */
+/* What has failed in one scope since its last wait. Each ledger has its own poison, so that settling one
+ * mends no byte that another has lost too. */
+struct ledger {
+    struct ledger *next;
     struct submitter *submitter;
     const struct scope *scope;
     bool in_open_scope;
-    uint64_t order;      /* of the first task that it stands for */
+    uint64_t opened_at;  /* the order of its earliest task */
     uint64_t settled_at; /* tasks from this order on ignore it; earlier ones may still be live */
+    struct failure *failures;
+    struct shape_map poison; /* of those failures */
+};
+
+struct failure {
+    struct failure *next;
+    struct ledger *ledger;
+    int status;
+    uint64_t cause;  /* shared with the failures of the tasks that were skipped because of it */
+    uint64_t serial; /* rises as failures are filed */
+    uint64_t order;  /* of the first task that it stands for */
     char text[];
 };
 
@@ -28,7 +38,7 @@ static struct failure *failure_new(int status, const char *text, uint64_t cause)
     size_t bytes = strlen(text) + 1;
     struct failure *failure = malloc(sizeof *failure + bytes);
     if (!failure) return NULL;
-    *failure = (struct failure){.status = status, .cause = cause, .settled_at = UNSETTLED};
+    *failure = (struct failure){.status = status, .cause = cause};
     memcpy(failure->text, text, bytes);
     return failure;
 }
@@ -37,6 +47,11 @@ struct failure *failure_create(int status)
 {
     if (!atomic_exchange(&logged, true)) error_log("%s", weft_error());
     return failure_new(status, weft_error(), atomic_fetch_add(&last_number, 1));
+}
+
+void failure_rearm_log(void)
+{
+    if (load_relaxed(&logged)) store_relaxed(&logged, false);
 }
 
 void failure_name_task(const weft_kernel *kernel, const char *file, uint32_t line, const char *what)
@@ -62,33 +77,60 @@ void failure_break(struct context *context)
     context_alert(context, ATTENTION_BROKEN);
 }
 
+/* NULL if memory ran out. */
+static struct ledger *ledger_open(struct context *context, struct submitter *submitter,
+                                  const struct scope *scope)
+{
+    for (struct ledger *ledger = context->ledgers; ledger; ledger = ledger->next)
+        if (ledger->scope == scope && ledger->settled_at == UNSETTLED) return ledger;
+    struct ledger *ledger = malloc(sizeof *ledger);
+    if (!ledger) return NULL;
+    *ledger = (struct ledger){.next = context->ledgers,
+                              .submitter = submitter,
+                              .scope = scope,
+                              .in_open_scope = scope->outer != NULL,
+                              .opened_at = UINT64_MAX,
+                              .settled_at = UNSETTLED};
+    return context->ledgers = ledger;
+}
+
+static void ledger_remove(struct ledger **link)
+{
+    struct ledger *ledger = *link;
+    *link = ledger->next;
+    for (struct failure *failure; (failure = ledger->failures); free(failure))
+        ledger->failures = failure->next;
+    map_free(&ledger->poison);
+    free(ledger);
+}
+
 /* Takes over `failure`, and returns the one that stands for it. Under the lock. */
 static struct failure *file(struct context *context, struct failure *failure, struct submitter *submitter,
                             const struct scope *scope, uint64_t order)
 {
-    if (!failure) {
+    struct ledger *ledger = failure ? ledger_open(context, submitter, scope) : NULL;
+    if (!ledger) {
+        free(failure);
         failure_break(context);
         return NULL;
     }
-    struct failure *same_scope = NULL, *same_cause = NULL;
+    struct failure *first = NULL, *same_cause = NULL;
     size_t count = 0;
-    for (struct failure *other = context->failures; other; other = other->next, count++) {
-        if (other->scope != scope || other->settled_at != UNSETTLED) continue;
-        same_scope = other;
+    for (struct failure *other = ledger->failures; other; other = other->next, count++) {
+        first = other;
         if (other->cause == failure->cause) same_cause = other;
     }
-    struct failure *filed = same_cause ? same_cause : count >= MAX_DISTINCT_FAILURES ? same_scope : NULL;
+    struct failure *filed = same_cause ? same_cause : count >= MAX_DISTINCT_FAILURES ? first : NULL;
     if (filed) {
         free(failure);
     } else {
         filed = failure;
-        filed->next = context->failures;
-        filed->submitter = submitter;
-        filed->scope = scope;
-        filed->in_open_scope = scope->outer != NULL;
+        filed->next = ledger->failures;
+        filed->ledger = ledger;
         filed->order = order;
-        context->failures = filed;
+        ledger->failures = filed;
     }
+    if (order < ledger->opened_at) ledger->opened_at = order;
     filed->serial = atomic_fetch_add(&last_number, 1) + 1;
     context_alert(context, ATTENTION_FAILURES);
     return filed;
@@ -104,7 +146,8 @@ void failure_post(struct context *context, struct submitter *submitter, struct f
 /* Bytes that continue the newest piece extend it, so skipping a long stream takes little memory. */
 static void poison(struct context *context, const struct shape *shape, const struct failure *failure)
 {
-    struct shape_map *map = &context->poison;
+    if (!failure) return; /* the context is broken */
+    struct shape_map *map = &failure->ledger->poison;
     struct shape bytes = *shape;
     if (map_count(map) && shape_is_interval(shape)) {
         const struct piece *newest = map_piece(map, map_count(map) - 1);
@@ -113,12 +156,12 @@ static void poison(struct context *context, const struct shape *shape, const str
             shape_end(before) == shape->base)
             bytes = shape_hull(before, shape);
     }
-    if (!failure || !map_assign(map, &bytes, (uintptr_t)failure)) failure_break(context);
+    if (!map_assign(map, &bytes, (uintptr_t)failure)) failure_break(context);
 }
 
 static bool is_known_to(const struct failure *failure, const struct submitter *submitter)
 {
-    return failure->submitter != submitter && !failure->in_open_scope &&
+    return failure->ledger->submitter != submitter && !failure->ledger->in_open_scope &&
            failure->serial <= submitter->informed;
 }
 
@@ -126,12 +169,13 @@ static struct failure *find_poison(struct context *context, const struct submitt
                                    const struct shape *shape)
 {
     struct failure *first = NULL;
-    for (size_t i = 0, hits = map_search(&context->poison, shape); i < hits; i++) {
-        struct failure *failure = (struct failure *)map_hit(&context->poison, i)->value;
-        if (order >= failure->settled_at ||
-            (is_known_to(failure, submitter) && order >= submitter->informed_at))
-            continue;
-        if (!first || failure->order < first->order) first = failure;
+    for (struct ledger *ledger = context->ledgers; ledger; ledger = ledger->next) {
+        if (order >= ledger->settled_at) continue;
+        for (size_t i = 0, hits = map_search(&ledger->poison, shape); i < hits; i++) {
+            struct failure *failure = (struct failure *)map_hit(&ledger->poison, i)->value;
+            if (is_known_to(failure, submitter) && order >= submitter->informed_at) continue;
+            if (!first || failure->order < first->order) first = failure;
+        }
     }
     return first;
 }
@@ -161,8 +205,9 @@ void failure_heal(struct task *task)
     pthread_mutex_lock(&context->lock);
     for (uint32_t i = 0; i < task->access_count; i++) {
         const struct access *access = &task->accesses[i];
-        if (access->mode == WEFT_OUT && !access->after && !map_erase(&context->poison, access->shape))
-            failure_break(context);
+        if (access->mode != WEFT_OUT || access->after) continue;
+        for (struct ledger *ledger = context->ledgers; ledger; ledger = ledger->next)
+            if (!map_erase(&ledger->poison, access->shape)) failure_break(context);
     }
     pthread_mutex_unlock(&context->lock);
 }
@@ -184,9 +229,7 @@ void failure_commit(struct task *task)
 
 static void forget_all(struct context *context)
 {
-    for (struct failure *failure; (failure = context->failures); free(failure))
-        context->failures = failure->next;
-    map_free(&context->poison);
+    while (context->ledgers) ledger_remove(&context->ledgers);
     atomic_fetch_and(&context->attention, ~(unsigned)(ATTENTION_FAILURES | ATTENTION_BROKEN));
 }
 
@@ -195,7 +238,7 @@ static void forget_all(struct context *context)
 static void pass_up(struct task *parent, const struct failure *failure)
 {
     struct context *context = parent->context;
-    struct shape_map *below = &parent->children->poison;
+    struct shape_map *below = &failure->ledger->poison;
     struct failure *filed = file_for(parent, failure_new(failure->status, failure->text, failure->cause));
     for (uint32_t i = 0; i < parent->access_count; i++) {
         const struct access *access = &parent->accesses[i];
@@ -210,13 +253,18 @@ static void pass_up(struct task *parent, const struct failure *failure)
     }
 }
 
+/* Of those that are unsettled. */
 static struct failure *take_earliest(struct context *context)
 {
-    struct failure **earliest = &context->failures;
-    for (struct failure **link = earliest; *link; link = &(*link)->next)
-        if ((*link)->order <= (*earliest)->order) earliest = link;
+    struct failure **earliest = NULL;
+    for (struct ledger *ledger = context->ledgers; ledger; ledger = ledger->next) {
+        if (ledger->settled_at != UNSETTLED) continue;
+        for (struct failure **link = &ledger->failures; *link; link = &(*link)->next)
+            if (!earliest || (*link)->order <= (*earliest)->order) earliest = link;
+    }
+    if (!earliest) return NULL;
     struct failure *failure = *earliest;
-    if (failure) *earliest = failure->next;
+    *earliest = failure->next;
     return failure;
 }
 
@@ -226,7 +274,7 @@ void failure_inherit(struct task *parent)
     if (context_needs(children, ATTENTION_BROKEN)) failure_break(parent->context);
     pthread_mutex_lock(&parent->context->lock);
     for (struct failure *failure; (failure = take_earliest(children)); free(failure))
-        if (failure->settled_at == UNSETTLED) pass_up(parent, failure);
+        pass_up(parent, failure);
     pthread_mutex_unlock(&parent->context->lock);
     forget_all(children);
 }
@@ -239,27 +287,23 @@ static int tell(struct context *context, const struct failure *failure)
     return 0;
 }
 
-/* Frees the settled failures that no live task can meet any more. */
+/* Only a task that came between a ledger's first and its settling can still meet its poison. */
+static bool ledger_is_spent(const struct ledger *ledger, const struct context *context)
+{
+    return ledger->settled_at != UNSETTLED && context_position(context, ledger->opened_at << REF_SHIFT) ==
+                                                  context_position(context, ledger->settled_at << REF_SHIFT);
+}
+
 static void purge(struct context *context)
 {
-    uint64_t oldest = context_unreaped(context)
-                          ? context_task(context, context->issued.at[context->reaped])->job.order
-                          : context->next_order;
-    for (size_t i = map_count(&context->poison); i-- > 0;) {
-        struct piece *piece = map_piece(&context->poison, i);
-        if (((struct failure *)piece->value)->settled_at <= oldest) map_remove(&context->poison, piece);
-    }
-    for (struct failure **link = &context->failures, *failure; (failure = *link);) {
-        if (failure->settled_at <= oldest) {
-            *link = failure->next;
-            free(failure);
+    for (struct ledger **link = &context->ledgers; *link;) {
+        if (ledger_is_spent(*link, context)) {
+            ledger_remove(link);
         } else {
-            link = &failure->next;
+            link = &(*link)->next;
         }
     }
-    if (context->failures) return;
-    map_free(&context->poison);
-    atomic_fetch_and(&context->attention, ~(unsigned)ATTENTION_FAILURES);
+    if (!context->ledgers) atomic_fetch_and(&context->attention, ~(unsigned)ATTENTION_FAILURES);
 }
 
 int failure_report(struct context *context, struct submitter *submitter, const struct scope *scope,
@@ -267,14 +311,15 @@ int failure_report(struct context *context, struct submitter *submitter, const s
 {
     pthread_mutex_lock(&context->lock);
     const struct failure *first = NULL;
-    for (struct failure *failure = context->failures; failure; failure = failure->next) {
-        if (failure->settled_at != UNSETTLED) continue;
-        bool own =
-            scope ? failure->scope == scope : failure->submitter == submitter || failure->submitter->gone;
+    for (struct ledger *ledger = context->ledgers; ledger; ledger = ledger->next) {
+        if (ledger->settled_at != UNSETTLED) continue;
+        bool own = scope ? ledger->scope == scope : ledger->submitter == submitter || ledger->submitter->gone;
         /* A wait hands back other threads' bytes too, so it cannot keep quiet about them. */
-        bool news = !is_known_to(failure, submitter) && (own || (!scope && !failure->in_open_scope));
-        if (news && (!first || failure->order <= first->order)) first = failure;
-        if (own && settle) failure->settled_at = context->next_order;
+        if (!own && (scope || ledger->in_open_scope)) continue;
+        for (struct failure *failure = ledger->failures; failure; failure = failure->next)
+            if (!is_known_to(failure, submitter) && (!first || failure->order <= first->order))
+                first = failure;
+        if (own && settle) ledger->settled_at = context->next_order;
     }
     int status = tell(context, first);
     if (settle) {
@@ -283,7 +328,6 @@ int failure_report(struct context *context, struct submitter *submitter, const s
             submitter->informed_at = context->next_order;
             if (context_is_idle(context)) atomic_fetch_and(&context->attention, ~(unsigned)ATTENTION_BROKEN);
         }
-        if (!context->parent) atomic_store(&logged, false);
         purge(context);
     }
     pthread_mutex_unlock(&context->lock);
@@ -300,11 +344,10 @@ int failure_reaching(struct context *context, struct submitter *submitter, const
 
 int failure_clear(struct context *context)
 {
-    const struct failure *first = NULL;
-    for (const struct failure *failure = context->failures; failure; failure = failure->next)
-        if (failure->settled_at == UNSETTLED) first = failure;
+    struct failure *first = take_earliest(context);
     int status = tell(context, first);
+    free(first);
     forget_all(context);
-    atomic_store(&logged, false);
+    failure_rearm_log();
     return status;
 }

@@ -10,6 +10,8 @@
 /* Makes a failure of weft_error(), and logs it if it is the first. NULL if memory ran out; the
  * functions below take that too, and then have every task skipped until the next wait. */
 struct failure *failure_create(int status);
+/* Makes the next failure the first. For the end of a wait at the top level. */
+void failure_rearm_log(void);
 /* Puts the kernel and the place of its submission before weft_error(). `what` is "failed", say. */
 void failure_name_task(const weft_kernel *kernel, const char *file, uint32_t line, const char *what);
 

@@ -107,13 +107,14 @@ weft_kernel reduction_combiner = {.name = "(combine)", .cpu = combine};
 struct reduction *reduction_join(struct context *context, struct submitter *submitter,
                                  const struct shape *target, const weft_reducer *op)
 {
+    struct reduction *same = NULL;
     for (size_t i = 0, hits = index_search(&context->reductions, target); i < hits; i++) {
         struct reduction *open = reduction_of(context->reductions.hits.at[i]);
-        if (open->op != op || !shape_equal(&open->entry.shape, target)) continue;
+        if (open->op == op && shape_equal(&open->entry.shape, target)) same = open;
         if (open->scope && open->scope != submitter->scope && (open->scope->outer || submitter->scope->outer))
             open->scope = NULL;
-        return open;
     }
+    if (same) return same;
 
     size_t bytes = sizeof(struct reduction) + (size_t)(worker_count + 1) * sizeof(struct shelf);
     struct reduction *reduction = aligned_alloc(_Alignof(struct reduction), bytes);

@@ -14,7 +14,7 @@ struct reduction {
     struct index_entry entry;
     const weft_reducer *op;
     struct submitter *submitter;
-    struct scope *scope; /* NULL once several scopes have a part in it */
+    struct scope *scope; /* NULL once several scopes reduce into any of its bytes */
     int workers;
     struct shelf shelves[]; /* one for all devices, under a lock, then one that only each worker uses */
 };

@@ -1,6 +1,7 @@
 /* What a failing task skips, and who is told. */
 #include "fixture.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -161,6 +162,54 @@ START_TEST(a_scope_reports_only_failures_that_reach_it)
 }
 END_TEST
 
+static void *add_and_wait(void *lost)
+{
+    submit_add(lost, 1);
+    assert_fails(weft_wait(), WEFT_ETASK, "no luck");
+    return NULL;
+}
+
+START_TEST(skipping_a_scopes_or_threads_task_mends_nothing)
+{
+    runtime_start(2);
+    long lost = 0;
+    assert_ok(weft_task(&unlucky, weft_out(&lost, 1)));
+    if (_i) {
+        thread_join(thread_start(add_and_wait, &lost));
+    } else {
+        assert_ok(weft_scope_begin());
+        submit_add(&lost, 1);
+        assert_fails(weft_scope_end(), WEFT_ETASK, "no luck");
+    }
+    assert_fails(weft_wait_on(weft_in(&lost, 1)), WEFT_ETASK, "no luck");
+    ck_assert(!runs(weft_in(&lost, 1)));
+    assert_fails(weft_wait(), WEFT_ETASK, "no luck");
+    ck_assert(runs(weft_in(&lost, 1)));
+}
+END_TEST
+
+START_TEST(reported_failures_do_not_pile_up_behind_a_long_task)
+{
+    runtime_start(2);
+    long blocked = 0, lost = 0;
+    gate g = {0};
+    gate_hold(&g, weft_out(&blocked, 1));
+    size_t before = 0;
+    capture_begin();
+    for (int i = 0; i < 4000; i++) {
+        if (i == 1000) before = mallinfo2().uordblks;
+        assert_ok(weft_scope_begin());
+        assert_ok(weft_task(&unlucky, weft_out(&lost, 1)));
+        assert_fails(weft_scope_end(), WEFT_ETASK, "no luck");
+    }
+    size_t after = mallinfo2().uordblks;
+    capture_end();
+    gate_open(&g);
+    assert_ok(weft_wait());
+    ck_assert_uint_lt(after, before + 100000);
+}
+END_TEST
+
 static void guardian_cpu(void *const *arg)
 {
     long *pair = arg[0];
@@ -169,9 +218,10 @@ static void guardian_cpu(void *const *arg)
     if (weft_arg(arg, 1, bool)) assert_fails(weft_wait(), WEFT_ETASK, "no luck");
 }
 
+static weft_kernel guardian = {.name = "guardian", .cpu = guardian_cpu};
+
 START_TEST(a_childs_failure_passes_up_unless_its_parent_waits)
 {
-    static weft_kernel guardian = {.name = "guardian", .cpu = guardian_cpu};
     runtime_start(worker_counts[_i]);
     long pair[2] = {0};
     assert_ok(weft_task(&guardian, weft_inout(pair, 2), weft_value((bool)true)));
@@ -182,6 +232,18 @@ START_TEST(a_childs_failure_passes_up_unless_its_parent_waits)
     ck_assert(!runs(weft_in(pair, 1)));
     ck_assert(runs(weft_in(pair + 1, 1)));
     assert_fails(weft_wait(), WEFT_ETASK, "kernel \"unlucky\"");
+}
+END_TEST
+
+START_TEST(a_failure_that_a_parent_took_does_not_silence_the_log)
+{
+    long pair[2] = {0};
+    assert_ok(weft_task(&guardian, weft_inout(pair, 2), weft_value((bool)true)));
+    assert_ok(weft_wait());
+    capture_begin();
+    weft_fail("after the wait");
+    assert_contains(capture_end(), "after the wait");
+    assert_fails(weft_wait(), WEFT_ETASK, "after the wait");
 }
 END_TEST
 
@@ -239,7 +301,10 @@ Suite *test_suite(void)
     add_test_by_workers(tcase, the_first_error_alone_is_logged_and_reported);
     tcase_add_test(tcase, weft_fail_outside_a_task_fails_the_next_wait);
     add_test_by_workers(tcase, a_scope_reports_only_failures_that_reach_it);
+    tcase_add_loop_test(tcase, skipping_a_scopes_or_threads_task_mends_nothing, 0, 2);
+    tcase_add_test(tcase, reported_failures_do_not_pile_up_behind_a_long_task);
     add_test_by_workers(tcase, a_childs_failure_passes_up_unless_its_parent_waits);
+    tcase_add_test(tcase, a_failure_that_a_parent_took_does_not_silence_the_log);
     tcase_add_loop_test(tcase, another_threads_wait_does_not_take_a_failure_away, 0, 2);
     add_test_by_workers(tcase, a_failure_outlives_its_thread);
     return suite;

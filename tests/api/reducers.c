@@ -132,6 +132,20 @@ START_TEST(copies_are_combined_before_any_other_access)
 }
 END_TEST
 
+START_TEST(a_scope_hands_back_the_earlier_contributions_to_its_bytes)
+{
+    static weft_kernel count = {.name = "count", .cpu = count_cpu};
+    runtime_start(worker_counts[_i]);
+    long bins[4] = {0};
+    assert_ok(weft_task(&count, weft_reduce(bins, 4, &weft_sum_i64)));
+    assert_ok(weft_scope_begin());
+    count_ten(bins);
+    assert_ok(weft_scope_end());
+    ck_assert_int_eq(bins[0], 11);
+    assert_ok(weft_wait());
+}
+END_TEST
+
 static void delegate_cpu(void *const *arg)
 {
     count_ten(arg[0]);
@@ -160,6 +174,7 @@ Suite *test_suite(void)
     tcase_add_test(tcase, identities_keep_extreme_values);
     add_test_by_workers(tcase, a_user_reducer_works_on_structs);
     add_test_by_workers(tcase, copies_are_combined_before_any_other_access);
+    add_test_by_workers(tcase, a_scope_hands_back_the_earlier_contributions_to_its_bytes);
     add_test_by_workers(tcase, children_reduce_into_their_parents_bytes);
     return suite;
 }

@@ -96,6 +96,43 @@ START_TEST(a_scope_runs_the_earlier_tasks_that_its_own_need)
 }
 END_TEST
 
+START_TEST(waiting_for_a_commute_task_runs_no_unrelated_one)
+{
+    runtime_start(1);
+    long unrelated = 0, x = 0;
+    latch ran = {0};
+    assert_ok(weft_task(&nothing, weft_out(&unrelated, 1), weft_priority(2)));
+    submit_raise(&ran, weft_in(&unrelated, 1));
+    assert_ok(weft_scope_begin());
+    assert_ok(weft_task(&nothing, weft_commute(&x, 1), weft_priority(-1)));
+    if (_i) assert_ok(weft_wait_on(weft_in(&x, 1)));
+    assert_ok(weft_scope_end());
+    ck_assert_int_eq(latch_count(&ran), 0);
+    assert_ok(weft_wait());
+}
+END_TEST
+
+static void leave_child_cpu(void *const *arg)
+{
+    assert_ok(weft_task(&nothing, weft_inout((long *)arg[0], 1), weft_priority(-2)));
+    submit_add(arg[0], 1);
+}
+
+START_TEST(a_scope_finishes_whichever_task_holds_its_token)
+{
+    static weft_kernel leave_child = {.name = "leave child", .cpu = leave_child_cpu};
+    runtime_start(1);
+    long x = 0;
+    /* With one worker it runs at once, and keeps the token for the children that it leaves. */
+    assert_ok(weft_task(&leave_child, weft_commute(&x, 1)));
+    assert_ok(weft_scope_begin());
+    assert_ok(weft_task(&nothing, weft_commute(&x, 1), weft_priority(-1)));
+    assert_ok(weft_scope_end());
+    assert_ok(weft_wait());
+    ck_assert_int_eq(x, 1);
+}
+END_TEST
+
 static void *hold_elsewhere(void *g)
 {
     static long x;
@@ -201,6 +238,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tcase, wait_on_waits_for_readers_only_to_write, 0, 2);
     tcase_add_test(tcase, a_scope_waits_for_its_own_tasks_alone);
     add_test_by_workers(tcase, a_scope_runs_the_earlier_tasks_that_its_own_need);
+    tcase_add_loop_test(tcase, waiting_for_a_commute_task_runs_no_unrelated_one, 0, 2);
+    tcase_add_test(tcase, a_scope_finishes_whichever_task_holds_its_token);
     tcase_add_test(tcase, a_scope_leaves_out_other_threads);
     tcase_add_loop_test(tcase, release_returns_at_once_and_calls_back_after_earlier_tasks, 0, 2);
     add_test_by_workers(tcase, release_calls_back_after_a_failure_and_for_no_bytes);
