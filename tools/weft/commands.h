@@ -6,5 +6,6 @@
 
 int info_command(int argc, char **argv);
 int overhead_command(int argc, char **argv);
+int replay_command(int argc, char **argv);
 
 #endif

@@ -4,7 +4,9 @@
 #include "runtime/builtins.h"
 #include "runtime/dispatch/fleet.h"
 #include "runtime/workers/topology.h"
+#include "tools/weft/replay/describe.h"
 #include <stdio.h>
+#include <string.h>
 
 static double gibibytes(uint64_t bytes)
 {
@@ -86,8 +88,15 @@ static void print_settings(const struct settings *settings, int workers)
 
 int info_command(int argc, char **argv)
 {
-    if (argc > 1) {
-        fprintf(stderr, "weft: info takes no arguments, but got \"%s\"\n", argv[1]);
+    if (argc > 1 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0))
+        return puts(
+                   "usage: weft info [--machine]\n\n"
+                   "Shows the cores, devices and settings that a program started from this shell would get.\n"
+                   "--machine writes them as a description for weft replay.\n\n"
+                   "Example:\n  weft info --machine > here.machine") < 0;
+    bool describes = argc > 1 && strcmp(argv[1], "--machine") == 0;
+    if (argc > 1 + describes) {
+        fprintf(stderr, "weft: info takes no arguments but --machine, and got \"%s\"\n", argv[1 + describes]);
         return EXIT_USAGE;
     }
     static struct settings settings;
@@ -98,6 +107,9 @@ int info_command(int argc, char **argv)
     if (status == 0) {
         choice.found_count = builtin_device_backend->discover(choice.found, MAX_DEVICES_FOUND);
         status = fleet_choose(&choice, &settings);
+    }
+    if (describes && status == 0) machine_describe(stdout, &topology, &choice, &settings);
+    if (!describes && topology.workers) {
         print_cores(&topology);
         print_memory(&topology, &choice, &settings);
         print_devices(&choice);

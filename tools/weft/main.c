@@ -9,6 +9,9 @@ static const struct {
 } commands[] = {
     {"info", "cores, memory spaces, devices, schedulers and settings", info_command},
     {"overhead", "parallel overhead and predictions, from a few run times", overhead_command},
+#ifdef HAVE_GLIB
+    {"replay", "a trace's run on another machine, or under another policy", replay_command},
+#endif
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 

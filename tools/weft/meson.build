@@ -7,7 +7,7 @@ endif
 subdir('overhead')
 subdir('replay')
 
-weft_tool = executable('weft', 'main.c', 'info.c',
-  c_args: '-DWEFT_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: [weft_internal, weft_overhead],
+weft_tool = executable('weft', 'main.c', 'info.c', 'replay/describe.c',
+  c_args: ['-DWEFT_VERSION="@0@"'.format(meson.project_version()), glib.found() ? '-DHAVE_GLIB' : []],
+  dependencies: [weft_internal, weft_overhead, weft_replay],
   install: true)

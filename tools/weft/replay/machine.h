@@ -1,0 +1,61 @@
+/* A machine to simulate, as docs/replay.md describes its file. */
+#ifndef WEFT_TOOL_MACHINE_H
+#define WEFT_TOOL_MACHINE_H
+
+#include "devices/simulated/simulated.h"
+#include "tools/weft/trace/trace.h"
+
+struct speed_rule {
+    const char *pattern;
+    double factor;
+};
+
+/* Relative to a core of the machine that made the trace. */
+struct speeds {
+    double usual;                   /* 0 if the description gives none */
+    ARRAY(struct speed_rule) rules; /* the first that matches a kernel's name counts */
+};
+
+/* Some devices that are all alike. Until machine_complete, a link's figures that were not given are NAN. */
+struct device_group {
+    struct simulated_device model;
+    int count;
+    struct speeds speeds;
+};
+
+struct machine {
+    int cores, numa_nodes, sockets;
+    double remote_bandwidth; /* in bytes a ns; 0 if remote memory costs nothing more */
+    double wake_ns;
+    struct speeds speeds;
+    ARRAY(const char *) offloads; /* patterns of kernels that are given a device version */
+    ARRAY(struct device_group) groups;
+    GStringChunk *texts;
+};
+
+/* One core, and no device. */
+struct machine *machine_create(void);
+struct device_group *machine_add_group(struct machine *machine, const char *name);
+void machine_free(struct machine *machine);
+
+/* The machine that made the trace. */
+struct machine *machine_of_trace(const struct trace *trace);
+/* Fills in the links: from the trace's transfers to a device of the same name, or else with defaults.
+ * The trace may be NULL. */
+void machine_complete(struct machine *machine, const struct trace *trace);
+
+int machine_device_count(const struct machine *machine);
+bool machine_offloads(const struct machine *machine, const char *kernel);
+/* 0 if none is given. */
+double speeds_find(const struct speeds *speeds, const char *kernel);
+/* The first of the trace's devices with this name, or TRACE_NONE. */
+uint32_t trace_find_device(const struct trace *trace, const char *name);
+
+/* ---- machine_file.c ---- */
+
+/* NULL, with `error` set to the line and what is wrong with it. */
+struct machine *machine_parse(const char *text, size_t bytes, GError **error);
+/* From a file, or else the shipped description of that name. */
+struct machine *machine_load(const char *name, GError **error);
+
+#endif

@@ -1,0 +1,260 @@
+#include "tools/weft/replay/program.h"
+
+#include "runtime/api/machine.h"
+#include "runtime/api/submit.h"
+#include "runtime/dispatch/offload.h"
+#include "tools/weft/replay/simulator.h"
+#include <err.h>
+#include <math.h>
+
+/* A step's number, its site, and its options. */
+enum { OTHER_ITEMS = 7 };
+
+/* One of the application's threads. */
+struct actor {
+    index_array steps;
+    pthread_t thread;
+};
+
+static struct {
+    const struct workload *workload;
+    weft_kernel *kernels;
+    GHashTable *reducers; /* by the size of an element */
+    ARRAY(struct actor) actors;
+    int64_t busy_until;
+    uint32_t device_tasks;
+    bool failed;
+} program;
+
+static void combine_nothing(G_GNUC_UNUSED void *into, G_GNUC_UNUSED const void *from,
+                            G_GNUC_UNUSED size_t count)
+{
+}
+
+static const weft_reducer *reducer_for(uint32_t size)
+{
+    weft_reducer *reducer = g_hash_table_lookup(program.reducers, GUINT_TO_POINTER(size));
+    if (reducer) return reducer;
+    reducer = g_memdup2(&(weft_reducer){.size = size, .combine = combine_nothing}, sizeof *reducer);
+    g_hash_table_insert(program.reducers, GUINT_TO_POINTER(size), reducer);
+    return reducer;
+}
+
+static weft_item *accesses_put(weft_item *item, const struct trace_step *step)
+{
+    const struct trace *trace = program.workload->trace;
+    for (uint32_t i = 0; i < step->access_count; i++, item++) {
+        const struct trace_access *access = &array_at(trace->accesses, step->first_access + i);
+        const struct trace_region *region = &array_at(trace->regions, access->region);
+        const struct shape *box = &region->box;
+        size_t size = region->element;
+        *item = weft_box_(
+            weft_item_(WEFT_ITEM_1D + (int)region->dimensions - 1, access->mode, WEFT_TYPE_OTHER, size),
+            (void *)box->base, box->run / size, box->rows, box->planes, box->row_pitch / size,
+            box->plane_pitch / size);
+        item->tag.after = access->after;
+        if (access->mode == WEFT_REDUCE) item->as.reduce.op = reducer_for(region->element);
+    }
+    return item;
+}
+
+static bool task_may_use_device(uint32_t index)
+{
+    for (size_t kind = 1; kind < program.workload->kinds; kind++)
+        if (isfinite(workload_times(program.workload, index)[kind])) return true;
+    return false;
+}
+
+static weft_item *options_put(weft_item *item, uint32_t index, const weft_kernel *kernel)
+{
+    const struct trace *trace = program.workload->trace;
+    const struct trace_step *task = &array_at(trace->steps, index);
+    const struct trace_options *options = &array_at(trace->options, task->options);
+    if (options->priority) *item++ = weft_priority(options->priority);
+    if (options->has_grid) *item++ = weft_grid(options->work_items);
+    if (options->scratch) *item++ = weft_scratch(options->scratch);
+    if (options->device >= 0) *item++ = weft_on_device(workload_pinned_device(program.workload, task));
+    if (kernel->enqueue && !task_may_use_device(index)) {
+        *item++ = weft_on(WEFT_CPU);
+    } else if (kernel->cpu && isinf(*workload_times(program.workload, index))) {
+        *item++ = weft_on(WEFT_OPENCL);
+    }
+    return item;
+}
+
+static int task_submit(uint32_t index)
+{
+    const struct trace *trace = program.workload->trace;
+    const struct trace_step *task = &array_at(trace->steps, index);
+    const struct trace_site *site = &array_at(trace->sites, task->site);
+    weft_kernel *kernel = &program.kernels[site->kernel];
+    g_autofree weft_item *items = g_new(weft_item, task->access_count + OTHER_ITEMS);
+    items[0] = weft_value(index);
+    items[1] = weft_site_(*site->file ? site->file : NULL, site->line);
+    size_t count = (size_t)(options_put(accesses_put(items + 2, task), index, kernel) - items);
+    return task->flags & TRACE_TASK_RELEASES
+               ? submit_recorded(kernel, items, count, TASK_UNSKIPPABLE | TASK_DISCARDS)
+               : weft_submit(kernel, items, count);
+}
+
+static int bytes_await(const struct trace_step *wait)
+{
+    g_autofree weft_item *items = g_new(weft_item, wait->access_count + 1);
+    accesses_put(items, wait);
+    return weft_wait_on_items(items, wait->access_count);
+}
+
+static int step_call(uint32_t index)
+{
+    const struct trace_step *step = &array_at(program.workload->trace->steps, index);
+    switch (step->call) {
+    case TRACE_CALL_SUBMIT:
+        return step_is_replayed_task(step) ? task_submit(index) : 0;
+    case TRACE_CALL_WAIT:
+        return weft_wait();
+    case TRACE_CALL_WAIT_ON:
+        return bytes_await(step);
+    case TRACE_CALL_DRAIN:
+        return weft_drain();
+    case TRACE_CALL_SCOPE_BEGIN:
+        return weft_scope_begin();
+    case TRACE_CALL_SCOPE_END:
+        return weft_scope_end();
+    default: /* the window holds the submitter back anew */
+        return 0;
+    }
+}
+
+/* A parent is taken to leave its bytes to its children, and a reduction works on a private copy. */
+static void bytes_touch(const struct trace_step *task)
+{
+    const struct trace *trace = program.workload->trace;
+    for (uint32_t i = 0; i < task->access_count && !task->flags; i++) {
+        const struct trace_access *access = &array_at(trace->accesses, task->first_access + i);
+        if (!access->after && access->mode != WEFT_REDUCE)
+            simulator_touch(array_at(trace->regions, access->region).box);
+    }
+}
+
+static void task_run(void *const *arg)
+{
+    const struct workload *workload = program.workload;
+    uint32_t index = weft_arg(arg, 0, uint32_t);
+    int64_t left = (int64_t)*workload_times(workload, index);
+    if (!workload_has_children(workload, index)) bytes_touch(&array_at(workload->trace->steps, index));
+    graph_each_member (child, workload->graph, index + 1) {
+        int64_t gap = workload_gap(workload, &array_at(workload->trace->steps, child));
+        timeline_spend(gap);
+        left -= gap;
+        program.failed |= step_call(child) != 0;
+    }
+    timeline_spend(left);
+    program.busy_until = timeline_now();
+}
+
+static int64_t task_device_ns(const weft_launch *launch, int device)
+{
+    program.device_tasks++;
+    return (int64_t)workload_times(
+        program.workload, weft_arg(launch->arg, 0, uint32_t))[workload_device_kind(program.workload, device)];
+}
+
+/* It only marks a kernel as having a device version. */
+static int enqueue_nothing(G_GNUC_UNUSED void *queue, G_GNUC_UNUSED void *const *arg)
+{
+    return 0;
+}
+
+static void program_create(const struct workload *workload)
+{
+    const struct trace *trace = workload->trace;
+    program = (__typeof__(program)){workload, g_new0(weft_kernel, array_count(trace->kernels) + 1),
+                                    .reducers = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    for (uint32_t i = 0; i < array_count(trace->steps); i++) {
+        const struct trace_step *step = &array_at(trace->steps, i);
+        if (!step_is_replayed_task(step)) continue;
+        weft_kernel *kernel = &program.kernels[step_kernel(trace, step)];
+        kernel->name = step_name(trace, step);
+        if (isfinite(*workload_times(workload, i))) kernel->cpu = task_run;
+        if (task_may_use_device(i)) kernel->enqueue = enqueue_nothing;
+    }
+
+    g_autofree uint32_t *places = g_new0(uint32_t, TRACE_MAX_STREAMS); /* of each stream's actor, plus 1 */
+    array_init(program.actors);
+    graph_each_member (index, workload->graph, 0) {
+        uint32_t *place = &places[array_at(trace->steps, index).thread];
+        if (!*place) {
+            array_resize(program.actors, *place = array_count(program.actors) + 1);
+            array_init(array_last(program.actors).steps);
+        }
+        array_push(array_at(program.actors, *place - 1).steps, index);
+    }
+}
+
+static void program_free(void)
+{
+    array_each (actor, program.actors) array_free(actor->steps);
+    array_free(program.actors);
+    g_hash_table_unref(program.reducers);
+    g_free(program.kernels);
+}
+
+/* Time counts from the first submission, and a thread joins in as long after that as it did. */
+static void *actor_main(void *data)
+{
+    const struct actor *actor = data;
+    const struct trace *trace = program.workload->trace;
+    for (uint32_t i = 0; i < array_count(actor->steps) && !program.failed; i++) {
+        const struct trace_step *step = &array_at(trace->steps, array_at(actor->steps, i));
+        timeline_spend(i == 0 || step->called <= trace->start ? step->called - trace->start
+                                                              : workload_gap(program.workload, step));
+        program.failed |= step_call(array_at(actor->steps, i)) != 0;
+    }
+    return NULL;
+}
+
+static struct outcome program_run(void)
+{
+    simulator_forget();
+    program.device_tasks = 0;
+    int64_t start = program.busy_until = timeline_now();
+    for (uint32_t i = 1; i < array_count(program.actors); i++) {
+        struct actor *actor = &array_at(program.actors, i);
+        if (thread_start(&actor->thread, "program", (int)i, actor_main, actor)) errx(1, "%s", weft_error());
+    }
+    if (array_count(program.actors)) actor_main(&array_at(program.actors, 0));
+    for (uint32_t i = 1; i < array_count(program.actors); i++)
+        thread_join(array_at(program.actors, i).thread);
+    program.failed |= weft_wait() != 0;
+    return (struct outcome){MAX(program.busy_until, simulated_fleet.busy_until) - start,
+                            simulated_fleet.bytes_moved, simulator_remote_bytes(), program.device_tasks};
+}
+
+/* No task is live, so the recorder can start afresh. */
+static bool recording_switch(const char *path)
+{
+    trace_stop();
+    trace_start(path, TRACE_VIRTUAL_TIME);
+    TRACE(engine);
+    for (int i = 0; i < fleet_size(); i++) TRACE(device, i, &fleet_device(i)->info);
+    return trace_is_on;
+}
+
+bool program_replay(const struct workload *workload, const struct trial *trial, struct outcome *outcome)
+{
+    program_create(workload);
+    simulator_start(workload->machine, task_device_ns);
+    /* A traced run times every task, and so decides a little differently. All are traced, to be alike. */
+    program.failed = weft_init(&(weft_config){.sched = trial->policy, .trace = "/dev/null"}) != 0;
+    if (!program.failed) {
+        weft_device_count();
+        if (!trial->cold) program_run();
+        if (!program.failed && trial->output) program.failed = !recording_switch(trial->output);
+        if (!program.failed) *outcome = program_run();
+        program.failed |= !trace_finish();
+        program.failed |= weft_shutdown() != 0;
+    }
+    simulator_stop();
+    program_free();
+    return !program.failed;
+}

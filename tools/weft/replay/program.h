@@ -1,0 +1,23 @@
+/* The recorded program, run again as a Weft program on the simulator. */
+#ifndef WEFT_TOOL_PROGRAM_H
+#define WEFT_TOOL_PROGRAM_H
+
+#include "tools/weft/replay/workload.h"
+
+struct trial {
+    const char *policy;
+    const char *output; /* the trace to write, or NULL */
+    bool cold;          /* no costs have been learned yet */
+};
+
+struct outcome {
+    int64_t makespan_ns; /* from the first submission to the end of the last task or transfer */
+    uint64_t bytes_moved, remote_bytes;
+    uint32_t device_tasks;
+};
+
+/* The runtime is down. If it fails, the reason is on stderr. It changes the environment as the simulator
+ * does. */
+bool program_replay(const struct workload *workload, const struct trial *trial, struct outcome *outcome);
+
+#endif
