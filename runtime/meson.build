@@ -11,7 +11,8 @@ runtime_sources = files(
   'memory/port.c', 'memory/transfers.c',
   'dispatch/await.c', 'dispatch/chain.c', 'dispatch/engine.c', 'dispatch/family.c', 'dispatch/fleet.c',
   'dispatch/frame.c', 'dispatch/help.c', 'dispatch/launch.c', 'dispatch/offload.c', 'dispatch/residence.c',
-  'dispatch/run.c', 'dispatch/top.c',
+  'dispatch/progress.c', 'dispatch/run.c', 'dispatch/top.c',
   'dispatch/lend.c', 'dispatch/outlook.c', 'dispatch/waves.c',
+  'api/deferred.c',
   'api/lifecycle.c', 'api/machine.c', 'api/shortcut.c', 'api/stats.c', 'api/submit.c', 'api/wait.c',
 )

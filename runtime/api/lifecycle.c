@@ -152,6 +152,7 @@ static int stop(int status)
     }
     store_relaxed(&runtime_is_up, false);
     if (engine.settings.stats) stats_print();
+    progress_stop();
     fleet_stop();
     engine_stop();
     trace_stop();

@@ -40,9 +40,8 @@ static bool insert_doomed(struct station *station, const struct request *refused
     return task != NULL;
 }
 
-static NOINLINE int refuse(struct station *station, const struct request *request, int status)
+NOINLINE int submit_refuse(struct station *station, const struct request *request, int status)
 {
-    failure_name_task(request->kernel, request->file, request->line, "was refused");
     struct failure *failure = failure_create(status);
     station_lock(station);
     if (!insert_doomed(station, request, failure))
@@ -137,6 +136,8 @@ static bool enter(struct station *station, struct request *request)
     struct worker *seat = station_seat(station);
     bool here =
         plain && seat && submit_takes_shortcut(request->kernel, size_class, cheap, seat, !station->caller);
+    /* A long task would keep the submitter from the deferred tasks that should overlap it. */
+    if (progress_is_due() && !kernel_is(request->kernel, GRADE_SHORT, size_class)) here = false;
     if (here && !cheap) items_prefetch(request->items, request->count);
     bool ready = false, consulted = graph_consult(context, station->submitter, request);
     here = here && consulted && context->predecessors.count == 0;
@@ -165,11 +166,14 @@ int submit_recorded(weft_kernel *kernel, const weft_item *items, size_t count, u
     struct station station;
     int status = station_open(&station);
     if (unlikely(status)) return runtime_owe_failure(status);
+    progress_tick();
     status = request_scan(&request);
     if (likely(status == 0) && !station.caller) status = check_nesting(current_frame);
     if (likely(status == 0)) status = find_places(&request);
     if (likely(status == 0) && unlikely(!enter(&station, &request))) status = error_no_memory();
-    return unlikely(status) ? refuse(&station, &request, status) : 0;
+    if (likely(status == 0)) return 0;
+    failure_name_task(kernel, request.file, request.line, "was refused");
+    return submit_refuse(&station, &request, status);
 }
 
 static void call_release(void *const *arg)

@@ -105,11 +105,35 @@ void await_task(struct station *station, task_ref ref)
 struct room_waiter {
     struct waiter waiter;
     uint64_t stalled_at; /* when the oldest task was first seen to hold up the rest, or 0 */
+    uint64_t moved_at;   /* when the load last fell, or the allowance grew */
+    size_t load;
 };
+
+/* Deferred tasks may be waiting for what the submitter has yet to submit, or only for a late peer. So a stall
+ * earns it more room, but ever more slowly: the allowance grows as the cube root of the time. */
+enum { ALLOWANCE_STEP = 1024, FIRST_STALL_NS = 500000, STALL_NS_PER_STEP_SQUARED = 20000 };
+/* Those that wait to write have a buffer each, which bounds them, so up to this many need no allowance. */
+enum { MAX_AWAITED = 1 << 18 };
+
+static size_t room_of(const struct submitter *submitter)
+{
+    return engine.window + submitter->allowance + size_min(load_relaxed(&progress.awaited), MAX_AWAITED);
+}
+
+static void relieve_stall(struct room_waiter *self, struct submitter *submitter)
+{
+    int64_t steps = (int64_t)(submitter->allowance / ALLOWANCE_STEP);
+    self->waiter.timeout_ns = FIRST_STALL_NS + STALL_NS_PER_STEP_SQUARED * steps * steps;
+    bool stalled = submitter->load == self->load && self->waiter.spin.spinning && progress_is_due();
+    if (stalled && clock_ns_since(self->moved_at) < self->waiter.timeout_ns) return;
+    if (stalled) submitter->allowance += size_max(ALLOWANCE_STEP, engine.window / 2);
+    self->load = submitter->load;
+    self->moved_at = clock_ticks();
+}
 
 static bool is_well_inside(const struct station *station)
 {
-    return station->submitter->load <= engine.window - engine.window / 4;
+    return station->submitter->load <= room_of(station->submitter) - engine.window / 4;
 }
 
 static bool has_room(struct waiter *waiter)
@@ -126,6 +150,7 @@ static bool has_room(struct waiter *waiter)
         context_compact(context);
         self->stalled_at = 0;
     }
+    if (unlikely(load_relaxed(&progress.used))) relieve_stall(self, station->submitter);
     bool room = is_well_inside(station);
     station_unlock(station);
     return room;
@@ -151,6 +176,16 @@ void await_room(struct station *station)
     struct room_waiter self = {
         .waiter = {.station = station, .is_over = has_room, .watch = watch_own_tasks, .prefers_short = true}};
     station_lock(station);
+    struct submitter *submitter = station->submitter;
+    if (unlikely(load_relaxed(&progress.used))) {
+        submitter->allowance = size_min(submitter->allowance, size_max(submitter->load, engine.window) -
+                                                                  engine.window + ALLOWANCE_STEP);
+        if (submitter->load <= room_of(submitter)) {
+            station_unlock(station);
+            return;
+        }
+        submitter->allowance -= size_min(submitter->allowance, engine.window / 8);
+    }
     context_reap(station->context);
     if (station->submitter->load != station->context->load)
         mark_wanted(&self.waiter, &(struct selection){.submitter = station->submitter});

@@ -18,7 +18,7 @@ static struct task *search(struct worker *worker)
 {
     for (struct spin spin = {0}; !load_relaxed(&engine.stopping);) {
         if (!spin.spinning) TRACE(state, TRACE_STATE_SEARCHING, worker->id);
-        bool sleepy = spin_pause(&spin) >= SPIN_BEFORE_SLEEP_NS;
+        bool sleepy = progress_pause(&spin) >= SPIN_BEFORE_SLEEP_NS;
         unsigned token = sleepy ? parking_prepare(&worker->sleeper) : 0;
         struct task *task = ready_take(worker, NULL);
         if (sleepy) {
@@ -40,6 +40,7 @@ static void *worker_main(void *data)
         parking_end_search();
         while (task) {
             task = run_task(worker, task);
+            progress_tick();
             if (!task) task = ready_take(worker, NULL);
         }
     }
@@ -79,6 +80,7 @@ static int create_workers(void)
 
 int engine_start(void)
 {
+    progress_setup();
     engine.workers = NULL;
     engine.policy_state = NULL;
     engine.worker_count = engine.started_workers = 0;

@@ -5,6 +5,8 @@
 
 /* A thorough look keeps other threads' queues locked, so it is made once in a while. */
 enum { THOROUGH_AFTER_NS = 2000 };
+/* An outside event may depend on any task, through another process. */
+enum { ANY_TASK_AFTER_NS = 10000 };
 
 static bool admits(const weft_filter *filter, const weft_job *job)
 {
@@ -56,7 +58,7 @@ static struct task *sleep_unless_found(struct waiter *waiter)
     station_leave_seat(waiter->station);
     if (!waiter->watch(waiter)) return NULL;
     TRACE(state, TRACE_STATE_SLEEPING, seat_number(waiter));
-    bell_sleep(&parking.waiters, token, BELL_NO_TIMEOUT);
+    bell_sleep(&parking.waiters, token, waiter->timeout_ns);
     return NULL;
 }
 
@@ -66,6 +68,7 @@ static bool run_chain(struct waiter *waiter, struct task *task)
     struct worker *worker = waiter->station->worker;
     for (;;) {
         task = run_task(worker, task);
+        progress_tick();
         bool over = waiter->is_over(waiter);
         if (!task) return over;
         if (over || !admits(&waiter->filter, &task->job)) {
@@ -83,7 +86,9 @@ static bool help_here(struct waiter *waiter)
         struct task *task = find_task(waiter);
         if (!task) {
             if (!waiter->spin.spinning) TRACE(state, TRACE_STATE_SEARCHING, seat_number(waiter));
-            int64_t waited = spin_pause(&waiter->spin);
+            int64_t waited = progress_pause(&waiter->spin);
+            if (progress_is_due() && waited > ANY_TASK_AFTER_NS && !parking_has_idle_worker())
+                waiter->mark = 0;
             if (waiter->patience_ns && waited > waiter->patience_ns) break;
             waiter->filter.thorough = waited > THOROUGH_AFTER_NS && !looked_thoroughly;
             looked_thoroughly |= waiter->filter.thorough;

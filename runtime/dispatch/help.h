@@ -18,6 +18,8 @@ struct waiter {
     bool prefers_short;
     /* If set, it runs only short tasks, and gives up after being idle this long. */
     int64_t patience_ns;
+    /* If set, it never sleeps for longer. */
+    int64_t timeout_ns;
 
     struct spin spin;
     weft_filter filter;

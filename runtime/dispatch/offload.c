@@ -212,6 +212,7 @@ static void *offload_main(void *data)
     for (struct spin spin = {0}; !atomic_load(&offload->stopping);) {
         int steps = start_some(offload);
         space_progress(&offload->space);
+        progress_tick();
         steps += finish_some(offload);
         int64_t nap = steps ? 0 : nap_length(offload);
         if (steps) {

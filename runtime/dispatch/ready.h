@@ -4,10 +4,15 @@
 
 #include "runtime/dispatch/engine.h"
 #include "runtime/dispatch/fleet.h"
+#include "runtime/dispatch/progress.h"
 
 /* `worker` is the caller's seat, or NULL. */
 static inline void ready_push(struct task *task, struct worker *worker)
 {
+    if (unlikely(task->flags & TASK_DEFERRED)) {
+        progress_post(task);
+        return;
+    }
     uint32_t places = task->job.places;
     engine.policy.push(engine.policy_state, &task->job, worker_id(worker));
     if (likely(places & WEFT_PLACE_CPU)) parking_announce();

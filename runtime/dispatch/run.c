@@ -157,6 +157,7 @@ struct task *run_finish(struct task *task, struct worker *worker)
     struct task *next = NULL;
     retire(task, worker, &ready);
     while ((task = task_list_take(&ready))) {
+        if (unlikely(load_relaxed(&task->urgent))) task_raise(task);
         if (unlikely(task->flags & TASK_RAN)) {
             retire(task, worker, &ready);
         } else if (!next && worker && task->job.places == WEFT_PLACE_CPU && task->job.priority == 0 &&

@@ -17,7 +17,8 @@ struct scope {
 
 /* One application thread at the top level, or the parent task anywhere else. */
 struct submitter {
-    size_t load; /* weight of its unreaped tasks and open reductions */
+    size_t load;      /* weight of its unreaped tasks and open reductions */
+    size_t allowance; /* by which its load may exceed the window, because deferred tasks have stalled it */
     struct scope *scope, outermost;
     uint32_t mark;        /* its bit in task.wanted */
     uint64_t informed;    /* a wait has told it of other threads' failures up to this serial number... */

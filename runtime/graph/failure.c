@@ -54,6 +54,11 @@ void failure_rearm_log(void)
     if (load_relaxed(&logged)) store_relaxed(&logged, false);
 }
 
+const char *failure_text(const struct failure *failure)
+{
+    return failure ? failure->text : OUT_OF_MEMORY;
+}
+
 void failure_name_task(const weft_kernel *kernel, const char *file, uint32_t line, const char *what)
 {
     const char *name = kernel && kernel->name ? kernel->name : "(unnamed)";

@@ -10,6 +10,7 @@
 /* Makes a failure of weft_error(), and logs it if it is the first. NULL if memory ran out; the
  * functions below take that too, and then have every task skipped until the next wait. */
 struct failure *failure_create(int status);
+const char *failure_text(const struct failure *failure);
 /* Makes the next failure the first. For the end of a wait at the top level. */
 void failure_rearm_log(void);
 /* Puts the kernel and the place of its submission before weft_error(). `what` is "failed", say. */

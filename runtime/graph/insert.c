@@ -153,6 +153,7 @@ static struct task *task_build(struct context *context, struct submitter *submit
         bytes / PAYLOAD_BYTES_PER_WEIGHT + context->regions.links_made / LINKS_PER_WEIGHT, UINT16_MAX);
     task->commutes = request->flags & TASK_NEEDS_TOKENS;
     task->in_every_scope = false;
+    if (unlikely(request->deferred)) task->deferred = request->deferred;
     if (unlikely(request->failure)) {
         task->failure = request->failure;
         task->flags |= TASK_FAILED;

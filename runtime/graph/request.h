@@ -29,6 +29,7 @@ struct request {
     uint32_t places;
     bool running;            /* it has begun, alone, so it needs no tokens and counts as a writer */
     struct failure *failure; /* it is refused, and only poisons what it would have written */
+    struct weft_deferred *deferred;
 };
 
 /* Fills the request from its first three fields, with the rest zero. If that fails, weft_error() has the

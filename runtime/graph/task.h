@@ -35,6 +35,7 @@ enum task_flag {
     TASK_FAILED = 1 << 7,       /* `failure` is set */
     TASK_HAS_CHILDREN = 1 << 8, /* `children` is set */
     TASK_RETRIED = 1 << 9,      /* a device has refused it once */
+    TASK_DEFERRED = 1 << 10,    /* `deferred` is set */
 };
 
 /* After those of enum weft_mode. */
@@ -93,7 +94,8 @@ struct task {
     uint8_t size_class;
     _Atomic uint8_t chained_on; /* 1 + the device that counts in `covered`, or 0 */
     uint16_t read_args,
-        written_args; /* a bit for each of the first arguments that points to such an access */
+        written_args;   /* a bit for each of the first arguments that points to such an access */
+    atomic_bool urgent; /* it feeds an urgent task, so its priority is raised when it becomes ready */
     struct task *successors[INLINE_SUCCESSORS];
 
     _Alignas(CACHE_LINE) unsigned char payload[INLINE_PAYLOAD]; /* arguments, values, accesses */
@@ -111,7 +113,10 @@ struct task {
     size_t spill_bytes;
 
     struct failure *failure;
-    struct context *children;
+    union {
+        struct context *children;
+        struct weft_deferred *deferred;
+    };
     struct task *next_holder;
     int covered;       /* predecessors in flight on the device of `chained_on` */
     bool chain_listed; /* that device is considering it, and uses `job.links` meanwhile */
@@ -120,6 +125,16 @@ struct task {
 static inline struct task *task_of(const weft_job *job)
 {
     return (struct task *)job;
+}
+
+#define URGENT_PRIORITY (1 << 30)
+
+/* Puts a task in hand before all that have not been raised, and keeps the order among those that have. */
+static inline void task_raise(struct task *task)
+{
+    if (task->job.priority < URGENT_PRIORITY / 2)
+        task->job.priority =
+            URGENT_PRIORITY + (task->job.priority > -URGENT_PRIORITY / 2 ? task->job.priority : 0);
 }
 
 /* What items_prefetch does for a task with no record. */

@@ -1,0 +1,54 @@
+/* For libraries: tasks that end when an outside event does, such as a message or a write to disk.
+ * They occupy no worker, and unlike other tasks they may wait for something that is submitted later. */
+#ifndef WEFT_DEFERRED_H
+#define WEFT_DEFERRED_H
+
+#include <weft.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The progress hook: a writable static object. From the submission of a task that names it to that task's
+ * end, `poll` is called often, whatever the workers are doing. It returns whether anything happened. */
+typedef struct weft_poller {
+    int (*poll)(void) WEFT_UNSET;
+    struct {
+        struct weft_poller *next;
+        size_t tasks;
+        int listed;
+    } internal WEFT_UNSET;
+} weft_poller;
+
+/* One task, usually a field of the library's own record. It stays in place until weft_complete.
+ *
+ * `start` and `poll` functions run on any thread, but never two at once. They may not block, submit, wait
+ * or call weft_fail. */
+typedef struct weft_deferred {
+    /* Called once, when the task's bytes are ready on the host. `failure` is NULL, or says why another task
+     * would have been skipped; this one has then failed too, but must still be completed. */
+    void (*start)(struct weft_deferred *task, const char *failure) WEFT_UNSET;
+    weft_poller *poller WEFT_UNSET; /* may be NULL */
+    int urgent WEFT_UNSET;          /* the tasks that it directly waits for go before others */
+    void *internal WEFT_UNSET;
+} weft_deferred;
+
+/* Like weft_submit. `kernel` only gives the name, and the items are in, out and inout accesses and
+ * weft_here(). If the task is refused, `start` is never called. */
+WEFT_API int weft_submit_deferred(weft_kernel *kernel, weft_deferred *task, const weft_item *items,
+                                  size_t count);
+
+/* Ends a task that has started: well if `failure` is NULL, else as weft_fail would. Any thread may call it.
+ * Outside a `start` or `poll` function, it may call those. */
+WEFT_API void weft_complete(weft_deferred *task, const char *failure);
+
+/* Refuses a library's call as Weft refuses its own: sets weft_error(), has the caller's next wait fail with
+ * the same sentence, poisons the bytes that `items` would have written, and returns `status`. */
+WEFT_API int weft_refuse(const weft_item *items, size_t count, int status, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

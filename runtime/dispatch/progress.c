@@ -1,0 +1,218 @@
+#include "runtime/dispatch/progress.h"
+
+#include "runtime/base/error.h"
+#include "runtime/dispatch/residence.h"
+#include "runtime/graph/failure.h"
+#include "runtime/workers/thread.h"
+
+enum {
+    BUSY_POLL_NS = 20000,
+    /* An idle thread polls for this long after the last event, and then leaves it to the sentry. */
+    VIGIL_NS = 20000000,
+    LEASE_NS = 50000,
+    /* Each of the sentry's looks interrupts a worker, so they thin out while they find nothing. */
+    SHORTEST_NAP_NS = 125000,
+    LONGEST_NAP_NS = 1000000,
+    NAPS_BEFORE_PARKING = 10,
+};
+
+struct progress progress;
+
+static struct {
+    _Alignas(2 * CACHE_LINE) _Atomic(struct task *) inbox; /* to start or to finish, newest first */
+    _Atomic uint64_t polled_at, news_at, leased_at;
+    _Atomic(const struct spin *) keeper; /* the idle thread that stays awake, until its lease runs out */
+    atomic_bool taken;                   /* by the one thread that polls */
+} desk;
+
+static struct {
+    pthread_mutex_t lock;
+    struct bell needed, silent;
+    pthread_t thread;
+    atomic_bool stopping;
+} sentry;
+
+/* It only grows, and outlives the runtime. */
+static _Atomic(weft_poller *) pollers;
+
+void progress_setup(void)
+{
+    progress = (struct progress){0};
+    desk = (__typeof__(desk)){0};
+    sentry = (__typeof__(sentry)){.lock = PTHREAD_MUTEX_INITIALIZER};
+    for (weft_poller *poller = pollers; poller; poller = poller->internal.next) poller->internal.tasks = 0;
+}
+
+void progress_post(struct task *task)
+{
+    struct task *newest = load_relaxed(&desk.inbox);
+    do {
+        task_set_next(task, newest);
+    } while (!atomic_compare_exchange_weak(&desk.inbox, &newest, task));
+}
+
+static bool writes(const struct task *task)
+{
+    for (uint32_t i = 0; i < task->access_count; i++)
+        if (access_writes(&task->accesses[i])) return true;
+    return false;
+}
+
+/* Even one that is skipped gets its bytes, so that it can pass on what a later reader would find there. */
+static void start(struct task *task)
+{
+    bool skipped = run_admit(task, NULL) == START_SKIP;
+    if (context_needs(task->context, ATTENTION_DEVICES) && residence_claim_host(task) == START_PARKED) return;
+    if (writes(task)) atomic_fetch_add(&progress.awaited, 1);
+    const char *failure = skipped ? OUT_OF_MEMORY : NULL;
+    if (task->flags & TASK_FAILED) failure = failure_text(task->failure);
+    task->deferred->internal = task;
+    task->deferred->start(task->deferred, failure);
+}
+
+static void finish(struct task *task)
+{
+    if (writes(task)) atomic_fetch_sub(&progress.awaited, 1);
+    atomic_fetch_sub(&progress.live, 1);
+    run_finish(task, NULL);
+}
+
+static bool empty_inbox(void)
+{
+    bool any = false;
+    for (; load_relaxed(&desk.inbox); any = true) {
+        struct task *oldest = NULL;
+        for (struct task *task = atomic_exchange(&desk.inbox, NULL), *older; task; task = older) {
+            older = task_next(task);
+            task_set_next(task, oldest);
+            oldest = task;
+        }
+        for (struct task *task = oldest, *newer; task; task = newer) {
+            newer = task_next(task);
+            (task->flags & TASK_RAN ? finish : start)(task);
+        }
+    }
+    return any;
+}
+
+static bool desk_take(void)
+{
+    return !load_relaxed(&desk.taken) && !atomic_exchange_explicit(&desk.taken, true, memory_order_acquire);
+}
+
+/* Returns whether anything happened. */
+static bool poll_once(void)
+{
+    if (!desk_take()) return false;
+    bool news = empty_inbox();
+    for (weft_poller *poller = load_acquire(&pollers); poller; poller = poller->internal.next)
+        if (__atomic_load_n(&poller->internal.tasks, __ATOMIC_RELAXED)) news |= poller->poll() != 0;
+    news |= empty_inbox();
+    uint64_t now = clock_ticks();
+    store_relaxed(&desk.polled_at, now);
+    if (news) store_relaxed(&desk.news_at, now);
+    store_release(&desk.taken, false);
+    return news;
+}
+
+static bool is_older(_Atomic uint64_t *time, int64_t ns)
+{
+    return clock_ns_since(load_relaxed(time)) > ns;
+}
+
+void progress_step(void)
+{
+    if (load_relaxed(&desk.inbox) || is_older(&desk.polled_at, BUSY_POLL_NS)) poll_once();
+}
+
+int64_t progress_pause_polling(struct spin *spin)
+{
+    if (poll_once()) return 0;
+    int64_t waited = spin_pause(spin);
+    if (waited < SPIN_BEFORE_SLEEP_NS || is_older(&desk.news_at, VIGIL_NS) ||
+        (load_relaxed(&desk.keeper) != spin && !is_older(&desk.leased_at, LEASE_NS)))
+        return waited;
+    store_relaxed(&desk.keeper, spin);
+    store_relaxed(&desk.leased_at, clock_ticks());
+    return SPIN_BEFORE_SLEEP_NS - 1;
+}
+
+/* Returns once nothing has been live for a while, so that a steady exchange never has to wake it. */
+static void stand_watch(void)
+{
+    long nap = LONGEST_NAP_NS;
+    for (int idle_naps = 0; idle_naps < NAPS_BEFORE_PARKING && !sentry.stopping;) {
+        bell_sleep(&sentry.silent, 0, nap);
+        idle_naps = progress_is_due() ? 0 : idle_naps + 1;
+        bool news = idle_naps == 0 && is_older(&desk.polled_at, SHORTEST_NAP_NS / 2) && poll_once();
+        nap = news ? SHORTEST_NAP_NS : (long)size_min(2 * (size_t)nap, LONGEST_NAP_NS);
+    }
+}
+
+static void *sentry_main(void *unused)
+{
+    topology_bind(&engine.topology, WEFT_NO_WORKER);
+    while (!sentry.stopping) {
+        stand_watch();
+        unsigned token = bell_arm(&sentry.needed);
+        if (!progress_is_due() && !sentry.stopping) bell_sleep(&sentry.needed, token, BELL_NO_TIMEOUT);
+        bell_wake_all(&sentry.needed);
+    }
+    return unused;
+}
+
+static int sentry_start(void)
+{
+    pthread_mutex_lock(&sentry.lock);
+    int status = progress.used ? 0 : thread_start(&sentry.thread, "progress", 0, sentry_main, NULL);
+    progress.used = status == 0;
+    pthread_mutex_unlock(&sentry.lock);
+    return status;
+}
+
+void progress_stop(void)
+{
+    if (!progress.used) return;
+    sentry.stopping = true;
+    bell_ring(&sentry.needed);
+    thread_join(sentry.thread);
+    /* The thread that completed the last task may still be at the desk. */
+    for (struct spin spin = {0}; !desk_take();) spin_pause(&spin);
+}
+
+static void poller_count(weft_poller *poller, int change)
+{
+    if (poller) __atomic_fetch_add(&poller->internal.tasks, (size_t)change, __ATOMIC_RELAXED);
+}
+
+int progress_admit(weft_deferred *deferred)
+{
+    int status = progress.used ? 0 : sentry_start();
+    if (status) return status;
+    weft_poller *poller = deferred->poller;
+    if (poller && !__atomic_load_n(&poller->internal.listed, __ATOMIC_RELAXED) &&
+        !__atomic_exchange_n(&poller->internal.listed, 1, __ATOMIC_RELAXED)) {
+        poller->internal.next = load_relaxed(&pollers);
+        while (!atomic_compare_exchange_weak(&pollers, &poller->internal.next, poller)) continue;
+    }
+    poller_count(poller, 1);
+    atomic_fetch_add(&progress.live, 1);
+    bell_ring(&sentry.needed);
+    return 0;
+}
+
+void progress_retract(weft_deferred *deferred)
+{
+    poller_count(deferred->poller, -1);
+    atomic_fetch_sub(&progress.live, 1);
+}
+
+void weft_complete(weft_deferred *deferred, const char *failure)
+{
+    struct task *task = deferred->internal;
+    poller_count(deferred->poller, -1);
+    if (failure && !(task->flags & TASK_FAILED)) failure_set(task, error_set(WEFT_ETASK, "%s", failure));
+    task->flags |= TASK_RAN;
+    progress_post(task);
+    poll_once();
+}
