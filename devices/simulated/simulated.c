@@ -157,11 +157,11 @@ static int simulated_launch(void *data, const weft_launch *launch, void *tag)
 {
     struct device *device = data;
     const weft_argument *end = launch->arguments + launch->count;
+    int64_t ns = simulated_fleet.kernel_ns(launch, device->index);
     int64_t ready = timeline_now() + llround(device->model->launch_ns);
     for (const weft_argument *argument = launch->arguments; argument != end; argument++)
         ready = later(ready, buffer_free_at(argument->buffer, argument->writes));
-    const struct command *command =
-        engine_queue(&device->engines[KERNELS], ready, simulated_fleet.kernel_ns(launch, device->index), tag);
+    const struct command *command = engine_queue(&device->engines[KERNELS], ready, ns, tag);
     if (!command) return WEFT_ENOMEM;
     for (const weft_argument *argument = launch->arguments; argument != end; argument++)
         buffer_hold(argument->buffer, argument->writes, command->end);

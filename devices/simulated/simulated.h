@@ -15,7 +15,7 @@ struct simulated_device {
 struct simulated_fleet {
     struct simulated_device devices[32];
     int count;
-    /* How long a kernel runs on that device. */
+    /* How long a kernel runs on that device. It is called at the launch, and may spend the driver's time. */
     int64_t (*kernel_ns)(const weft_launch *launch, int device);
 
     /* The back end adds to these. */

@@ -6,7 +6,7 @@
 /* A graphics card on PCIe 3. */
 #define USUAL_MEMORY ((size_t)8 << 30)
 #define USUAL_BANDWIDTH 12.0
-enum { USUAL_LATENCY_NS = 10000, USUAL_LAUNCH_NS = 10000, USUAL_WAKE_NS = 20000 };
+enum { USUAL_LATENCY_NS = 10000, USUAL_LAUNCH_NS = 10000, USUAL_WAKE_NS = 10000 };
 
 struct machine *machine_create(void)
 {

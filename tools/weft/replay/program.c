@@ -19,6 +19,7 @@ struct actor {
 static struct {
     const struct workload *workload;
     weft_kernel *kernels;
+    uint32_t *built_on;   /* the places where each kernel has been launched in this run */
     GHashTable *reducers; /* by the size of an element */
     ARRAY(struct actor) actors;
     int64_t busy_until;
@@ -152,11 +153,16 @@ static void task_run(void *const *arg)
     program.busy_until = timeline_now();
 }
 
-static int64_t task_device_ns(const weft_launch *launch, int device)
+static int64_t task_launch(const weft_launch *launch, int device)
 {
+    size_t kind = workload_device_kind(program.workload, device),
+           kernel = (size_t)(launch->kernel - program.kernels);
+    const struct preparation *preparation = &program.workload->preparations[kind][kernel];
+    bool first = !(program.built_on[kernel] & WEFT_PLACE_DEVICE(device));
+    program.built_on[kernel] |= WEFT_PLACE_DEVICE(device);
     program.device_tasks++;
-    return (int64_t)workload_times(
-        program.workload, weft_arg(launch->arg, 0, uint32_t))[workload_device_kind(program.workload, device)];
+    timeline_spend(first ? preparation->first_ns : preparation->usual_ns);
+    return (int64_t)workload_times(program.workload, weft_arg(launch->arg, 0, uint32_t))[kind];
 }
 
 /* It only marks a kernel as having a device version. */
@@ -215,6 +221,8 @@ static void *actor_main(void *data)
 
 static struct outcome program_run(void)
 {
+    g_autofree uint32_t *built_on = g_new0(uint32_t, array_count(program.workload->trace->kernels) + 1);
+    program.built_on = built_on;
     simulator_forget();
     program.device_tasks = 0;
     int64_t start = program.busy_until = timeline_now();
@@ -243,7 +251,7 @@ static bool recording_switch(const char *path)
 bool program_replay(const struct workload *workload, const struct trial *trial, struct outcome *outcome)
 {
     program_create(workload);
-    simulator_start(workload->machine, task_device_ns);
+    simulator_start(workload->machine, task_launch);
     /* A traced run times every task, and so decides a little differently. All are traced, to be alike. */
     program.failed = weft_init(&(weft_config){.sched = trial->policy, .trace = "/dev/null"}) != 0;
     if (!program.failed) {

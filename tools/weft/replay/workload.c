@@ -1,6 +1,5 @@
 #include "tools/weft/replay/workload.h"
 
-#include "tools/weft/replay/bound.h"
 #include "tools/weft/replay/speedups.h"
 #include <err.h>
 #include <math.h>
@@ -204,6 +203,9 @@ struct workload *workload_create(const struct trace *trace, const struct machine
         workload_free(workload);
         return NULL;
     }
+    for (size_t kind = 1; kind < kinds; kind++)
+        workload->preparations[kind] =
+            preparation_measure(trace, array_at(machine->groups, kind - 1).model.name);
     workload->critical_ns = critical_path(workload);
     workload->area_ns = area(workload);
     return workload;
@@ -212,6 +214,7 @@ struct workload *workload_create(const struct trace *trace, const struct machine
 void workload_free(struct workload *workload)
 {
     graph_free(workload->graph);
+    for (size_t kind = 1; kind < workload->kinds; kind++) g_free(workload->preparations[kind]);
     g_free(workload->times);
     g_free(workload);
 }

@@ -3,7 +3,9 @@
 #ifndef WEFT_TOOL_WORKLOAD_H
 #define WEFT_TOOL_WORKLOAD_H
 
+#include "tools/weft/replay/bound.h"
 #include "tools/weft/replay/machine.h"
+#include "tools/weft/replay/preparation.h"
 #include "tools/weft/trace/graph.h"
 
 struct workload {
@@ -14,6 +16,7 @@ struct workload {
     size_t kinds;
     double
         *times; /* in ns, by step and then by kind; INFINITY where it cannot run, and 0 if it is left out */
+    struct preparation *preparations[BOUND_MAX_KINDS]; /* by kind, and then by kernel */
     uint32_t tasks, left_out;
     double critical_ns, area_ns;
 };
