@@ -171,6 +171,15 @@ static bool watch_own_tasks(struct waiter *waiter)
     return full;
 }
 
+/* While locked. A submitter may hold a lock that another thread's task takes. */
+static void keep_to_own_tasks(struct waiter *waiter)
+{
+    struct station *station = waiter->station;
+    context_reap(station->context);
+    if (station->submitter->load != station->context->load)
+        mark_wanted(waiter, &(struct selection){.submitter = station->submitter});
+}
+
 void await_room(struct station *station)
 {
     struct room_waiter self = {
@@ -186,9 +195,7 @@ void await_room(struct station *station)
         }
         submitter->allowance -= size_min(submitter->allowance, engine.window / 8);
     }
-    context_reap(station->context);
-    if (station->submitter->load != station->context->load)
-        mark_wanted(&self.waiter, &(struct selection){.submitter = station->submitter});
+    keep_to_own_tasks(&self.waiter);
     station_unlock(station);
     TRACE(wait, TRACE_CALL_THROTTLE);
     help_until_over(&self.waiter);
@@ -213,5 +220,8 @@ bool await_catching_up(struct station *station)
                             .is_over = has_caught_up,
                             .prefers_short = true,
                             .patience_ns = CATCH_UP_PATIENCE_NS};
+    station_lock(station);
+    keep_to_own_tasks(&waiter);
+    station_unlock(station);
     return help_until_over(&waiter);
 }

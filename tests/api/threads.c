@@ -183,6 +183,35 @@ START_TEST(a_waiting_thread_stops_no_other)
 }
 END_TEST
 
+static void *leave_queued(void *ran)
+{
+    static long theirs;
+    assert_ok(weft_task(&nothing, weft_out(&theirs, 1), weft_priority(1)));
+    submit_raise(ran, weft_in(&theirs, 1));
+    return NULL;
+}
+
+/* The submitter may hold a lock that such a task takes. */
+START_TEST(a_submission_runs_no_unrelated_task_of_another_thread)
+{
+    runtime_start(1);
+    long x = 0;
+    latch warmed = {0}, ran = {0};
+    for (int i = 0; i < 20000; i++) {
+        assert_ok(weft_task(&nothing, weft_out(&x, 1)));
+        submit_add(&x, 0);
+        submit_raise(&warmed, weft_in(&x, 1));
+    }
+    assert_ok(weft_wait());
+    thread_join(thread_start(leave_queued, &ran));
+    assert_ok(weft_task(&nothing, weft_inout(&x, 1), weft_priority(-1)));
+    for (int i = 0; i < 5000; i++) submit_add(&x, 1);
+    ck_assert_int_eq(latch_count(&ran), 0);
+    assert_ok(weft_wait());
+    ck_assert_int_eq(latch_count(&ran), 1);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("threads");
@@ -193,5 +222,6 @@ Suite *test_suite(void)
     add_test_by_workers(tcase, no_two_threads_share_a_worker_id);
     add_test_by_workers(tcase, a_task_blocked_inside_a_submission_stops_no_other_thread);
     tcase_add_test(tcase, a_waiting_thread_stops_no_other);
+    tcase_add_test(tcase, a_submission_runs_no_unrelated_task_of_another_thread);
     return suite;
 }
