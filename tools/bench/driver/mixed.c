@@ -21,13 +21,13 @@ static const struct {
     bool first; /* it starts with no stored costs */
     bool once;  /* it is slow, and far from the best */
 } columns[COLUMNS] = {
-    [WEFT_LEARNED] = {"weft", "", WEFT},
-    [DMDA] = {"dmda", "STARPU_SCHED=dmda", STARPU},
-    [DMDAS] = {"dmdas", "STARPU_SCHED=dmdas", STARPU},
-    [LWS] = {"lws", "STARPU_SCHED=lws", STARPU, .once = true},
-    [WEFT_FIRST] = {"weft 1st", "", WEFT, .first = true},
-    [DMDA_FIRST] = {"dmda 1st", "STARPU_SCHED=dmda", STARPU, .first = true, .once = true},
-    [DMDAS_FIRST] = {"dmdas 1st", "STARPU_SCHED=dmdas", STARPU, .first = true, .once = true},
+    [WEFT_LEARNED] = {"weft", "", .runtime = WEFT},
+    [DMDA] = {"dmda", "STARPU_SCHED=dmda", .runtime = STARPU},
+    [DMDAS] = {"dmdas", "STARPU_SCHED=dmdas", .runtime = STARPU},
+    [LWS] = {"lws", "STARPU_SCHED=lws", .runtime = STARPU, .once = true},
+    [WEFT_FIRST] = {"weft 1st", "", .runtime = WEFT, .first = true},
+    [DMDA_FIRST] = {"dmda 1st", "STARPU_SCHED=dmda", .runtime = STARPU, .first = true, .once = true},
+    [DMDAS_FIRST] = {"dmdas 1st", "STARPU_SCHED=dmdas", .runtime = STARPU, .first = true, .once = true},
 };
 
 struct tally {
