@@ -4,8 +4,9 @@ if not have_overhead or get_option('b_sanitize') == 'thread'
 endif
 
 overhead_harness = static_library('overhead-harness', 'harness.c', dependencies: [overhead_deps, test_support])
-foreach name : ['estimates', 'tables', 'command']
+foreach name : ['estimates', 'tables', 'command', 'traces']
   test('overhead-' + name,
-    executable('overhead-' + name, name + '.c', link_with: overhead_harness, dependencies: [overhead_deps, test_support, libm]),
+    executable('overhead-' + name, name + '.c', link_with: overhead_harness,
+      dependencies: [weft_overhead, test_support]),
     suite: 'overhead', env: test_env + {'TOOL': weft_tool.full_path()}, depends: weft_tool, timeout: 120)
 endforeach

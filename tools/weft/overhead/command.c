@@ -8,6 +8,7 @@
 #include "launch.h"
 #include "options.h"
 #include "output.h"
+#include "traces.h"
 
 static FILE *file_create(const char *path, const char *mode)
 {
@@ -25,7 +26,8 @@ static void file_close(FILE *file, const char *name)
 static struct runs runs_gather(const struct options *options)
 {
     if (!options->run) {
-        if (options->operands[1]) errx(EXIT_USAGE, "overhead takes one table; to time a command, use --run");
+        if (options->operands[1] || file_is_trace(options->operands[0]))
+            return traces_read(options->operands);
         return table_read(options->operands[0], &options->table);
     }
     /* Measurements can take hours, so earlier ones are never overwritten. */
@@ -65,9 +67,7 @@ int overhead_command(int argc, char **argv)
         file_close(file, options.plot);
     }
     estimate_free(&estimate);
-    g_array_unref(runs.list);
-    g_free(runs.count_name);
-    g_free(runs.value_name);
+    runs_free(&runs);
     options_free(&options);
     return 0;
 }

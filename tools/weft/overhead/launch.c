@@ -68,8 +68,7 @@ static double command_time(char **command, double n)
 struct runs launch_measure(const struct launch *launch)
 {
     g_autoptr(GArray) counts = counts_choose(launch->counts);
-    struct runs runs = {g_array_new(false, false, sizeof(struct run)), MEASURE_SECONDS, g_strdup("workers"),
-                        g_strdup("seconds")};
+    struct runs runs = runs_of_workers();
     if (launch->table) fputs("workers,seconds\n", launch->table);
     /* Round by round, so that a drift in the machine's speed falls on all counts alike. */
     for (int round = 1; round <= launch->repeats; round++) {

@@ -1,6 +1,6 @@
 # libcsv has no pkg-config file.
-overhead_deps = [dependency('gsl', version: '>= 2.5', required: false), dependency('jansson', version: '>= 2.11', required: false),
-  dependency('glib-2.0', version: '>= 2.68', required: false),
+overhead_deps = [dependency('gsl', version: '>= 2.5', required: false),
+  dependency('jansson', version: '>= 2.11', required: false), glib,
   cc.find_library('csv', has_headers: 'csv.h', required: false)]
 
 have_overhead = true
@@ -14,8 +14,8 @@ if not have_overhead
 endif
 
 weft_overhead = declare_dependency(
-  link_with: static_library('weft-overhead', 'chart.c', 'command.c', 'estimate.c', 'fit.c', 'json.c', 'launch.c',
-    'model.c', 'options.c', 'text.c', 'table/heading.c', 'table/layout.c', 'table/mark.c', 'table/number.c',
-    'table/pattern.c', 'table/sheet.c', 'table/table.c', '../plot.c',
-    dependencies: [overhead_deps, weft_internal]),
-  dependencies: overhead_deps)
+  link_with: static_library('weft-overhead', 'account.c', 'chart.c', 'command.c', 'estimate.c', 'fit.c', 'json.c',
+    'launch.c', 'model.c', 'options.c', 'text.c', 'traces.c', 'table/heading.c', 'table/layout.c', 'table/mark.c',
+    'table/number.c', 'table/pattern.c', 'table/sheet.c', 'table/table.c', '../plot.c',
+    dependencies: [overhead_deps, trace_reader]),
+  dependencies: [overhead_deps, trace_reader])

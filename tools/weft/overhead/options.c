@@ -12,11 +12,13 @@ enum { DEFAULT_REPEATS = 3 };
 
 static const char summary[] =
     "Estimates how much of each run is parallel overhead, and predicts other core counts.\n"
-    "TABLE has a column of core counts and one of run times or throughput; - is standard input.";
+    "TABLE has a column of core counts and one of run times or throughput; - is standard input.\n"
+    "Traces, from WEFT_TRACE at different WEFT_WORKERS, also give the measured overhead.";
 static const char examples[] =
     "Examples:\n"
     "  printf 'cores,seconds\\n1,100\\n2,52\\n4,28\\n8,16\\n16,10.5\\n' > times.csv\n"
     "  weft overhead times.csv --predict 64 --plot times.svg\n"
+    "  weft overhead 1.trace 2.trace 4.trace 8.trace\n"
     "  weft overhead --run --workers 1,2,4,8 -- ./solver input.dat\n";
 
 /* Frees the lists. */
@@ -67,7 +69,7 @@ static void options_check(const struct options *options)
     const struct table_options *table = &options->table;
     if (!options->operands || !*options->operands)
         errx(EXIT_USAGE, "overhead needs %s; see weft overhead --help",
-             options->run ? "a command after --run --" : "a table");
+             options->run ? "a command after --run --" : "a table, or traces");
     if (table->time && table->throughput) errx(EXIT_USAGE, "give --time or --throughput, not both");
     if (table->decimal && strcmp(table->decimal, ".") != 0 && strcmp(table->decimal, ",") != 0)
         errx(EXIT_USAGE, "--decimal takes . or , and not \"%s\"", table->decimal);
@@ -111,7 +113,7 @@ struct options options_parse(int argc, char **argv)
     /* Column names are UTF-8 whatever the locale, as the table's are once read. */
     setlocale(LC_CTYPE, "C.UTF-8");
     g_set_prgname("weft overhead");
-    g_autoptr(GOptionContext) context = g_option_context_new("TABLE | --run -- COMMAND...");
+    g_autoptr(GOptionContext) context = g_option_context_new("TABLE | TRACE... | --run -- COMMAND...");
     g_option_context_set_summary(context, summary);
     g_option_context_set_description(context, examples);
     g_option_context_add_main_entries(context, entries, NULL);

@@ -22,6 +22,20 @@ struct runs {
     char *count_name, *value_name; /* owned, and safe to print */
 };
 
+/* None yet, of a program that runs on Weft's workers. */
+static inline struct runs runs_of_workers(void)
+{
+    return (struct runs){g_array_new(false, false, sizeof(struct run)), MEASURE_SECONDS, g_strdup("workers"),
+                         g_strdup("seconds")};
+}
+
+static inline void runs_free(struct runs *runs)
+{
+    g_array_unref(runs->list);
+    g_free(runs->count_name);
+    g_free(runs->value_name);
+}
+
 /* From a time to what the user measures, and back. */
 static inline double measure_convert(enum measure measure, double value)
 {
