@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 /* Time starts above 0, which the runtime takes for "never". */
-enum { START_NS = 1000, PAUSE_NS = 50 };
+enum { START_NS = 1000, HANDOVER_NS = 50, FREE_PAUSES = 4 };
 
 struct strand {
     struct alarm turn; /* first, and told from other alarms by having nothing to ring */
@@ -17,7 +17,7 @@ struct strand {
     pthread_t thread;
     void *(*main)(void *), *data;
     const void *channel;
-    int64_t idle_since;
+    int64_t asleep_since;
     bool finished;
 };
 
@@ -26,6 +26,7 @@ static struct {
     int64_t now, spin_ns, wake_ns;
     struct alarm *agenda; /* by time */
     struct strand *strands, *running, first;
+    int pauses; /* since the baton last could have passed */
     cpu_set_t cpus_before;
 } timeline;
 
@@ -56,6 +57,7 @@ static void baton_await(struct strand *self)
 static void baton_pass(void)
 {
     struct strand *self = timeline.running;
+    timeline.pauses = 0;
     for (struct alarm *alarm; (alarm = timeline.agenda);) {
         alarm_cancel(alarm);
         if (alarm->due > timeline.now) timeline.now = alarm->due;
@@ -108,19 +110,20 @@ int64_t timeline_now(void)
 void timeline_spend(int64_t ns)
 {
     if (ns <= 0) return;
-    timeline.running->idle_since = timeline.now + ns;
     alarm_set(&timeline.running->turn, timeline.now + ns);
     baton_pass();
 }
 
+/* Most pauses are followed by a sleep, and passing the baton for those would double a run's cost. */
 void timeline_pause(void)
 {
-    timeline_spend(PAUSE_NS);
+    if (++timeline.pauses > FREE_PAUSES) timeline_spend(HANDOVER_NS);
 }
 
 void timeline_sleep(const void *channel, int64_t timeout_ns)
 {
     timeline.running->channel = channel;
+    timeline.running->asleep_since = timeline.now;
     if (timeout_ns) alarm_set(&timeline.running->turn, timeline.now + timeout_ns);
     baton_pass();
 }
@@ -129,9 +132,9 @@ void timeline_wake(const void *channel)
 {
     for (struct strand *strand = timeline.strands; strand; strand = strand->next) {
         if (strand->channel != channel) continue;
-        bool sound_asleep = timeline.now - strand->idle_since > timeline.spin_ns;
+        bool sound_asleep = timeline.now - strand->asleep_since > timeline.spin_ns;
         strand->channel = NULL;
-        alarm_set(&strand->turn, timeline.now + PAUSE_NS + (sound_asleep ? timeline.wake_ns : 0));
+        alarm_set(&strand->turn, timeline.now + HANDOVER_NS + (sound_asleep ? timeline.wake_ns : 0));
     }
 }
 

@@ -14,14 +14,14 @@ struct alarm {
     int64_t due;
 };
 
-/* A thread that has been idle for longer than `spin_ns` takes `wake_ns` to wake. */
+/* A thread that has slept for longer than `spin_ns` takes `wake_ns` to wake. */
 void timeline_begin(int64_t spin_ns, int64_t wake_ns);
 /* All other threads have been joined. */
 void timeline_end(void);
 
 int64_t timeline_now(void);
 void timeline_spend(int64_t ns);
-/* Lets the others run, for about as long as a look at another core's data takes. */
+/* For a loop that waits: if it goes on, time passes and the others run. */
 void timeline_pause(void);
 /* A timeout of 0 is none. If every thread sleeps with none, the process aborts. */
 void timeline_sleep(const void *channel, int64_t timeout_ns);
