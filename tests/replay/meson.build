@@ -1,2 +1,13 @@
-test('replay-bound', executable('replay-bound', 'bound.c', dependencies: [area_bound, test_support]),
-  suite: 'replay', env: test_env)
+# Only the simulator has threads for TSan to check.
+single_threaded = get_option('b_sanitize') == 'thread' ? [] : ['bound', 'machine', 'command']
+if not glib.found()
+  subdir_done()
+endif
+
+replay_stage = declare_dependency(
+  link_with: static_library('replay-stage', 'stage.c', dependencies: [weft_replay, test_support]),
+  dependencies: [weft_replay, test_support])
+foreach name : ['simulator'] + single_threaded
+  test('replay-' + name, executable('replay-' + name, name + '.c', dependencies: replay_stage),
+    suite: 'replay', env: test_env + {'TOOL': weft_tool.full_path()}, depends: weft_tool, timeout: 120)
+endforeach
