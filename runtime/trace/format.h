@@ -79,7 +79,13 @@ enum trace_call {
 };
 
 /* A state lasts until its stream's next record. */
-enum trace_state { TRACE_STATE_NONE, TRACE_STATE_SEARCHING, TRACE_STATE_SLEEPING, TRACE_STATE_PREPARING };
+enum trace_state {
+    TRACE_STATE_NONE,
+    TRACE_STATE_SEARCHING,
+    TRACE_STATE_SLEEPING,
+    TRACE_STATE_PREPARING,
+    TRACE_STATE_WRITING
+};
 
 enum trace_engine { TRACE_KERNELS, TRACE_UPLOADS, TRACE_DOWNLOADS, TRACE_MOVES, TRACE_ENGINES };
 

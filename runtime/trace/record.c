@@ -12,9 +12,19 @@ enum { PLAIN_BYTES = 2 + (1 + MAX_FIELDS) * TRACE_NUMBER_BYTES };
         __VA_ARGS__                    \
     }
 
+/* The trace says what it took to write it, so that a report does not blame the program. */
+static NOINLINE void room_make(struct trace_stream *stream)
+{
+    uint64_t start = trace_own_time();
+    trace_stream_flush(stream);
+    if (!start) return;
+    trace_state(stream, start, TRACE_STATE_WRITING, 0);
+    trace_state(stream, trace_own_time(), TRACE_STATE_NONE, 0);
+}
+
 ALWAYS_INLINE uint8_t *room_for(struct trace_stream *stream, size_t bytes)
 {
-    if (unlikely(load_relaxed(&stream->filled) > TRACE_BUFFER_BYTES - bytes)) trace_stream_flush(stream);
+    if (unlikely(load_relaxed(&stream->filled) > TRACE_BUFFER_BYTES - bytes)) room_make(stream);
     return stream->buffer + load_relaxed(&stream->filled);
 }
 

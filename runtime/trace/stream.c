@@ -19,8 +19,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* Under the lock. */
 static struct {
-    int file; /* -1 if there is none, or no more */
-    enum trace_clock clock;
+    int file;               /* -1 if there is none, or no more */
+    enum trace_clock clock; /* fixed while threads record */
     uint64_t first_tick, first_ns;
     struct trace_stream *streams;
 } output = {.file = -1};
@@ -100,6 +100,11 @@ void trace_stream_flush(struct trace_stream *stream)
     stream->written = 0;
     store_relaxed(&stream->filled, 0);
     output_unlock(&was);
+}
+
+uint64_t trace_own_time(void)
+{
+    return output.clock == TRACE_REAL_TIME ? clock_ticks() : 0;
 }
 
 static void *flusher_main(void *data)

@@ -58,6 +58,8 @@ void trace_abandon(void);
 struct trace_stream *trace_stream_open(void);
 struct trace_stream *trace_stream_attach(void);
 void trace_stream_flush(struct trace_stream *stream);
+/* The present in real time, and 0 in virtual time. */
+uint64_t trace_own_time(void);
 
 /* The calling thread's stream, or NULL. */
 ALWAYS_INLINE struct trace_stream *trace_stream_here(void)

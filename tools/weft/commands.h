@@ -5,6 +5,8 @@
 #define EXIT_USAGE 2
 
 int info_command(int argc, char **argv);
+int report_command(int argc, char **argv);
+int export_command(int argc, char **argv);
 int overhead_command(int argc, char **argv);
 int replay_command(int argc, char **argv);
 

@@ -8,6 +8,8 @@ static const struct {
     int (*run)(int argc, char **argv);
 } commands[] = {
     {"info", "cores, memory spaces, devices, schedulers and settings", info_command},
+    {"report", "why a traced run was slow, as text or as a page", report_command},
+    {"export", "a trace for Perfetto, Paje, Graphviz or a spreadsheet", export_command},
     {"overhead", "parallel overhead and predictions, from a few run times", overhead_command},
 #ifdef HAVE_GLIB
     {"replay", "a trace's run on another machine, or under another policy", replay_command},

@@ -4,10 +4,21 @@ if glib.found()
 else
   message('The commands that read traces are left out: they need GLib')
 endif
+jansson = dependency('jansson', version: '>= 2.13', required: false)
+libcsv = cc.find_library('csv', has_headers: 'csv.h', required: false)
+have_report = glib.found() and jansson.found() and libcsv.found()
+if have_report
+  subdir('report')
+  subdir('export')
+else
+  message('weft report and weft export are left out: they need GLib, Jansson and libcsv')
+  weft_report = declare_dependency(sources: files('report/absent.c'))
+  weft_export = declare_dependency()
+endif
 subdir('overhead')
 subdir('replay')
 
 weft_tool = executable('weft', 'main.c', 'info.c', 'replay/describe.c',
   c_args: ['-DWEFT_VERSION="@0@"'.format(meson.project_version()), glib.found() ? '-DHAVE_GLIB' : []],
-  dependencies: [weft_internal, weft_overhead, weft_replay],
+  dependencies: [weft_internal, weft_report, weft_export, weft_overhead, weft_replay],
   install: true)

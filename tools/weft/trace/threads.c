@@ -28,9 +28,11 @@ void thread_account(struct reader *reader, struct stream *stream, uint32_t next_
     struct trace_slice slice = {stream->since, reader->now, next_step, TRACE_IN_RUNTIME};
     uint32_t lane = stream->state ? stream->state_lane : stream->lane;
     if (stream->state) {
-        slice.activity = stream->state == TRACE_STATE_SEARCHING  ? TRACE_IN_SEARCH
-                         : stream->state == TRACE_STATE_SLEEPING ? TRACE_IN_SLEEP
-                                                                 : TRACE_IN_PREPARATION;
+        static const uint8_t activities[] = {[TRACE_STATE_SEARCHING] = TRACE_IN_SEARCH,
+                                             [TRACE_STATE_SLEEPING] = TRACE_IN_SLEEP,
+                                             [TRACE_STATE_PREPARING] = TRACE_IN_PREPARATION,
+                                             [TRACE_STATE_WRITING] = TRACE_IN_RUNTIME};
+        slice.activity = activities[stream->state];
     } else if (!level->waits && lane != TRACE_NONE) {
         level->own += slice.end - slice.start;
         if (array_count(stream->levels) > 1) {
@@ -138,8 +140,9 @@ void state_read(struct reader *reader, struct stream *stream)
     thread_account(reader, stream, TRACE_NONE);
     if (state == TRACE_STATE_PREPARING && who < WEFT_MAX_DEVICES) {
         stream->state_lane = lane_find(reader, TRACE_LANE_DRIVER, (uint32_t)who);
-    } else if (state != TRACE_STATE_NONE && state < TRACE_STATE_PREPARING &&
-               thread_take_seat(reader, stream, who)) {
+    } else if (state == TRACE_STATE_WRITING ||
+               ((state == TRACE_STATE_SEARCHING || state == TRACE_STATE_SLEEPING) &&
+                thread_take_seat(reader, stream, who))) {
         stream->state_lane = stream->lane;
     } else {
         return;

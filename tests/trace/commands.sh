@@ -1,0 +1,82 @@
+#!/usr/bin/env bash
+# Real runs through weft report and weft export, and the exports through the programs that they are for.
+# usage: commands.sh WEFT FAULTS
+# shellcheck source-path=SCRIPTDIR
+weft=$(realpath "$1") faults=$(realpath "$2")
+source "$(dirname "$0")/../project/check.sh"
+export WEFT_WORKERS=2
+
+refuses() { # PATTERN COMMAND...
+    local output
+    ! output=$("${@:2}" 2>&1) && grep -E -- "$1" <<<"$output" || ! echo "got: $output"
+}
+
+counts() { # NUMBER COMMAND...: it prints that many lines.
+    local lines
+    lines=$("${@:2}") && [[ $(wc -l <<<"$lines") == "$1" ]] || ! echo "wanted $1 lines: $lines"
+}
+
+"$faults" ping-pong 1 # so that the kernel is built
+for fault in chain tiny ping-pong imbalance names; do
+    check "$fault runs with a trace" silent env WEFT_TRACE="$fault.trace" "$faults" "$fault"
+done
+check "a chain comes first" prints '^1\. Serial chain: .* through append' "$weft" report chain.trace
+check "tiny tasks come first" prints '^1\. Tiny tasks: Tasks of increment' "$weft" report tiny.trace
+check "ping-pong comes first" prints '^1\. Data ping-pong: .* 200 times' "$weft" report ping-pong.trace
+check "imbalance comes first" prints '^1\. Imbalance: .* of block' "$weft" report imbalance.trace
+
+for trace in names ping-pong chain; do
+    for format in perfetto paje dot csv; do
+        check "$trace exports to $format" silent "$weft" export "$trace.trace" --to $format -o "$trace.$format"
+    done
+done
+
+json_names() {
+    jq -r '.traceEvents[] | select(.cat == "task") | .name' names.perfetto
+}
+cat >names.expected <<'END'
+say "hi"
+say 'hi'
+</script><img src=x onerror="document.title='run'">
+=1+1
+a,b;c\
+\N &amp; #%s
+two lines � µ
+
+@DATA@ <!--
+END
+check "names survive JSON" diff names.expected <(json_names)
+check "each flow has both ends" prints '^\[8,8\]$' jq -c '[("s", "f") as $ph | [.traceEvents[] | select(.ph == $ph)] | length]' names.perfetto
+check "JSON has the transfers" counts 200 jq '.traceEvents[] | select(.cat == "transfer") | .args.bytes' ping-pong.perfetto
+
+dot_names() {
+    dot -Tjson names.dot | jq -r '.objects[] | [._ldraw_[] | .text // empty] | .[:-1] | join("")'
+}
+check "names survive dot" diff names.expected <(dot_names)
+check "dot finds the chain's edges" prints '^119$' jq '.edges | length' <(dot -Tjson chain.dot)
+
+paje_states() { # FILE PATTERN
+    pj_dump "$1" | grep -E "^State, $2"
+}
+check "pj_dump finds each task" counts 68 paje_states chain.paje '.*, (append|prepare)$'
+check "pj_dump finds each upload" counts 100 paje_states ping-pong.paje 'to device 0, .*, transfer$'
+for name in "say 'hi'" "say 'hi' \(1\)" '=1\+1' "a,b;c\\\\" '\\N &amp; #%s'; do
+    check "Paje keeps $name" counts 1 paje_states names.paje ".*, $name\$"
+done
+
+check "CSV has a row for each task" counts 69 cat chain.csv
+for cell in '"say ""hi"""' "\"'=1+1\"" "\"a,b;c\\\"" "\"'@DATA@ <!--\""; do
+    check "CSV has the cell $cell" grep -F ",,$cell," names.csv
+done
+
+head -c 1000000 tiny.trace >cut.trace
+check "a cut trace is reported" prints 'only part of the run: the trace is cut short' "$weft" report cut.trace
+check "the extension names the format" prints '^task,' sh -c "'$weft' export chain.trace -o rows.CSV && cat rows.CSV"
+check "help has an example" prints 'WEFT_TRACE=' "$weft" export --help
+check "a missing trace" refuses '"absent": No such file' "$weft" report absent
+check "another kind of file" refuses 'not a Weft trace' "$weft" report chain.csv -o chain.dot
+check "...leaves the output alone" grep -q digraph chain.dot
+check "no trace" refuses 'takes one trace, but got 0' "$weft" report
+check "an unknown format" refuses 'must be perfetto, paje, dot or csv' "$weft" export chain.trace --to svg
+check "a full disk" refuses 'cannot write "/dev/full": No space' "$weft" report chain.trace -o /dev/full
+check "a trace as the output" refuses 'is a trace, and is not overwritten' "$weft" report chain.trace -o chain.trace

@@ -1,0 +1,37 @@
+/* weft report: why a traced program was slow. */
+#include "tools/weft/commands.h"
+#include "tools/weft/report/page.h"
+#include "tools/weft/trace/output.h"
+
+static const char summary[] =
+    "Says where a traced run lost time, and what to try. With -o it writes one HTML page that\n"
+    "also has a timeline, the critical path, and time by kernel and processor.";
+static const char examples[] = "Example:\n"
+                               "  WEFT_TRACE=run.trace ./solver\n"
+                               "  weft report run.trace -o report.html\n";
+
+int report_command(int argc, char **argv)
+{
+    g_autofree char *path = NULL;
+    const GOptionEntry entries[] = {
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "Write the page here, in place of text",
+         "FILE.html"},
+        {0},
+    };
+    struct trace *trace = trace_load(trace_command_parse(argc, argv, entries, summary, examples));
+    if (!trace) return 1;
+    FILE *out = output_open(path);
+    struct graph *graph = graph_derive(trace);
+    struct analysis *analysis = analysis_create(trace, graph);
+    struct findings findings = findings_draw(analysis);
+    if (path) {
+        page_write(out, analysis, &findings);
+    } else {
+        findings_print(out, &findings);
+    }
+    findings_clear(&findings);
+    analysis_free(analysis);
+    graph_free(graph);
+    trace_free(trace);
+    return !output_close(out, path);
+}
