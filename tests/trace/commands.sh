@@ -8,12 +8,13 @@ export WEFT_WORKERS=2
 
 refuses() { # PATTERN COMMAND...
     local output
-    ! output=$("${@:2}" 2>&1) && grep -E -- "$1" <<<"$output" || ! echo "got: $output"
+    output=$("${@:2}" 2>&1) && return 1
+    echo "got: $output" && grep -qE -- "$1" <<<"$output"
 }
 
 counts() { # NUMBER COMMAND...: it prints that many lines.
     local lines
-    lines=$("${@:2}") && [[ $(wc -l <<<"$lines") == "$1" ]] || ! echo "wanted $1 lines: $lines"
+    lines=$("${@:2}") && echo "wanted $1 lines: $lines" && [[ $(wc -l <<<"$lines") == "$1" ]]
 }
 
 "$faults" ping-pong 1 # so that the kernel is built
@@ -46,7 +47,8 @@ two lines � µ
 @DATA@ <!--
 END
 check "names survive JSON" diff names.expected <(json_names)
-check "each flow has both ends" prints '^\[8,8\]$' jq -c '[("s", "f") as $ph | [.traceEvents[] | select(.ph == $ph)] | length]' names.perfetto
+check "each flow has both ends" prints '^\[8,8\]$' \
+    jq -c '.traceEvents | [map(select(.ph == "s")), map(select(.ph == "f"))] | map(length)' names.perfetto
 check "JSON has the transfers" counts 200 jq '.traceEvents[] | select(.cat == "transfer") | .args.bytes' ping-pong.perfetto
 
 dot_names() {
@@ -68,6 +70,10 @@ check "CSV has a row for each task" counts 69 cat chain.csv
 for cell in '"say ""hi"""' "\"'=1+1\"" "\"a,b;c\\\"" "\"'@DATA@ <!--\""; do
     check "CSV has the cell $cell" grep -F ",,$cell," names.csv
 done
+
+check "phases can be left out" prints '^16 tasks in' "$weft" report imbalance.trace --from 4
+check "...or all but the last" counts 9 "$weft" export imbalance.trace --to csv --from last
+check "...but no more" refuses 'the last phase of "imbalance.trace" is 5' "$weft" report imbalance.trace --from 6
 
 head -c 1000000 tiny.trace >cut.trace
 check "a cut trace is reported" prints 'only part of the run: the trace is cut short' "$weft" report cut.trace

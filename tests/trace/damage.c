@@ -43,7 +43,7 @@ static void sample_create(void)
         device_script(driver, SUBMIT(main, time + 2, &spin, weft_inout(data, 64), weft_grid(8)), time + 100,
                       data);
         trace_task_id last = SUBMIT(main, time + 3, &nothing, weft_in3d(data + 1, 2, 2, 2, 4, 16));
-        trace_wait(main, time + 4, TRACE_CALL_SCOPE_END);
+        trace_wait(main, time + 4, time % 2000 ? TRACE_CALL_SCOPE_END : TRACE_CALL_WAIT);
         script_run(main, last, 0, time + 200, time + 300);
         trace_resume(main, time + 310);
         trace_stream_flush(main);
@@ -66,7 +66,7 @@ static long digest(const uint8_t *data, size_t bytes, enum trace_ending *ending,
     if (!sink) sink = fopen("/dev/null", "w");
     g_autoptr(GError) error = NULL;
     void *exact = g_memdup2(data, bytes); /* so that a sanitizer sees a read past the end */
-    struct trace *trace = trace_parse(exact, bytes, &error);
+    struct trace *trace = trace_parse(exact, bytes, !ending && bytes % 4 == 0, &error);
     g_free(exact);
     *message = trace ? "" : g_intern_string(error->message);
     if (!trace) return -1;

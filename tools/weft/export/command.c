@@ -44,9 +44,9 @@ int export_command(int argc, char **argv)
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "Where to write (default: standard output)", "FILE"},
         {0},
     };
-    const char *input = trace_command_parse(argc, argv, entries, summary, examples);
+    struct trace_input input = trace_command_parse(argc, argv, entries, summary, examples);
     const struct format *format = format_choose(name, path);
-    struct trace *trace = trace_load(input);
+    struct trace *trace = trace_input_load(input);
     if (!trace) return 1;
     FILE *out = output_open(path);
     struct graph *graph = graph_derive(trace);

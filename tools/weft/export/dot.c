@@ -41,10 +41,9 @@ void dot_export(FILE *out, const struct trace *trace, const struct graph *graph)
     fputs("digraph tasks {\n node [shape=box, fontname=\"sans-serif\"];\n", out);
     for (uint32_t node = 0; node < array_count(graph->nodes); node++) {
         progress_step("writing", node, array_count(graph->nodes));
-        const struct trace_step *step =
-            node < array_count(trace->steps) ? &array_at(trace->steps, node) : NULL;
-        if (step && !step_is_task(step)) continue;
-        if (step) {
+        if (node < array_count(trace->steps)) {
+            const struct trace_step *step = &array_at(trace->steps, node);
+            if (!step_is_task(step)) continue;
             task_write(out, trace, step, quoted(&labels, step_name(trace, step)),
                        array_at(graph->nodes, node).critical);
         } else {

@@ -18,7 +18,7 @@ int report_command(int argc, char **argv)
          "FILE.html"},
         {0},
     };
-    struct trace *trace = trace_load(trace_command_parse(argc, argv, entries, summary, examples));
+    struct trace *trace = trace_input_load(trace_command_parse(argc, argv, entries, summary, examples));
     if (!trace) return 1;
     FILE *out = output_open(path);
     struct graph *graph = graph_derive(trace);

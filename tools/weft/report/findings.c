@@ -89,6 +89,7 @@ static struct finding *charge_find(const struct writer *writer, const char *kind
 {
     double most = 0;
     *total = 0;
+    *worst = NULL;
     array_each (usage, writer->analysis->kernels) {
         if (!usage->all.tasks || is_tiny(usage) || is_dwarfed(usage)) continue;
         double cost = 0;
@@ -98,7 +99,7 @@ static struct finding *charge_find(const struct writer *writer, const char *kind
         most = cost;
         *worst = usage;
     }
-    return most > 0 ? finding_add(writer, kind, *total) : NULL;
+    return *worst ? finding_add(writer, kind, *total) : NULL;
 }
 
 static void chain_find(const struct writer *writer)
@@ -283,6 +284,9 @@ static void notes_write(const struct writer *writer)
     struct findings *findings = writer->findings;
     g_autofree char *ending = trace_explain_ending(trace);
     if (ending) array_push(findings->notes, SAY("This is only part of the run: %s.", ending));
+    if (trace->first_phase)
+        array_push(findings->notes, SAY("This starts at phase %u of %u; each weft_wait ends one.",
+                                        trace->first_phase + 1, trace->phases));
     int unfinished = 0;
     array_each (step, trace->steps)
         if (step_is_task(step) && step->unfinished && unfinished++ < MOST_UNFINISHED)

@@ -1,20 +1,35 @@
 #include "tools/weft/trace/output.h"
 
-#include "runtime/trace/format.h"
 #include "tools/weft/commands.h"
 #include "tools/weft/trace/progress.h"
 #include <err.h>
 #include <locale.h>
 
-const char *trace_command_parse(int argc, char **argv, const GOptionEntry *entries, const char *summary,
-                                const char *examples)
+static uint32_t phase_parse(const char *text)
+{
+    guint64 number = 1;
+    if (text && g_ascii_strcasecmp(text, "last") == 0) return TRACE_LAST_PHASE;
+    if (text && !g_ascii_string_to_unsigned(text, 10, 1, INT32_MAX, &number, NULL))
+        errx(EXIT_USAGE, "--from is \"%s\", but must be a phase's number, from 1, or last", text);
+    return (uint32_t)number - 1;
+}
+
+struct trace_input trace_command_parse(int argc, char **argv, const GOptionEntry *entries,
+                                       const char *summary, const char *examples)
 {
     const char *command = argv[0];
     g_autofree char *name = g_strconcat("weft ", command, NULL);
     setlocale(LC_CTYPE, "C.UTF-8");
     g_set_prgname(name);
     g_autoptr(GOptionContext) context = g_option_context_new("TRACE");
+    g_autofree char *from = NULL;
+    const GOptionEntry common[] = {
+        {"from", 0, 0, G_OPTION_ARG_STRING, &from,
+         "Leave out earlier phases, such as a warm-up; each weft_wait ends one", "N|last"},
+        {0},
+    };
     g_option_context_add_main_entries(context, entries, NULL);
+    g_option_context_add_main_entries(context, common, NULL);
     g_option_context_set_description(context, examples);
     g_option_context_set_summary(context, summary);
     GError *error = NULL;
@@ -23,7 +38,18 @@ const char *trace_command_parse(int argc, char **argv, const GOptionEntry *entri
     int first = argc > 1 && strcmp(argv[1], "--") == 0 ? 2 : 1;
     if (argc != first + 1)
         errx(EXIT_USAGE, "%s takes one trace, but got %d; see %s --help", command, argc - first, name);
-    return argv[first];
+    return (struct trace_input){argv[first], phase_parse(from)};
+}
+
+struct trace *trace_input_load(struct trace_input input)
+{
+    struct trace *trace = trace_load_from(input.path, input.first_phase);
+    if (!trace || input.first_phase == TRACE_LAST_PHASE || input.first_phase == trace->first_phase)
+        return trace;
+    warnx("--from is %u, but the last phase of \"%s\" is %u", input.first_phase + 1, input.path,
+          trace->first_phase + 1);
+    trace_free(trace);
+    return NULL;
 }
 
 static bool is_trace(const char *path)

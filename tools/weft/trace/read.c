@@ -19,7 +19,7 @@ static bool task_read(struct reader *reader, struct stream *stream, uint32_t *ta
         return false;
     }
     stream->started = serial;
-    *task = known ? array_at(submitter->tasks, serial) : TRACE_NONE;
+    *task = known && serial >= submitter->forgotten ? array_at(submitter->tasks, serial) : TRACE_NONE;
     return true;
 }
 
@@ -106,12 +106,14 @@ static void streams_read(struct reader *reader)
         if (reader->streams->pdata[i]) thread_close(reader, reader->streams->pdata[i]);
 }
 
-struct trace *trace_parse(const void *data, size_t bytes, GError **error)
+struct trace *trace_parse(const void *data, size_t bytes, uint32_t first_phase, GError **error)
 {
     g_autoptr(GPtrArray) streams = g_ptr_array_new_with_free_func(stream_free);
     g_autoptr(GHashTable) kernels = g_hash_table_new(NULL, NULL), sites = g_hash_table_new(NULL, NULL),
                           regions = g_hash_table_new(NULL, NULL), lanes = g_hash_table_new(NULL, NULL);
     struct reader reader = {.trace = trace_create(),
+                            .first_phase = first_phase,
+                            .phase_is_over = true,
                             .streams = streams,
                             .kernels = kernels,
                             .sites = sites,

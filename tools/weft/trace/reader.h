@@ -33,7 +33,7 @@ struct stream {
     uint8_t type;
     bool ended, postponed;
 
-    uint64_t started;
+    uint64_t started, forgotten; /* serials; tasks below the second are of phases left out */
     uint64_t addresses[TRACE_ADDRESS_SLOTS];
     index_array sites; /* 1 + the site in each slot */
     index_array tasks; /* by serial */
@@ -66,7 +66,8 @@ struct reader {
     int64_t now;
     GPtrArray *streams; /* by number, with gaps */
     GHashTable *kernels, *sites, *regions, *lanes;
-    uint32_t threads;
+    uint32_t threads, first_phase;
+    bool phase_is_over;
     struct engine_queue queues[WEFT_MAX_DEVICES][TRACE_ENGINES];
 };
 

@@ -79,11 +79,35 @@ static struct trace_step *step_add(struct reader *reader, struct stream *stream,
     return &array_last(trace->steps);
 }
 
+/* Forgets all that has happened, unless the phase before is wanted too. */
+static void phase_begin(struct reader *reader)
+{
+    struct trace *trace = reader->trace;
+    reader->phase_is_over = false;
+    if (trace->phases++ == 0 || trace->phases - 1 > reader->first_phase) return;
+    trace->first_phase = trace->phases - 1;
+    trace->task_count = 0;
+    array_resize(trace->steps, 0);
+    array_resize(trace->accesses, 0);
+    array_resize(trace->transfers, 0);
+    array_resize(trace->evictions, 0);
+    array_each (lane, trace->lanes) array_resize(lane->slices, 0);
+    commands_clear(reader);
+    for (guint i = 0; i < reader->streams->len; i++) {
+        struct stream *stream = reader->streams->pdata[i];
+        if (!stream) continue;
+        stream->forgotten = array_count(stream->tasks);
+        stream->since = reader->now;
+        array_each (level, stream->levels) level->step = TRACE_NONE;
+    }
+}
+
 void submit_read(struct reader *reader, struct stream *stream)
 {
     struct trace *trace = reader->trace;
     uint64_t slot = stream_field(stream);
     if (slot >= array_count(stream->sites) || !array_at(stream->sites, slot)) return;
+    if (reader->phase_is_over) phase_begin(reader);
     array_push(stream->tasks, array_count(trace->steps));
     struct trace_step *task = step_add(reader, stream, TRACE_CALL_SUBMIT);
     task->site = array_at(stream->sites, slot) - 1;
@@ -131,6 +155,7 @@ void level_close(struct reader *reader, struct stream *stream)
     step->end = reader->now;
     step->own = level.own;
     step->unfinished = stream->ended;
+    reader->phase_is_over |= step->call == TRACE_CALL_WAIT && step->parent == TRACE_NONE;
     if (!level.waits) reader->trace->end = reader->now;
 }
 

@@ -47,7 +47,7 @@ char *trace_explain_ending(const struct trace *trace)
 }
 
 /* It is read, not mapped, because another run may truncate it meanwhile. */
-struct trace *trace_load(const char *path)
+struct trace *trace_load_from(const char *path, uint32_t first_phase)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *data = NULL;
@@ -58,7 +58,7 @@ struct trace *trace_load(const char *path)
                           : S_ISCHR(status.st_mode) ? "it is a device, not a file"
                                                     : NULL;
     struct trace *trace = !problem && g_file_get_contents(path, &data, &bytes, &error)
-                              ? trace_parse(data, bytes, &error)
+                              ? trace_parse(data, bytes, first_phase, &error)
                               : NULL;
     progress_end();
     if (!trace) {
@@ -70,6 +70,11 @@ struct trace *trace_load(const char *path)
         fprintf(stderr, "weft: warning: %s; going on with the %u tasks that it holds\n", ending,
                 trace->task_count);
     return trace;
+}
+
+struct trace *trace_load(const char *path)
+{
+    return trace_load_from(path, 0);
 }
 
 static uint64_t lane_rank(const struct trace_lane *lane)

@@ -141,6 +141,7 @@ struct trace {
 
     int64_t start, end; /* from the first submission to the end of the last task or transfer */
     uint32_t task_count;
+    uint32_t first_phase, phases;   /* the earlier ones are left out */
     ARRAY(struct trace_step) steps; /* in the order of the calls */
     ARRAY(struct trace_kernel) kernels;
     ARRAY(struct trace_site) sites;
@@ -153,9 +154,13 @@ struct trace {
     GStringChunk *texts;
 };
 
+/* Phases count from 0. One begins with the first submission after a weft_wait at the top level. */
+#define TRACE_LAST_PHASE UINT32_MAX
+
 /* Reads up to the first cut or damage. NULL, with `error` set, if it is no trace or has no readable start. */
-struct trace *trace_parse(const void *data, size_t bytes, GError **error);
+struct trace *trace_parse(const void *data, size_t bytes, uint32_t first_phase, GError **error);
 /* The same for a file. It explains on stderr why it fails, or why the trace is not whole. */
+struct trace *trace_load_from(const char *path, uint32_t first_phase);
 struct trace *trace_load(const char *path);
 void trace_free(struct trace *trace);
 
