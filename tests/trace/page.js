@@ -36,7 +36,8 @@ function pixelAt(x, y) {
  */
 function hoverOver(lane, box) {
     theTimeline.show(lane.ends[box] - lane.length(box), lane.ends[box]);
-    theTimeline.canvas.dispatchEvent(new PointerEvent('pointermove', pointAt(GUTTER + theTimeline.view.width / 2, lane.top + 2)));
+    const middle = pointAt(GUTTER + theTimeline.view.width / 2, lane.top + 2);
+    theTimeline.canvas.dispatchEvent(new PointerEvent('pointermove', middle));
     return byId('tip').hidden ? '' : byId('tip').innerText;
 }
 
@@ -91,7 +92,8 @@ const CASES = {
             frames.push(performance.now() - start);
         }
         frames.sort((a, b) => a - b);
-        return `loaded in ${loaded.toFixed(0)} ms; frames take ${frames[60].toFixed(1)} ms, at most ${frames[119].toFixed(1)}`;
+        return `loaded in ${loaded.toFixed(0)} ms; ` +
+            `frames take ${frames[60].toFixed(1)} ms, at most ${frames[119].toFixed(1)}`;
     },
 };
 

@@ -1,31 +1,17 @@
-#include "tools/weft/report/findings.h"
-
-#include "tools/weft/report/phrases.h"
+/* Ranking the findings, and what is said around them. */
+#include "tools/weft/report/writer.h"
 
 /* What costs less is not worth a change. */
 #define LEAST_SHARE 0.02
-enum { MOST_UNFINISHED = 8, FEWEST_TINY_TASKS = 50 };
+enum { MOST_UNFINISHED = 8 };
 
-struct writer {
-    const struct analysis *analysis;
-    const struct trace *trace;
-    struct findings *findings;
-};
-
-#define SAY(...) phrase(writer->findings->texts, __VA_ARGS__)
-#define TIME(ns) phrase_time(writer->findings->texts, (double)(ns))
-#define BYTES(bytes) phrase_bytes(writer->findings->texts, (double)(bytes))
-#define COUNT(count, noun) phrase_count(writer->findings->texts, count, noun)
-
-/* Such as "41% of worker time". */
-static const char *share_of(const struct writer *writer, double cost)
+const char *share_of(const struct writer *writer, double cost)
 {
     return SAY("%.0f%% of %s time", 100 * cost / writer->analysis->capacity,
                writer->analysis->devices ? "processor" : "worker");
 }
 
-/* NULL if it costs too little to mention. */
-static struct finding *finding_add(const struct writer *writer, const char *kind, double cost)
+struct finding *finding_add(const struct writer *writer, const char *kind, double cost)
 {
     double share = MIN(cost / writer->analysis->capacity, 1);
     if (!(share >= LEAST_SHARE)) return NULL;
@@ -33,244 +19,11 @@ static struct finding *finding_add(const struct writer *writer, const char *kind
     return &array_last(writer->findings->list);
 }
 
-static const char *name_of(const struct writer *writer, const struct kernel_usage *usage)
-{
-    return array_at(writer->trace->kernels, usage - &array_at(writer->analysis->kernels, 0)).name;
-}
-
-static const char *site_of(const struct writer *writer, uint32_t index)
+const char *site_of(const struct writer *writer, uint32_t index)
 {
     const struct trace_site *site = &array_at(writer->trace->sites, index);
     const char *name = array_at(writer->trace->kernels, site->kernel).name, *slash = strrchr(site->file, '/');
     return *site->file ? SAY("%s (%s:%u)", name, slash ? slash + 1 : site->file, site->line) : name;
-}
-
-static double overhead_each(const struct kernel_usage *usage)
-{
-    return usage->charges[CHARGE_OVERHEAD] / (double)MAX(usage->all.tasks, 1);
-}
-
-static bool is_tiny(const struct kernel_usage *usage)
-{
-    return usage->all.tasks >= FEWEST_TINY_TASKS && usage->all.tasks < 2 * usage->tiny_tasks + 1 &&
-           tally_mean(&usage->all) < 4 * TINY_TASK_NS;
-}
-
-static bool is_dwarfed(const struct kernel_usage *usage)
-{
-    return usage->all.tasks >= FEWEST_TINY_TASKS && tally_mean(&usage->all) < overhead_each(usage);
-}
-
-/* All that a kernel of short tasks is charged has that one cause. */
-static void tiny_find(const struct writer *writer)
-{
-    array_each (usage, writer->analysis->kernels) {
-        double cost = 0;
-        for (int charge = 0; charge < CHARGES; charge++) cost += usage->charges[charge];
-        struct finding *finding =
-            is_tiny(usage) || is_dwarfed(usage) ? finding_add(writer, "Tiny tasks", cost) : NULL;
-        if (!finding) continue;
-        finding->claim =
-            SAY("Tasks of %s are %s, which loses %s.", name_of(writer, usage),
-                is_dwarfed(usage) ? "shorter than their overhead" : "too short to share out well",
-                share_of(writer, cost));
-        finding->evidence = SAY("%s of %s take %s each, and %s more to submit, start and trace.",
-                                COUNT(usage->all.tasks, "task"), site_of(writer, usage->site),
-                                TIME(tally_mean(&usage->all)), TIME(overhead_each(usage)));
-        finding->advice =
-            SAY("Give each task more work, for %s or more: larger blocks, or a cut-off in a recursion.",
-                TIME(is_tiny(usage) ? 10 * TINY_TASK_NS : 10 * overhead_each(usage)));
-    }
-}
-
-/* A finding for charges [first, last] of the other kernels, with the one that bears most. */
-static struct finding *charge_find(const struct writer *writer, const char *kind, enum charge first,
-                                   enum charge last, const struct kernel_usage **worst, double *total)
-{
-    double most = 0;
-    *total = 0;
-    *worst = NULL;
-    array_each (usage, writer->analysis->kernels) {
-        if (!usage->all.tasks || is_tiny(usage) || is_dwarfed(usage)) continue;
-        double cost = 0;
-        for (enum charge charge = first; charge <= last; charge++) cost += usage->charges[charge];
-        *total += cost;
-        if (cost <= most) continue;
-        most = cost;
-        *worst = usage;
-    }
-    return *worst ? finding_add(writer, kind, *total) : NULL;
-}
-
-static void chain_find(const struct writer *writer)
-{
-    const struct kernel_usage *usage = NULL;
-    double cost;
-    struct finding *finding = charge_find(writer, "Serial chain", CHARGE_CHAIN, CHARGE_CHAIN, &usage, &cost);
-    if (!finding) return;
-    const struct graph *graph = writer->analysis->graph;
-    finding->claim = SAY("%s is idle behind the critical path through %s.", share_of(writer, cost),
-                         name_of(writer, usage));
-    finding->evidence =
-        SAY("The longest chain has %s that must run one after another. It takes %s of the run's %s, and %s "
-            "of that is in %s.",
-            COUNT(graph->critical_tasks, "task"), TIME(graph->critical_ns),
-            TIME(writer->trace->end - writer->trace->start),
-            TIME(array_at(graph->critical_by_kernel, usage - &array_at(writer->analysis->kernels, 0))),
-            site_of(writer, usage->site));
-    finding->advice = "Split these tasks into independent ones, and declare no more than they touch. If they "
-                      "only accumulate, use "
-                      "weft_reduce. A weft_wait between them also makes a chain.";
-}
-
-static void imbalance_find(const struct writer *writer)
-{
-    const struct kernel_usage *usage = NULL;
-    double cost;
-    struct finding *finding =
-        charge_find(writer, "Imbalance", CHARGE_IMBALANCE, CHARGE_IMBALANCE, &usage, &cost);
-    if (!finding) return;
-    const struct tally *worst = &usage->worst.tally;
-    finding->claim =
-        SAY("%s is idle while the last tasks of %s finish.", share_of(writer, cost), name_of(writer, usage));
-    finding->evidence =
-        SAY("Of %s of %s that could run side by side, the longest takes %s, and the mean is %s.",
-            COUNT(worst->tasks, "task"), site_of(writer, usage->site), TIME(worst->longest),
-            TIME(tally_mean(worst)));
-    finding->advice =
-        SAY("%s Drop waits that the accesses make needless, so that later work fills the gap.",
-            tally_is_uneven(worst) ? "Split the long tasks, or start them first with weft_priority."
-                                   : "Cut the work into more tasks, several for each worker.");
-}
-
-static void places_find(const struct writer *writer, bool on_device)
-{
-    const struct kernel_usage *usage = NULL;
-    double cost;
-    enum charge charge = on_device ? CHARGE_DEVICE_ONLY : CHARGE_CPU_ONLY;
-    struct finding *finding = charge_find(writer, "Placement", charge, charge, &usage, &cost);
-    if (!finding) return;
-    unsigned versions =
-        array_at(writer->trace->kernels, usage - &array_at(writer->analysis->kernels, 0)).processors;
-    bool has_both = versions == (WEFT_CPU | WEFT_OPENCL);
-    finding->claim = SAY("%s is idle because %s runs only on %s.", share_of(writer, cost),
-                         name_of(writer, usage), on_device ? "devices" : "CPU workers");
-    finding->evidence = SAY("%s has tasks to spare, %s.", site_of(writer, usage->site),
-                            has_both    ? "but they are not allowed there"
-                            : on_device ? "but no CPU version"
-                                        : "but no device version");
-    finding->advice =
-        has_both
-            ? "Remove weft_on, or set WEFT_DEVICES=all. If one side is much faster, little is lost."
-            : "Give the kernel a version for the other side. If that would be much slower, little is lost.";
-}
-
-static void overhead_find(const struct writer *writer)
-{
-    const struct kernel_usage *usage = NULL;
-    double cost;
-    struct finding *finding = charge_find(writer, "Overhead", CHARGE_OVERHEAD, CHARGE_STARVED, &usage, &cost);
-    if (finding) {
-        finding->claim = SAY("%s goes to submitting and handing over tasks, most of all those of %s.",
-                             share_of(writer, cost), name_of(writer, usage));
-        finding->evidence =
-            SAY("Tasks of %s take %s each, and %s more to submit, start and trace.",
-                site_of(writer, usage->site), TIME(tally_mean(&usage->all)), TIME(overhead_each(usage)));
-        finding->advice =
-            "Use fewer, longer tasks. If one thread cannot submit fast enough, submit from inside tasks.";
-    }
-    if (!(finding = charge_find(writer, "Late starts", CHARGE_LATE, CHARGE_LATE, &usage, &cost))) return;
-    bool commutes = 2 * usage->commuting_tasks > usage->all.tasks;
-    finding->claim =
-        SAY("%s is idle though tasks of %s are ready.", share_of(writer, cost), name_of(writer, usage));
-    finding->evidence =
-        commutes
-            ? SAY("Tasks of %s have weft_commute accesses, and those on the same bytes run one at a time.",
-                  site_of(writer, usage->site))
-            : SAY("Workers were slow to take tasks of %s: they were asleep, had no core, or were waiting for "
-                  "other tasks.",
-                  site_of(writer, usage->site));
-    finding->advice =
-        commutes ? "Use weft_reduce, or commute on smaller pieces."
-                 : "Check that nothing else runs on these cores, and that WEFT_WORKERS does not exceed them.";
-}
-
-static void serial_find(const struct writer *writer)
-{
-    const struct analysis *analysis = writer->analysis;
-    struct finding *finding = finding_add(writer, "Serial code", analysis->serial_cost);
-    if (!finding) return;
-    const struct trace_slice *longest = &analysis->longest_serial;
-    const struct trace_step *next =
-        longest->what == TRACE_NONE ? NULL : &array_at(writer->trace->steps, longest->what);
-    finding->claim = SAY("%s is idle while the program runs its own code between tasks.",
-                         share_of(writer, analysis->serial_cost));
-    finding->evidence = SAY("That code takes %s. Its longest stretch, %s, comes before %s.",
-                            TIME(analysis->serial_ns), TIME(longest->end - longest->start),
-                            !next                ? "a task"
-                            : step_is_task(next) ? site_of(writer, next->site)
-                                                 : trace_call_name(next->call));
-    finding->advice = "Make tasks of that code too, or submit other work before it and wait later.";
-}
-
-static void crossings_explain(const struct writer *writer, struct finding *finding,
-                              const struct crossing *worst, const struct crossing *sum)
-{
-    const char *user =
-        worst->task == TRACE_NONE
-            ? ""
-            : SAY(" for %s", site_of(writer, array_at(writer->trace->steps, worst->task).site));
-    finding->claim = SAY("The same %s crossed between host and device %s, and such transfers lose %s.",
-                         BYTES(worst->bytes), COUNT(worst->uploads + worst->downloads, "time"),
-                         share_of(writer, sum->cost));
-    finding->evidence = SAY("The bytes at %#" G_GINT64_MODIFIER
-                            "x went up %s%s, and came down %s. In all, repeated transfers moved %s in %s.",
-                            worst->address, COUNT(worst->uploads, "time"), user,
-                            COUNT(worst->downloads, "time"), BYTES(sum->bytes), TIME(sum->ns));
-    finding->advice = "Keep the tasks on these bytes on one side, by giving all their kernels a version "
-                      "there. Between steps, use "
-                      "weft_wait_on(weft_in(...)) on what you need: weft_wait drops the devices' copies.";
-    if (4 * (uint64_t)sum->evictions < sum->uploads) return;
-    finding->kind = "Eviction";
-    finding->advice = SAY("The device's memory is too small: these bytes were evicted %s. Raise "
-                          "WEFT_DEVICE_MEMORY, or finish with "
-                          "each block of data before the next.",
-                          COUNT(sum->evictions, "time"));
-}
-
-static void transfers_find(const struct writer *writer)
-{
-    const struct crossing *worst = NULL;
-    struct crossing repeated = {0}, once = {.cost = writer->analysis->moves_cost};
-    array_each (crossing, writer->analysis->crossings) {
-        struct crossing *sum = crossing_repeats(crossing) ? &repeated : &once;
-        sum->bytes += crossing->bytes * (crossing->uploads + crossing->downloads);
-        sum->uploads += crossing->uploads;
-        sum->evictions += crossing->evictions;
-        sum->ns += crossing->ns;
-        sum->cost += crossing->cost;
-        if (sum == &repeated && (!worst || crossing->cost > worst->cost)) worst = crossing;
-    }
-    struct finding *finding = worst ? finding_add(writer, "Data ping-pong", repeated.cost) : NULL;
-    if (finding) crossings_explain(writer, finding, worst, &repeated);
-    if (!(finding = finding_add(writer, "Transfers", once.cost))) return;
-    finding->claim = SAY("%s is idle while data moves.", share_of(writer, once.cost));
-    finding->evidence = SAY("Data that crosses only once or twice each way moves %s in %s.",
-                            BYTES(once.bytes), TIME(once.ns));
-    finding->advice = "Use more, smaller tasks, so that one's transfers overlap another's kernel, and "
-                      "weft_out for bytes that a task does not read.";
-}
-
-static void build_find(const struct writer *writer)
-{
-    struct finding *finding = finding_add(writer, "Start-up", writer->analysis->build_cost);
-    if (!finding) return;
-    finding->claim = SAY("%s is idle while devices start and kernels are built.",
-                         share_of(writer, writer->analysis->build_cost));
-    finding->evidence = SAY("Opening devices, building kernels and slow .enqueue calls take %s.",
-                            TIME(writer->analysis->build_ns));
-    finding->advice = "This does not grow with the problem, and built kernels are cached. Trace a second "
-                      "run, or a larger one.";
 }
 
 static int finding_compare(const void *a, const void *b)
@@ -349,15 +102,7 @@ struct findings findings_draw(const struct analysis *analysis)
     array_init(findings.list);
     array_init(findings.notes);
     const struct writer writer = {analysis, analysis->trace, &findings};
-    tiny_find(&writer);
-    chain_find(&writer);
-    imbalance_find(&writer);
-    places_find(&writer, false);
-    places_find(&writer, true);
-    overhead_find(&writer);
-    serial_find(&writer);
-    transfers_find(&writer);
-    build_find(&writer);
+    causes_find(&writer);
     findings_rank(&findings);
     notes_write(&writer);
     overview_write(&writer);

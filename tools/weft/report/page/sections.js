@@ -88,7 +88,8 @@ function kernelsFill(run) {
     const rows = run.kernels.flatMap((kernel, i) => [
         row([element('span', swatch(kernelColour(i)), kernel.name), ...cells(kernel), timeText(kernel.longest),
             bar(kernel.processors.map(processor => ({share: processor.ns / most, colour: kernelColour(i)})))]),
-        ...processorsGroup(kernel.processors).map(processor => row([processor.name, ...cells(processor), '', ''], 'tr.part')),
+        ...processorsGroup(kernel.processors)
+            .map(processor => row([processor.name, ...cells(processor), '', ''], 'tr.part')),
     ]);
     byId('kernels').append(table(['Kernel', 'Tasks', 'Time', 'Share', 'Mean', 'Longest', ''], rows));
     if (run.moreKernels) byId('kernels').append(element('p.quiet', `and ${countText(run.moreKernels, 'lesser kernel')}`));
@@ -99,7 +100,8 @@ function criticalFill(run) {
     const whole = Math.max(run.critical, 1);
     const parts = run.kernels.map((kernel, i) => ({name: kernel.name, ns: kernel.critical, colour: kernelColour(i)}));
     const rest = run.critical - parts.reduce((sum, part) => sum + part.ns, 0);
-    parts.push({name: run.moreKernels ? 'the rest' : 'the program, submitting included', ns: rest, colour: 'var(--program)'});
+    const name = run.moreKernels ? 'the rest' : 'the program, submitting included';
+    parts.push({name, ns: rest, colour: 'var(--program)'});
     const rows = parts.filter(part => part.ns > 0).sort((a, b) => b.ns - a.ns).map(part => row([
         element('span', swatch(part.colour), part.name), timeText(part.ns), percentText(part.ns / whole),
         bar([{share: part.ns / whole, colour: part.colour}])]));

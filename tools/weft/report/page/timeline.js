@@ -147,7 +147,8 @@ class Timeline {
         const name = site ? site.name : ACTIVITIES[isTask ? 0 : box.label].name;
         const when = `${timeText(box.length)} from ${timeText(box.start)}, on ${lane.name}`;
         if (box.flags & BOX_MERGED)
-            return [`mostly ${name}`, when, `${countText(box.number)} start here; ${percentText(box.detail / box.length)} busy`];
+            return [`mostly ${name}`, when,
+                `${percentText(box.detail / box.length)} busy; ${box.number} start here`];
         if (!isTask) return box.detail ? [`${name} of ${bytesText(box.detail)}`, when] : [name, when];
         return [
             `${name}, task ${box.number}${box.version ? `, version ${box.version}` : ''}`,
