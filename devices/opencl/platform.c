@@ -9,7 +9,9 @@
 
 enum { MOST_PLATFORMS = 32, MOST_DEVICES = 256, LONGEST_STRING = 1024, MOST_DIMENSIONS = 16 };
 
-#define DEVICE_READ(id, name, into) clGetDeviceInfo(id, name, sizeof(into), &(into), NULL)
+/* A device that a passing failure left out would shift the others' indices. */
+#define TWICE(call) ((call) == CL_SUCCESS ? CL_SUCCESS : (call))
+#define DEVICE_READ(id, name, into) TWICE(clGetDeviceInfo(id, name, sizeof(into), &(into), NULL))
 
 static pthread_mutex_t listed_lock = PTHREAD_MUTEX_INITIALIZER;
 static cl_device_id listed[MOST_DEVICES];
@@ -93,7 +95,7 @@ static int devices_list(cl_device_id ids[MOST_DEVICES])
     cl_uint total = 0;
     for (cl_uint i = 0; i < ocl_least(platform_count, MOST_PLATFORMS) && total < MOST_DEVICES; i++) {
         cl_uint count, room = MOST_DEVICES - total;
-        if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, room, ids + total, &count) == CL_SUCCESS)
+        if (!TWICE(clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, room, ids + total, &count)))
             total += (cl_uint)ocl_least(count, room);
     }
     return (int)total;

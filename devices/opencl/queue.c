@@ -8,6 +8,12 @@
 
 enum { FIRST_CAPACITY = 64 };
 
+/* For the calls without which nothing is known of the commands in flight. If they keep failing, the device is
+ * lost. */
+#define INSIST(device, function, ...)                                \
+    for (int failures = 0; OCL_CALL(device, function, __VA_ARGS__);) \
+        if (!ocl_loss_insist(device, &failures)) return WEFT_EDEVICE
+
 static int queue_grow(ocl_device *device, enum ocl_lane lane)
 {
     ocl_queue *queue = &device->queues[lane];
@@ -26,7 +32,7 @@ static int lane_flush(ocl_device *device, enum ocl_lane lane, uint64_t number)
 {
     ocl_queue *queue = &device->queues[lane];
     if (number <= queue->flushed) return WEFT_OK;
-    if (OCL_CALL(device, clFlush, queue->handle)) return ocl_loss_declare(device);
+    INSIST(device, clFlush, queue->handle);
     queue->flushed = queue->started;
     return WEFT_OK;
 }
@@ -83,8 +89,7 @@ void ocl_queue_tag(ocl_device *device, enum ocl_lane lane, void *tag)
 static int lane_retire(ocl_device *device, enum ocl_lane lane, uint64_t last)
 {
     ocl_queue *queue = &device->queues[lane];
-    if (OCL_CALL(device, clWaitForEvents, 1, &ocl_queue_command(device, lane, last)->event))
-        return ocl_loss_declare(device);
+    INSIST(device, clWaitForEvents, 1, &ocl_queue_command(device, lane, last)->event);
     while (queue->finished < last) {
         const ocl_command *command = ocl_queue_command(device, lane, ++queue->finished);
         if (command->host_use == OCL_HOST_UNPACK) ocl_box_move(&command->box);
@@ -103,9 +108,8 @@ static int lane_advance(ocl_device *device, enum ocl_lane lane)
         const ocl_command *command = ocl_queue_command(device, lane, last + 1);
         if (!ocl_marks_finished(device, &command->after)) break;
         cl_int state;
-        if (OCL_CALL(device, clGetEventInfo, command->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state,
-                     &state, NULL))
-            return ocl_loss_declare(device);
+        INSIST(device, clGetEventInfo, command->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state,
+               &state, NULL);
         if (state > CL_COMPLETE) break;
         if (ocl_check(device, command_names[lane], state)) return ocl_loss_declare(device);
     }

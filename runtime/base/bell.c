@@ -9,7 +9,7 @@
 
 unsigned bell_arm(struct bell *bell)
 {
-    unsigned token = atomic_fetch_or(&bell->rings, 1) | 1;
+    unsigned token = bell_arm_lightly(bell);
     if (!time_base) fence_heavy();
     return token;
 }

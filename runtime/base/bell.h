@@ -17,6 +17,12 @@ unsigned bell_arm(struct bell *bell);
 void bell_sleep(struct bell *bell, unsigned token, int64_t timeout_ns);
 void bell_wake_all(struct bell *bell);
 
+/* For a short sleep that can afford to miss a ring, and so need not interrupt the other cores. */
+static inline unsigned bell_arm_lightly(struct bell *bell)
+{
+    return atomic_fetch_or(&bell->rings, 1) | 1;
+}
+
 static inline bool bell_is_armed(struct bell *bell)
 {
     return load_relaxed(&bell->rings) & 1;

@@ -102,6 +102,8 @@ void await_task(struct station *station, task_ref ref)
 
 /* ---- Waiting for the window ---- */
 
+enum { SPARSE_WATCH_NS = 5000000 };
+
 struct room_waiter {
     struct waiter waiter;
     uint64_t stalled_at; /* when the oldest task was first seen to hold up the rest, or 0 */
@@ -161,7 +163,16 @@ static bool watch_own_tasks(struct waiter *waiter)
     struct station *station = waiter->station;
     struct context *context = station->context;
     station_lock(station);
-    for (size_t i = context->reaped; i < context->issued.count; i++) {
+    /* The window is wide then, and a look at all of it after each task would take a core. So only the task
+     * that should make room is watched, and a timer covers other orders of finishing. */
+    bool sparse = engine.window == LARGEST_WINDOW && context_needs(context, ATTENTION_DEVICES);
+    size_t first = context->reaped, end = context->issued.count;
+    if (sparse && first < end) {
+        first += (end - first) / 4;
+        end = first + 1;
+    }
+    if (sparse) waiter->timeout_ns = SPARSE_WATCH_NS;
+    for (size_t i = first; i < end; i++) {
         struct task *task = context_task(context, context->issued.at[i]);
         if (task->submitter == station->submitter) task_mark(task, context->issued.at[i], STATE_WATCHED);
     }

@@ -72,20 +72,22 @@ static struct task *find_candidate(struct offload *offload)
     return NULL;
 }
 
+static struct task *look_from(struct offload *offload, struct flight *flight)
+{
+    for (; flight; flight = flight->next) cover_new_successors(offload, flight);
+    offload->first_unseen = NULL;
+    return find_candidate(offload);
+}
+
 struct task *chain_next(struct offload *offload)
 {
-    if (!offload->newest) return NULL;
-    /* A wave advances breadth first. */
-    if (!offload->waves.on) cover_new_successors(offload, offload->newest);
-    struct task *task = find_candidate(offload);
-    if (task) return task;
-    for (struct flight *flight = offload->oldest; flight; flight = flight->next)
-        cover_new_successors(offload, flight);
-    return find_candidate(offload);
+    struct task *task = look_from(offload, offload->first_unseen);
+    return task ? task : look_from(offload, offload->oldest);
 }
 
 void chain_uncover(struct offload *offload, struct flight *flight)
 {
+    if (offload->first_unseen == flight) offload->first_unseen = flight->next;
     struct successor_cursor cursor = {0};
     for (struct task *successor;
          (successor = task_next_successor(flight->task, flight->covered.index, &cursor));)

@@ -238,6 +238,7 @@ static bool record_writes(struct offload *offload, const struct flight *flight, 
 static int call_kernel(struct offload *offload, struct flight *flight, const weft_launch *launch)
 {
     struct frame frame = {.task = flight->task, .kernel = flight->task->kernel};
+    outlook_prefetch(flight->task);
     current_frame = &frame;
     TRACE(state, TRACE_STATE_PREPARING, offload->space.device);
     int status = port_launch(&offload->space.port, &flight->batch, launch);

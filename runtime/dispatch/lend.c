@@ -12,29 +12,18 @@ static bool suits_device(const struct offload *offload, const struct shape *shap
            shape->run >= size_min(SMALLEST_LOAN, offload->space.limit / SMALLEST_LOAN_SHARE);
 }
 
-/* Whether the task's accesses to these bytes all have exactly them, and so can share one buffer. */
-static bool stands_alone(const struct task *task, const struct shape *shape, bool *written)
+/* Other cuts of the same bytes could not alias a loan in this task, nor be chained behind it in the next. */
+static struct loan *loan_for(struct offload *offload, struct task *task, const struct shape *shape)
 {
-    for (const struct access *access = task->accesses; access != task->accesses + task->access_count;
-         access++) {
-        if (!access_is_direct(access) || !shape_overlaps(access->shape, shape)) continue;
-        if (!shape_equal(access->shape, shape)) return false;
-        *written |= access_writes(access);
-    }
-    return true;
-}
-
-static struct loan *loan_for(struct offload *offload, const struct task *task, const struct shape *shape)
-{
-    bool written = false;
-    if (!suits_device(offload, shape) || !stands_alone(task, shape, &written)) return NULL;
-    bool has_copy = directory_holders(shape) & space_bit(&offload->space);
-    return loan_take(offload->space.device, shape, written, !has_copy);
+    uint32_t place = space_bit(&offload->space);
+    if (!suits_device(offload, shape) || outlook_is_recut(task, shape, place)) return NULL;
+    return loan_take(offload->space.device, shape, task_writes_over(task, shape),
+                     !(directory_holders(shape) & place));
 }
 
 bool lend_choose(struct offload *offload, struct flight *flight, const weft_launch *launch)
 {
-    const struct task *task = flight->task;
+    struct task *task = flight->task;
     if (!offload->info.borrow_alignment || engine.settings.resilient) return true;
     /* The first attempt may have failed for the loan's sake. */
     bool may_lend = launch->may_borrow && !(task->flags & TASK_RETRIED) && task->access_count <= MOST_LENT &&

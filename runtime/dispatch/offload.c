@@ -7,8 +7,15 @@
 #include "runtime/workers/thread.h"
 #include <string.h>
 
-/* Enough to hide the time it takes to notice a completion, and few enough for priorities to matter. */
-enum { MAX_IN_FLIGHT = 128 };
+/* Enough work is in flight to outlast a late wake, and little enough for priorities to matter. */
+enum { LEAST_DEPTH = 64, MOST_DEPTH = 4096, DEPTH_NS = 20000000 };
+
+static bool is_full(const struct offload *offload)
+{
+    unsigned in_flight = load_relaxed(&offload->in_flight);
+    int64_t each = offload->ns_per_flight;
+    return in_flight >= LEAST_DEPTH && (each == 0 || in_flight >= MOST_DEPTH || in_flight * each >= DEPTH_NS);
+}
 
 static struct flight *flight_new(struct offload *offload, struct task *task, bool chained)
 {
@@ -30,26 +37,31 @@ static void flight_recycle(struct offload *offload, struct flight *flight)
     offload->spare_flights = flight;
 }
 
+/* Once for each kernel. A lost device has a warning of its own. */
+static void warn_of_recovery(struct offload *offload, const struct task *task, const char *remedy)
+{
+    if (offload->space.port.lost || atomic_exchange(&kernel_record(task->kernel)->warned, true)) return;
+    failure_name_task(task->kernel, task->file, task->line, remedy);
+    error_log("warning: %s", weft_error());
+}
+
 /* weft_error() says why the device could not run the task. */
 static void retry_or_fail(struct offload *offload, struct task *task, int status, bool hopeless)
 {
     uint32_t elsewhere = task->job.places & ~space_bit(&offload->space);
+    error_describe("on device %d (%s), %s", offload->space.device, offload->info.name, weft_error());
     if (status != WEFT_EINVAL && !hopeless && !(task->flags & TASK_RETRIED)) {
+        warn_of_recovery(offload, task, "will be tried again");
         task->flags |= TASK_RETRIED;
         ready_push(task, NULL);
         return;
     }
-    error_describe("on device %d (%s), %s", offload->space.device, offload->info.name, weft_error());
     if (status == WEFT_EINVAL || !elsewhere) {
         failure_set(task, status);
         run_finish(task, NULL);
         return;
     }
-    if (!offload->warned && !offload->space.port.lost) {
-        offload->warned = true;
-        failure_name_task(task->kernel, task->file, task->line, "will run elsewhere");
-        error_log("warning: %s", weft_error());
-    }
+    warn_of_recovery(offload, task, "will run elsewhere");
     task->flags &= ~TASK_RETRIED;
     task->job.places = elsewhere;
     ready_push(task, NULL);
@@ -59,6 +71,7 @@ static void retry_or_fail(struct offload *offload, struct task *task, int status
 static void abort_flight(struct offload *offload, struct flight *flight)
 {
     char *cause = strdup(weft_error());
+    port_probe(&offload->space.port);
     for (struct spin spin = {0}; flight->batch.outstanding;) space_idle(&offload->space, &spin);
     launch_settle(flight, false);
     error_describe("%s", cause ? cause : OUT_OF_MEMORY);
@@ -72,6 +85,7 @@ static void flight_append(struct offload *offload, struct flight *flight)
     if (!offload->newest) offload->last_progress = clock_ticks();
     *(offload->newest ? &offload->newest->next : &offload->oldest) = flight;
     offload->newest = flight;
+    if (!offload->first_unseen) offload->first_unseen = flight;
     store_relaxed(&offload->in_flight, load_relaxed(&offload->in_flight) + 1);
 }
 
@@ -95,8 +109,12 @@ static void start(struct offload *offload, struct task *task, bool chained)
         outlook_write_back(flight, space_bit(&offload->space));
         return;
     }
-    bool hopeless = offload->space.port.lost || (flight && flight->hopeless);
+    bool hopeless = flight && flight->hopeless;
     if (flight && status) abort_flight(offload, flight);
+    if (status && !hopeless && offload->space.port.lost) {
+        status = space_check(&offload->space);
+        hopeless = true;
+    }
     if (flight) {
         lend_end(offload, flight);
         flight_recycle(offload, flight);
@@ -132,7 +150,10 @@ static void finish_oldest(struct offload *offload)
     } else {
         /* Unless the host's copy was kept current, the task may have taken effect in part. */
         if (!engine.settings.resilient || (task->flags & TASK_FAILED)) task->job.places = 0;
-        retry_or_fail(offload, task, space_check(&offload->space), true);
+        int status = space_check(&offload->space);
+        if (!engine.settings.resilient)
+            error_describe("%s; with WEFT_RESILIENT=1 the task would run again", weft_error());
+        retry_or_fail(offload, task, status, true);
     }
     flight_recycle(offload, flight);
 }
@@ -146,13 +167,13 @@ static struct task *take(struct offload *offload)
 {
     struct task *task = offload->taken;
     offload->taken = NULL;
-    return task || load_relaxed(&offload->in_flight) >= MAX_IN_FLIGHT ? task : waves_take(offload);
+    return task || is_full(offload) ? task : waves_take(offload);
 }
 
 static bool start_one(struct offload *offload)
 {
     struct task *task = take(offload);
-    bool chained = !task && !engine.settings.resilient && load_relaxed(&offload->in_flight) < MAX_IN_FLIGHT;
+    bool chained = !task && !engine.settings.resilient && !is_full(offload);
     if (chained) task = chain_next(offload);
     if (!task && (task = waves_renew(offload))) chained = false;
     if (task) start(offload, task, chained);
@@ -169,7 +190,7 @@ static bool has_work(void *data)
 /* Starts a few tasks, but stops after a long upload, so that finished ones are not kept waiting. */
 static int start_some(struct offload *offload)
 {
-    enum { STARTS_PER_POLL = 16, BYTES_PER_POLL = 256 << 10 };
+    enum { STARTS_PER_POLL = 64, BYTES_PER_POLL = 256 << 10 };
     const struct port *port = &offload->space.port;
     uint64_t uploaded = load_relaxed(&port->bytes_up);
     int count = 0;
@@ -194,12 +215,14 @@ static int finish_some(struct offload *offload)
  * enough to look again when a part of them should be over. Returns 0 if a nap is not worth it. */
 static int64_t nap_length(const struct offload *offload)
 {
-    enum { SHORTEST_NAP_NS = 20000, LONGEST_NAP_NS = 500000, PART = 4 };
-    if (!offload->oldest || offload->space.downloads) return 0;
+    enum { SHORTEST_NAP_NS = 20000, LONGEST_NAP_NS = 2000000, PART = 4 };
     int64_t each = (int64_t)size_max(offload->ns_per_flight, clock_ns_since(offload->last_progress)), nap = 0;
-    for (const struct flight *flight = offload->oldest; flight->next && nap < LONGEST_NAP_NS;
-         flight = flight->next) {
-        if (outlook_is_awaited_elsewhere(flight->task, space_bit(&offload->space))) break;
+    const struct batch *batch = offload->space.port.oldest;
+    for (const struct flight *flight = offload->oldest; flight && flight->next && nap < LONGEST_NAP_NS;
+         flight = flight->next, batch = batch->newer) {
+        /* Any other batch may be a download that somebody is waiting for. */
+        if (batch != &flight->batch || outlook_is_awaited_elsewhere(flight->task, space_bit(&offload->space)))
+            break;
         nap += each / PART;
     }
     return nap < SHORTEST_NAP_NS ? 0 : (int64_t)size_min(nap, LONGEST_NAP_NS);

@@ -50,8 +50,9 @@ struct offload {
     pthread_t thread;
     atomic_bool stopping;
     atomic_uint in_flight;
-    bool opened, warned;
+    bool opened;
     struct flight *oldest, *newest, *spare_flights;
+    struct flight *first_unseen; /* from here on, chaining has not looked at any successor */
     struct task *first_candidate, *last_candidate; /* for chaining */
     struct task *taken;                            /* found by the last look before a sleep */
     uint64_t last_finish;
@@ -89,9 +90,15 @@ void lend_end(struct offload *offload, struct flight *flight);
 
 /* ---- outlook.c ---- */
 
+bool task_writes_over(const struct task *task, const struct shape *shape);
 /* Whether a successor that can run only in `place` writes bytes that this access writes. */
 bool outlook_is_rewritten(struct task *task, const struct access *access, uint32_t place);
+/* Whether the task, or a successor that can run in `place`, has an access that overlaps the shape and
+ * differs. */
+bool outlook_is_recut(struct task *task, const struct shape *shape, uint32_t place);
 bool outlook_is_awaited_elsewhere(struct task *task, uint32_t place);
+/* Warms the cache with the next two tasks of a chain, while the driver is called for this one. */
+void outlook_prefetch(struct task *task);
 /* Asks for the download of outputs that the host or another device is going to need. */
 void outlook_write_back(struct flight *flight, uint32_t place);
 

@@ -1,7 +1,7 @@
 /* What a device's task can tell from its successors, which stay live for as long as it does. */
 #include "runtime/dispatch/offload.h"
 
-static bool writes_over(const struct task *task, const struct shape *shape)
+bool task_writes_over(const struct task *task, const struct shape *shape)
 {
     for (const struct access *access = task->accesses; access != task->accesses + task->access_count;
          access++)
@@ -16,7 +16,27 @@ bool outlook_is_rewritten(struct task *task, const struct access *access, uint32
     uint64_t state = load_acquire(&task->state);
     struct successor_cursor cursor = {0};
     for (struct task *successor; (successor = task_next_successor(task, state, &cursor));)
-        if (successor->job.places == place && writes_over(successor, access->shape)) return true;
+        if (successor->job.places == place && task_writes_over(successor, access->shape)) return true;
+    return false;
+}
+
+static bool cuts(const struct task *task, const struct shape *shape)
+{
+    for (const struct access *access = task->accesses; access != task->accesses + task->access_count;
+         access++)
+        if (access_is_direct(access) && !shape_equal(access->shape, shape) &&
+            shape_overlaps(access->shape, shape))
+            return true;
+    return false;
+}
+
+bool outlook_is_recut(struct task *task, const struct shape *shape, uint32_t place)
+{
+    if (cuts(task, shape)) return true;
+    uint64_t state = load_acquire(&task->state);
+    struct successor_cursor cursor = {0};
+    for (struct task *successor; (successor = task_next_successor(task, state, &cursor));)
+        if ((successor->job.places & place) && cuts(successor, shape)) return true;
     return false;
 }
 
@@ -27,6 +47,21 @@ bool outlook_is_awaited_elsewhere(struct task *task, uint32_t place)
     for (struct task *successor; (successor = task_next_successor(task, state, &cursor));)
         if (successor->job.places != place) return true;
     return false;
+}
+
+static void bytes_prefetch(const void *start, const void *end)
+{
+    for (const char *line = start; line < (const char *)end; line += CACHE_LINE) __builtin_prefetch(line);
+}
+
+void outlook_prefetch(struct task *task)
+{
+    struct successor_cursor cursor = {0};
+    struct task *next = task_next_successor(task, load_acquire(&task->state), &cursor);
+    if (!next || !next->kernel || !next->item_count) return;
+    bytes_prefetch(next->arg, next->items + next->item_count);
+    next = task_next_successor(next, load_acquire(&next->state), &(struct successor_cursor){0});
+    if (next) bytes_prefetch(next, next + 1);
 }
 
 static bool fetch_part(struct shape_sink *sink, const struct shape *part, bool inside)
@@ -62,7 +97,7 @@ void outlook_write_back(struct flight *flight, uint32_t place)
         struct successor_cursor cursor = {0};
         for (struct task *successor; (successor = task_next_successor(task, state, &cursor));) {
             /* What follows a join is unknown. */
-            is_final = is_final && successor->kernel && !writes_over(successor, access->shape);
+            is_final = is_final && successor->kernel && !task_writes_over(successor, access->shape);
             if (!(successor->job.places & place)) fetch_what_is_read(successor, access->shape);
         }
         if (!is_final) continue;

@@ -69,6 +69,8 @@ void port_open(struct port *port, int index)
     port->host.self = port;
     port->host.completed = on_completed;
     port->host.wake = on_wake;
+    if (port->backend->open(index, &port->host, &port->device) == 0) return;
+    port_close(port);
     if (port_check(port, port->backend->open(index, &port->host, &port->device)))
         port_lose(port, weft_error());
 }
@@ -101,22 +103,26 @@ int port_launch(struct port *port, struct batch *batch, const weft_launch *launc
 
 static void poll_device(struct port *port, bool sleeping)
 {
-    if (port->oldest && port->backend->poll(port->device, sleeping) != 0)
-        port_lose(port, port->backend->error(port->device));
+    if (port->backend->poll(port->device, sleeping) != 0) port_lose(port, port->backend->error(port->device));
 }
 
 void port_poll(struct port *port)
 {
-    poll_device(port, false);
+    if (port->oldest) poll_device(port, false);
+}
+
+void port_probe(struct port *port)
+{
+    if (!port->lost) poll_device(port, false);
 }
 
 void port_idle(struct port *port, struct spin *spin, bool timed, bool (*has_work)(void *data), void *data)
 {
     int64_t waited = spin_pause(spin);
     if (waited < SPIN_BEFORE_SLEEP_NS) return;
-    unsigned token = bell_arm(&port->bell);
     const struct batch *oldest = port->oldest;
-    poll_device(port, true);
+    unsigned token = bell_arm(&port->bell);
+    if (oldest) poll_device(port, true);
     if (oldest != port->oldest || has_work(data)) return;
     size_t timeout = size_min(size_max((size_t)waited / SLEEP_FRACTION, SHORTEST_SLEEP_NS), LONGEST_SLEEP_NS);
     bell_sleep(&port->bell, token, oldest || timed ? (int64_t)timeout : BELL_NO_TIMEOUT);
@@ -124,6 +130,6 @@ void port_idle(struct port *port, struct spin *spin, bool timed, bool (*has_work
 
 void port_nap(struct port *port, int64_t ns, bool (*has_work)(void *data), void *data)
 {
-    unsigned token = bell_arm(&port->bell);
+    unsigned token = bell_arm_lightly(&port->bell);
     if (!has_work(data)) bell_sleep(&port->bell, token, ns);
 }

@@ -29,7 +29,7 @@ struct port {
     _Atomic uint64_t bytes_up, bytes_down, bytes_within;
 };
 
-/* `port->backend` and the settings in `port->host` are set. If this fails, the port is lost. */
+/* `port->backend` and the settings in `port->host` are set. If this fails twice, the port is lost. */
 void port_open(struct port *port, int index);
 void port_close(struct port *port);
 /* Passes on what the back end returned, and for a failure sets weft_error() to its reason. */
@@ -49,6 +49,8 @@ static inline bool port_has_passed(const struct port *port, uint64_t serial)
 }
 
 void port_poll(struct port *port);
+/* After a refusal: finds out whether the device is lost, even if nothing is in flight. */
+void port_probe(struct port *port);
 
 /* One step of waiting: spins at first, and later sleeps unless `has_work` finds some at the last moment.
  * `timed` keeps the sleep short even if nothing is in flight. */

@@ -19,7 +19,6 @@ struct space {
     uint64_t pin;        /* mirrors pinned by this number are the current task's */
     uint64_t wave;       /* mirrors kept in this one are the last to be evicted */
     bool has_overflowed; /* current data has had to make room */
-    unsigned downloads;  /* under way */
     size_t tidy_at_count, tidy_at_bytes;
     bool forgotten; /* the directory knows that it is lost */
     /* Receives the tasks that were parked on downloads that have ended, if any. */

@@ -37,7 +37,6 @@ static void on_downloaded(struct batch *batch)
         directory_unlock();
         landing->space->on_landing(&ready);
     }
-    landing->space->downloads--;
     free(landing);
 }
 
@@ -49,7 +48,6 @@ static void start_download(struct space *space, struct download *download)
         landing = malloc(sizeof *landing);
     int status = landing ? WEFT_EDEVICE : error_no_memory();
     if (landing) {
-        space->downloads++;
         batch_open(&space->port, &landing->batch, on_downloaded);
         for (int attempt = 0; attempt < DOWNLOAD_ATTEMPTS && status; attempt++)
             status = transfer(space, &landing->batch, &download->entry.shape, false);

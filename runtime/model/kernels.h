@@ -31,6 +31,7 @@ struct kernel_record {
     char *name;
     struct tally *tallies; /* for each worker and then each device, if statistics are kept */
     void *device_memos[WEFT_MAX_DEVICES];
+    atomic_bool warned; /* that a device could not run it */
     /* Recent time in excess of each threshold. Racing updates may lose a sample, which does no harm. */
     _Atomic int32_t debt[SIZE_CLASSES][GRADES];
 };

@@ -2,9 +2,13 @@
 oclgrind_runs = find_program('oclgrind', required: false).found() and get_option('b_sanitize') == 'none'
 oclgrind_wrapper = find_program('oclgrind.sh')
 
-opencl_rig = static_library('opencl-rig', 'rig.c', 'folder.c', dependencies: [test_support, weft_internal])
+kernels_flag = '-DKERNELS="@0@"'.format(meson.current_source_dir() / 'kernels')
+opencl_rig = static_library('opencl-rig', 'rig.c', 'folder.c', 'programs.c', c_args: kernels_flag,
+  dependencies: [test_support, weft_internal])
 
-# Each program, and what it runs on.
+two_pocl_devices = {'OCL_ICD_VENDORS': 'pocl.icd', 'POCL_DEVICES': 'pthread pthread'}
+
+# Each program, and what it runs on. The suite `driver` needs only one device, of any driver.
 opencl_programs = {
   'source': ['plain'],
   'commands': ['plain', 'layer', 'oclgrind'],
@@ -12,21 +16,24 @@ opencl_programs = {
   'preparing': ['plain', 'layer', 'oclgrind'],
   'cache': ['layer', 'oclgrind'],
   'tasks': ['plain', 'layer', 'oclgrind'],
+  'eviction': ['plain', 'layer'],
+  'traffic': ['layer'],
+  'faults': ['layer'],
   'discrete': ['layer'],
   'rules': ['layer'],
 }
 
 foreach name, places : opencl_programs
   program = executable('opencl-' + name, name + '.c',
-    c_args: '-DKERNELS="@0@"'.format(meson.current_source_dir() / 'kernels'),
+    c_args: kernels_flag,
     link_with: [opencl_rig, gpu_layer],
-    dependencies: [test_support, name == 'tasks' ? opencl : weft_internal])
+    dependencies: [test_support, name in ['tasks', 'eviction', 'traffic', 'faults'] ? opencl : weft_internal])
   if 'plain' in places
-    test('opencl-' + name, program, suite: 'opencl', timeout: 600, env: test_env)
+    test('opencl-' + name, program, suite: ['opencl', 'driver'], timeout: 600, env: test_env)
   endif
   if 'layer' in places
     test('opencl-' + name + '-layer', program, suite: 'opencl', timeout: 600,
-      env: test_env + gpu_layer_env + (name == 'rules' ? {'POCL_DEVICES': 'pthread pthread'} : {}))
+      env: test_env + gpu_layer_env + (name in ['rules', 'traffic', 'faults'] ? two_pocl_devices : {}))
   endif
   if 'oclgrind' in places and oclgrind_runs
     test('opencl-' + name + '-oclgrind', oclgrind_wrapper, args: program, suite: ['opencl', 'oclgrind'],

@@ -73,15 +73,4 @@ void rig_expect(int status, int expected, const char *fragment, const char *file
 #define assert_accepted(call) rig_expect(call, WEFT_OK, NULL, __FILE__, __LINE__)
 #define assert_refused(call, code, fragment) rig_expect(call, code, fragment, __FILE__, __LINE__)
 
-/* Changes one of the layer's settings, which has no effect without the layer. */
-#define LAYER_SET(field, value)                        \
-    do {                                               \
-        gpu_layer_settings changed_ = gpu_layer_get(); \
-        changed_.field = (value);                      \
-        gpu_layer_set(&changed_);                      \
-    } while (0)
-
-/* Long enough that only gpu_layer_hurry ends a command. */
-#define FOREVER_US 3600000000ULL
-
 #endif

@@ -220,6 +220,7 @@ START_TEST(faults_strike_where_they_are_set)
     write_start();
     clFlush(first);
     LAYER_SET(lose_at, gpu_layer_count().calls + 1);
+    ck_assert_int_eq(clFlush(first) != 0, _i == 0);
     ck_assert_int_eq(status_get() < 0, _i == 0);
     ck_assert_int_eq(clFinish(first) != 0, _i == 0);
 }

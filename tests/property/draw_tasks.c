@@ -98,7 +98,7 @@ void draw_task(generator *g, const territory *where, step *task)
     if (task->fault != FAULT_FAILS && !confined && draw_chance(g, s->portable)) {
         task->signature = &signatures[draw_below(g, SIGNATURE_KINDS)];
         task->witnessed = draw_chance(g, 500);
-        if (g->limit.devices && draw_chance(g, 700))
+        if (g->limit.devices && !g->limit.devices_fail && draw_chance(g, 700))
             task->place = PLACE_OPENCL + draw_below(g, 1 + g->limit.devices);
     } else {
         task->witnessed = true;

@@ -4,6 +4,7 @@
  *   PROPERTY_PROGRAMS  how many programs to run (100)
  *   PROPERTY_STEPS     roughly the most steps in one (no limit)
  *   PROPERTY_DEVICES   how many devices the runtime must have and use (0)
+ *   PROPERTY_FAULTS    1 if devices may fail: no task is tied to one, and each program has a fresh runtime
  *   PROPERTY_PRINT     1 prints each program before it runs, for a crash or a hang
  */
 #include "program.h"
@@ -128,14 +129,15 @@ static void seed_run(uint32_t seed, limits limit)
 int main(void)
 {
     uint32_t first = setting("PROPERTY_SEED", 1), count = setting("PROPERTY_PROGRAMS", 100);
-    limits limit = {(int)setting("PROPERTY_DEVICES", 0), setting("PROPERTY_STEPS", UINT32_MAX)};
+    limits limit = {(int)setting("PROPERTY_DEVICES", 0), setting("PROPERTY_STEPS", UINT32_MAX),
+                    setting("PROPERTY_FAULTS", 0)};
     printing = setting("PROPERTY_PRINT", 0);
 
     require(weft_init(NULL) == WEFT_OK, "the runtime starts");
     require(weft_device_count() == limit.devices, "it has as many devices as PROPERTY_DEVICES says");
     for (uint32_t i = 0; i < count; i++) {
         seed_run(first + i, limit);
-        if (i % RESTART_PERIOD == RESTART_PERIOD - 1)
+        if (limit.devices_fail || i % RESTART_PERIOD == RESTART_PERIOD - 1)
             require(weft_shutdown() == WEFT_OK && weft_init(NULL) == WEFT_OK, "it starts again");
     }
     require(weft_shutdown() == WEFT_OK, "it stops");

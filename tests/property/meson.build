@@ -4,7 +4,7 @@ property = executable('property',
   c_args: '-DMIX_PATH="@0@"'.format(meson.current_source_dir() / 'mix.h'),
   dependencies: weft)
 
-two_devices = {'POCL_DEVICES': 'pthread pthread', 'WEFT_DEVICES': 'all', 'PROPERTY_DEVICES': '2'}
+two_devices = two_pocl_devices + {'WEFT_DEVICES': 'all', 'PROPERTY_DEVICES': '2'}
 
 foreach workers : ['1', '2', '16']
   test('property-workers-' + workers, property, suite: 'property', timeout: 600,
@@ -15,17 +15,28 @@ endforeach
 
 # Each on programs of its own, under the layer that poses as a GPU. Slow kernels keep many tasks in flight.
 tight = {'WEFT_DEVICE_MEMORY': '16K'}
+faulty = {'PROPERTY_FAULTS': '1', 'WEFT_SCHED': 'ws'}
 posed = {
   'discrete': {'GPU_LAYER_KERNEL_US': '20'},
   'eviction': tight,
   'shared-memory': tight + {'GPU_LAYER_UNIFIED': '1', 'GPU_LAYER_ALIGNMENT': '1', 'GPU_LAYER_KERNEL_US': '20'},
   'blocking': {'WEFT_BLOCKING_KERNELS': '1'},
-  'resilient': tight + {'WEFT_RESILIENT': '1'},
+  'refusals': tight + faulty + {'GPU_LAYER_REFUSE_EVERY': '101'},
+  'loss': tight + faulty + {'WEFT_RESILIENT': '1', 'GPU_LAYER_FAIL_EVERY': '307'},
 }
 seed = 1000
 foreach name, settings : posed
   test('property-' + name, property, suite: ['property', 'opencl'], timeout: 600, depends: gpu_layer,
     env: test_env + two_devices + gpu_layer_env + settings + {'WEFT_WORKERS': '2', 'GPU_LAYER_CHECK_LEAKS': '1',
-      'PROPERTY_SEED': seed.to_string(), 'PROPERTY_PROGRAMS': '25'})
+      'PROPERTY_SEED': seed.to_string(), 'PROPERTY_PROGRAMS': '15',
+      'PROPERTY_STEPS': '1200'})
   seed += 1000
 endforeach
+
+one_device = test_env + tight + {'WEFT_DEVICES': '0', 'PROPERTY_DEVICES': '1'}
+test('property-first-device', property, suite: ['property', 'opencl', 'driver'], timeout: 600,
+  env: one_device + {'PROPERTY_PROGRAMS': '15', 'PROPERTY_STEPS': '1200'})
+if oclgrind_runs
+  test('property-oclgrind', oclgrind_wrapper, args: property, suite: ['property', 'opencl', 'oclgrind'], timeout: 600,
+    env: one_device + {'PROPERTY_PROGRAMS': '5', 'PROPERTY_STEPS': '60'})
+endif

@@ -106,6 +106,7 @@ typedef struct program {
 typedef struct limits {
     int devices;
     uint32_t steps;
+    bool devices_fail; /* so every task must be free to run on the CPU */
 } limits;
 
 /* elements.c */

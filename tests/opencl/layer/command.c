@@ -61,6 +61,8 @@ cl_int command_begin(command *c)
     object *queue;
     cl_int code = c->blocking ? callback_forbid("a blocking call") : CL_SUCCESS;
     if (!code) code = object_admit(c->queue, KIND_QUEUE, &queue);
+    static uint64_t attempts;
+    if (!code && settings.refuse_every && ++attempts % settings.refuse_every == 0) code = CL_OUT_OF_RESOURCES;
     if (!code) {
         object *event = c->record = object_add(NULL, KIND_EVENT, queue->context);
         event->as_event.queue = object_hold(queue);
@@ -103,7 +105,8 @@ static void command_record(const command *c)
     }
     event->handle = c->event;
     event->as_event.duration = command_duration(c);
-    event->as_event.failed = counts.commands == settings.fail_command;
+    event->as_event.failed = counts.commands == settings.fail_command ||
+                             (settings.fail_every && counts.commands % settings.fail_every == 0);
     queue->as_queue.clock = event->as_event.clock;
     queue->as_queue.failed = event->as_event.failed || event->as_event.stuck;
     *(queue->as_queue.unflushed ? &queue->as_queue.last_unflushed->as_event.next_unflushed

@@ -43,6 +43,8 @@ static void variable_read(const char *assignment)
         SETTING(fail_call),
         SETTING(fail_from),
         SETTING(fail_command),
+        SETTING(fail_every),
+        SETTING(refuse_every),
         SETTING(lose_at),
         SETTING(lose_device),
         SETTING(check_leaks),

@@ -45,10 +45,13 @@ typedef struct gpu_layer_settings {
     uint64_t transfer_us_per_mib;
     uint64_t callback_delay_us;
 
-    /* Calls and commands count from 1, and 0 means never. Retains and releases neither count nor fail. */
+    /* Calls and commands count from 1, and 0 means never. Retains and releases neither count nor fail.
+     * Nor does a poll count that finds its command unfinished, since there may be any number of those. */
     uint64_t fail_call;    /* this call fails, with CL_OUT_OF_RESOURCES */
     uint64_t fail_from;    /* this call and all later ones fail */
     uint64_t fail_command; /* this command is accepted and then fails; those behind it never end */
+    uint64_t fail_every;   /* so does each command whose number is a multiple of this */
+    uint64_t refuse_every; /* one in so many attempts to enqueue is refused */
     uint64_t lose_at;      /* from this call on, one device fails its calls and unfinished commands */
     uint64_t lose_device;  /* which, in the order that clGetDeviceIDs lists them from 0 */
 
@@ -84,5 +87,16 @@ GPU_LAYER_API const char *gpu_layer_violation(void);
 /* Ends the simulated time of all flushed commands now. With a very long `kernel_us`, a test can so hold
  * kernels for just as long as it wants. */
 GPU_LAYER_API void gpu_layer_hurry(void);
+
+/* Changes one of the layer's settings, which has no effect without the layer. */
+#define LAYER_SET(field, value)                        \
+    do {                                               \
+        gpu_layer_settings changed_ = gpu_layer_get(); \
+        changed_.field = (value);                      \
+        gpu_layer_set(&changed_);                      \
+    } while (0)
+
+/* Long enough that only gpu_layer_hurry ends a command. */
+#define FOREVER_US 3600000000ULL
 
 #endif

@@ -82,7 +82,9 @@ cl_int event_status(const object *event)
 void event_check_release(const object *event)
 {
     /* A program that has been told of a fault may give its reads up. */
-    if (settings.fail_call || settings.fail_from || settings.fail_command || settings.lose_at) return;
+    if (settings.fail_call || settings.fail_from || settings.fail_command || settings.fail_every ||
+        settings.refuse_every || settings.lose_at)
+        return;
     if (event->as_event.engine == ENGINE_DOWNLOAD && event->as_event.seen_complete &&
         !event_was_awaited(event))
         rule_break(0, "a read was polled to CL_COMPLETE but never waited for");
@@ -138,14 +140,16 @@ static cl_int CL_API_CALL event_describe(cl_event handle, cl_event_info name, si
 {
     LOCKED;
     object *event;
-    cl_int code = object_find(handle, KIND_EVENT, &event) ?: call_admit(NULL);
+    cl_int code = object_find(handle, KIND_EVENT, &event);
     if (!code) code = driver->clGetEventInfo(handle, name, size, value, needed);
-    if (code || name != CL_EVENT_COMMAND_EXECUTION_STATUS || !value) return code;
+    if (code || name != CL_EVENT_COMMAND_EXECUTION_STATUS || !value) return code ?: call_admit(NULL);
     if (!event->as_event.flushed) {
         rule_break(0, "a command is polled before its queue is flushed");
         queue_flush(event->as_event.queue);
     }
     *(cl_int *)value = event_status(event);
+    bool all_fail = settings.fail_from && counts.calls >= settings.fail_from;
+    if ((*(cl_int *)value <= CL_COMPLETE || all_fail) && (code = call_admit(NULL))) return code;
     event->as_event.seen_complete |= *(cl_int *)value == CL_COMPLETE;
     return CL_SUCCESS;
 }
