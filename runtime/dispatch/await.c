@@ -182,15 +182,6 @@ static bool watch_own_tasks(struct waiter *waiter)
     return full;
 }
 
-/* While locked. A submitter may hold a lock that another thread's task takes. */
-static void keep_to_own_tasks(struct waiter *waiter)
-{
-    struct station *station = waiter->station;
-    context_reap(station->context);
-    if (station->submitter->load != station->context->load)
-        mark_wanted(waiter, &(struct selection){.submitter = station->submitter});
-}
-
 void await_room(struct station *station)
 {
     struct room_waiter self = {
@@ -206,7 +197,9 @@ void await_room(struct station *station)
         }
         submitter->allowance -= size_min(submitter->allowance, engine.window / 8);
     }
-    keep_to_own_tasks(&self.waiter);
+    context_reap(station->context);
+    if (station->submitter->load != station->context->load)
+        mark_wanted(&self.waiter, &(struct selection){.submitter = station->submitter});
     station_unlock(station);
     TRACE(wait, TRACE_CALL_THROTTLE);
     help_until_over(&self.waiter);
@@ -221,6 +214,7 @@ static bool has_caught_up(struct waiter *waiter)
     station_lock(station);
     if (context_reap(station->context)) waiter->spin = (struct spin){0};
     bool caught_up = station->submitter->load <= station->context->reductions.all.count;
+    waiter->only_own = station->submitter->load != station->context->load;
     station_unlock(station);
     return caught_up;
 }
@@ -231,8 +225,5 @@ bool await_catching_up(struct station *station)
                             .is_over = has_caught_up,
                             .prefers_short = true,
                             .patience_ns = CATCH_UP_PATIENCE_NS};
-    station_lock(station);
-    keep_to_own_tasks(&waiter);
-    station_unlock(station);
     return help_until_over(&waiter);
 }

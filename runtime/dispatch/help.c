@@ -14,8 +14,9 @@ static bool admits(const weft_filter *filter, const weft_job *job)
     const struct context *context = waiter->station->context;
     struct task *task = task_of(job);
     if (waiter->only_short && !kernel_is(task->kernel, GRADE_SHORT, task->size_class)) return false;
-    if (!waiter->mark && context->depth == 0) return true;
+    if (!waiter->mark && !waiter->only_own && context->depth == 0) return true;
     while (task->job.depth > context->depth) task = task->context->parent;
+    if (waiter->only_own && task->submitter != waiter->station->submitter) return false;
     return task->context == context && (!waiter->mark || (load_relaxed(&task->wanted) & waiter->mark) ||
                                         (waiter->needs_token && task->commutes));
 }

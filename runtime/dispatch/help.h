@@ -14,6 +14,8 @@ struct waiter {
     uint32_t mark;
     /* One of those commutes, so it also runs the others that do: any of them may have the token. */
     bool needs_token;
+    /* It leaves other threads' tasks alone, for it may hold a lock that they take. */
+    bool only_own;
     /* It has more to submit, and a long task would keep it from that. */
     bool prefers_short;
     /* If set, it runs only short tasks, and gives up after being idle this long. */
