@@ -12,7 +12,8 @@
 static int queue_create(ocl_device *device, cl_command_queue *handle)
 {
     cl_int code;
-    *handle = clCreateCommandQueue(device->context, device->id, 0, &code);
+    *handle = clCreateCommandQueue(device->context, device->id,
+                                   device->host.timed ? CL_QUEUE_PROFILING_ENABLE : 0, &code);
     return ocl_check(device, "clCreateCommandQueue", code);
 }
 

@@ -32,7 +32,13 @@ typedef struct ocl_queue {
     uint64_t reported, finished, flushed, started;
     ocl_marks awaited; /* what every later command of this lane already comes after */
     ocl_ring ring;
+    uint64_t ran; /* ns of the finished commands since the last with a tag */
 } ocl_queue;
+
+/* From the device's profiling counter to the host's clock. */
+typedef struct ocl_clock {
+    int64_t offset, set_at;
+} ocl_clock;
 
 typedef struct ocl_limits {
     size_t memory, largest_buffer, constant_buffer, local_memory, largest_grid, group[3];
@@ -53,6 +59,7 @@ typedef struct ocl_device {
     ocl_queue queues[OCL_LANES];
     cl_command_queue service; /* for the back end's own errands, which it waits for at once */
     uint64_t command_count;
+    ocl_clock clock;
     struct ocl_download *downloads, *last_download; /* waiting for room in the ring */
 
     size_t allocated, staging_bytes;

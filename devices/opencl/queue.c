@@ -2,6 +2,7 @@
 
 #include "box.h"
 #include "loss.h"
+#include "timing.h"
 #include "wake.h"
 
 #include <stdlib.h>
@@ -75,6 +76,7 @@ int ocl_queue_end(ocl_device *device, const ocl_start *start, const char *call, 
     command->tagged = command->watched = false;
     command->host_use = OCL_HOST_UNUSED;
     command->ring_end = 0;
+    if (device->host.timed) ocl_timing_begin(command);
     return WEFT_OK;
 }
 
@@ -91,7 +93,8 @@ static int lane_retire(ocl_device *device, enum ocl_lane lane, uint64_t last)
     ocl_queue *queue = &device->queues[lane];
     INSIST(device, clWaitForEvents, 1, &ocl_queue_command(device, lane, last)->event);
     while (queue->finished < last) {
-        const ocl_command *command = ocl_queue_command(device, lane, ++queue->finished);
+        ocl_command *command = ocl_queue_command(device, lane, ++queue->finished);
+        if (device->host.timed) ocl_timing_end(device, lane, command);
         if (command->host_use == OCL_HOST_UNPACK) ocl_box_move(&command->box);
         if (command->ring_end) queue->ring.freed = command->ring_end;
         clReleaseEvent(command->event);
@@ -170,6 +173,7 @@ void ocl_queue_report(ocl_device *device)
             ocl_queue_earliest(device, &OCL_MARKS(device, reported), &OCL_MARKS(device, finished));
         if (lane == OCL_LANES) return;
         const ocl_command *command = ocl_queue_command(device, lane, ++device->queues[lane].reported);
+        if (command->tagged && device->host.timed) ocl_timing_report(device, command);
         if (command->tagged) device->host.completed(device->host.self, command->tag);
     }
 }

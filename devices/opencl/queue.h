@@ -22,6 +22,9 @@ typedef struct ocl_command {
     enum ocl_host_use host_use;
     uint64_t ring_end; /* how far its end frees the lane's ring, or 0 */
     weft_copy box;
+    /* For timing.c. The times are the host's. */
+    int64_t queued_at, ended_at;
+    uint64_t ran;
 } ocl_command;
 
 /* A command about to be enqueued. The caller sets `lane` and `after`, and ocl_queue_begin the rest. */

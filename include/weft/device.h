@@ -29,6 +29,9 @@ typedef struct weft_device_host {
     void (*completed)(void *self, void *tag);
     /* Asks for a `poll` soon. Any thread may call it until `close` returns, and it never blocks. */
     void (*wake)(void *self);
+    /* NULL unless times are wanted. A device that knows them calls it just before `completed`: the command
+     * ran for `ns`, or 0 if that is unknown, and ended `ns_ago`. */
+    void (*timed)(void *self, uint64_t ns, uint64_t ns_ago);
 } weft_device_host;
 
 /* One end of a copy. Pitches are in bytes, and `plane` need not be a multiple of `row`. A pitch is

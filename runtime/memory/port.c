@@ -39,8 +39,16 @@ static void on_completed(void *self, void *tag)
     struct port *port = self;
     enum trace_engine engine = (uintptr_t)tag % TRACE_ENGINES;
     struct batch *batch = (struct batch *)((char *)tag - engine);
-    TRACE(done, port->number, batch->serial, engine, 0, 0);
+    TRACE(done, port->number, batch->serial, engine, port->ran_ns, port->ended_ns_ago);
+    port->ran_ns = port->ended_ns_ago = 0;
     batch_close(port, batch);
+}
+
+static void on_timed(void *self, uint64_t ns, uint64_t ns_ago)
+{
+    struct port *port = self;
+    port->ran_ns = ns;
+    port->ended_ns_ago = ns_ago;
 }
 
 static void on_wake(void *self)
@@ -69,6 +77,7 @@ void port_open(struct port *port, int index)
     port->host.self = port;
     port->host.completed = on_completed;
     port->host.wake = on_wake;
+    port->host.timed = trace_is_on ? on_timed : NULL;
     if (port->backend->open(index, &port->host, &port->device) == 0) return;
     port_close(port);
     if (port_check(port, port->backend->open(index, &port->host, &port->device)))

@@ -23,6 +23,7 @@ struct port {
     weft_device_host host;
     struct batch *oldest, *newest;
     uint64_t last_serial;
+    uint64_t ran_ns, ended_ns_ago; /* of the command about to be reported, if the device has told */
     bool lost;
     char loss[256]; /* why */
     struct bell bell;

@@ -51,7 +51,7 @@ void trace_launch(struct trace_stream *stream, uint64_t time, trace_task_id task
                   uint64_t batch, int version);
 void trace_copy(struct trace_stream *stream, uint64_t time, int device, uint64_t batch,
                 const weft_copy *copy);
-/* It ran for `ns`, and ended `ns_ago`. Both are 0 if the device does not tell. */
+/* It ran for `ns`, and ended `ns_ago`. Either is 0 if the device does not tell. */
 void trace_done(struct trace_stream *stream, uint64_t time, int device, uint64_t batch,
                 enum trace_engine engine, uint64_t ns, uint64_t ns_ago);
 void trace_evict(struct trace_stream *stream, uint64_t time, int device, uintptr_t address, size_t bytes);

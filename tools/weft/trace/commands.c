@@ -88,11 +88,9 @@ void done_read(struct reader *reader, struct stream *stream)
 
     int64_t ran = (int64_t)size_min(stream_field(stream), READER_MAX_NS);
     int64_t end = reader->now - (int64_t)size_min(stream_field(stream), READER_MAX_NS);
-    int64_t start = MAX(MAX(command->transfer.queued, command->fed_at), queue->free_at);
-    if (ran) {
-        start = MAX(start, end - ran);
-        end = MIN(start + ran, reader->now);
-    }
+    int64_t start = MAX(ran ? end - ran : command->transfer.queued, MAX(command->fed_at, queue->free_at));
+    if (engine == TRACE_KERNELS) start = MAX(start, array_at(trace->steps, command->task).called);
+    if (ran) end = MIN(start + ran, reader->now);
     queue->free_at = end = MAX(start, end);
     if (engine == TRACE_KERNELS) {
         downloads_feed(reader, &reader->queues[device][TRACE_DOWNLOADS], command, end);

@@ -107,7 +107,8 @@ function criticalFill(run) {
         bar([{share: part.ns / whole, colour: part.colour}])]));
     byId('critical').append(
         element('p', `The longest chain has ${countText(run.criticalTasks, 'task')} and takes ${timeText(run.critical)}. ` +
-            `No number of processors makes this run more than ${Math.max(run.ns / whole, 1).toFixed(1)} times as fast.`),
+            'At these task times, more processors could gain a factor of ' +
+            `${Math.max(run.ns / whole, 1).toFixed(1)} at most.`),
         table(['Spent in', 'Time', 'Share', ''], rows));
 }
 
