@@ -50,6 +50,7 @@ import('pkgconfig').generate(libweft,
   description: 'A task runtime for CPU cores and OpenCL devices',
   libraries_private: ['-lOpenCL', '-lhwloc', '-lnuma', '-lm', '-pthread'])
 
+subdir('runtime/cluster')
 subdir('tools/weft')
 subdir('examples')
 subdir('tests/opencl/layer')

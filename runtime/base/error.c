@@ -41,10 +41,10 @@ void error_log(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    flockfile(stderr);
-    fputs("weft: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
-    funlockfile(stderr);
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0) text = NULL;
+    /* In one write, so that the lines of several ranks do not mix. */
+    fprintf(stderr, "weft: %s\n", text ? text : OUT_OF_MEMORY);
+    free(text);
     va_end(arguments);
 }

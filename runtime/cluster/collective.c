@@ -1,0 +1,313 @@
+/* Collectives, one at a time on each communicator.
+ *
+ * Each begins with a vote, in which the ranks learn whether all of them are sound and mean the same call.
+ * MPI would answer a difference with a hang, an abort or wrong data. */
+#include "line.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+enum kind { ALLREDUCE, REDUCE, BCAST, ALLGATHER, GATHER, SCATTER, ALLTOALL };
+
+static struct {
+    const char *call;
+    weft_kernel kernel;
+    bool in_for_all, out_for_all; /* that access holds a share for every rank */
+} kinds[] = {
+    [ALLREDUCE] = {"weft_mpi_allreduce", {.name = "(allreduce)"}, false, false},
+    [REDUCE] = {"weft_mpi_reduce", {.name = "(reduce)"}, false, false},
+    [BCAST] = {"weft_mpi_bcast", {.name = "(bcast)"}, false, false},
+    [ALLGATHER] = {"weft_mpi_allgather", {.name = "(allgather)"}, false, true},
+    [GATHER] = {"weft_mpi_gather", {.name = "(gather)"}, false, true},
+    [SCATTER] = {"weft_mpi_scatter", {.name = "(scatter)"}, true, false},
+    [ALLTOALL] = {"weft_mpi_alltoall", {.name = "(alltoall)"}, true, true},
+};
+
+/* The greatest of each is taken, so a value and its negative give the range. */
+struct vote {
+    int64_t failed_rank, share, minus_share, call, minus_call;
+};
+
+struct collective {
+    struct operation operation;
+    struct line *line;
+    enum kind kind;
+    int root;
+    const weft_reducer *op;
+    size_t share; /* bytes to or from one rank */
+    struct vote vote;
+    struct notice notice;
+    char *result;      /* where the output arrives */
+    MPI_Datatype type; /* of a reduction's elements */
+};
+
+static void line_advance(struct line *line);
+
+/* ---- A weft_reducer as an MPI_Op, which finds it on the datatype ---- */
+
+static int reducer_key = MPI_KEYVAL_INVALID;
+static MPI_Op reducer_op;
+
+static void reducer_apply(void *from, void *into, int *count, MPI_Datatype *type)
+{
+    const weft_reducer *op;
+    int found;
+    MPI_Type_get_attr(*type, reducer_key, (void *)&op, &found);
+    op->combine(into, from, (size_t)*count);
+}
+
+static MPI_Datatype reducer_type(const weft_reducer *op)
+{
+    MPI_Datatype type;
+    if (reducer_key == MPI_KEYVAL_INVALID) {
+        MPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, MPI_TYPE_NULL_DELETE_FN, &reducer_key, NULL);
+        MPI_Op_create(reducer_apply, true, &reducer_op);
+    }
+    MPI_Type_contiguous((int)op->size, MPI_BYTE, &type);
+    MPI_Type_commit(&type);
+    MPI_Type_set_attr(type, reducer_key, (void *)op);
+    return type;
+}
+
+/* ---- The steps, last first ---- */
+
+static void collective_end(struct operation *self)
+{
+    struct collective *collective = (struct collective *)self;
+    struct line *line = collective->line;
+    if (collective->vote.failed_rank >= 0)
+        operation_fail(self, "rank %d had nothing to give: %s", (int)collective->vote.failed_rank,
+                       collective->notice.cause);
+    if (!self->failed && collective->result != self->out.base) parcel_unpack(&self->out, collective->result);
+    if (collective->type != MPI_DATATYPE_NULL) MPI_Type_free(&collective->type);
+    line->current = NULL;
+    operation_end(self);
+    line_advance(line);
+}
+
+static int exchange_post(struct collective *self, struct length length, MPI_Request *request)
+{
+    MPI_Comm comm = self->line->own.comm;
+    char *in = self->operation.staging, *out = self->result;
+    int count = length.count, root = self->root;
+    MPI_Datatype type = length.type;
+    if (self->op) {
+        count = (int)(self->share / self->op->size);
+        type = self->type = reducer_type(self->op);
+    }
+    switch (self->kind) {
+    case ALLREDUCE:
+        return MPI_Iallreduce(in, out, count, type, reducer_op, comm, request);
+    case REDUCE:
+        return MPI_Ireduce(in, out, count, type, reducer_op, root, comm, request);
+    case BCAST:
+        return MPI_Ibcast(root == self->line->rank ? in : out, count, type, root, comm, request);
+    case ALLGATHER:
+        return MPI_Iallgather(in, count, type, out, count, type, comm, request);
+    case GATHER:
+        return MPI_Igather(in, count, type, out, count, type, root, comm, request);
+    case SCATTER:
+        return MPI_Iscatter(in, count, type, out, count, type, root, comm, request);
+    default:
+        return MPI_Ialltoall(in, count, type, out, count, type, comm, request);
+    }
+}
+
+static void vote_count(struct operation *self)
+{
+    struct collective *collective = (struct collective *)self;
+    const struct vote *vote = &collective->vote;
+    MPI_Request request = MPI_REQUEST_NULL;
+    int code = MPI_SUCCESS;
+    if (vote->failed_rank >= 0) {
+        if (self->failed) notice_write(&collective->notice, operation_failure(self));
+        code = MPI_Ibcast(&collective->notice, sizeof collective->notice, MPI_BYTE, (int)vote->failed_rank,
+                          collective->line->own.comm, &request);
+    } else if (vote->call != -vote->minus_call) {
+        operation_fail(self, "the ranks submitted different collectives, roots or types of element");
+    } else if (vote->share != -vote->minus_share) {
+        operation_fail(self, "a rank has the wrong length: shares go from %zu to %zu bytes",
+                       (size_t)-vote->minus_share, (size_t)vote->share);
+    } else if (collective->share) {
+        struct length length = length_create(collective->share);
+        code = exchange_post(collective, length, &request);
+        length_free(length);
+    }
+    self->resume = collective_end;
+    if (request == MPI_REQUEST_NULL && code == MPI_SUCCESS) {
+        collective_end(self);
+    } else {
+        operation_await(self, code, request);
+    }
+}
+
+/* The input is always copied, because MPI does not let it overlap the output. */
+static void staging_fill(struct collective *collective)
+{
+    enum { ALIGNMENT = 64 };
+    struct operation *self = &collective->operation;
+    size_t in_bytes = parcel_bytes(&self->in), result_at = in_bytes + (-in_bytes & (ALIGNMENT - 1));
+    bool in_place = parcel_is_contiguous(&self->out);
+    size_t bytes = result_at + (in_place ? 0 : parcel_bytes(&self->out));
+    if (posix_memalign((void **)&self->staging, ALIGNMENT, bytes + 1) != 0) {
+        operation_fail(self, OUT_OF_MEMORY);
+        return;
+    }
+    parcel_pack(&self->in, self->staging);
+    collective->result = in_place ? self->out.base : self->staging + result_at;
+}
+
+static void vote_post(struct collective *collective)
+{
+    struct operation *self = &collective->operation;
+    const weft_reducer *op = collective->op;
+    if (!self->failed) staging_fill(collective);
+    uint64_t element = op && !self->failed ? op->size * 4 + op->type : 0;
+    int64_t call =
+        (int64_t)(((element << 32 | (uint32_t)collective->root) * 8 + collective->kind) & INT64_MAX);
+    int64_t share = (int64_t)(collective->share & INT64_MAX);
+    collective->vote = (struct vote){self->failed ? collective->line->rank : -1, share, -share, call, -call};
+    MPI_Request request = MPI_REQUEST_NULL;
+    int code = MPI_Iallreduce(MPI_IN_PLACE, &collective->vote, sizeof collective->vote / sizeof(int64_t),
+                              MPI_INT64_T, MPI_MAX, collective->line->own.comm, &request);
+    self->resume = vote_count;
+    operation_await(self, code, request);
+}
+
+static void line_advance(struct line *line)
+{
+    struct operation *first = line->collectives.first;
+    if (line->duplicate != DUPLICATE_READY || line->current || !first || !first->started) return;
+    line->current = queue_take(&line->collectives);
+    vote_post((struct collective *)first);
+}
+
+static void collective_proceed(struct operation *self)
+{
+    line_advance(((struct collective *)self)->line);
+}
+
+static void duplication_resume(struct operation *self)
+{
+    struct line *line = (struct line *)((char *)self - offsetof(struct line, duplication));
+    line->duplicate = DUPLICATE_READY;
+    line_advance(line);
+}
+
+/* ---- Submitting ---- */
+
+/* The duplication begins in the program's thread, so it is ordered among the program's own collectives. */
+static void collective_queue(struct line *line, struct operation *collective)
+{
+    traffic_lock();
+    if (line->duplicate == DUPLICATE_ABSENT) {
+        MPI_Request request = MPI_REQUEST_NULL;
+        line->duplicate = DUPLICATE_COMING;
+        line->duplication.resume = duplication_resume;
+        int code = MPI_Comm_idup(line->shared.comm, &line->own.comm, &request);
+        operation_await(&line->duplication, code, request);
+    }
+    queue_append(&line->collectives, collective);
+    traffic_unlock();
+}
+
+/* `in` and `out` are NULL where this rank has none. Returns what is wrong, or NULL. */
+static const char *collective_measure(struct collective *self, const weft_item *in, const weft_item *out)
+{
+    size_t ranks = (size_t)self->line->ranks;
+    const weft_reducer *op = self->op;
+    if (self->root < 0 || self->root >= self->line->ranks) return "its root is no rank of the communicator";
+    if (in && (!item_is_access(in) || in->tag.mode == WEFT_OUT))
+        return "its input is no weft_in or weft_inout";
+    if (out && (!item_is_access(out) || out->tag.mode == WEFT_IN))
+        return "its output is no weft_out or weft_inout";
+    if (in) self->operation.in = parcel_of(in);
+    if (out) self->operation.out = parcel_of(out);
+    size_t in_bytes = parcel_bytes(&self->operation.in), out_bytes = parcel_bytes(&self->operation.out);
+    size_t in_shares = kinds[self->kind].in_for_all ? ranks : 1,
+           out_shares = kinds[self->kind].out_for_all ? ranks : 1;
+    self->share = in ? in_bytes / in_shares : out_bytes / out_shares;
+    if ((in && in_bytes != self->share * in_shares) || (out && out_bytes != self->share * out_shares))
+        return "an access has the wrong length: it must hold one equal share for each rank";
+    if (self->kind != ALLREDUCE && self->kind != REDUCE) return NULL;
+    if (!op || !op->combine) return "it needs a reducer with a combine function";
+    if (!in || op->size != in->size || (op->type != WEFT_TYPE_OTHER && op->type != in->tag.type))
+        return "its reducer is of another type than its elements";
+    return op->size == 0 || op->size > INT_MAX || in_bytes / op->size > INT_MAX
+               ? "it has more than INT_MAX elements"
+               : NULL;
+}
+
+static int collective_refuse(enum kind kind, const weft_item *out, weft_item site, int status,
+                             const char *fault)
+{
+    return weft_refuse(out, out != NULL, status, "%s at %s:%ld was refused: %s", kinds[kind].call,
+                       site.as.site.file, site.as.site.line, fault);
+}
+
+static int collective_submit(enum kind kind, weft_item in, weft_item out, const weft_reducer *op, int root,
+                             MPI_Comm comm, weft_item site)
+{
+    struct line *line;
+    const char *fault = line_find(comm, &line);
+    if (!fault && line->is_inter) fault = "it has an intercommunicator";
+    if (fault) return collective_refuse(kind, &out, site, WEFT_EINVAL, fault);
+    struct collective *collective = malloc(sizeof *collective);
+    if (!collective) return collective_refuse(kind, &out, site, WEFT_ENOMEM, OUT_OF_MEMORY);
+    *collective = (struct collective){.operation = {.task.urgent = true, .proceed = collective_proceed},
+                                      .line = line,
+                                      .kind = kind,
+                                      .root = root,
+                                      .op = op,
+                                      .type = MPI_DATATYPE_NULL};
+    bool is_root = root == line->rank;
+    bool reads = is_root || (kind != BCAST && kind != SCATTER);
+    bool writes = kind == BCAST ? !is_root : is_root || (kind != REDUCE && kind != GATHER);
+    fault = collective_measure(collective, reads ? &in : NULL, writes ? &out : NULL);
+    int status = fault ? collective_refuse(kind, writes ? &out : NULL, site, WEFT_EINVAL, fault) : 0;
+
+    weft_item items[3];
+    size_t count = 0;
+    in.tag.mode = WEFT_IN;
+    out.tag.mode = WEFT_OUT;
+    if (reads) items[count++] = in;
+    if (writes) items[count++] = out;
+    items[count++] = site;
+    collective_queue(line, &collective->operation);
+    return operation_submit(&collective->operation, &kinds[kind].kernel, items, count, status);
+}
+
+int weft_mpi_allreduce_at(weft_item inout, const weft_reducer *op, MPI_Comm comm, weft_item site)
+{
+    return collective_submit(ALLREDUCE, inout, inout, op, 0, comm, site);
+}
+
+int weft_mpi_reduce_at(weft_item inout, const weft_reducer *op, int root, MPI_Comm comm, weft_item site)
+{
+    return collective_submit(REDUCE, inout, inout, op, root, comm, site);
+}
+
+int weft_mpi_bcast_at(weft_item inout, int root, MPI_Comm comm, weft_item site)
+{
+    return collective_submit(BCAST, inout, inout, NULL, root, comm, site);
+}
+
+int weft_mpi_allgather_at(weft_item in, weft_item out, MPI_Comm comm, weft_item site)
+{
+    return collective_submit(ALLGATHER, in, out, NULL, 0, comm, site);
+}
+
+int weft_mpi_gather_at(weft_item in, weft_item out, int root, MPI_Comm comm, weft_item site)
+{
+    return collective_submit(GATHER, in, out, NULL, root, comm, site);
+}
+
+int weft_mpi_scatter_at(weft_item in, weft_item out, int root, MPI_Comm comm, weft_item site)
+{
+    return collective_submit(SCATTER, in, out, NULL, root, comm, site);
+}
+
+int weft_mpi_alltoall_at(weft_item in, weft_item out, MPI_Comm comm, weft_item site)
+{
+    return collective_submit(ALLTOALL, in, out, NULL, 0, comm, site);
+}

@@ -1,0 +1,25 @@
+/* What this library keeps for each of the program's communicators. */
+#ifndef WEFT_CLUSTER_LINE_H
+#define WEFT_CLUSTER_LINE_H
+
+#include "mailbox.h"
+
+/* Collectives and the messages of arrays travel on a duplicate, so they never meet the program's own calls.
+ * The first collective makes it. */
+struct line {
+    int rank, ranks, peers; /* on an intercommunicator, the peers are the other group */
+    bool is_inter;
+    struct mailbox shared, own; /* `own.comm` is the duplicate */
+    struct queue collectives;   /* those that have not begun */
+    struct operation *current;
+    struct operation duplication;
+    enum { DUPLICATE_ABSENT, DUPLICATE_COMING, DUPLICATE_READY } duplicate;
+};
+
+/* Returns NULL, or why MPI or the communicator cannot be used. Takes the lock. */
+const char *line_find(MPI_Comm comm, struct line **line);
+
+/* Defined by message.c; like weft_mpi_send_at or weft_mpi_recv_at. */
+int message_submit(struct mailbox *mailbox, bool sends, weft_item access, int peer, int tag, weft_item site);
+
+#endif

@@ -1,0 +1,29 @@
+mpi = dependency('mpi', language: 'c', required: get_option('mpi'), include_type: 'system')
+if not mpi.found()
+  message('libweft-mpi is left out, so programs run as one process: it needs MPI')
+  subdir_done()
+endif
+
+libweft_mpi = shared_library('weft-mpi',
+  'collective.c', 'line.c', 'mailbox.c', 'message.c', 'operation.c', 'parcel.c',
+  dependencies: [weft, mpi],
+  gnu_symbol_visibility: 'hidden',
+  link_args: '-Wl,-z,nodelete',
+  version: meson.project_version(),
+  install: true)
+weft_mpi = declare_dependency(link_with: libweft_mpi, dependencies: [weft, mpi])
+
+import('pkgconfig').generate(libweft_mpi, description: 'MPI messages as Weft tasks', libraries: [libweft, mpi])
+
+# For tests and benchmarks: `mpiexec, args: ['-n', ranks, program], env: mpiexec_env`.
+mpiexec = find_program('mpiexec', required: false)
+mpiexec_env = {
+  'OMPI_ALLOW_RUN_AS_ROOT': '1',
+  'OMPI_ALLOW_RUN_AS_ROOT_CONFIRM': '1',
+  'OMPI_MCA_rmaps_base_oversubscribe': '1',
+  'PRTE_MCA_rmaps_default_mapping_policy': ':oversubscribe',
+  # Shared memory only, which also spares each start the search for networks.
+  'OMPI_MCA_pml': 'ob1',
+  'OMPI_MCA_btl': 'self,vader',
+  'OMPI_MCA_oob_tcp_if_include': 'lo',
+}

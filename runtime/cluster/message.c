@@ -1,0 +1,193 @@
+/* Sends and receives. */
+#include "line.h"
+
+#include <stdlib.h>
+
+struct message {
+    struct operation operation;
+    struct channel *channel; /* of a send, until it is posted */
+    int peer, tag;
+    bool may_stage_early;
+    enum { UNMATCHED, MATCHED, ARRIVING, ARRIVED } state;
+    struct arrival arrival;
+};
+
+static weft_kernel send_kernel = {.name = "(send)"}, receive_kernel = {.name = "(receive)"};
+
+/* ---- Sending ---- */
+
+/* A sender with no memory to pack its bytes can still say so. */
+static struct notice no_memory;
+
+static void send_post(struct message *message, MPI_Comm comm)
+{
+    struct operation *self = &message->operation;
+    size_t bytes = parcel_bytes(&self->in), extra = self->failed ? sizeof(struct notice) : 0;
+    const void *data = self->in.base;
+    if (extra || !parcel_is_contiguous(&self->in)) {
+        if ((data = self->staging = malloc(bytes + extra))) {
+            parcel_pack(&self->in, self->staging);
+            if (extra) notice_write((struct notice *)(self->staging + bytes), operation_failure(self));
+            bytes += extra;
+        } else {
+            operation_fail(self, OUT_OF_MEMORY);
+            if (!no_memory.cause[0]) notice_write(&no_memory, OUT_OF_MEMORY);
+            data = &no_memory;
+            bytes = sizeof no_memory;
+        }
+    }
+    MPI_Request request = MPI_REQUEST_NULL;
+    struct length length = length_create(bytes);
+    int code = MPI_Isend(data, length.count, length.type, message->peer, message->tag, comm, &request);
+    length_free(length);
+    operation_await(self, code, request);
+}
+
+static void send_proceed(struct operation *self)
+{
+    struct channel *channel = ((struct message *)self)->channel;
+    while (channel->sends.first && channel->sends.first->started)
+        send_post((struct message *)queue_take(&channel->sends), channel->mailbox->comm);
+    channel_release(channel);
+}
+
+/* ---- Receiving ---- */
+
+static void receive_deliver(struct message *message)
+{
+    struct operation *self = &message->operation;
+    size_t expected = parcel_bytes(&self->out), bytes = message->arrival.bytes;
+    const char *data = self->staging ? self->staging : self->out.base;
+    const char *cause = self->failed ? NULL : notice_find(data, bytes);
+    if (cause) {
+        operation_fail(self, "rank %d had nothing to send: %s", message->peer, cause);
+        bytes -= sizeof(struct notice);
+    }
+    if (bytes != expected) {
+        operation_fail(self, "the message from rank %d with tag %d has the wrong length: %zu bytes, not %zu",
+                       message->peer, message->tag, bytes, expected);
+    } else if (self->staging) {
+        parcel_unpack(&self->out, self->staging);
+    }
+    operation_end(self);
+}
+
+static void receive_proceed(struct operation *self)
+{
+    struct message *message = (struct message *)self;
+    size_t bytes = message->arrival.bytes;
+    if (message->state == ARRIVED && self->started) {
+        receive_deliver(message);
+    } else if (message->state == MATCHED && (self->started || message->may_stage_early)) {
+        bool in_place =
+            self->started && bytes == parcel_bytes(&self->out) && parcel_is_contiguous(&self->out);
+        if (!in_place && !(self->staging = malloc(bytes + 1))) {
+            if (!self->started) return;
+            operation_fail(self, OUT_OF_MEMORY " for a message of %zu bytes", bytes);
+            operation_end(self);
+            return;
+        }
+        MPI_Request request = MPI_REQUEST_NULL;
+        struct length length = length_create(bytes);
+        int code = MPI_Imrecv(in_place ? self->out.base : self->staging, length.count, length.type,
+                              &message->arrival.handle, &request);
+        length_free(length);
+        message->state = ARRIVING;
+        operation_await(self, code, request);
+    }
+}
+
+static void receive_resume(struct operation *self)
+{
+    ((struct message *)self)->state = ARRIVED;
+    receive_proceed(self);
+}
+
+void receive_match(struct operation *receive, struct arrival arrival)
+{
+    struct message *message = (struct message *)receive;
+    message->arrival = arrival;
+    message->state = MATCHED;
+    receive_proceed(receive);
+}
+
+/* ---- Submitting ---- */
+
+/* A receive that earlier tasks hold up may be what they wait for: two ranks each send a buffer, and then
+ * receive into it. So its message is taken in meanwhile. Arrays order theirs alike on all ranks, and need no
+ * such copy. */
+static struct message *message_queue(struct mailbox *mailbox, bool sends, struct parcel parcel, int peer,
+                                     int tag)
+{
+    struct message *message = malloc(sizeof *message);
+    if (!message) return NULL;
+    *message = (struct message){.peer = peer, .tag = tag, .may_stage_early = !mailbox->exclusive};
+    struct operation *self = &message->operation;
+    *(sends ? &self->in : &self->out) = parcel;
+    self->task.urgent = sends;
+    self->proceed = sends ? send_proceed : receive_proceed;
+    self->resume = sends ? operation_end : receive_resume;
+
+    traffic_lock();
+    struct channel *channel = message->channel = channel_open(mailbox, peer, tag);
+    if (channel && sends) queue_append(&channel->sends, self);
+    if (channel && !sends) channel_add_receive(channel, self);
+    traffic_unlock();
+    if (channel) return message;
+    free(message);
+    return NULL;
+}
+
+static const char *call_name(bool sends)
+{
+    return sends ? "weft_mpi_send" : "weft_mpi_recv";
+}
+
+#define REFUSE(status, format, ...)                                                             \
+    weft_refuse(&access, !sends, status, "%s at %s:%ld was refused: " format, call_name(sends), \
+                site.as.site.file, site.as.site.line, ##__VA_ARGS__)
+
+int message_submit(struct mailbox *mailbox, bool sends, weft_item access, int peer, int tag, weft_item site)
+{
+    bool fits = item_is_access(&access) && access.tag.mode != (sends ? WEFT_OUT : WEFT_IN);
+    struct message *message =
+        message_queue(mailbox, sends, fits ? parcel_of(&access) : (struct parcel){0}, peer, tag);
+    if (!message) return REFUSE(WEFT_ENOMEM, OUT_OF_MEMORY);
+    int status = fits ? 0 : REFUSE(WEFT_EINVAL, "it takes a %s access", sends ? "weft_in" : "weft_out");
+    access.tag.mode = sends ? WEFT_IN : WEFT_OUT;
+    return operation_submit(&message->operation, sends ? &send_kernel : &receive_kernel,
+                            (weft_item[]){access, site}, 2, status);
+}
+
+static int tag_limit(int tag)
+{
+    enum { PORTABLE = 32767 };
+    int *limit, found = 0;
+    if (tag < 0 || tag > PORTABLE) MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &limit, &found);
+    return found ? *limit : PORTABLE;
+}
+
+static int submit_checked(bool sends, weft_item access, int peer, int tag, MPI_Comm comm, weft_item site)
+{
+    struct line *line;
+    const char *fault = line_find(comm, &line);
+    if (fault) return REFUSE(WEFT_EINVAL, "%s", fault);
+    if (peer == MPI_PROC_NULL) return 0;
+    if (peer < 0 || peer >= line->peers)
+        return REFUSE(WEFT_EINVAL, "it names rank %d, but ranks go from 0 to %d%s", peer, line->peers - 1,
+                      peer == MPI_ANY_SOURCE ? ", and MPI_ANY_SOURCE has no sequential meaning" : "");
+    if (tag < 0 || tag > tag_limit(tag))
+        return REFUSE(WEFT_EINVAL, "it has tag %d, but tags go from 0 to %d%s", tag, tag_limit(tag),
+                      tag == MPI_ANY_TAG ? ", and MPI_ANY_TAG has no sequential meaning" : "");
+    return message_submit(&line->shared, sends, access, peer, tag, site);
+}
+
+int weft_mpi_send_at(weft_item in, int rank, int tag, MPI_Comm comm, weft_item site)
+{
+    return submit_checked(true, in, rank, tag, comm, site);
+}
+
+int weft_mpi_recv_at(weft_item out, int rank, int tag, MPI_Comm comm, weft_item site)
+{
+    return submit_checked(false, out, rank, tag, comm, site);
+}

@@ -1,0 +1,176 @@
+#include "operation.h"
+
+#include "mailbox.h"
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static atomic_size_t unended;
+
+static struct {
+    MPI_Request *requests;
+    struct operation **operations;
+    int *done;
+    MPI_Status *statuses;
+    int count, capacity;
+} awaited;
+
+void traffic_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void traffic_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+bool traffic_is_pending(void)
+{
+    return unended > 0;
+}
+
+void queue_append(struct queue *queue, struct operation *operation)
+{
+    operation->next = NULL;
+    *(queue->first ? &queue->last->next : &queue->first) = operation;
+    queue->last = operation;
+}
+
+struct operation *queue_take(struct queue *queue)
+{
+    struct operation *first = queue->first;
+    if (first) queue->first = first->next;
+    return first;
+}
+
+void operation_fail(struct operation *self, const char *format, ...)
+{
+    if (self->failed) return;
+    self->failed = true;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&self->failure, format, arguments) < 0) self->failure = NULL;
+    va_end(arguments);
+}
+
+const char *operation_failure(const struct operation *self)
+{
+    return self->failure || !self->failed ? self->failure : OUT_OF_MEMORY;
+}
+
+static void operation_check(struct operation *self, int code)
+{
+    char text[MPI_MAX_ERROR_STRING];
+    int length;
+    if (code == MPI_SUCCESS) return;
+    MPI_Error_string(code, text, &length);
+    operation_fail(self, "MPI says: %s", text);
+}
+
+static bool grow(void *array, size_t bytes)
+{
+    void *larger = realloc(*(void **)array, bytes);
+    if (larger) *(void **)array = larger;
+    return larger != NULL;
+}
+
+static bool awaited_reserve(void)
+{
+    if (awaited.count < awaited.capacity) return true;
+    size_t capacity = 2 * (size_t)awaited.capacity + 16;
+    if (!grow(&awaited.requests, capacity * sizeof(MPI_Request)) ||
+        !grow(&awaited.operations, capacity * sizeof(struct operation *)) ||
+        !grow(&awaited.done, capacity * sizeof(int)) ||
+        !grow(&awaited.statuses, capacity * sizeof(MPI_Status)))
+        return false;
+    awaited.capacity = (int)capacity;
+    return true;
+}
+
+void operation_await(struct operation *self, int code, MPI_Request request)
+{
+    if (code == MPI_SUCCESS && awaited_reserve()) {
+        awaited.requests[awaited.count] = request;
+        awaited.operations[awaited.count++] = self;
+        return;
+    }
+    /* With no memory to list it, there is nothing for it but to block. */
+    for (int done = 0; code == MPI_SUCCESS && !done;) code = MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+    operation_check(self, code);
+    self->resume(self);
+}
+
+static bool awaited_test(void)
+{
+    int count = 0, kept = 0;
+    if (awaited.count == 0) return false;
+    int code = MPI_Testsome(awaited.count, awaited.requests, &count, awaited.done, awaited.statuses);
+    if (count <= 0) return false;
+
+    struct queue complete = {0};
+    for (int i = 0; i < count; i++) {
+        struct operation **operation = &awaited.operations[awaited.done[i]];
+        operation_check(*operation, code == MPI_ERR_IN_STATUS ? awaited.statuses[i].MPI_ERROR : code);
+        queue_append(&complete, *operation);
+        *operation = NULL;
+    }
+    for (int i = 0; i < awaited.count; i++) {
+        awaited.requests[kept] = awaited.requests[i];
+        awaited.operations[kept] = awaited.operations[i];
+        kept += awaited.operations[i] != NULL;
+    }
+    awaited.count = kept;
+    for (struct operation *operation; (operation = queue_take(&complete));) operation->resume(operation);
+    return true;
+}
+
+static int traffic_poll(void)
+{
+    traffic_lock();
+    bool matched = mailboxes_probe(), completed = awaited_test();
+    traffic_unlock();
+    return matched || completed;
+}
+
+static void operation_start(weft_deferred *task, const char *failure)
+{
+    struct operation *self = (struct operation *)task;
+    traffic_lock();
+    if (failure) operation_fail(self, "%s", failure);
+    self->started = true;
+    self->proceed(self);
+    traffic_unlock();
+}
+
+int operation_submit(struct operation *self, weft_kernel *kernel, const weft_item *items, size_t count,
+                     int status)
+{
+    static weft_poller poller = {.poll = traffic_poll};
+    unended++;
+    self->task.start = operation_start;
+    self->task.poller = &poller;
+    self->is_task = true;
+    if (status == 0 && (status = weft_submit_deferred(kernel, &self->task, items, count)) == 0) return 0;
+
+    traffic_lock();
+    self->in = self->out = (struct parcel){0};
+    operation_fail(self, "%s", weft_error());
+    traffic_unlock();
+    if (weft_submit_deferred(kernel, &self->task, &items[count - 1], 1) == 0) return status;
+    self->is_task = false;
+    operation_start(&self->task, NULL);
+    return status;
+}
+
+void operation_end(struct operation *self)
+{
+    unended--;
+    if (self->is_task) weft_complete(&self->task, operation_failure(self));
+    free(self->staging);
+    free(self->failure);
+    free(self);
+}

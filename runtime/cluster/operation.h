@@ -1,0 +1,51 @@
+/* What messages and collectives share: being a deferred task, and waiting for an MPI request.
+ * One lock covers all the state of this library. */
+#ifndef WEFT_CLUSTER_OPERATION_H
+#define WEFT_CLUSTER_OPERATION_H
+
+#include "parcel.h"
+#include <weft/deferred.h>
+
+#define OUT_OF_MEMORY "out of memory"
+
+/* The first field of a record from malloc, which operation_end frees. */
+struct operation {
+    weft_deferred task;
+    struct operation *next;                  /* in its queue */
+    void (*proceed)(struct operation *self); /* called under the lock once it has started */
+    void (*resume)(struct operation *self);  /* called under the lock when its request is complete */
+    struct parcel in, out;
+    char *staging; /* for its bytes, if they cannot travel from or to their place */
+    char *failure; /* its own, which its peers must hear of */
+    bool started, failed, is_task;
+};
+
+/* All zeros is empty. */
+struct queue {
+    struct operation *first, *last;
+};
+
+void queue_append(struct queue *queue, struct operation *operation);
+/* NULL if it is empty. */
+struct operation *queue_take(struct queue *queue);
+
+void traffic_lock(void);
+void traffic_unlock(void);
+/* Whether any operation has yet to end. */
+bool traffic_is_pending(void);
+
+/* For an operation that already has its place in a queue, and so must take part even if it is refused.
+ * `status` is 0, or what weft_refuse has returned. The last item is the site. Called without the lock. */
+int operation_submit(struct operation *self, weft_kernel *kernel, const weft_item *items, size_t count,
+                     int status);
+
+/* The rest is under the lock. */
+
+/* Keeps the first cause. */
+void operation_fail(struct operation *self, const char *format, ...) __attribute__((format(printf, 2, 3)));
+const char *operation_failure(const struct operation *self);
+/* Takes what the MPI call that made `request` returned. If that is an error, it resumes at once, failed. */
+void operation_await(struct operation *self, int code, MPI_Request request);
+void operation_end(struct operation *self);
+
+#endif

@@ -1,0 +1,105 @@
+/* Collectives, on any number of ranks from 2 to MAX_RANKS. */
+#include "harness.h"
+
+enum { MAX_RANKS = 8, N = 3 };
+
+static void each_gives_the_result_of_mpi(void)
+{
+    long mine[MAX_RANKS * N], sum[N], top[N], news[N], everyone[MAX_RANKS * N], gathered[MAX_RANKS * N] = {0};
+    long share[2 * N], crossed[MAX_RANKS * N], first = 100L * rank;
+    size_t all = (size_t)ranks * N;
+    submit_fill(mine, all, first);
+    submit_fill(sum, N, first);
+    submit_fill(top, N, first);
+    submit_fill(news, N, first);
+    submit_fill(everyone + (size_t)rank * N, N, first);
+    require_ok(weft_mpi_allreduce(weft_inout(sum, N), &weft_sum_i64, WORLD));
+    require_ok(weft_mpi_reduce(weft_inout(top, N), &weft_max_i64, 0, WORLD));
+    require_ok(weft_mpi_bcast(weft_inout(news, N), 1, WORLD));
+    require_ok(weft_mpi_allgather(weft_in(everyone + (size_t)rank * N, N), weft_out(everyone, all), WORLD));
+    require_ok(weft_mpi_gather(weft_in(mine, N), weft_out(rank == 1 ? gathered : NULL, all), 1, WORLD));
+    require_ok(weft_mpi_scatter(weft_in(mine, all), weft_out2d(share, 1, N, 2), 1, WORLD));
+    require_ok(weft_mpi_alltoall(weft_in(mine, all), weft_out(crossed, all), WORLD));
+    require_ok(weft_wait());
+    for (long i = 0; i < N; i++) {
+        require(sum[i] == 50L * ranks * (ranks - 1) + ranks * i);
+        require(top[i] == 100L * (rank ? rank : ranks - 1) + i);
+        require(news[i] == 100 + i && share[2 * i] == 100 + (long)rank * N + i);
+        for (long r = 0; r < ranks; r++) {
+            require(everyone[r * N + i] == 100 * r + i && (rank != 1 || gathered[r * N + i] == 100 * r + i));
+            require(crossed[r * N + i] == 100 * r + (long)rank * N + i);
+        }
+    }
+}
+
+typedef struct best {
+    double value;
+    int rank;
+} best;
+
+static void keep_best(void *into, const void *from, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (((const best *)from)[i].value > ((best *)into)[i].value)
+            ((best *)into)[i] = ((const best *)from)[i];
+}
+
+static void a_reducer_may_be_the_programs_own(void)
+{
+    static const weft_reducer op = {.name = "best", .size = sizeof(best), .combine = keep_best};
+    best x[2] = {{rank, rank}, {-rank, rank}};
+    weft_mpi_allreduce(weft_inout(x, 2), &op, WORLD);
+    require_ok(weft_wait());
+    require(x[0].rank == ranks - 1 && x[1].rank == 0);
+}
+
+/* On rank 0 the first is ready last, and the program's own barrier comes in between. */
+static void they_start_in_the_order_of_submission(void)
+{
+    MPI_Comm comm;
+    MPI_Comm_dup(WORLD, &comm);
+    long x = 1, y = 10, key = 5;
+    if (rank == 0) weft_mpi_recv(weft_out(&x, 1), 1, 0, comm);
+    weft_mpi_allreduce(weft_inout(&x, 1), &weft_sum_i64, comm);
+    weft_mpi_allreduce(weft_inout(&y, 1), &weft_sum_i64, comm);
+    MPI_Barrier(comm);
+    if (rank == 1) weft_mpi_send(weft_in(&key, 1), 0, 0, comm);
+    MPI_Comm_free(&comm);
+    require_ok(weft_wait());
+    require(x == 4 + ranks && y == 10L * ranks);
+}
+
+static void one_failure_fails_all(void)
+{
+    long x = 1, y = 1;
+    if (rank == 1) weft_task(&unlucky, weft_out(&x, 1));
+    weft_mpi_allreduce(weft_inout(&x, 1), &weft_sum_i64, WORLD);
+    weft_mpi_allreduce(weft_inout(&y, 1), &weft_sum_i64, WORLD);
+    require(weft_wait_on(weft_in(&y, 1)) == WEFT_OK && y == ranks);
+    require_failure(weft_wait_on(weft_in(&x, 1)), "no luck");
+    require_failure(weft_wait(), rank == 1 ? "no luck" : "rank 1 had nothing to give");
+}
+
+static void differences_are_errors(void)
+{
+    long x[2] = {0};
+    weft_mpi_allreduce(weft_inout(x, rank ? 1 : 2), &weft_sum_i64, WORLD);
+    require_failure(weft_wait(), "wrong length: shares go from 8 to 16 bytes");
+    weft_mpi_bcast(weft_inout(x, 1), rank, WORLD);
+    require_failure(weft_wait(), "different collectives, roots");
+    weft_mpi_allreduce(weft_inout(x, 1), rank ? &weft_sum_i64 : &weft_sum_f64, WORLD);
+    require_failure(weft_wait(), "its reducer is of another type");
+    weft_mpi_allgather(weft_in(x, 1), weft_out(x + 1, 1), WORLD);
+    require_failure(weft_wait(), "one equal share for each rank");
+    weft_mpi_bcast(weft_inout(x, 1), ranks, WORLD);
+    require_failure(weft_wait(), "its root is no rank");
+}
+
+const test tests[] = {
+    TEST(each_gives_the_result_of_mpi),
+    TEST(a_reducer_may_be_the_programs_own),
+    TEST(they_start_in_the_order_of_submission),
+    TEST(one_failure_fails_all),
+    TEST(differences_are_errors),
+    {0},
+};

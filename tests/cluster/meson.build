@@ -1,0 +1,16 @@
+if not mpi.found() or not mpiexec.found()
+  subdir_done()
+endif
+
+# MPI leaks in components that it has unloaded by then, so no suppression could name them.
+ranks_env = test_env + mpiexec_env + {
+  'ASAN_OPTIONS': test_env['ASAN_OPTIONS'] + ':detect_leaks=0',
+  'TSAN_OPTIONS': test_env['TSAN_OPTIONS'] + ':suppressions=' + meson.current_source_dir() / 'mpi.supp',
+}
+ranks_harness = static_library('ranks-harness', 'harness.c', dependencies: weft_mpi)
+
+foreach name, ranks : {'messages': '2', 'collectives': '3'}
+  test('cluster-' + name, mpiexec, suite: 'cluster', timeout: 300,
+    args: ['-n', ranks, executable('cluster-' + name, name + '.c', link_with: ranks_harness, dependencies: weft_mpi)],
+    env: ranks_env + {'WEFT_DEVICES': 'all'})
+endforeach
