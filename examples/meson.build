@@ -24,6 +24,9 @@ examples = {
 
 foreach name, about : examples
   program = executable(name, name + '.c', dependencies: example)
+  if name == 'saxpy'
+    saxpy_example = program
+  endif
   test(name, program, args: about['test'], env: example_env, suite: 'examples')
   if about['opencl']
     test(name + '-shared', program, args: about['test'], env: example_env + {'WEFT_DEVICES': 'all'},

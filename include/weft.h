@@ -38,7 +38,8 @@ typedef struct weft_version {
 } weft_version;
 
 /* A named operation: a writable static object, left unchanged from its first submission on.
- * A device uses the first of `opencl` or `file`, `enqueue` and `versions` that it can run. */
+ * Its device versions are `opencl` or `file`, `enqueue` and `versions`. The policy chooses among those that
+ * run. */
 typedef struct weft_kernel {
     const char *name WEFT_UNSET;
     void (*cpu)(void *const *arg) WEFT_UNSET;
@@ -121,6 +122,7 @@ typedef struct weft_config {
     int stats WEFT_UNSET;
     int resilient WEFT_UNSET;
     const char *trace WEFT_UNSET;
+    void *reserved[8] WEFT_UNSET; /* zeros, so that later settings do not change the size */
 } weft_config;
 
 /* Optional, and counted: only the call that starts the runtime reads `config`, which may be NULL. */

@@ -1,1 +1,4 @@
-scheduler_sources = files('policies.c', 'ws.c', 'queues/deque.c', 'queues/heap.c')
+scheduler_sources = files(
+  'policies.c', 'affinity.c', 'auto.c', 'locality.c', 'priority.c', 'versioning.c', 'ws.c',
+  'queues/board.c', 'queues/deque.c', 'queues/forecast.c', 'queues/heap.c', 'queues/planner.c', 'queues/survey.c',
+)

@@ -2,6 +2,7 @@
  * the nearest first. Tasks with a priority or a device version wait in shared heaps. */
 #include "ws.h"
 
+#include "policies.h"
 #include "queues/deque.h"
 #include "queues/heap.h"
 #include <stdlib.h>
@@ -17,7 +18,7 @@ struct ws {
     struct deque deques[];
 };
 
-static void *ws_create(const weft_machine *machine)
+void *ws_create(const weft_machine *machine)
 {
     size_t size = sizeof(struct ws) + (size_t)machine->workers * sizeof(struct deque);
     struct ws *ws = aligned_alloc(_Alignof(struct ws), size);
@@ -31,7 +32,7 @@ static void *ws_create(const weft_machine *machine)
     return ws;
 }
 
-static void ws_destroy(void *state)
+void ws_destroy(void *state)
 {
     struct ws *ws = state;
     for (int i = 0; i < ws->machine.workers; i++) deque_free(&ws->deques[i]);
@@ -51,7 +52,7 @@ static enum weft_reason reason_of_queue(const weft_job *job, int worker)
     return has_one_place(job) ? WEFT_REASON_ONLY_PLACE : WEFT_REASON_FIRST_FREE;
 }
 
-static void ws_push(void *state, weft_job *job, int worker)
+void ws_push(void *state, weft_job *job, int worker)
 {
     struct ws *ws = state;
     if (ws->machine.wants_reasons) job->reason = reason_of_queue(job, worker);
@@ -99,7 +100,7 @@ static int64_t shared_priority(struct ws *ws)
     return cpu_only > mixed ? cpu_only : mixed;
 }
 
-static weft_job *ws_pop(void *state, int worker, const weft_filter *filter)
+weft_job *ws_pop(void *state, int worker, const weft_filter *filter)
 {
     struct ws *ws = state;
     weft_job *job = NULL;
@@ -121,7 +122,7 @@ static bool runs_there(const weft_filter *filter, const weft_job *job)
     return job->places & ((const struct device_filter *)filter)->place;
 }
 
-static weft_job *ws_pop_device(void *state, int device, unsigned in_flight)
+weft_job *ws_pop_device(void *state, int device, unsigned in_flight)
 {
     struct ws *ws = state;
     const struct device_filter there = {{runs_there, true}, WEFT_PLACE_DEVICE(device)};
@@ -137,7 +138,7 @@ static weft_job *ws_pop_device(void *state, int device, unsigned in_flight)
     return job || !takes_mixed ? job : heap_pop(&ws->mixed, &there.filter);
 }
 
-static bool ws_chains(void *state, const weft_job *job, int device, unsigned in_flight)
+bool ws_chains(void *state, weft_job *job, int device, unsigned in_flight)
 {
     struct ws *ws = state;
     if (heap_top_priority(&ws->one_device[device]) > job->priority ||
@@ -148,21 +149,22 @@ static bool ws_chains(void *state, const weft_job *job, int device, unsigned in_
     return has_one_place(job) || in_flight < DEPTH_IF_OTHERS_CAN;
 }
 
-static long ws_backlog(void *state, int worker)
+long ws_backlog(void *state, int worker)
 {
     struct ws *ws = state;
     return shared_priority(ws) > 0 ? -1 : deque_length(&ws->deques[worker]);
 }
 
-#define WS_FUNCTIONS                                                                                    \
-    .abi = WEFT_POLICY_ABI, .create = ws_create, .destroy = ws_destroy, .push = ws_push, .pop = ws_pop, \
-    .pop_device = ws_pop_device, .chains = ws_chains, .backlog = ws_backlog
-
 const weft_policy ws_policy = {
+    .abi = WEFT_POLICY_ABI,
     .name = "ws",
     .alias = "work-stealing",
     .summary = "workers steal from the nearest core; devices take what they can run",
-    WS_FUNCTIONS,
+    .create = ws_create,
+    .destroy = ws_destroy,
+    .push = ws_push,
+    .pop = ws_pop,
+    .pop_device = ws_pop_device,
+    .chains = ws_chains,
+    .backlog = ws_backlog,
 };
-
-const weft_policy auto_policy = {.name = "auto", .summary = "the default; the same as ws", WS_FUNCTIONS};

@@ -1,8 +1,15 @@
+/* Work stealing, which the other policies use for the jobs that they have nothing to say about. */
 #ifndef WEFT_SCHEDULER_WS_H
 #define WEFT_SCHEDULER_WS_H
 
 #include <weft/scheduler.h>
 
-extern const weft_policy ws_policy, auto_policy;
+void *ws_create(const weft_machine *machine);
+void ws_destroy(void *state);
+void ws_push(void *state, weft_job *job, int worker);
+weft_job *ws_pop(void *state, int worker, const weft_filter *filter);
+weft_job *ws_pop_device(void *state, int device, unsigned in_flight);
+bool ws_chains(void *state, weft_job *job, int device, unsigned in_flight);
+long ws_backlog(void *state, int worker);
 
 #endif

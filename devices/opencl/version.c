@@ -91,6 +91,12 @@ int ocl_versions_choose(ocl_device *device, weft_launch *launch)
 
     int first = -1;
     bool unusable;
+    /* A version that was asked for only for its speed must not fail a task that another could run. */
+    ocl_version *asked =
+        launch->version > 0 && launch->version < versions->count ? &versions->at[launch->version] : NULL;
+    if (asked && version_applies(&asked->given, launch->dimensions > 0) &&
+        version_try(device, asked, launch, &unusable) == WEFT_OK)
+        return WEFT_OK;
     for (int i = 0; i < versions->count; i++) {
         ocl_version *version = &versions->at[i];
         if (!version_applies(&version->given, launch->dimensions > 0)) continue;

@@ -70,7 +70,7 @@ typedef struct weft_launch {
     unsigned dimensions; /* 0 if the task gave no grid */
     size_t grid[3];      /* 1 in unused dimensions; not yet rounded up */
     size_t workgroup[3]; /* zeros if the task gave none */
-    int version;         /* `prepare` sets it, for `launch` */
+    int version;         /* the one to try first; `prepare` sets it to the one for `launch` */
     bool empty;          /* `prepare` sets it if the grid is empty, and `launch` is then not called */
     bool may_borrow;     /* `prepare` sets it if this version can take buffers from `borrow` */
 } weft_launch;

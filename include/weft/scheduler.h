@@ -13,6 +13,9 @@ extern "C" {
 #define WEFT_POLICY_ABI 1
 #define WEFT_MAX_DEVICES 31
 
+/* A place is a memory space and its processors: the host with its CPU workers, or 1 + a device. */
+#define WEFT_HOST 0
+#define WEFT_MAX_PLACES (1 + WEFT_MAX_DEVICES)
 /* Bits of weft_job.places. */
 #define WEFT_PLACE_CPU 1U
 #define WEFT_PLACE_DEVICE(i) (2U << (i))
@@ -43,7 +46,10 @@ typedef struct weft_job {
     int32_t priority;
     uint32_t places; /* where it can run */
     uint32_t depth;  /* 0 at the top level */
-    uint8_t reason;  /* enum weft_reason: the policy's to set, while it holds the job */
+    /* The policy's to set, while it holds the job. */
+    uint8_t reason;  /* enum weft_reason */
+    uint8_t version; /* of a weft_estimate, to run if it can; 0 at first */
+    bool followed;   /* asks for a call of `finished`, which must clear it */
 } weft_job;
 
 /* A worker that waits for some tasks takes only those. */
@@ -54,18 +60,75 @@ typedef struct weft_filter {
     bool thorough;
 } weft_filter;
 
-/* Valid until `destroy`. Devices are found later than workers, and show up in weft_job.places. */
+/* A place's best version of a job. */
+typedef struct weft_estimate {
+    int64_t ns;      /* without transfers; negative if no version has been timed */
+    uint8_t version; /* the fastest, or if not `sure` one that should be tried */
+    bool sure;
+} weft_estimate;
+
+/* What has to move before a job can start at a place. */
+typedef struct weft_need {
+    size_t missing, remote; /* the bytes that the place lacks, and those of them that the host lacks too */
+    int64_t ns;
+} weft_need;
+
+typedef struct weft_span {
+    const void *start;
+    size_t bytes; /* not counting the gaps of a strided access */
+    bool writes;
+} weft_span;
+
+/* All zeros is the start. */
+typedef struct weft_cursor {
+    uint32_t index;
+    void *at;
+} weft_cursor;
+
+/* The machine, and the questions that a policy may ask. A copy is valid until `destroy`.
+ * A question about a job may be asked while the policy holds or follows it or one of its ancestors, and
+ * keeps any other thread from taking or finishing that one. */
 typedef struct weft_machine {
     int workers;
     /* Row w holds the other `workers - 1` workers, nearest to w first. */
     const int *neighbours;
+    const int *nodes; /* each worker's NUMA node */
     /* The bytes at a job's address that running it reads first: worth a prefetch. */
     size_t job_bytes;
-    /* Prefetches the data of a job that this worker will probably run next. It reads those bytes, so no other
-     * thread may be able to take the job meanwhile. */
-    void (*warm)(const weft_job *job);
     /* Whether weft_job.reason is read. If not, a policy can spare itself the stores. */
     bool wants_reasons;
+
+    /* It grows once, when a task first needs the devices. */
+    int (*places)(void);
+    /* In ns, which are virtual in a replay. */
+    int64_t (*now)(void);
+    /* The NUMA node that holds a byte, or -1. It takes a system call. */
+    int (*node_of)(const void *address);
+    /* Whether that much fits without an eviction. Only inside that device's `pop_device` or `chains`. */
+    bool (*has_room)(int place, size_t bytes);
+
+    /* Prefetches the data of a job that this worker will probably run next. */
+    void (*warm)(const weft_job *job);
+    /* Whether it is known to take under 20 microseconds on a CPU. */
+    bool (*is_short)(const weft_job *job);
+    /* Whether it has several places or versions. */
+    bool (*has_choice)(const weft_job *job);
+    /* The first call starts the learning of costs, and loads those of earlier runs. */
+    weft_estimate (*estimate)(const weft_job *job, int place);
+    /* Fills in one for each place. */
+    void (*needs)(const weft_job *job, weft_need *needs);
+    /* Lists up to `capacity` of its accesses, and returns how many. */
+    size_t (*spans)(const weft_job *job, weft_span *spans, size_t capacity);
+    /* NULL after the last so far. One with no places only joins edges: ask just for its note and successors.
+     * Unless the policy holds a job, its `places` must be read atomically. */
+    weft_job *(*successor)(const weft_job *job, weft_cursor *cursor);
+    /* A word of the policy's own in each job, 0 at first. */
+    uint64_t *(*note)(const weft_job *job);
+
+    /* Has an idle processor at each of those places ask for work again, as a push does. */
+    void (*wake)(uint32_t places);
+    /* The same for one worker other than 0. */
+    void (*wake_worker)(int worker);
 } weft_machine;
 
 #define WEFT_NO_WORKER (-1)
@@ -80,18 +143,25 @@ typedef struct weft_policy {
 
     /* Takes a job that `worker` made ready. */
     void (*push)(void *state, weft_job *job, int worker);
-    /* Returns NULL only if no job that the caller could run is held. `filter` may be NULL. */
+    /* A processor that gets NULL sleeps until the next push or wake, so a job that it could have run must be
+     * certain to go to another. `filter` may be NULL. */
     weft_job *(*pop)(void *state, int worker, const weft_filter *filter);
     weft_job *(*pop_device)(void *state, int device, unsigned in_flight);
     /* Whether a job that waits only for tasks in flight on `device` should be queued behind them now.
-     * Such a job is never pushed. */
-    bool (*chains)(void *state, const weft_job *job, int device, unsigned in_flight);
+     * If the device cannot start it after all, it is pushed when it is ready. NULL means never. */
+    bool (*chains)(void *state, weft_job *job, int device, unsigned in_flight);
 
     /* How many jobs `worker` has on offer to the others. The runtime asks before it runs a ready CPU
      * task of priority 0 without pushing it, and a negative answer declines that shortcut while other jobs
      * are live. NULL declines it always. */
     long (*backlog)(void *state, int worker);
+    /* For a followed job, before its successors hear of it. Until then it may be pushed again, as when it had
+     * to wait for its data. */
+    void (*finished)(void *state, weft_job *job);
 } weft_policy;
+
+/* What a plug-in defines. */
+WEFT_API extern const weft_policy weft_plugin_policy;
 
 #ifdef __cplusplus
 }

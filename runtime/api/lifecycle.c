@@ -6,6 +6,7 @@
 #include "runtime/graph/failure.h"
 #include "runtime/graph/reduction.h"
 #include "runtime/memory/directory.h"
+#include "runtime/model/costs.h"
 #include <string.h>
 
 atomic_bool runtime_is_up;
@@ -82,6 +83,9 @@ static int start(const weft_config *config)
     if (status == 0 && (status = engine_start())) trace_stop();
     if (status) return status;
     TRACE(engine);
+    costs_start(engine.settings.cache);
+    costs_name_place(WEFT_HOST,
+                     *topology_processor(&engine.topology) ? topology_processor(&engine.topology) : "CPU");
     fleet_setup();
     reductions_setup(engine.worker_count);
     kernels_start(engine.settings.stats ? (size_t)engine.worker_count + WEFT_MAX_DEVICES : 0);
@@ -156,6 +160,7 @@ static int stop(int status)
     fleet_stop();
     engine_stop();
     trace_stop();
+    costs_stop();
     kernels_stop();
 
     station_lock(&station);
@@ -193,8 +198,10 @@ int weft_shutdown(void)
  * their memory may be gone, and drivers need not work any more. */
 __attribute__((destructor)) static void at_exit(void)
 {
-    if (load_acquire(&runtime_is_up) && engine.settings.stats) stats_print();
-    if (load_acquire(&runtime_is_up)) trace_finish();
+    if (!load_acquire(&runtime_is_up)) return;
+    if (engine.settings.stats) stats_print();
+    trace_finish();
+    costs_save();
 }
 
 int weft_worker_count(void)

@@ -7,14 +7,12 @@
 void trace_engine(struct trace_stream *stream, uint64_t time)
 {
     const struct topology *topology = &engine.topology;
-    hwloc_obj_t package = hwloc_get_obj_by_type(topology->machine, HWLOC_OBJ_PACKAGE, 0);
-    const char *processor = package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL;
     struct utsname system = {0};
     uname(&system);
     trace_machine(stream, time,
                   &(struct trace_machine){engine.worker_count, topology->cores,
                                           hwloc_get_nbobjs_by_type(topology->machine, HWLOC_OBJ_NUMANODE),
-                                          engine.window, engine.policy.name, processor ? processor : "",
+                                          engine.window, engine.policy.name, topology_processor(topology),
                                           system.nodename, program_invocation_short_name});
     for (int i = 0; i < engine.worker_count; i++) {
         hwloc_obj_t home = topology->homes[i];

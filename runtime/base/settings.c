@@ -1,6 +1,7 @@
 #include "runtime/base/settings.h"
 
 #include "runtime/base/error.h"
+#include "runtime/base/plugin.h"
 #include "runtime/builtins.h"
 #include <ctype.h>
 #include <stdio.h>
@@ -50,6 +51,11 @@ static bool parse_blocking_kernels(struct settings *settings, const char *text)
 
 static bool parse_policy(struct settings *settings, const char *text)
 {
+    const char *suffix = strrchr(text, '.');
+    if (strchr(text, '/') || (suffix && strcmp(suffix, ".so") == 0)) {
+        if (!(settings->policy = plugin_load(text))) error_describe("a plug-in that loads: %s", weft_error());
+        return settings->policy != NULL;
+    }
     error_describe("one of:");
     for (const weft_policy *const *policy = builtin_policies; *policy; policy++) {
         if (IS_ONE_OF(text, (*policy)->name, (*policy)->alias)) {
@@ -59,6 +65,7 @@ static bool parse_policy(struct settings *settings, const char *text)
         error_describe("%s%s %s", weft_error(), policy == builtin_policies ? "" : ",", (*policy)->name);
         if ((*policy)->alias) error_describe("%s (or %s)", weft_error(), (*policy)->alias);
     }
+    error_describe("%s, or the path of a plug-in", weft_error());
     return false;
 }
 
@@ -152,7 +159,7 @@ struct variable {
 
 static int variable_read(const struct variable *variable, struct settings *settings)
 {
-    const char *raw = variable->configured ? variable->configured : getenv(variable->name);
+    const char *raw = variable->configured ? variable->configured : secure_getenv(variable->name);
     if (!raw) return 0;
     raw += strspn(raw, BLANKS);
     size_t length = strlen(raw);

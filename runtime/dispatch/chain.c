@@ -63,6 +63,7 @@ static struct task *find_candidate(struct offload *offload)
     for (int looks = 0; task && looks < CANDIDATES_PER_LOOK; looks++, task = task_next(task)) {
         /* Acquires from the predecessors that finished elsewhere. */
         if (load_acquire(&task->pending) == task->covered && waves_admit(offload, task) &&
+            engine.policy.chains &&
             engine.policy.chains(engine.policy_state, &task->job, offload->space.device,
                                  load_relaxed(&offload->in_flight))) {
             unlist_candidate(offload, task);

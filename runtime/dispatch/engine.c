@@ -3,6 +3,7 @@
 
 #include "runtime/base/error.h"
 #include "runtime/base/spin.h"
+#include "runtime/dispatch/advice.h"
 #include "runtime/dispatch/family.h"
 #include "runtime/dispatch/ready.h"
 #include "runtime/dispatch/run.h"
@@ -47,11 +48,6 @@ static void *worker_main(void *data)
     return NULL;
 }
 
-static void warm(const weft_job *job)
-{
-    task_prefetch_data(task_of(job));
-}
-
 static int create_workers(void)
 {
     size_t count = (size_t)engine.topology.workers;
@@ -63,8 +59,8 @@ static int create_workers(void)
     engine.plenty = PLENTY_PER_WORKER * (long)count;
     engine.window = size_min(size_max(WINDOW_PER_WORKER * count, SMALLEST_WINDOW), LARGEST_WINDOW);
 
-    const weft_machine machine = {engine.worker_count, engine.topology.neighbours, TASK_HOT_BYTES, warm,
-                                  trace_is_on};
+    engine.started_at = clock_ticks();
+    const weft_machine machine = advice_machine();
     engine.policy = *engine.settings.policy;
     engine.policy_state = engine.policy.create(&machine);
     if (!engine.policy_state) return error_no_memory();

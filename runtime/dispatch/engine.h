@@ -31,6 +31,7 @@ struct engine {
     long plenty;          /* with this backlog, a worker runs its short tasks itself */
     atomic_size_t window; /* the load at which a submitter is held back */
     atomic_bool stopping;
+    uint64_t started_at;
     struct settings settings;
     struct topology topology;
 };

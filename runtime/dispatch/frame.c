@@ -4,6 +4,7 @@
 #include "runtime/dispatch/family.h"
 #include "runtime/graph/failure.h"
 #include "runtime/graph/insert.h"
+#include "runtime/model/costs.h"
 
 THREAD_LOCAL struct frame *current_frame;
 
@@ -106,6 +107,8 @@ void frame_call_timed(struct frame *frame, void *const *arg, unsigned size_class
     TRACE_AT(end, end);
     int64_t ns = clock_ns_between(start, end);
     kernel_learn(kernel, size_class, ns);
+    if (unlikely(load_relaxed(&costs_are_wanted)) && frame->task)
+        costs_learn(kernel, WEFT_HOST, 0, frame->task->touched_bytes, ns);
     if (likely(!engine.settings.stats)) return;
     int64_t own_ns = ns - (worker->tallied_ns - tallied_before);
     kernel_tally(kernel, worker->id, own_ns > 0 ? own_ns : 0);

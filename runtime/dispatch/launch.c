@@ -5,6 +5,7 @@
 #include "runtime/graph/failure.h"
 #include "runtime/graph/items.h"
 #include "runtime/graph/reduction.h"
+#include "runtime/model/costs.h"
 
 static void add_argument(struct offload *offload, const struct task *task, weft_argument argument)
 {
@@ -77,6 +78,7 @@ static int describe(struct offload *offload, const struct task *task, weft_launc
         .arguments = offload->arguments.at,
         .memo = &kernel_record(task->kernel)->device_memos[offload->space.device],
         .grid = {1, 1, 1},
+        .version = task->job.version,
     };
     for (uint32_t i = 0; i < task->item_count; i++) describe_item(offload, task, &task->items[i], launch);
     launch->count = offload->arguments.count;
@@ -277,6 +279,10 @@ enum start launch_task(struct offload *offload, struct flight *flight, int *stat
     *status = port_check(&space->port, space->port.backend->prepare(space->port.device, &launch));
     TRACE(state, TRACE_STATE_NONE, space->device);
     flight->hopeless = *status == WEFT_EBUILD;
+    flight->version = (unsigned)launch.version;
+    if ((flight->hopeless || (*status == 0 && flight->version != flight->task->job.version)) &&
+        load_relaxed(&costs_are_wanted))
+        costs_rule_out(flight->task->kernel, 1 + space->device, flight->task->job.version);
     if (*status) return START_SKIP;
     if (launch.empty) {
         residence_note_skipped(flight->task);

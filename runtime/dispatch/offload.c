@@ -4,6 +4,7 @@
 #include "runtime/builtins.h"
 #include "runtime/dispatch/ready.h"
 #include "runtime/graph/failure.h"
+#include "runtime/model/costs.h"
 #include "runtime/workers/thread.h"
 #include <string.h>
 
@@ -63,7 +64,7 @@ static void retry_or_fail(struct offload *offload, struct task *task, int status
     }
     warn_of_recovery(offload, task, "will run elsewhere");
     task->flags &= ~TASK_RETRIED;
-    task->job.places = elsewhere;
+    __atomic_store_n(&task->job.places, elsewhere, __ATOMIC_RELAXED); /* a policy may be following it */
     ready_push(task, NULL);
 }
 
@@ -149,7 +150,8 @@ static void finish_oldest(struct offload *offload)
         run_finish(task, NULL);
     } else {
         /* Unless the host's copy was kept current, the task may have taken effect in part. */
-        if (!engine.settings.resilient || (task->flags & TASK_FAILED)) task->job.places = 0;
+        if (!engine.settings.resilient || (task->flags & TASK_FAILED))
+            __atomic_store_n(&task->job.places, 0, __ATOMIC_RELAXED);
         int status = space_check(&offload->space);
         if (!engine.settings.resilient)
             error_describe("%s; with WEFT_RESILIENT=1 the task would run again", weft_error());
@@ -200,8 +202,23 @@ static int start_some(struct offload *offload)
     return count;
 }
 
+/* Kernels that are seen to end together share the time equally. */
+static void learn_times(const struct offload *offload)
+{
+    int64_t ns = 0, count = 0;
+    const struct flight *end = offload->oldest;
+    for (; end && end->batch.outstanding == 0; end = end->next, count++) ns += end->batch.reading.kernel_ns;
+    for (const struct flight *flight = offload->oldest; flight != end; flight = flight->next) {
+        const struct task *task = flight->task;
+        if (flight->batch.reading.kernel_ns && !(task->flags & TASK_FAILED))
+            costs_learn(task->kernel, 1 + offload->space.device, flight->version, task->touched_bytes,
+                        ns / count);
+    }
+}
+
 static int finish_some(struct offload *offload)
 {
+    if (load_relaxed(&costs_are_wanted)) learn_times(offload);
     int count = 0;
     for (; can_finish(offload); count++) finish_oldest(offload);
     if (count == 0) return 0;
@@ -265,6 +282,7 @@ int offload_start(struct offload **created, int device, int found_as, const weft
     struct space *space = &offload->space;
     space->device = space->port.number = device;
     TRACE(device, device, info);
+    costs_name_place(1 + device, info->name);
     space->limit = fleet_memory_limit(info, &engine.settings);
     space->largest_buffer = info->largest_buffer;
     space->on_landing = on_landing;

@@ -18,6 +18,7 @@ struct flight {
     struct task *task;
     struct flight *next;
     uint64_t started;
+    unsigned version;
     bool chained;                    /* it holds one count of the task's `pending` */
     bool hopeless;                   /* trying again on this device cannot help */
     struct successor_cursor covered; /* the successors up to here know that it is in flight */

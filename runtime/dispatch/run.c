@@ -118,7 +118,8 @@ struct task *run_task(struct worker *worker, struct task *task)
     frame.depth = task->job.depth + 1;
     frame.broken = false;
     current_frame = &frame;
-    if (frame_sample_is_due(worker) || !kernel_is(task->kernel, GRADE_SHORT, task->size_class)) {
+    if (frame_sample_is_due(worker) || task->job.followed ||
+        !kernel_is(task->kernel, GRADE_SHORT, task->size_class)) {
         frame_call_timed(&frame, task->arg, task->size_class);
     } else {
         builtin_host_backend->run(task->kernel, task->arg);
@@ -142,6 +143,7 @@ static NOINLINE void wind_up(struct task *task, struct worker *worker, struct ta
 
 static inline void retire(struct task *task, struct worker *worker, struct task_list *ready)
 {
+    if (unlikely(task->job.followed)) engine.policy.finished(engine.policy_state, &task->job);
     if (unlikely(task->flags)) wind_up(task, worker, ready);
     uint64_t state = task_release(task, ready);
     if (unlikely(state & STATE_WATCHED)) bell_ring(&parking.waiters);

@@ -251,6 +251,8 @@ bool context_issue(struct context *context, struct submitter *submitter, size_t 
     size_t edges = context->predecessors.count - from;
     task->job.order = context->next_order++;
     task->job.depth = context->depth;
+    task->job.version = 0;
+    task->note = 0;
     task->context = context;
     task->submitter = submitter;
     task->weight += 1 + (uint32_t)(edges / EDGES_PER_WEIGHT);

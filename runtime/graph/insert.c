@@ -146,6 +146,7 @@ static struct task *task_build(struct context *context, struct submitter *submit
     task->job.places = request->places;
     task->flags = request->running ? 0 : request->flags;
     task->size_class = (uint8_t)size_class_of(request->touched_bytes);
+    task->touched_bytes = request->touched_bytes;
     task->scope = submitter->scope;
     task->file = request->file;
     task->line = request->line;

@@ -105,6 +105,8 @@ struct task {
     struct scope *scope;
     const char *file;       /* NULL if unknown */
     const weft_item *items; /* a copy, if a device can run it */
+    size_t touched_bytes;
+    uint64_t note; /* the policy's */
     uint32_t access_count, item_count, line, weight;
     _Atomic uint32_t wanted; /* a bit for each waiter that needs it finished */
     bool commutes, in_every_scope;

@@ -68,6 +68,28 @@ bool directory_is_dirty(const struct shape *shape, uint32_t space)
     return some_piece(shape, space, SPACE_HOST | FETCHING);
 }
 
+uint32_t directory_measure(const struct shape *shape, int places, weft_need *needs)
+{
+    uint32_t sources = 0;
+    for (int place = 1; place < places; place++) needs[place].missing += shape_bytes(shape);
+    for (size_t i = 0, hits = map_search(&directory.pieces, shape); i < hits; i++) {
+        const struct piece *piece = map_hit(&directory.pieces, i);
+        size_t bytes = shape_common_bytes(&piece->entry.shape, shape);
+        bool away = !(piece->value & (SPACE_HOST | FETCHING));
+        if (away) sources |= (uint32_t)piece->value;
+        for (int place = 0; place < places; place++) {
+            bool holds = piece->value >> place & 1;
+            if (away && !holds) needs[place].remote += bytes;
+            if (place == WEFT_HOST) {
+                needs[place].missing = needs[place].remote;
+            } else if (holds) {
+                needs[place].missing -= bytes;
+            }
+        }
+    }
+    return sources;
+}
+
 bool directory_has_lost(const struct shape *shape)
 {
     return some_piece(shape, 0, UINTPTR_MAX);

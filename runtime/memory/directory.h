@@ -35,6 +35,8 @@ bool directory_is_empty(void);
 uint32_t directory_holders(const struct shape *shape);
 /* Whether `space` holds any of these bytes that the host lacks. */
 bool directory_is_dirty(const struct shape *shape, uint32_t space);
+/* Adds to what each place needs in order to read these bytes. Returns the devices that would send some. */
+uint32_t directory_measure(const struct shape *shape, int places, weft_need *needs);
 bool directory_has_lost(const struct shape *shape);
 /* Appends the shapes of all listed bytes. */
 bool directory_list(shape_vector *shapes);

@@ -1,6 +1,7 @@
 #include "runtime/memory/port.h"
 
 #include "runtime/base/error.h"
+#include "runtime/model/costs.h"
 #include "runtime/trace/record.h"
 #include <stdio.h>
 
@@ -41,6 +42,8 @@ static void on_completed(void *self, void *tag)
     struct batch *batch = (struct batch *)((char *)tag - engine);
     TRACE(done, port->number, batch->serial, engine, port->ran_ns, port->ended_ns_ago);
     port->ran_ns = port->ended_ns_ago = 0;
+    if (batch->reading.engines[engine].outstanding)
+        meter_end(&port->meter, &batch->reading, engine, port->number, clock_ticks());
     batch_close(port, batch);
 }
 
@@ -91,20 +94,24 @@ void port_close(struct port *port)
 
 int port_copy(struct port *port, struct batch *batch, const weft_copy *copy)
 {
-    uint64_t queued = trace_is_on ? clock_ticks() : 0;
+    bool metered = load_relaxed(&costs_are_wanted);
+    uint64_t queued = trace_is_on || metered ? clock_ticks() : 0;
     int status = port->backend->copy(port->device, copy, tag_of(batch, trace_engine_of(copy)));
     if (status) return port_check(port, status);
     TRACE_AT(queued, copy, port->number, batch->serial, copy);
+    size_t bytes = copy->run * copy->rows * copy->planes;
+    if (metered) meter_queue(&batch->reading, trace_engine_of(copy), queued, bytes);
     batch->outstanding++;
     _Atomic uint64_t *moved = !copy->from.buffer ? &port->bytes_up
                               : !copy->to.buffer ? &port->bytes_down
                                                  : &port->bytes_within;
-    store_relaxed(moved, load_relaxed(moved) + copy->run * copy->rows * copy->planes);
+    store_relaxed(moved, load_relaxed(moved) + bytes);
     return 0;
 }
 
 int port_launch(struct port *port, struct batch *batch, const weft_launch *launch)
 {
+    if (load_relaxed(&costs_are_wanted)) meter_queue(&batch->reading, TRACE_KERNELS, clock_ticks(), 0);
     int status = port->backend->launch(port->device, launch, tag_of(batch, TRACE_KERNELS));
     if (status == 0 || status == WEFT_ETASK) batch->outstanding++;
     return port_check(port, status);

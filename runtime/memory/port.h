@@ -5,6 +5,7 @@
 
 #include "runtime/base/bell.h"
 #include "runtime/base/spin.h"
+#include "runtime/memory/meter.h"
 #include <weft/device.h>
 
 /* Commands that are waited for together. */
@@ -14,6 +15,7 @@ struct batch {
     unsigned outstanding;                /* one more while it is open; 0 when it is over */
     bool abandoned;                      /* the device was lost first */
     void (*on_end)(struct batch *batch); /* may be NULL, and may free the batch */
+    struct reading reading;
 };
 
 struct port {
@@ -27,6 +29,7 @@ struct port {
     bool lost;
     char loss[256]; /* why */
     struct bell bell;
+    struct meter meter;
     _Atomic uint64_t bytes_up, bytes_down, bytes_within;
 };
 

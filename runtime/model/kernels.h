@@ -31,7 +31,8 @@ struct kernel_record {
     char *name;
     struct tally *tallies; /* for each worker and then each device, if statistics are kept */
     void *device_memos[WEFT_MAX_DEVICES];
-    atomic_bool warned; /* that a device could not run it */
+    atomic_bool warned;         /* that a device could not run it */
+    struct kernel_costs *costs; /* belongs to costs.c */
     /* Recent time in excess of each threshold. Racing updates may lose a sample, which does no harm. */
     _Atomic int32_t debt[SIZE_CLASSES][GRADES];
 };
@@ -61,6 +62,14 @@ static inline bool kernel_has_run_stamp(const weft_kernel *kernel)
 static inline struct kernel_record *kernel_record(const weft_kernel *kernel)
 {
     return kernel->internal.record;
+}
+
+/* As weft_launch.version counts them. */
+static inline unsigned kernel_device_versions(const weft_kernel *kernel)
+{
+    size_t count = (kernel->opencl || kernel->file) + (kernel->enqueue != NULL) +
+                   (kernel->versions ? kernel->version_count : 0);
+    return (unsigned)size_min(count, UINT8_MAX);
 }
 
 static inline bool kernel_has(const weft_kernel *kernel, enum kernel_trait trait)

@@ -249,3 +249,22 @@ bool shape_overlaps(const struct shape *a, const struct shape *b)
     return shape_slices(a).pitch >= shape_slices(b).pitch ? !shape_split(a, b, &sink)
                                                           : !shape_split(b, a, &sink);
 }
+
+struct byte_counter {
+    struct shape_sink sink;
+    size_t bytes;
+};
+
+static bool count_inside(struct shape_sink *sink, const struct shape *part, bool inside)
+{
+    if (inside) container_of(sink, struct byte_counter, sink)->bytes += shape_bytes(part);
+    return true;
+}
+
+size_t shape_common_bytes(const struct shape *a, const struct shape *b)
+{
+    if (shape_equal(a, b)) return shape_bytes(a);
+    struct byte_counter counter = {{count_inside}, 0};
+    shape_split(a, b, &counter.sink);
+    return counter.bytes;
+}

@@ -74,6 +74,7 @@ struct shape_sink {
  * the pitches agree, and up to a few per run if they do not. Returns false if the sink stopped it. */
 bool shape_split(const struct shape *shape, const struct shape *knife, struct shape_sink *sink);
 
+size_t shape_common_bytes(const struct shape *a, const struct shape *b);
 bool shape_contains(const struct shape *outer, const struct shape *inner);
 bool shape_overlaps(const struct shape *a, const struct shape *b);
 

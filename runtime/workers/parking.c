@@ -37,6 +37,14 @@ void parking_wake_all(void)
     while (wake_sleeper()) continue;
 }
 
+void parking_wake(struct sleeper *sleeper)
+{
+    fence_light(); /* as in parking_has_sleeper */
+    if (!atomic_load(&sleeper->listed)) return;
+    parking_resume(sleeper);
+    bell_ring(&sleeper->bell);
+}
+
 void parking_begin_search(void)
 {
     atomic_fetch_add(&parking.searching, 1);

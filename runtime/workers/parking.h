@@ -28,6 +28,8 @@ extern INTERNAL struct parking parking;
 void parking_setup(int idle_workers);
 void parking_wake_one(void);
 void parking_wake_all(void);
+/* Call after work has been queued for that one. */
+void parking_wake(struct sleeper *sleeper);
 
 static inline bool parking_has_sleeper(void)
 {

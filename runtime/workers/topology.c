@@ -95,10 +95,13 @@ int topology_load(struct topology *topology, int workers)
     topology->workers = (int)count;
     topology->homes = calloc(count, sizeof(hwloc_obj_t));
     topology->neighbours = calloc(count * count, sizeof(int));
-    if (!topology->homes || !topology->neighbours) return error_no_memory();
+    topology->nodes = calloc(count, sizeof(int));
+    if (!topology->homes || !topology->neighbours || !topology->nodes) return error_no_memory();
     choose_homes(topology);
-    for (size_t worker = 0; worker < count; worker++)
+    for (size_t worker = 0; worker < count; worker++) {
         order_neighbours(topology, (int)worker, topology->neighbours + worker * (count - 1));
+        topology->nodes[worker] = topology_worker_node(topology, (int)worker);
+    }
     return 0;
 }
 
@@ -106,9 +109,17 @@ void topology_free(struct topology *topology)
 {
     free(topology->homes);
     free(topology->neighbours);
+    free(topology->nodes);
     hwloc_bitmap_free(topology->allowed);
     if (topology->machine) hwloc_topology_destroy(topology->machine);
     *topology = (struct topology){0};
+}
+
+const char *topology_processor(const struct topology *topology)
+{
+    hwloc_obj_t package = hwloc_get_obj_by_type(topology->machine, HWLOC_OBJ_PACKAGE, 0);
+    const char *model = package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL;
+    return model ? model : "";
 }
 
 void topology_bind(const struct topology *topology, int worker)

@@ -11,8 +11,8 @@ struct topology {
     int cores;    /* within the affinity mask */
     double quota; /* in cores; 0 for none */
     int workers;
-    hwloc_obj_t *homes; /* each worker's core; the first is where the starting thread was */
-    int *neighbours;    /* as in weft_machine */
+    hwloc_obj_t *homes;      /* each worker's core; the first is where the starting thread was */
+    int *neighbours, *nodes; /* as in weft_machine */
 };
 
 /* `workers` is 0 for as many as the mask and the quota allow. Needs topology_free even if it fails. */
@@ -21,6 +21,9 @@ void topology_free(struct topology *topology);
 
 /* Places the calling thread. With WEFT_NO_WORKER it may run on any allowed core. */
 void topology_bind(const struct topology *topology, int worker);
+
+/* The processor's model, or an empty string. */
+const char *topology_processor(const struct topology *topology);
 
 /* NUMA nodes go by the operating system's numbers. */
 #define TOPOLOGY_NO_NODE (-1)

@@ -7,6 +7,7 @@
 int info_command(int argc, char **argv);
 int report_command(int argc, char **argv);
 int export_command(int argc, char **argv);
+int models_command(int argc, char **argv);
 int overhead_command(int argc, char **argv);
 int replay_command(int argc, char **argv);
 

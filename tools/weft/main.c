@@ -12,6 +12,7 @@ static const struct {
     {"export", "a trace for Perfetto, Paje, Graphviz or a spreadsheet", export_command},
     {"overhead", "parallel overhead and predictions, from a few run times", overhead_command},
 #ifdef HAVE_GLIB
+    {"models", "the costs that programs have learned", models_command},
     {"replay", "a trace's run on another machine, or under another policy", replay_command},
 #endif
 };

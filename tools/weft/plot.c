@@ -195,7 +195,7 @@ static void legend_write(FILE *out, const struct plot *plot)
     int across = FRAME_WIDTH + 14, down = 10;
     for (const struct plot_series *series = plot->series; series < plot->series + plot->series_count;
          series++) {
-        if (series->count == 0) continue;
+        if (series->count == 0 || !series->name) continue;
         if (series->style == PLOT_DOTS) {
             dot_write(out, series, across + 11, down);
         } else {

@@ -19,7 +19,7 @@ struct plot_point {
     double x, y, low, high;
 };
 
-/* One without points is left out of the legend too. */
+/* One without points or a name is left out of the legend too. */
 struct plot_series {
     const char *name;
     enum plot_style style;

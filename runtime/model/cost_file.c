@@ -1,0 +1,154 @@
+#include "runtime/model/cost_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define HEADING "weft costs "
+#define ENDING "sum "
+enum { VERSION = 1, LARGEST_FILE = 16 << 20, LOCK_TRIES = 200, LOCK_PAUSE_US = 1000 };
+
+/* FNV-1a. */
+static uint64_t sum_of(const char *text, size_t length)
+{
+    uint64_t sum = 0xCBF29CE484222325;
+    for (size_t i = 0; i < length; i++) sum = (sum ^ (unsigned char)text[i]) * 0x100000001B3;
+    return sum;
+}
+
+static bool read_line(char *line, struct cost_curve **curves, struct cost_curve **last)
+{
+    if (*line != '\t') {
+        const char *version = strsep(&line, "\t"), *processor = strsep(&line, "\t");
+        return line && (*last = curves_find(curves, line, processor, (unsigned)strtoul(version, NULL, 10)));
+    }
+    uint64_t bytes = strtoull(line, &line, 10);
+    for (char *end; *last && *line; line = end) {
+        int64_t ns = strtoll(line, &end, 10);
+        if (end == line || !curve_add(*last, bytes, ns)) return false;
+    }
+    return *last != NULL;
+}
+
+static enum cost_file read_text(char *text, size_t length, struct cost_curve **curves)
+{
+    if (strncmp(text, HEADING, strlen(HEADING)) != 0) return COST_FILE_DAMAGED;
+    char *ending = length ? memrchr(text, '\n', length - 1) : NULL;
+    if (!ending++ || strncmp(ending, ENDING, strlen(ENDING)) != 0 ||
+        strtoull(ending + strlen(ENDING), NULL, 16) != sum_of(text, (size_t)(ending - text)))
+        return COST_FILE_DAMAGED;
+    ending[-1] = '\0';
+    if (strtoul(strsep(&text, "\n") + strlen(HEADING), NULL, 10) != VERSION) return COST_FILE_NEWER;
+    struct cost_curve *last = NULL;
+    while (text)
+        if (!read_line(strsep(&text, "\n"), curves, &last)) return COST_FILE_DAMAGED;
+    return COST_FILE_SOUND;
+}
+
+enum cost_file cost_file_read(const char *path, struct cost_curve **curves)
+{
+    *curves = NULL;
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0) return COST_FILE_ABSENT;
+    struct stat status;
+    char *text = fstat(file, &status) == 0 && status.st_size <= LARGEST_FILE
+                     ? calloc((size_t)status.st_size + 1, 1)
+                     : NULL;
+    enum cost_file state = text && read(file, text, (size_t)status.st_size) == status.st_size
+                               ? read_text(text, (size_t)status.st_size, curves)
+                               : COST_FILE_DAMAGED;
+    free(text);
+    close(file);
+    if (state == COST_FILE_SOUND) return state;
+    curves_free(*curves);
+    *curves = NULL;
+    return state;
+}
+
+static void print_curves(FILE *out, const struct cost_curve *curves)
+{
+    fprintf(out, HEADING "%d\n", VERSION);
+    for (const struct cost_curve *curve = curves; curve; curve = curve->next) {
+        fprintf(out, "%u\t%s\t%s\n", curve->version, curve->processor, curve->kernel);
+        for (size_t i = 0; i < curve->points.count; i++) {
+            const struct cost_point *point = &curve->points.at[i];
+            fprintf(out, "\t%" PRIu64, point->bytes);
+            for (int j = 0; j < point->count; j++) fprintf(out, " %" PRId64, point->recent[j]);
+            fputc('\n', out);
+        }
+    }
+}
+
+/* The caller holds the folder's lock, so one name for the draft will do. */
+static void replace_file(int folder, const char *name, const struct cost_curve *curves)
+{
+    static const char draft[] = ".draft";
+    char *text = NULL;
+    size_t length = 0;
+    FILE *out = open_memstream(&text, &length);
+    if (!out) return;
+    print_curves(out, curves);
+    bool whole =
+        fflush(out) == 0 && fprintf(out, ENDING "%016" PRIx64 "\n", sum_of(text, length)) > 0 && !ferror(out);
+    int file = fclose(out) == 0 && whole && length <= LARGEST_FILE
+                   ? openat(folder, draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600)
+                   : -1;
+    if (file >= 0) {
+        whole = write(file, text, length) == (ssize_t)length;
+        if (close(file) != 0 || !whole || renameat(folder, draft, folder, name) != 0)
+            unlinkat(folder, draft, 0);
+    }
+    free(text);
+}
+
+/* Returns the file's folder, or -1. A process that sits on the lock does not keep this one from ending. */
+static int lock_folder(const char *path)
+{
+    char name[PATH_MAX];
+    snprintf(name, sizeof name, "%s", path);
+    char *end = strrchr(name, '/');
+    for (char *slash = name; slash != end && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(name, S_IRWXU);
+        if (slash != end) *slash = '/';
+    }
+    int folder = open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    /* Where the file system has no locks, the checksum still catches a collision. */
+    for (int tries = 0; folder >= 0 && flock(folder, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+         usleep(LOCK_PAUSE_US)) {
+        if (++tries < LOCK_TRIES) continue;
+        close(folder);
+        return -1;
+    }
+    return folder;
+}
+
+static void add_fresh(struct cost_curve **saved, const struct cost_curve *curve)
+{
+    struct cost_curve *into = NULL;
+    for (size_t i = 0; i < curve->points.count; i++) {
+        const struct cost_point *point = &curve->points.at[i];
+        for (int j = point->count - point->fresh; j < point->count; j++)
+            if (into || (into = curves_find(saved, curve->kernel, curve->processor, curve->version)))
+                curve_add(into, point->bytes, point->recent[j]);
+    }
+}
+
+void cost_file_merge(const char *path, const struct cost_curve *curves)
+{
+    int folder = lock_folder(path);
+    if (folder < 0) return;
+    struct cost_curve *saved;
+    if (cost_file_read(path, &saved) != COST_FILE_NEWER) {
+        for (; curves; curves = curves->next) add_fresh(&saved, curves);
+        if (saved) replace_file(folder, strrchr(path, '/') + 1, saved);
+    }
+    curves_free(saved);
+    close(folder);
+}

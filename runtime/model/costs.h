@@ -1,0 +1,32 @@
+/* Learned times of kernels and transfers. Nothing is learned, read or saved until a policy first asks for an
+ * estimate. Any thread may call these; a place is 0 for the CPU, or 1 + a device. */
+#ifndef WEFT_MODEL_COSTS_H
+#define WEFT_MODEL_COSTS_H
+
+#include "runtime/model/kernels.h"
+
+/* The names that transfers are saved under. */
+#define COSTS_UPLOAD "(upload)"
+#define COSTS_DOWNLOAD "(download)"
+
+enum link { LINK_UP, LINK_DOWN, LINKS };
+
+extern INTERNAL atomic_bool costs_are_wanted;
+
+/* `cache` may be empty, and outlives costs_stop. */
+void costs_start(const char *cache);
+/* Processors of one name share their costs. */
+void costs_name_place(int place, const char *name);
+void costs_save(void);
+void costs_stop(void);
+
+/* Of the place's best version, or of one that should be tried. */
+weft_estimate costs_estimate(const weft_kernel *kernel, int place, size_t bytes);
+void costs_learn(const weft_kernel *kernel, int place, unsigned version, size_t bytes, int64_t ns);
+/* The place cannot run that version, so it is not proposed again in this run. */
+void costs_rule_out(const weft_kernel *kernel, int place, unsigned version);
+
+int64_t costs_estimate_link(int place, enum link link, size_t bytes);
+void costs_learn_link(int place, enum link link, size_t bytes, int64_t ns);
+
+#endif

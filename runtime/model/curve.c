@@ -1,0 +1,135 @@
+#include "runtime/model/curve.h"
+
+#include <math.h>
+#include <string.h>
+
+/* About eleven days: sums of many estimates stay far from overflowing. */
+static const double LONGEST_NS = 1e15;
+/* No kernel is quicker with more data, and a matrix product's exponent is 1.5. */
+static const double STEEPEST = 2;
+
+static unsigned bucket_of(uint64_t bytes)
+{
+    unsigned octave = 63U - (unsigned)__builtin_clzll(bytes | 4);
+    return 4 * (octave - 2) + (unsigned)(bytes >> (octave - 2));
+}
+
+/* The first point whose bucket is not below that of `bytes`. */
+static size_t position_of(const struct cost_curve *curve, uint64_t bytes)
+{
+    size_t at = 0;
+    for (unsigned bucket = bucket_of(bytes);
+         at < curve->points.count && bucket_of(curve->points.at[at].bytes) < bucket;)
+        at++;
+    return at;
+}
+
+static double size_ratio(uint64_t bytes, uint64_t to)
+{
+    return (double)(bytes ? bytes : 1) / (double)(to ? to : 1);
+}
+
+static int64_t bounded(double ns)
+{
+    return (int64_t)fmin(fmax(ns, 1), LONGEST_NS);
+}
+
+static int64_t lower_median(const struct cost_point *point)
+{
+    int64_t sorted[RECENT_SAMPLES] = {0};
+    for (int i = 0; i < point->count; i++) {
+        int j = i;
+        for (; j > 0 && sorted[j - 1] > point->recent[i]; j--) sorted[j] = sorted[j - 1];
+        sorted[j] = point->recent[i];
+    }
+    return sorted[(point->count - 1) / 2];
+}
+
+struct cost_point *curve_add(struct cost_curve *curve, uint64_t bytes, int64_t ns)
+{
+    size_t at = position_of(curve, bytes);
+    if (at == curve->points.count || bucket_of(curve->points.at[at].bytes) != bucket_of(bytes)) {
+        if (!vector_reserve(&curve->points, curve->points.count + 1)) return NULL;
+        memmove(&curve->points.at[at + 1], &curve->points.at[at],
+                (curve->points.count++ - at) * sizeof *curve->points.at);
+        curve->points.at[at] = (struct cost_point){.bytes = bytes};
+    }
+    struct cost_point *point = &curve->points.at[at];
+    if (point->count == RECENT_SAMPLES)
+        memmove(point->recent, point->recent + 1, --point->count * sizeof *point->recent);
+    point->recent[point->count++] = bounded((double)ns * size_ratio(point->bytes, bytes));
+    point->ns = lower_median(point);
+    return point;
+}
+
+const struct cost_point *curve_nearest(const struct cost_curve *curve, uint64_t bytes)
+{
+    if (curve->points.count == 0) return NULL;
+    size_t at = position_of(curve, bytes);
+    const struct cost_point *above = &curve->points.at[at];
+    if (at == 0) return above;
+    if (at == curve->points.count) return above - 1;
+    return size_ratio(above->bytes, bytes) <= size_ratio(bytes, above[-1].bytes) ? above : above - 1;
+}
+
+/* The nearest point in that direction that is an octave away, since noise would swamp the slope to a
+ * closer one. */
+static const struct cost_point *partner_of(const struct cost_curve *curve, const struct cost_point *point,
+                                           int step)
+{
+    for (size_t at = (size_t)(point - curve->points.at + step); at < curve->points.count;
+         at += (size_t)step) {
+        double ratio = size_ratio(curve->points.at[at].bytes, point->bytes);
+        if (ratio >= 2 || ratio <= 0.5) return &curve->points.at[at];
+    }
+    return NULL;
+}
+
+int64_t curve_estimate(const struct cost_curve *curve, uint64_t bytes)
+{
+    const struct cost_point *point = curve_nearest(curve, bytes);
+    if (point->bytes == bytes) return point->ns;
+    int toward = bytes > point->bytes ? 1 : -1;
+    const struct cost_point *partner = partner_of(curve, point, toward);
+    if (!partner) partner = partner_of(curve, point, -toward);
+    double exponent =
+        partner ? log((double)partner->ns / (double)point->ns) / log(size_ratio(partner->bytes, point->bytes))
+                : 1;
+    return bounded((double)point->ns *
+                   pow(size_ratio(bytes, point->bytes), fmin(fmax(exponent, 0), STEEPEST)));
+}
+
+static char *name_copy(const char *name)
+{
+    char *copy = strdup(name);
+    for (char *at = copy; at && *at; at++)
+        if ((unsigned char)*at < ' ' || *at == 0x7F) *at = '?';
+    return copy;
+}
+
+struct cost_curve *curves_find(struct cost_curve **list, const char *kernel, const char *processor,
+                               unsigned version)
+{
+    struct cost_curve *curve = calloc(1, sizeof *curve);
+    if (!curve) return NULL;
+    *curve = (struct cost_curve){
+        .kernel = name_copy(kernel), .processor = name_copy(processor), .version = version};
+    bool named = curve->kernel && curve->processor;
+    while (named && *list &&
+           ((*list)->version != version || strcmp((*list)->kernel, curve->kernel) != 0 ||
+            strcmp((*list)->processor, curve->processor) != 0))
+        list = &(*list)->next;
+    if (named && !*list) return *list = curve;
+    curves_free(curve);
+    return named ? *list : NULL;
+}
+
+void curves_free(struct cost_curve *list)
+{
+    for (struct cost_curve *curve; (curve = list); free(curve)) {
+        list = curve->next;
+        free(curve->kernel);
+        free(curve->processor);
+        free(curve->points.at);
+    }
+}

@@ -1,0 +1,40 @@
+/* How long one version of a kernel takes on one kind of processor, by the bytes that it touches. */
+#ifndef WEFT_MODEL_CURVE_H
+#define WEFT_MODEL_CURVE_H
+
+#include "runtime/base/vector.h"
+
+/* The median of this many shrugs off two outliers, and follows a drift within three samples. */
+enum { RECENT_SAMPLES = 5 };
+
+/* Stands for the sizes within a quarter of an octave. Samples are scaled to its own. */
+struct cost_point {
+    uint64_t bytes;
+    int64_t ns;                     /* the median, or of two the lower */
+    int64_t recent[RECENT_SAMPLES]; /* oldest first */
+    uint8_t count;
+    uint8_t fresh;      /* how many of them this process measured */
+    int64_t sampled_at; /* on the caller's scale */
+};
+
+struct cost_curve {
+    struct cost_curve *next;
+    char *kernel, *processor;
+    unsigned version;
+    VECTOR(struct cost_point) points; /* by size */
+};
+
+/* Returns the point that took the sample, or NULL if memory ran out. */
+struct cost_point *curve_add(struct cost_curve *curve, uint64_t bytes, int64_t ns);
+/* NULL if the curve is empty. */
+const struct cost_point *curve_nearest(const struct cost_curve *curve, uint64_t bytes);
+/* Follows a power law through the neighbouring points. The curve is not empty. */
+int64_t curve_estimate(const struct cost_curve *curve, uint64_t bytes);
+
+/* Finds a curve in a list, or appends an empty one. NULL if memory ran out. Control characters in
+ * names become question marks. */
+struct cost_curve *curves_find(struct cost_curve **list, const char *kernel, const char *processor,
+                               unsigned version);
+void curves_free(struct cost_curve *list);
+
+#endif

@@ -1,0 +1,66 @@
+/* The most urgent job goes to whichever processor asks first. A job inherits the highest priority among its
+ * descendants, and among equals the longest remaining path goes first. */
+#include "policies.h"
+#include "queues/planner.h"
+
+static void *priority_create(const weft_machine *machine)
+{
+    return planner_create(machine, sizeof(struct planner));
+}
+
+static void priority_push(void *state, weft_job *job, int worker)
+{
+    struct planner *planner = state;
+    if (!board_push(&planner->board, job)) ws_push(planner->ws, job, worker);
+}
+
+static weft_job *take_first(struct board *board, int place, const weft_filter *filter, unsigned in_flight)
+{
+    if (!board_offers(board, place)) return NULL;
+    board_open(board);
+    struct ready *ready =
+        planner_device_is_fed(board, place, in_flight) ? NULL : board_first(board, place, filter);
+    weft_job *job = ready ? board_take(board, ready, place, 0, WEFT_REASON_PRIORITY) : NULL;
+    board_close(board);
+    return job;
+}
+
+static weft_job *priority_pop(void *state, int worker, const weft_filter *filter)
+{
+    struct planner *planner = state;
+    weft_job *job = take_first(&planner->board, WEFT_HOST, filter, 0);
+    return job ? job : ws_pop(planner->ws, worker, filter);
+}
+
+static weft_job *priority_pop_device(void *state, int device, unsigned in_flight)
+{
+    struct planner *planner = state;
+    weft_job *job = take_first(&planner->board, 1 + device, NULL, in_flight);
+    return job ? job : ws_pop_device(planner->ws, device, in_flight);
+}
+
+static bool priority_chains(void *state, weft_job *job, int device, unsigned in_flight)
+{
+    struct planner *planner = state;
+    return !board_offers(&planner->board, 1 + device) && ws_chains(planner->ws, job, device, in_flight);
+}
+
+/* A job that skipped the board could overtake a more urgent one, so only a cheap one with nothing else live
+ * does. */
+static long priority_backlog(void *state, int worker)
+{
+    (void)state, (void)worker;
+    return -1;
+}
+
+const weft_policy priority_policy = {
+    .name = "priority",
+    .summary = "inherited priorities, then the critical path",
+    PLANNER_FUNCTIONS,
+    .create = priority_create,
+    .push = priority_push,
+    .pop = priority_pop,
+    .pop_device = priority_pop_device,
+    .chains = priority_chains,
+    .backlog = priority_backlog,
+};

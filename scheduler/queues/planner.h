@@ -1,0 +1,43 @@
+/* What the policies that look ahead have in common: a board for the jobs that are worth a decision, and work
+ * stealing for the rest. A policy's state begins with a planner. */
+#ifndef WEFT_QUEUES_PLANNER_H
+#define WEFT_QUEUES_PLANNER_H
+
+#include "../ws.h"
+#include "board.h"
+
+struct planner {
+    weft_machine machine;
+    void *ws;
+    struct board board;
+};
+
+/* Returns `size` bytes, zeros after the planner, or NULL. */
+void *planner_create(const weft_machine *machine, size_t size);
+void planner_destroy(void *state);
+void planner_finished(void *state, weft_job *job);
+
+static inline bool planner_is_busy(struct planner *planner)
+{
+    return atomic_load_explicit(&planner->board.followed, memory_order_relaxed) != 0;
+}
+
+/* Uses the board for a job that has a choice of place or version, and while there are such jobs for the
+ * long CPU jobs among them. */
+void planner_push(void *state, weft_job *job, int worker);
+/* Declines the shortcuts while a job on the board could use the worker. */
+long planner_backlog(void *state, int worker);
+
+/* Whether a device with this much in flight has enough to hide its transfers and its thread's delays. */
+static inline bool planner_device_is_fed(struct board *board, int place, unsigned in_flight)
+{
+    /* What the board takes to be running there may be waiting for a token or a download. */
+    if (in_flight == 0) board->busy_devices &= ~(1U << place);
+    enum { DEPTH = 2, GREATEST_DEPTH = 32, LEAD_NS = 150000 };
+    return in_flight >= GREATEST_DEPTH ||
+           (in_flight >= DEPTH && board->booked_ns[place] * (in_flight - 1) > (double)LEAD_NS * in_flight);
+}
+
+#define PLANNER_FUNCTIONS .abi = WEFT_POLICY_ABI, .destroy = planner_destroy, .finished = planner_finished
+
+#endif

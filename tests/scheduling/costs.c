@@ -1,0 +1,179 @@
+/* Cost curves, and the file that keeps them. */
+#include "runtime/model/cost_file.h"
+#include "support.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static struct cost_curve *curves, *curve;
+static char folder[] = "/tmp/weft-costs-XXXXXX";
+static const char path[] = "new/costs/program";
+
+static void set_up(void)
+{
+    curve = curves_find(&curves, "a \"kernel\"\n\twith controls", "CPU", 0);
+    ck_assert(mkdtemp(folder) && chdir(folder) == 0);
+}
+
+static void tear_down(void)
+{
+    curves_free(curves);
+    unlink(path);
+    ck_assert(rmdir("new/costs") != 0 || rmdir("new") == 0);
+    ck_assert_int_eq(rmdir(folder), 0);
+}
+
+static void measure(struct cost_curve *into, uint64_t bytes, int64_t ns)
+{
+    struct cost_point *point = curve_add(into, bytes, ns);
+    point->fresh += point->fresh < RECENT_SAMPLES;
+}
+
+START_TEST(outliers_are_ignored_and_drift_is_followed)
+{
+    static const int64_t samples[][2] = {{900000, 900000}, {1000, 1000}, {1000, 1000}, {700000, 1000},
+                                         {1000, 1000},     {1000, 1000}, {1000, 1000}, {1000, 1000},
+                                         {1000, 1000},     {3000, 1000}, {3000, 1000}, {3000, 3000}};
+    for (int i = 0; i < COUNT_OF(samples); i++) {
+        measure(curve, 4096, samples[i][0]);
+        ck_assert_int_eq(curve_estimate(curve, 4096), samples[i][1]);
+    }
+}
+END_TEST
+
+START_TEST(unseen_sizes_follow_the_power_law)
+{
+    static const double exponents[] = {0, 1, 1.5};
+    for (uint64_t bytes = 1 << 12; bytes <= 1 << 18; bytes <<= 3)
+        measure(curve, bytes, (int64_t)(1000 * pow((double)bytes, exponents[_i])));
+    for (uint64_t bytes = 100; bytes < 1 << 26; bytes *= 7)
+        ck_assert_double_eq_tol(
+            (double)curve_estimate(curve, bytes) / (1000 * pow((double)bytes, exponents[_i])), 1, 0.01);
+}
+END_TEST
+
+START_TEST(absurd_sizes_and_times_stay_in_range)
+{
+    measure(curve, 0, -5);
+    measure(curve, UINT64_MAX, INT64_MAX);
+    ck_assert_int_eq(curve_estimate(curve, 0), 1);
+    ck_assert_int_le(curve_estimate(curve, UINT64_MAX / 3), 1e15);
+}
+END_TEST
+
+static int count_saved(enum cost_file expected)
+{
+    struct cost_curve *saved;
+    ck_assert_int_eq(cost_file_read(path, &saved), expected);
+    int samples = 0;
+    for (const struct cost_curve *each = saved; each; each = each->next)
+        for (size_t i = 0; i < each->points.count; i++) samples += each->points.at[i].count;
+    curves_free(saved);
+    return samples;
+}
+
+START_TEST(only_fresh_samples_are_added_to_the_file)
+{
+    measure(curve, 64, 500);
+    cost_file_merge(path, curves);
+    curves_free(curves);
+    ck_assert_int_eq(cost_file_read(path, &curves), COST_FILE_SOUND);
+    ck_assert_str_eq(curves->kernel, "a \"kernel\"??with controls");
+    ck_assert_int_eq(curve_estimate(curves, 64), 500);
+    measure(curves, 64, 600);
+    cost_file_merge(path, curves);
+    ck_assert_int_eq(count_saved(COST_FILE_SOUND), 2);
+}
+END_TEST
+
+START_TEST(concurrent_runs_lose_nothing)
+{
+    enum { RUNS = 8 };
+    for (int run = 0; run < RUNS; run++) {
+        if (fork() != 0) continue;
+        measure(curve, (uint64_t)64 << run, 100);
+        cost_file_merge(path, curves);
+        _exit(0);
+    }
+    while (wait(NULL) > 0) continue;
+    ck_assert_int_eq(count_saved(COST_FILE_SOUND), RUNS);
+}
+END_TEST
+
+START_TEST(a_file_damaged_anywhere_is_dropped_and_replaced)
+{
+    measure(curve, 64, 500);
+    cost_file_merge(path, curves);
+    char text[256];
+    int file = open(path, O_RDWR);
+    ssize_t length = read(file, text, sizeof text);
+    for (ssize_t at = 0; at < length - 1; at++) {
+        ck_assert(pwrite(file, "7", 1, at) == 1);
+        count_saved(text[at] == '7' ? COST_FILE_SOUND : COST_FILE_DAMAGED);
+        ck_assert(ftruncate(file, at) == 0);
+        count_saved(COST_FILE_DAMAGED);
+        ck_assert(pwrite(file, text, (size_t)length, 0) == length);
+    }
+    ck_assert(ftruncate(file, 20) == 0 && close(file) == 0);
+    cost_file_merge(path, curves);
+    ck_assert_int_eq(count_saved(COST_FILE_SOUND), 1);
+}
+END_TEST
+
+static void overwrite(const char *text)
+{
+    measure(curve, 64, 500);
+    cost_file_merge(path, curves);
+    FILE *file = fopen(path, "w");
+    ck_assert(file && fputs(text, file) >= 0 && fclose(file) == 0);
+}
+
+START_TEST(a_file_of_version_1_opens)
+{
+    overwrite("weft costs 1\n1\tSome GPU\tgemm\n\t4096 10 30 20\nsum f8a0107febe38f47\n");
+    struct cost_curve *saved;
+    ck_assert_int_eq(cost_file_read(path, &saved), COST_FILE_SOUND);
+    ck_assert_int_eq(curve_estimate(curves_find(&saved, "gemm", "Some GPU", 1), 4096), 20);
+    curves_free(saved);
+}
+END_TEST
+
+START_TEST(a_newer_file_is_left_alone)
+{
+    overwrite("weft costs 2\nanything\nsum 974de6417dee699d\n");
+    cost_file_merge(path, curves);
+    count_saved(COST_FILE_NEWER);
+}
+END_TEST
+
+START_TEST(a_held_lock_does_not_stop_the_program)
+{
+    overwrite("");
+    int holder = open("new/costs", O_RDONLY);
+    ck_assert_int_eq(flock(holder, LOCK_EX), 0);
+    cost_file_merge(path, curves);
+    count_saved(COST_FILE_DAMAGED);
+    close(holder);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("costs");
+    TCase *tcase = suite_add_case(suite, "costs");
+    tcase_add_checked_fixture(tcase, set_up, tear_down);
+    tcase_add_test(tcase, outliers_are_ignored_and_drift_is_followed);
+    tcase_add_loop_test(tcase, unseen_sizes_follow_the_power_law, 0, 3);
+    tcase_add_test(tcase, absurd_sizes_and_times_stay_in_range);
+    tcase_add_test(tcase, only_fresh_samples_are_added_to_the_file);
+    tcase_add_test(tcase, concurrent_runs_lose_nothing);
+    tcase_add_test(tcase, a_file_damaged_anywhere_is_dropped_and_replaced);
+    tcase_add_test(tcase, a_file_of_version_1_opens);
+    tcase_add_test(tcase, a_newer_file_is_left_alone);
+    tcase_add_test(tcase, a_held_lock_does_not_stop_the_program);
+    return suite;
+}

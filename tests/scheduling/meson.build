@@ -1,0 +1,27 @@
+test('scheduling-costs', executable('scheduling-costs', 'costs.c', dependencies: [weft_internal, test_support]),
+  suite: 'scheduling', env: test_env)
+
+if glib.found()
+  test('scheduling-policies',
+    executable('scheduling-policies', 'policies.c', dependencies: [weft_replay, test_support]),
+    suite: 'scheduling', env: test_env, timeout: 120)
+  if is_variable('saxpy_example')
+    test('scheduling-commands', bash, args: [files('commands.sh'), weft_tool, saxpy_example], env: project_env,
+      suite: 'scheduling', timeout: 120)
+  endif
+endif
+
+fifo_policy = shared_module('fifo', '../../examples/fifo.c', name_prefix: '', include_directories: public_include,
+  dependencies: threads)
+
+# The default policy has the property suite's own runs. Each of the others gets programs of its own.
+seed = 100000
+foreach policy : ['ws', 'locality', 'affinity', 'priority', 'versioning', 'fifo']
+  chosen = {'WEFT_SCHED': policy == 'fifo' ? fifo_policy.full_path() : policy, 'PROPERTY_SEED': seed.to_string()}
+  test('property-' + policy, property, suite: ['scheduling', 'property'], timeout: 600, depends: fifo_policy,
+    env: test_env + chosen + {'WEFT_WORKERS': '8', 'WEFT_DEVICES': 'none', 'PROPERTY_PROGRAMS': '20',
+      'HWLOC_SYNTHETIC': 'pack:2 numa:2 core:2 pu:1'})
+  test('property-devices-' + policy, property, suite: ['scheduling', 'property'], timeout: 600, depends: fifo_policy,
+    env: test_env + two_devices + chosen + {'WEFT_WORKERS': '2', 'PROPERTY_PROGRAMS': '15'})
+  seed += 1000
+endforeach
