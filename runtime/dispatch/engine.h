@@ -12,7 +12,7 @@
  * each other one has a thread of its own. Only the thread in the seat uses it. */
 struct worker {
     _Alignas(2 * CACHE_LINE) int id;
-    int until_sample;
+    int until_sample, until_lesson;
     uint64_t paced_at;
     int64_t tallied_ns; /* so that a parent's time can leave out the children that ran inside it */
     struct context *spare_contexts;

@@ -94,6 +94,14 @@ static NOINLINE void trace_frame(struct trace_stream *stream, uint64_t time, con
     trace_begin(stream, time, id, frame->worker->id, task ? task->job.reason : WEFT_REASON_SUBMITTER);
 }
 
+/* When every task is timed, only as many are learned from as otherwise, for all cores share those lines. */
+static bool is_lesson(struct worker *worker, const weft_kernel *kernel, unsigned size_class)
+{
+    if (--worker->until_lesson > 0) return !kernel_is(kernel, GRADE_SHORT, size_class);
+    worker->until_lesson = SAMPLE_EVERY;
+    return true;
+}
+
 void frame_call_timed(struct frame *frame, void *const *arg, unsigned size_class)
 {
     struct worker *worker = frame->worker;
@@ -106,7 +114,8 @@ void frame_call_timed(struct frame *frame, void *const *arg, unsigned size_class
     uint64_t end = clock_ticks();
     TRACE_AT(end, end);
     int64_t ns = clock_ns_between(start, end);
-    kernel_learn(kernel, size_class, ns);
+    if (likely(!engine.settings.times_all) || is_lesson(worker, kernel, size_class))
+        kernel_learn(kernel, size_class, ns);
     if (unlikely(load_relaxed(&costs_are_wanted)) && frame->task)
         costs_learn(kernel, WEFT_HOST, 0, frame->task->touched_bytes, ns);
     if (likely(!engine.settings.stats)) return;

@@ -37,7 +37,7 @@ enum trace_record {
     TRACE_WORKER,      /* worker, core, NUMA node */
     TRACE_DEVICE,      /* device, memory, whether it is on the host's cores, "name" */
     TRACE_SITE,        /* slot, line, enum weft_processor bits, "kernel", "file" */
-    TRACE_ACCESS,      /* tag, address step, element, nx[, ny, ld[, nz, plane]] */
+    TRACE_ACCESS,      /* address step[, tag, element, nx[, ny, ld[, nz, plane]]] */
     TRACE_OPTION,      /* enum trace_option, value */
     TRACE_SUBMIT,      /* slot, places, enum trace_task_flag bits */
     TRACE_BEGIN,       /* serial step, stream, reason, worker */
@@ -53,7 +53,7 @@ enum trace_record {
 };
 
 enum { TRACE_TAG_MODE = 7, TRACE_TAG_AFTER = 8, TRACE_TAG_DIMENSION_SHIFT = 4 };
-enum { TRACE_SITE_SLOTS = 1024, TRACE_ADDRESS_SLOTS = 8, TRACE_MAX_STREAMS = 1 << 16 };
+enum { TRACE_SITE_SLOTS = 1024, TRACE_ACCESS_SLOTS = 8, TRACE_MAX_STREAMS = 1 << 16 };
 
 enum trace_option {
     TRACE_OPTION_PRIORITY,

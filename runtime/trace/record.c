@@ -112,22 +112,37 @@ ALWAYS_INLINE size_t site_find(struct trace_stream *stream, const weft_kernel *k
     return slot;
 }
 
-/* A loop tends to move each of its accesses by a little, so each is set against the last in its position. */
-ALWAYS_INLINE void access_record(struct trace_stream *stream, const weft_item *item, size_t position)
+static NOINLINE void access_record_whole(struct trace_stream *stream, const weft_item *item, uint64_t step)
 {
-    uintptr_t *last = &stream->last.addresses[position % TRACE_ADDRESS_SLOTS];
-    uint64_t step = trace_fold((uintptr_t)item->as.box.p - *last), nx = item->as.box.nx;
-    *last = (uintptr_t)item->as.box.p;
     uint64_t tag = item->tag.mode | (item->tag.after ? TRACE_TAG_AFTER : 0) |
-                   (item->tag.kind - WEFT_ITEM_1D) << TRACE_TAG_DIMENSION_SHIFT;
-    if (likely(item->tag.kind == WEFT_ITEM_1D)) {
-        record(stream, TRACE_ACCESS, 0, FIELDS(tag, step, item->size, nx));
+                   (item->tag.kind - WEFT_ITEM_1D) << TRACE_TAG_DIMENSION_SHIFT,
+             nx = item->as.box.nx;
+    if (item->tag.kind == WEFT_ITEM_1D) {
+        record(stream, TRACE_ACCESS, 0, FIELDS(step, tag, item->size, nx));
     } else if (item->tag.kind == WEFT_ITEM_2D) {
-        record(stream, TRACE_ACCESS, 0, FIELDS(tag, step, item->size, nx, item->as.box.ny, item->as.box.ld));
+        record(stream, TRACE_ACCESS, 0, FIELDS(step, tag, item->size, nx, item->as.box.ny, item->as.box.ld));
     } else {
         record(stream, TRACE_ACCESS, 0,
-               FIELDS(tag, step, item->size, nx, item->as.box.ny, item->as.box.ld, item->as.box.nz,
+               FIELDS(step, tag, item->size, nx, item->as.box.ny, item->as.box.ld, item->as.box.nz,
                       item->as.box.plane));
+    }
+}
+
+/* A loop tends only to move each of its accesses by a little, so each is set against the last in its
+ * position. */
+ALWAYS_INLINE void access_record(struct trace_stream *stream, const weft_item *item, size_t position)
+{
+    struct trace_last_access *last = &stream->last.accesses[position % TRACE_ACCESS_SLOTS];
+    struct trace_last_access now = {(uintptr_t)item->as.box.p, 0, item->size, item->as.box.nx};
+    memcpy(&now.tag, &item->tag, sizeof now.tag);
+    uint64_t step = trace_fold(now.address - last->address);
+    if (likely(now.tag == last->tag && now.element == last->element && now.nx == last->nx &&
+               item->tag.kind == WEFT_ITEM_1D)) {
+        last->address = now.address;
+        record(stream, TRACE_ACCESS, 0, FIELDS(step));
+    } else {
+        *last = now;
+        access_record_whole(stream, item, step);
     }
 }
 

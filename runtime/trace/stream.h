@@ -16,10 +16,16 @@ struct trace_site_key {
     long line;
 };
 
+struct trace_last_access {
+    uintptr_t address;
+    uint32_t tag; /* the item's, as one word */
+    size_t element, nx;
+};
+
 /* What the next record is written relative to. */
 struct trace_memory {
     uint64_t time, submitted, started;
-    uintptr_t addresses[TRACE_ADDRESS_SLOTS];
+    struct trace_last_access accesses[TRACE_ACCESS_SLOTS];
     unsigned site_count;
     struct trace_site_key sites[TRACE_SITE_SLOTS];
 };

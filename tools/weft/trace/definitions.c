@@ -107,24 +107,30 @@ static bool dimension_read(struct stream *stream, uint64_t element, size_t *span
            !__builtin_add_overflow(lead, *span, span);
 }
 
+static void box_read(struct stream *stream, struct last_access *access)
+{
+    access->tag = stream_field(stream);
+    uint64_t element = stream_field(stream), dimensions = (access->tag >> TRACE_TAG_DIMENSION_SHIFT & 3) + 1;
+    struct shape *box = &access->region.box;
+    access->region =
+        (struct trace_region){{box->base, 0, 1, 0, 1, 0}, (uint32_t)element, (uint32_t)dimensions};
+    bool sound = !__builtin_mul_overflow(stream_field(stream), element, &box->run) && box->run != 0;
+    access->span = box->run;
+    if (!sound || (access->tag & TRACE_TAG_MODE) > WEFT_REDUCE ||
+        (dimensions > 1 && !dimension_read(stream, element, &access->span, &box->rows, &box->row_pitch)) ||
+        (dimensions > 2 && !dimension_read(stream, element, &access->span, &box->planes, &box->plane_pitch)))
+        access->span = 0;
+}
+
 void access_read(struct reader *reader, struct stream *stream)
 {
-    uint64_t tag = stream_field(stream),
-             *address = &stream->addresses[stream->position++ % TRACE_ADDRESS_SLOTS];
-    *address += trace_unfold(stream_field(stream));
-    uint64_t element = stream_field(stream);
-    struct trace_region region = {
-        {*address, 0, 1, 0, 1, 0}, (uint32_t)element, (tag >> TRACE_TAG_DIMENSION_SHIFT & 3) + 1};
-    struct shape *box = &region.box;
-    if (__builtin_mul_overflow(stream_field(stream), element, &box->run) || box->run == 0) return;
-    size_t span = box->run;
-    if ((region.dimensions > 1 && !dimension_read(stream, element, &span, &box->rows, &box->row_pitch)) ||
-        (region.dimensions > 2 && !dimension_read(stream, element, &span, &box->planes, &box->plane_pitch)) ||
-        (span | box->base) > PTRDIFF_MAX / 2 || (tag & TRACE_TAG_MODE) > WEFT_REDUCE)
-        return;
+    struct last_access *access = &stream->last_accesses[stream->position++ % TRACE_ACCESS_SLOTS];
+    access->region.box.base += trace_unfold(stream_field(stream));
+    if (stream->fields.at != stream->fields.end) box_read(stream, access);
+    if (access->span == 0 || (access->span | access->region.box.base) > PTRDIFF_MAX / 2) return;
     array_push(stream->accesses,
-               {intern(reader->regions, reader->trace->regions.array, &region, sizeof region),
-                tag & TRACE_TAG_MODE, tag & TRACE_TAG_AFTER});
+               {intern(reader->regions, reader->trace->regions.array, &access->region, sizeof access->region),
+                access->tag & TRACE_TAG_MODE, access->tag & TRACE_TAG_AFTER});
 }
 
 void option_read(struct stream *stream)

@@ -21,6 +21,12 @@ struct level {
     int64_t own, own_at_last_step;
 };
 
+struct last_access {
+    struct trace_region region;
+    uint64_t tag;
+    size_t span; /* 0 if it touches nothing, or makes no sense */
+};
+
 struct stream {
     ARRAY(struct bytes) blocks;
     uint32_t number, next_block;
@@ -34,7 +40,7 @@ struct stream {
     bool ended, postponed;
 
     uint64_t started, forgotten; /* serials; tasks below the second are of phases left out */
-    uint64_t addresses[TRACE_ADDRESS_SLOTS];
+    struct last_access last_accesses[TRACE_ACCESS_SLOTS];
     index_array sites; /* 1 + the site in each slot */
     index_array tasks; /* by serial */
     ARRAY(struct trace_access) accesses;
