@@ -1,13 +1,14 @@
 /* A job goes to the worker that last touched most of its bytes, if that is on the NUMA node that holds most
  * of them, and otherwise to a worker on that node. Idle workers steal outward through the topology, and leave
- * another node's jobs to that node's idle workers. Jobs that only a device can run are left to ws. */
+ * another node's jobs to that node's idle workers. Devices take from the longest queue, and jobs that only
+ * they can run are left to ws. */
 #include "policies.h"
 #include "queues/heap.h"
 #include "ws.h"
 #include <stdlib.h>
 #include <string.h>
 
-enum { MEMORY_BITS = 15, SPANS_WEIGHED = 8, WRITE_WEIGHT = 2, UNKNOWN = 0xFFF };
+enum { MEMORY_BITS = 15, SPANS_WEIGHED = 8, WRITE_WEIGHT = 2, DEVICE_DEPTH = 2, UNKNOWN = 0xFFF };
 
 struct seat {
     struct heap jobs;
@@ -141,7 +142,7 @@ static bool rouse_near(struct locality *self, int worker)
 static void locality_push(void *state, weft_job *job, int worker)
 {
     struct locality *self = state;
-    if (job->places != WEFT_PLACE_CPU || job->priority != 0) {
+    if (!(job->places & WEFT_PLACE_CPU) || job->priority != 0) {
         ws_push(self->ws, job, worker);
         return;
     }
@@ -189,7 +190,7 @@ static weft_job *locality_pop(void *state, int worker, const weft_filter *filter
 {
     struct locality *self = state;
     atomic_bool *idle = &self->seats[worker].idle;
-    weft_job *job = ws_backlog(self->ws, worker) < 0 ? ws_pop(self->ws, worker, filter) : NULL;
+    weft_job *job = ws_backlog(self->ws, worker, NULL) < 0 ? ws_pop(self->ws, worker, filter) : NULL;
     if (!job) job = take_from(self, worker, filter);
     if (!job) job = steal(self, worker, filter);
     if (!job) job = ws_pop(self->ws, worker, filter);
@@ -202,7 +203,17 @@ static weft_job *locality_pop(void *state, int worker, const weft_filter *filter
 
 static weft_job *locality_pop_device(void *state, int device, unsigned in_flight)
 {
-    return ws_pop_device(((struct locality *)state)->ws, device, in_flight);
+    struct locality *self = state;
+    weft_job *job = ws_pop_device(self->ws, device, in_flight);
+    if (job || in_flight >= DEVICE_DEPTH) return job;
+    int workers = self->machine.workers, longest = 0;
+    for (int worker = 1; worker < workers; worker++)
+        if (atomic_load(&self->seats[worker].queued) > atomic_load(&self->seats[longest].queued))
+            longest = worker;
+    const struct device_filter there = device_filter(device);
+    for (int i = 0; i < workers && !job; i++) job = take_from(self, (longest + i) % workers, &there.filter);
+    if (job) job->reason = WEFT_REASON_STOLEN;
+    return job;
 }
 
 static bool locality_chains(void *state, weft_job *job, int device, unsigned in_flight)
@@ -211,11 +222,12 @@ static bool locality_chains(void *state, weft_job *job, int device, unsigned in_
 }
 
 /* On one node, a successor's data is as near to its predecessor's worker as to any. */
-static long locality_backlog(void *state, int worker)
+static long locality_backlog(void *state, int worker, const weft_job *next)
 {
     struct locality *self = state;
-    return self->one_node && ws_backlog(self->ws, worker) >= 0 ? atomic_load(&self->seats[worker].queued)
-                                                               : -1;
+    return self->one_node && ws_backlog(self->ws, worker, next) >= 0
+               ? atomic_load(&self->seats[worker].queued)
+               : -1;
 }
 
 const weft_policy locality_policy = {

@@ -47,9 +47,9 @@ static bool priority_chains(void *state, weft_job *job, int device, unsigned in_
 
 /* A job that skipped the board could overtake a more urgent one, so only a cheap one with nothing else live
  * does. */
-static long priority_backlog(void *state, int worker)
+static long priority_backlog(void *state, int worker, const weft_job *next)
 {
-    (void)state, (void)worker;
+    (void)state, (void)worker, (void)next;
     return -1;
 }
 

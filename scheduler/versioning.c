@@ -131,9 +131,9 @@ static bool versioning_chains(void *state, weft_job *job, int device, unsigned i
     return !self->machine.has_choice(job) && ws_chains(self->ws, job, device, in_flight);
 }
 
-static long versioning_backlog(void *state, int worker)
+static long versioning_backlog(void *state, int worker, const weft_job *next)
 {
-    return ws_backlog(((struct versioning *)state)->ws, worker);
+    return ws_backlog(((struct versioning *)state)->ws, worker, next);
 }
 
 const weft_policy versioning_policy = {

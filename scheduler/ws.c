@@ -112,20 +112,20 @@ weft_job *ws_pop(void *state, int worker, const weft_filter *filter)
     return job ? job : pop_either(&ws->cpu_only, filter, &ws->mixed, filter);
 }
 
-struct device_filter {
-    weft_filter filter;
-    uint32_t place;
-};
-
 static bool runs_there(const weft_filter *filter, const weft_job *job)
 {
     return job->places & ((const struct device_filter *)filter)->place;
 }
 
+struct device_filter device_filter(int device)
+{
+    return (struct device_filter){{runs_there, true}, WEFT_PLACE_DEVICE(device)};
+}
+
 weft_job *ws_pop_device(void *state, int device, unsigned in_flight)
 {
     struct ws *ws = state;
-    const struct device_filter there = {{runs_there, true}, WEFT_PLACE_DEVICE(device)};
+    const struct device_filter there = device_filter(device);
     struct heap *own = &ws->one_device[device];
     if (in_flight >= DEPTH_IF_OTHERS_CAN) return heap_pop(own, NULL);
 
@@ -149,8 +149,9 @@ bool ws_chains(void *state, weft_job *job, int device, unsigned in_flight)
     return has_one_place(job) || in_flight < DEPTH_IF_OTHERS_CAN;
 }
 
-long ws_backlog(void *state, int worker)
+long ws_backlog(void *state, int worker, const weft_job *next)
 {
+    (void)next;
     struct ws *ws = state;
     return shared_priority(ws) > 0 ? -1 : deque_length(&ws->deques[worker]);
 }

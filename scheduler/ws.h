@@ -4,12 +4,20 @@
 
 #include <weft/scheduler.h>
 
+/* Admits the jobs that a device can run. */
+struct device_filter {
+    weft_filter filter;
+    uint32_t place;
+};
+
+struct device_filter device_filter(int device);
+
 void *ws_create(const weft_machine *machine);
 void ws_destroy(void *state);
 void ws_push(void *state, weft_job *job, int worker);
 weft_job *ws_pop(void *state, int worker, const weft_filter *filter);
 weft_job *ws_pop_device(void *state, int device, unsigned in_flight);
 bool ws_chains(void *state, weft_job *job, int device, unsigned in_flight);
-long ws_backlog(void *state, int worker);
+long ws_backlog(void *state, int worker, const weft_job *next);
 
 #endif

@@ -109,11 +109,13 @@ typedef struct weft_machine {
 
     /* Prefetches the data of a job that this worker will probably run next. */
     void (*warm)(const weft_job *job);
-    /* Whether it is known to take under 20 microseconds on a CPU. */
+    /* Whether it is known to take under 20 microseconds on a CPU, or over 2 milliseconds. These cost no more
+     * than a call. */
     bool (*is_short)(const weft_job *job);
+    bool (*is_long)(const weft_job *job);
     /* Whether it has several places or versions. */
     bool (*has_choice)(const weft_job *job);
-    /* The first call starts the learning of costs, and loads those of earlier runs. */
+    /* The first call starts the learning of costs. */
     weft_estimate (*estimate)(const weft_job *job, int place);
     /* Fills in one for each place. */
     void (*needs)(const weft_job *job, weft_need *needs);
@@ -153,8 +155,9 @@ typedef struct weft_policy {
 
     /* How many jobs `worker` has on offer to the others. The runtime asks before it runs a ready CPU
      * task of priority 0 without pushing it, and a negative answer declines that shortcut while other jobs
-     * are live. NULL declines it always. */
-    long (*backlog)(void *state, int worker);
+     * are live. NULL declines it always. `next` is that task if it is a successor of one that has just
+     * finished, or NULL. */
+    long (*backlog)(void *state, int worker, const weft_job *next);
     /* For a followed job, before its successors hear of it. Until then it may be pushed again, as when it had
      * to wait for its data. */
     void (*finished)(void *state, weft_job *job);

@@ -24,6 +24,11 @@ static bool is_short(const weft_job *job)
     return kernel_is(task_of(job)->kernel, GRADE_SHORT, task_of(job)->size_class);
 }
 
+static bool is_long(const weft_job *job)
+{
+    return kernel_is_long(task_of(job)->kernel, task_of(job)->size_class);
+}
+
 static bool has_choice(const weft_job *job)
 {
     return (job->places & (job->places - 1)) != 0 ||
@@ -117,6 +122,7 @@ weft_machine advice_machine(void)
         .has_room = has_room,
         .warm = warm,
         .is_short = is_short,
+        .is_long = is_long,
         .has_choice = has_choice,
         .estimate = estimate,
         .needs = find_needs,

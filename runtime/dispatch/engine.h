@@ -48,9 +48,14 @@ static inline int worker_id(const struct worker *worker)
     return worker ? worker->id : WEFT_NO_WORKER;
 }
 
+static inline long worker_backlog_before(const struct worker *worker, const weft_job *next)
+{
+    return engine.policy.backlog ? engine.policy.backlog(engine.policy_state, worker->id, next) : -1;
+}
+
 static inline long worker_backlog(const struct worker *worker)
 {
-    return engine.policy.backlog ? engine.policy.backlog(engine.policy_state, worker->id) : -1;
+    return worker_backlog_before(worker, NULL);
 }
 
 #endif

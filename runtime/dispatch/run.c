@@ -163,7 +163,7 @@ struct task *run_finish(struct task *task, struct worker *worker)
         if (unlikely(task->flags & TASK_RAN)) {
             retire(task, worker, &ready);
         } else if (!next && worker && task->job.places == WEFT_PLACE_CPU && task->job.priority == 0 &&
-                   worker_backlog(worker) >= 0) {
+                   worker_backlog_before(worker, &task->job) >= 0) {
             next = task;
             next->job.reason = WEFT_REASON_SUCCESSOR;
         } else {

@@ -40,7 +40,7 @@ static struct costs {
     char names[PLACES][sizeof(((weft_device_info *)0)->name)];
     struct cost_curve *curves, *links[PLACES][LINKS];
     struct kernel_costs *kernels;
-    bool unsaved;
+    bool loaded, unsaved;
 } costs;
 
 void costs_start(const char *cache)
@@ -56,17 +56,29 @@ void costs_name_place(int place, const char *name)
     pthread_mutex_unlock(&costs.lock);
 }
 
-/* Each program has its own file, since a kernel's name means nothing in another. */
 static void enter(void)
 {
     pthread_mutex_lock(&costs.lock);
-    if (likely(load_relaxed(&costs_are_wanted))) return;
-    store_relaxed(&costs_are_wanted, true);
+    if (unlikely(!load_relaxed(&costs_are_wanted))) store_relaxed(&costs_are_wanted, true);
+}
+
+/* Each program has its own file, since a kernel's name means nothing in another. */
+static void load_file(void)
+{
+    costs.loaded = true;
     const char *program = program_invocation_short_name + strspn(program_invocation_short_name, ".");
     if (!costs.cache[0] || snprintf(costs.path, sizeof costs.path, "%s/" COST_FOLDER "/%s", costs.cache,
                                     *program ? program : "unnamed") >= (int)sizeof costs.path)
         costs.path[0] = '\0';
-    cost_file_read(costs.path, &costs.curves);
+    struct cost_curve *saved;
+    cost_file_read(costs.path, &saved);
+    for (struct cost_curve *from = saved; from; from = from->next) {
+        struct cost_curve *into = curves_find(&costs.curves, from->kernel, from->processor, from->version);
+        if (!into || into->points.capacity) continue;
+        into->points = from->points;
+        from->points.at = NULL;
+    }
+    curves_free(saved);
 }
 
 static void leave(void)
@@ -132,6 +144,7 @@ weft_estimate costs_estimate(const weft_kernel *kernel, int place, size_t bytes)
 {
     weft_estimate best = {.ns = -1}, doubted = {.sure = true};
     enter();
+    if (unlikely(!costs.loaded) && costs.names[1][0]) load_file();
     struct choice *choice;
     for (unsigned version = 0; (choice = choice_of(kernel, place, version)); version++) {
         if (choice->ruled_out) continue;

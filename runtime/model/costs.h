@@ -1,5 +1,6 @@
-/* Learned times of kernels and transfers. Nothing is learned, read or saved until a policy first asks for an
- * estimate. Any thread may call these; a place is 0 for the CPU, or 1 + a device. */
+/* Learned times of kernels and transfers. Nothing is learned until a policy first asks for an
+ * estimate, nor read or saved unless it does so with devices in use. Any thread may call these; a place is 0
+ * for the CPU, or 1 + a device. */
 #ifndef WEFT_MODEL_COSTS_H
 #define WEFT_MODEL_COSTS_H
 

@@ -14,6 +14,7 @@ static const struct threshold thresholds[GRADES] = {
     [GRADE_CHEAP] = {CHEAP_NS, -1500, 100000},
     [GRADE_SMALL] = {2000, -20000, 200000},
     [GRADE_SHORT] = {20000, -40000, 20000000},
+    [GRADE_MODERATE] = {2000000, -20000000, 8000000},
 };
 
 /* Stamps combine the run with the kernel's address, so that a copy of a kernel is a new one. */

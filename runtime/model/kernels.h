@@ -10,9 +10,10 @@ enum { SIZE_CLASSES = 64, CHEAP_NS = 130 };
 
 /* Bounds on a kernel's mean time on a CPU. */
 enum grade {
-    GRADE_CHEAP, /* cheaper to run than to hand to another core */
-    GRADE_SMALL, /* perhaps not worth handing over */
-    GRADE_SHORT, /* short enough to run in a submitter without starving the others */
+    GRADE_CHEAP,    /* cheaper to run than to hand to another core */
+    GRADE_SMALL,    /* perhaps not worth handing over */
+    GRADE_SHORT,    /* short enough to run in a submitter without starving the others */
+    GRADE_MODERATE, /* too short for the order of tasks to be worth planning */
     GRADES,
 };
 
@@ -82,6 +83,14 @@ void kernel_add_trait(weft_kernel *kernel, enum kernel_trait trait);
 static inline bool kernel_is(const weft_kernel *kernel, enum grade grade, unsigned size_class)
 {
     return KERNEL_BITS(kernel, sizes_under[grade]) >> size_class & 1;
+}
+
+/* Unlike the want of a grade, this is known. */
+static inline bool kernel_is_long(const weft_kernel *kernel, unsigned size_class)
+{
+    return !kernel_is(kernel, GRADE_MODERATE, size_class) && kernel_has_run_stamp(kernel) &&
+           !kernel_has(kernel, TRAIT_NESTS) &&
+           load_relaxed(&kernel_record(kernel)->debt[size_class][GRADE_MODERATE]) > 0;
 }
 
 void kernel_learn(weft_kernel *kernel, unsigned size_class, int64_t ns);

@@ -27,16 +27,24 @@ void planner_finished(void *state, weft_job *job)
     board_finish(&((struct planner *)state)->board, job);
 }
 
+static bool is_planned(struct planner *planner, const weft_job *job)
+{
+    if (job->places != WEFT_PLACE_CPU) return planner->machine.has_choice(job);
+    if (planner_is_busy(planner) && planner->machine.places() > 1) return !planner->machine.is_short(job);
+    return planner->machine.workers > 1 && planner->machine.is_long(job);
+}
+
 void planner_push(void *state, weft_job *job, int worker)
 {
     struct planner *planner = state;
-    bool planned = job->places == WEFT_PLACE_CPU ? planner_is_busy(planner) && !planner->machine.is_short(job)
-                                                 : planner->machine.has_choice(job);
-    if (!planned || !board_push(&planner->board, job)) ws_push(planner->ws, job, worker);
+    if (!is_planned(planner, job) || !board_push(&planner->board, job)) ws_push(planner->ws, job, worker);
 }
 
-long planner_backlog(void *state, int worker)
+long planner_backlog(void *state, int worker, const weft_job *next)
 {
     struct planner *planner = state;
-    return board_offers(&planner->board, WEFT_HOST) ? -1 : ws_backlog(planner->ws, worker);
+    bool offers = board_offers(&planner->board, WEFT_HOST);
+    if (next ? offers || is_planned(planner, next) : offers && board_is_urgent(&planner->board)) return -1;
+    long backlog = ws_backlog(planner->ws, worker, next);
+    return backlog < 0 ? backlog : backlog + offers;
 }

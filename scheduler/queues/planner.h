@@ -22,11 +22,11 @@ static inline bool planner_is_busy(struct planner *planner)
     return atomic_load_explicit(&planner->board.followed, memory_order_relaxed) != 0;
 }
 
-/* Uses the board for a job that has a choice of place or version, and while there are such jobs for the
- * long CPU jobs among them. */
+/* Uses the board for a job that has a choice of place or version or is long, and while there are such jobs
+ * for all CPU jobs but the short ones. */
 void planner_push(void *state, weft_job *job, int worker);
 /* Declines the shortcuts while a job on the board could use the worker. */
-long planner_backlog(void *state, int worker);
+long planner_backlog(void *state, int worker, const weft_job *next);
 
 /* Whether a device with this much in flight has enough to hide its transfers and its thread's delays. */
 static inline bool planner_device_is_fed(struct board *board, int place, unsigned in_flight)
