@@ -75,8 +75,7 @@ static weft_job *pop_at(struct planner *planner, int place, const weft_filter *f
 
 static weft_job *affinity_pop(void *state, int worker, const weft_filter *filter)
 {
-    weft_job *job = ws_pop(((struct planner *)state)->ws, worker, filter);
-    return job ? job : pop_at(state, WEFT_HOST, filter, 0);
+    return planner_pop(state, worker, filter, pop_at);
 }
 
 static weft_job *affinity_pop_device(void *state, int device, unsigned in_flight)

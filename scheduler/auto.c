@@ -246,9 +246,10 @@ static weft_job *take_or_leave_all(struct turn *turn, const weft_filter *filter)
 
 /* ---- The interface ---- */
 
-static weft_job *pop_at(struct auto_state *self, int place, const weft_filter *filter, unsigned in_flight)
+static weft_job *pop_at(struct planner *planner, int place, const weft_filter *filter, unsigned in_flight)
 {
-    struct board *board = &self->planner.board;
+    struct auto_state *self = (struct auto_state *)planner;
+    struct board *board = &planner->board;
     if (!board_offers(board, place)) return NULL;
     unsigned question = 2 * atomic_load_explicit(&board->changes, memory_order_relaxed) + (in_flight > 0);
     if (atomic_load_explicit(&self->refused_at[place], memory_order_relaxed) == question) return NULL;
@@ -269,16 +270,14 @@ static weft_job *pop_at(struct auto_state *self, int place, const weft_filter *f
 
 static weft_job *auto_pop(void *state, int worker, const weft_filter *filter)
 {
-    struct auto_state *self = state;
-    weft_job *job = ws_pop(self->planner.ws, worker, filter);
-    return job ? job : pop_at(self, WEFT_HOST, filter, 0);
+    return planner_pop(state, worker, filter, pop_at);
 }
 
 static weft_job *auto_pop_device(void *state, int device, unsigned in_flight)
 {
     struct auto_state *self = state;
     weft_job *job = ws_pop_device(self->planner.ws, device, in_flight);
-    return job ? job : pop_at(self, 1 + device, NULL, in_flight);
+    return job ? job : pop_at(state, 1 + device, NULL, in_flight);
 }
 
 static bool auto_chains(void *state, weft_job *job, int device, unsigned in_flight)

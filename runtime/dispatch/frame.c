@@ -116,7 +116,8 @@ void frame_call_timed(struct frame *frame, void *const *arg, unsigned size_class
     int64_t ns = clock_ns_between(start, end);
     if (likely(!engine.settings.times_all) || is_lesson(worker, kernel, size_class))
         kernel_learn(kernel, size_class, ns);
-    if (unlikely(load_relaxed(&costs_are_wanted)) && frame->task)
+    if (unlikely(load_relaxed(&costs_are_wanted)) && frame->task &&
+        (frame->task->job.followed || !kernel_is(kernel, GRADE_SHORT, size_class)))
         costs_learn(kernel, WEFT_HOST, 0, frame->task->touched_bytes, ns);
     if (likely(!engine.settings.stats)) return;
     int64_t own_ns = ns - (worker->tallied_ns - tallied_before);

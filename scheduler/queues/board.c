@@ -83,6 +83,9 @@ void board_close(struct board *board)
 {
     atomic_store_explicit(&board->followed, board->ready.count + board->running.count, memory_order_relaxed);
     if (board->ready.count == 0) atomic_store_explicit(&board->ready_places, 0, memory_order_relaxed);
+    bool urgent =
+        board->ready.count && board_node(board, board->ready.at[board->ready.count - 1].node)->priority > 0;
+    atomic_store_explicit(&board->urgent, urgent, memory_order_relaxed);
     uint32_t to_wake = board->to_wake;
     board->to_wake = 0;
     queue_unlock(&board->lock);

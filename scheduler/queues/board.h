@@ -25,6 +25,7 @@ struct running {
 struct board {
     _Alignas(QUEUE_CACHE_LINE) atomic_size_t followed; /* ready or running */
     atomic_uint ready_places;                          /* includes those of every ready job */
+    atomic_bool urgent;                                /* a ready job has a priority above 0 */
     atomic_uint changes;                               /* counts pushes, takes and finishes */
     _Alignas(QUEUE_CACHE_LINE) atomic_bool lock;
     double now;
@@ -55,6 +56,11 @@ void board_close(struct board *board);
 static inline bool board_offers(struct board *board, int place)
 {
     return atomic_load_explicit(&board->ready_places, memory_order_relaxed) >> place & 1;
+}
+
+static inline bool board_is_urgent(struct board *board)
+{
+    return atomic_load_explicit(&board->urgent, memory_order_relaxed);
 }
 
 static inline struct node *board_node(const struct board *board, uint32_t node)

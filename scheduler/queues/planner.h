@@ -22,11 +22,22 @@ static inline bool planner_is_busy(struct planner *planner)
     return atomic_load_explicit(&planner->board.followed, memory_order_relaxed) != 0;
 }
 
-/* Uses the board for a job that has a choice of place or version or is long, and while there are such jobs
- * for all CPU jobs but the short ones. */
+/* Uses the board for a job that has a choice of place or version or is long, and among devices' jobs for all
+ * CPU jobs but the short ones. */
 void planner_push(void *state, weft_job *job, int worker);
-/* Declines the shortcuts while a job on the board could use the worker. */
+
 long planner_backlog(void *state, int worker, const weft_job *next);
+
+/* Work stealing's jobs go first, being short, unless the board has one of higher priority. */
+static inline weft_job *planner_pop(struct planner *planner, int worker, const weft_filter *filter,
+                                    weft_job *(*pop_at)(struct planner *planner, int place,
+                                                        const weft_filter *filter, unsigned in_flight))
+{
+    bool board_first = board_is_urgent(&planner->board) && ws_backlog(planner->ws, worker, NULL) >= 0;
+    weft_job *job = board_first ? pop_at(planner, WEFT_HOST, filter, 0) : NULL;
+    if (!job) job = ws_pop(planner->ws, worker, filter);
+    return job || board_first ? job : pop_at(planner, WEFT_HOST, filter, 0);
+}
 
 /* Whether a device with this much in flight has enough to hide its transfers and its thread's delays. */
 static inline bool planner_device_is_fed(struct board *board, int place, unsigned in_flight)

@@ -152,6 +152,21 @@ START_TEST(a_priority_is_inherited_and_then_the_longest_path_wins)
 }
 END_TEST
 
+static double run_chains(const char *policy)
+{
+    begin(policy, 4, 1, 0);
+    for (int chain = 0; chain < 5; chain++)
+        for (int step = 0; step < 20; step++) weft_task(&plain, TIMES(5 * MS, {0}, 0), UPDATES(0, chain));
+    return end();
+}
+
+START_TEST(auto_runs_long_cpu_tasks_by_the_critical_path)
+{
+    ck_assert_double_gt(run_chains("ws"), 195);
+    ck_assert_double_lt(run_chains("auto"), 135);
+}
+END_TEST
+
 /* Blocks of unequal cost, so that the order of completions keeps changing. */
 static void sweep(weft_kernel *kernel, int blocks)
 {
@@ -205,6 +220,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tcase, a_kernel_that_is_faster_on_the_cpu_stays_there, 0, COUNT_OF(learners));
     tcase_add_loop_test(tcase, each_version_is_tried_and_the_fastest_kept, 0, COUNT_OF(learners));
     tcase_add_test(tcase, a_priority_is_inherited_and_then_the_longest_path_wins);
+    tcase_add_test(tcase, auto_runs_long_cpu_tasks_by_the_critical_path);
     tcase_add_test(tcase, affinity_and_auto_keep_blocks_on_their_devices);
     tcase_add_test(tcase, locality_keeps_blocks_on_their_nodes);
     return suite;
