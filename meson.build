@@ -52,6 +52,7 @@ import('pkgconfig').generate(libweft,
 
 subdir('runtime/cluster')
 subdir('tools/weft')
+subdir('tools/weftcc')
 subdir('examples')
 subdir('tests/opencl/layer')
 subdir('tools/bench')

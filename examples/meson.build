@@ -37,6 +37,10 @@ foreach name, about : examples
   endif
 endforeach
 
+if not is_disabler(weftcc)
+  subdir('annotated')
+endif
+
 # OpenBLAS comes first, so that LAPACKE's calls end up in it.
 cholesky_deps = [example, opencl]
 foreach name : ['openblas', 'lapacke', 'clblast']

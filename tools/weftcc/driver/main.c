@@ -1,0 +1,211 @@
+/* weftcc: preprocesses each C file with the real compiler, translates those that have pragmas, and then runs
+ * the user's command with the translations in their place. */
+#include "driver/command.h"
+#include "driver/process.h"
+#include "translate.h"
+
+#include <stdio.h>
+
+#define RUNNING_MARK "WEFTCC_RUNNING"
+
+static const char usage[] =
+    "usage: weftcc [OPTION...] FILE...\n"
+    "\n"
+    "A C compiler that turns '#pragma weft' into tasks and OpenCL kernels. It takes the options of the\n"
+    "real compiler, and links Weft where a program needs it.\n"
+    "\n"
+    "  --weft-cc=COMMAND   the real compiler, GCC or Clang; by default $WEFTCC_CC, or else cc\n"
+    "  --weft-show         print the generated C and OpenCL C, and compile nothing\n"
+    "  --help              print this\n"
+    "\n"
+    "examples:\n"
+    "  weftcc -O2 heat.c -lm -o heat\n"
+    "  make CC=weftcc\n";
+
+/* A compiler spares code that comes from macros or has a comment, and preprocessed text shows neither. */
+static const char *const quiet_gcc[] = {"-Wno-implicit-fallthrough", "-Wno-tautological-compare", NULL};
+static const char *const quiet_clang[] = {"-Wno-parentheses-equality",
+                                          "-Wno-tautological-compare",
+                                          "-Wno-self-assign",
+                                          "-Wno-unused-value",
+                                          "-Wno-constant-logical-operand",
+                                          "-Wno-extra-semi-stmt",
+                                          "-Wno-unknown-warning-option",
+                                          "-Wno-gnu-line-marker",
+                                          "-Qunused-arguments",
+                                          NULL};
+
+typedef struct driver {
+    command *command;
+    const char *include_folder, *library_folder;
+    const char *const *quiet;
+} driver;
+
+static void words_add(list *words, const char *const *more)
+{
+    for (; more && *more; more++) list_add(words, *more);
+}
+#define WORDS_ADD(words, ...) words_add(words, (const char *const[]){__VA_ARGS__, NULL})
+
+/* Relative to the program, so that an installed tree can be moved. */
+static void folders_find(driver *d)
+{
+    char *self = pool_keep(g_file_read_link("/proc/self/exe", NULL), g_free);
+    const char *own = pool_keep(g_path_get_dirname(self ? self : "."), g_free);
+    d->include_folder = pool_keep(g_canonicalize_filename(WEFTCC_TO_INCLUDE, own), g_free);
+    d->library_folder = pool_keep(g_canonicalize_filename(WEFTCC_TO_LIBRARY, own), g_free);
+}
+
+static list *flags_of(const driver *d)
+{
+    list *words = list_copy(d->command->compiler);
+    command_select(d->command, ROLE_FLAG, words);
+    WORDS_ADD(words, "-I", d->include_folder);
+    return words;
+}
+
+static const char *path_with_suffix(const char *path, const char *suffix)
+{
+    const char *dot = strrchr(path, '.');
+    return format("%.*s%s", (int)(dot && !strchr(dot, '/') ? (size_t)(dot - path) : strlen(path)), path,
+                  suffix);
+}
+
+static const char *stem_with_suffix(const char *path, const char *suffix)
+{
+    return path_with_suffix(pool_keep(g_path_get_basename(path), g_free), suffix);
+}
+
+/* The compiler would name the file and the target after the output, which preprocessing does not have. */
+static const char *dependency_options_add(const command *c, const argument *source, list *words)
+{
+    command_select(c, ROLE_DEPENDENCY, words);
+    if (!command_has(c, "-MD -MMD")) return NULL;
+    const char *output = command_option(c, "-o", ROLE_OUTPUT),
+               *file = command_option(c, "-MF", ROLE_DEPENDENCY);
+    if (!output) output = stem_with_suffix(source->text, ".o");
+    if (!file) WORDS_ADD(words, "-MF", file = path_with_suffix(output, ".d"));
+    if (!command_option(c, "-MT", ROLE_DEPENDENCY) && !command_option(c, "-MQ", ROLE_DEPENDENCY))
+        WORDS_ADD(words, "-MQ", output);
+    return file;
+}
+
+/* Adds files to the first rule. */
+static void dependencies_add(const char *path, const list *files, bool with_empty_rules)
+{
+    char *content;
+    if (!path || !files->len || !g_file_get_contents(path, &content, NULL, NULL)) return;
+    GString *rules = g_string_append(text_new(), pool_keep(content, g_free));
+    const char *end = strchrnul(content, '\n');
+    while (*end && end > content && end[-1] == '\\') end = strchrnul(end + 1, '\n');
+    EACH (char, file, files) {
+        GString *escaped = g_string_append(text_new(), file);
+        g_string_replace(escaped, " ", "\\ ", 0);
+        g_string_replace(escaped, "#", "\\#", 0);
+        g_string_replace(escaped, "$", "$$", 0);
+        g_string_insert(rules, end - content, format(" %s", escaped->str));
+        if (with_empty_rules) text_add(rules, "%s:\n", escaped->str);
+    }
+    g_file_set_contents_full(path, rules->str, -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL);
+}
+
+static const char *macros_expand(const char *text, void *context)
+{
+    const char *path = temporary_write("pragmas.c", text), *output;
+    list *words = list_copy(((driver *)context)->command->compiler);
+    WORDS_ADD(words, "-E", "-P", "-undef", "-w", path);
+    return path && process_run(words, &output, NULL) == 0 ? output : NULL;
+}
+
+static const char *input_save(void)
+{
+    GString *text = text_new();
+    for (int c; (c = getchar()) != EOF;) g_string_append_c(text, (char)c);
+    return temporary_write("-.c", format("#line 1 \"<stdin>\"\n%s", text->str));
+}
+
+/* Replaces the argument if the file has pragmas. Returns an exit status. */
+static int source_translate(driver *d, argument *source)
+{
+    if (same(source->text, "-") && !(source->text = input_save())) return 1;
+    list *words = flags_of(d);
+    const char *dependencies = d->command->shows ? NULL : dependency_options_add(d->command, source, words),
+               *text, *errors;
+    WORDS_ADD(words, "-E", "-dD", "-Wno-unknown-pragmas", "-Wno-unused-macros", "-x", "c", source->text);
+    int status = process_run(words, &text, &errors);
+    if (!status && !probes_needed(text)) {
+        if (d->command->shows)
+            printf("/* %s has no '#pragma weft', and is compiled as it is. */\n", source->text);
+        return 0;
+    }
+    fputs(errors, stderr);
+    if (status) return status;
+
+    translation result = translate(text, words, macros_expand, d);
+    if (!result.text && result.may_be_invalid) {
+        words = flags_of(d);
+        WORDS_ADD(words, "-fsyntax-only", "-Wno-unknown-pragmas", "-w", "-x", "c", source->text);
+        if ((status = process_run(words, NULL, NULL))) return status;
+    }
+    fputs(result.messages, stderr);
+    if (!result.text) return 1;
+    if (d->command->shows) return fputs(translation_show(result.text), stdout) == EOF;
+    dependencies_add(dependencies, result.files, command_has(d->command, "-MP"));
+    d->quiet = result.from_gcc ? quiet_gcc : quiet_clang;
+    source->text = temporary_write(stem_with_suffix(source->text, ".i"), result.text);
+    source->language = "cpp-output";
+    return !source->text;
+}
+
+static void libraries_add(const driver *d, list *words)
+{
+    WORDS_ADD(words, "-L", d->library_folder);
+    if (command_has(d->command, "-static -static-pie"))
+        WORDS_ADD(words, "-lweft", "-lOpenCL", "-lhwloc", "-lnuma", "-lm", "-pthread");
+    else
+        WORDS_ADD(words, "-Xlinker", "-rpath", "-Xlinker", d->library_folder, "-Wl,--push-state,--as-needed",
+                  "-lweft", "-Wl,--pop-state");
+}
+
+static int compiler_run(const driver *d)
+{
+    list *words = list_copy(d->command->compiler);
+    const char *language = "none";
+    bool has_source = false;
+    EACH (argument, a, d->command->arguments) {
+        bool is_file = a->role == ROLE_INPUT || a->role == ROLE_SOURCE;
+        if (is_file && !same(language, a->language)) WORDS_ADD(words, "-x", language = a->language);
+        has_source |= a->role == ROLE_SOURCE;
+        WORDS_ADD(words, a->text, a->value);
+    }
+    if (has_source) WORDS_ADD(words, "-I", d->include_folder);
+    words_add(words, d->quiet);
+    if (d->command->links) libraries_add(d, words);
+    return process_run(words, NULL, NULL);
+}
+
+static int driver_run(char **words)
+{
+    const char *error = "the real compiler is weftcc itself; name GCC or Clang in WEFTCC_CC";
+    driver d = {.command = g_getenv(RUNNING_MARK) ? NULL : command_parse(words, &error)};
+    if (!d.command) {
+        fprintf(stderr, "weftcc: error: %s\n", error);
+        return 1;
+    }
+    if (d.command->asks_for_help) return fputs(usage, stdout) == EOF;
+    g_setenv(RUNNING_MARK, "1", true);
+    folders_find(&d);
+    int status = 0;
+    EACH (argument, a, d.command->arguments) {
+        if (a->role == ROLE_SOURCE && d.command->compiles) status |= source_translate(&d, a);
+    }
+    return status || d.command->shows ? status : compiler_run(&d);
+}
+
+int main(int argc, char **argv)
+{
+    (void)argc;
+    int status = driver_run(argv + 1);
+    pool_release();
+    return status;
+}

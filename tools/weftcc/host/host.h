@@ -1,0 +1,38 @@
+/* Writes the C that the real compiler gets, as edits to the source. */
+#ifndef WEFTCC_HOST_H
+#define WEFTCC_HOST_H
+
+#include "kernel/kernel.h"
+
+typedef struct host {
+    program *program;
+    source *source;
+    GString *tail;       /* goes after the user's code, where everything is declared */
+    GString *head;       /* goes before it */
+    GHashTable *kernels; /* version to generated kernel */
+    GHashTable *defined; /* names of the reducers so far */
+    list *files;         /* the OpenCL files that were read */
+} host;
+
+/* Makes each mention of a function task a submission. Adds the functions that do so to `functions`. */
+void calls_redirect(host *h, list *functions);
+void function_task_write(host *h, const task *t);
+/* Inner tasks must be written before the ones around them. */
+void statement_task_write(host *h, const task *t);
+void wait_write(host *h, const directive *d);
+/* Applies spelling_change within a statement task. */
+void statement_task_rename(host *h, const task *t);
+
+/* Statements that submit the task from `site`, or that make `call` if its condition is false. `site` is C for
+ * a file and a line. */
+const char *submission_write(host *h, const task *t, const char *site, const char *call);
+const char *waiting_write(host *h, const list *sections, const char *site);
+const char *site_of(const host *h, size_t offset);
+
+const char *kernel_object_address(const task *t);
+/* Defines the task's weft_kernel and whatever it points to. `body` is the function that the CPU runs. */
+void kernel_object_write(host *h, const task *t, const char *body);
+/* Adds the versions that implement the task to its kernel, before main. */
+void implementations_write(host *h, const task *t);
+
+#endif

@@ -1,0 +1,135 @@
+/* Statement tasks and waits. A task's statement moves to a function after the one that it was in. */
+#include "host/host.h"
+#include "model/spelling.h"
+#include "text/token.h"
+
+enum { DEEPEST_INDENT = 8 };
+
+static void function_name_keep(host *h, const node *body)
+{
+    const char *text = h->source->text;
+    for (token t = token_read(text + body->begin); t.begin < text + body->end; t = token_read(t.end))
+        if (*t.begin == '_' && among(token_text(t), "__func__ __FUNCTION__ __PRETTY_FUNCTION__"))
+            source_edit(h->source, (size_t)(t.begin - text), (size_t)(t.end - text),
+                        quote(cursor_name(node_root(body)->cursor)));
+}
+
+void statement_task_rename(host *h, const task *t)
+{
+    const node *body = task_own_version(t)->body;
+    function_name_keep(h, body);
+    for (const node *n = body; n;) {
+        const char *changed = spelling_change(n, t);
+        if (changed) source_edit(h->source, n->begin, n->end, changed);
+        n = changed || (n->directive && n->directive->task) ? node_after(n, body) : node_next(n, body);
+    }
+}
+
+/* Whether only its name leads to a shared variable, so that the task may keep it in a register. */
+static bool parameter_is_unaliased(const parameter *p)
+{
+    if (p->anchor && p->anchor->mode == MODE_REDUCE) return true;
+    if (p->passing != PASS_SHARED || p->variable->is_static || type_is_array(p->variable->type) ||
+        type_kind(p->variable->type) == CXType_Record)
+        return false;
+    EACH (node, n, p->variable->references) {
+        if (node_is_unary(node_user(n), "&")) return false;
+    }
+    return true;
+}
+
+static const char *parameter_declare(const parameter *p)
+{
+    list *extents = list_new(), *declared = list_new();
+    EACH (quantity, extent, p->extents) {
+        list_add(extents, format("weft_value%u", extent->slot->arg));
+        list_add(declared, format("long %s", (char *)list_last(extents)));
+    }
+    const char *name = format("%s%s%s", parameter_is_indirect(p) ? "*" : "",
+                              parameter_is_unaliased(p) ? "__restrict " : "", p->name);
+    const char *text = spelling_declare_variable(p->variable, name, extents);
+    if (!text)
+        node_error(p->reference, "a task cannot use '%s', whose type has no name at file scope", p->name);
+    list_add(declared, text ? text : "");
+    return list_join(declared, ", ");
+}
+
+/* Keeps the compiler from calling unused what only the task uses, and has it confirm a type that Clang may
+ * know under another name. */
+static const char *mentions_write(const task *t)
+{
+    GString *text = text_new();
+    EACH (parameter, p, t->parameters) {
+        const char *name = spelling_of(p->reference, t->outer),
+                   *type = spelling_declare_variable(p->variable, "", NULL);
+        if (p->passing == PASS_PRIVATE) text_add(text, "(void)sizeof %s;\n", name);
+        if (type && strstr(type, "long double"))
+            text_add(text,
+                     "_Static_assert(__builtin_types_compatible_p(__typeof__(%s), %s), \"weftcc does not "
+                     "know this variable's type\");\n",
+                     name, type);
+    }
+    WALK (n, task_own_version(t)->body) {
+        if (n->kind == CXCursor_TypeRef && spelling_change(n, t))
+            text_add(text, "(void)sizeof(%s *);\n", spelling_of(n, t->outer));
+    }
+    return text->str;
+}
+
+/* In braces, and indented like the line at `offset`. */
+static const char *block_at(const host *h, size_t offset, const char *statements)
+{
+    const char *block = format("{\n%s}", text_indent(statements));
+    size_t blanks = strspn(h->source->text + source_line_at(h->source, offset)->offset, " ");
+    for (size_t level = 0; level < MIN(blanks / 4, DEEPEST_INDENT); level++) block = text_indent(block);
+    return block;
+}
+
+void statement_task_write(host *h, const task *t)
+{
+    const directive *d = t->directive;
+    const node *body = task_own_version(t)->body, *function = node_root(body);
+    list *parameters = list_new(), *arguments = list_new();
+    GString *privates = text_new();
+    EACH (parameter, p, t->parameters) {
+        if (p->passing == PASS_PRIVATE) {
+            text_add(privates, "    %s;\n", parameter_declare(p));
+            continue;
+        }
+        list_add(parameters, parameter_declare(p));
+        EACH (quantity, extent, p->extents) list_add(arguments, extent->text);
+        list_add(arguments, format("%s%s", parameter_is_indirect(p) ? "&" : "",
+                                   spelling_operand(p->reference, t->outer)));
+    }
+    const char *name = format("weft_body_%s", t->name);
+    const char *head =
+        format("static void %s(%s)", name, parameters->len ? list_join(parameters, ", ") : "void");
+    size_t end = node_statement_end(body);
+    const char *moved =
+        format("%s%s%s%s", source_generated(h->source, d->begin, format("%s\n{\n%s", head, privates->str)),
+               source_marker(h->source, d->end), source_render(h->source, d->end, end),
+               source_generated(h->source, end - 1, "}"));
+    source_edit(h->source, function->end, function->end, moved);
+    source_edit(h->source, function->begin, function->begin,
+                source_generated(h->source, d->begin,
+                                 format("%s;\nstatic weft_kernel weft_kernel_%s;", head, t->name)));
+    kernel_object_write(h, t, name);
+
+    const char *call = format("%s(%s)", name, list_join(arguments, ", "));
+    const char *submission =
+        format("%s%s", submission_write(h, t, site_of(h, d->begin), call), mentions_write(t));
+    source_edit(
+        h->source, d->begin, end,
+        source_generated(h->source, d->begin,
+                         block_at(h, body->directive ? node_last(body)->begin : body->begin, submission)));
+}
+
+void wait_write(host *h, const directive *d)
+{
+    const char *site = site_of(h, d->begin);
+    const char *code = d->operands->len
+                           ? block_at(h, d->node->parent->end - 1,
+                                      waiting_write(h, sections_resolve(d, task_around(d->node)), site))
+                           : format("weft_require_(weft_wait(), %s);", site);
+    source_edit(h->source, d->begin, d->end, source_generated(h->source, d->begin, text_indent(code)));
+}

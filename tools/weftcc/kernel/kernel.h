@@ -1,0 +1,17 @@
+/* The OpenCL kernel of a task, whose parameters follow its slots. */
+#ifndef WEFTCC_KERNEL_H
+#define WEFTCC_KERNEL_H
+
+#include "model/task.h"
+
+typedef struct kernel {
+    const char *entry, *source;
+    /* Host statements that set weft_grid and weft_group from the task's values; empty for one work-item. */
+    const char *geometry;
+    bool is_exact;       /* a work-item runs one iteration, so any work-group will do */
+    const list *records; /* CXType *: the structs whose sizes the source relies on */
+} kernel;
+
+kernel kernel_generate(program *p, task *t, const version *v);
+
+#endif

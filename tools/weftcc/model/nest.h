@@ -1,0 +1,25 @@
+/* The loops that `#pragma weft for` marks. */
+#ifndef WEFTCC_NEST_H
+#define WEFTCC_NEST_H
+
+#include "model/task.h"
+
+typedef struct loop {
+    list *preamble; /* the statements between the loop around it, or the task's start, and it */
+    const node *statement, *body;
+    variable *counter;
+    const node *first, *limit, *step; /* `step` is NULL for 1 */
+    bool counts_down, includes_limit;
+} loop;
+
+/* Outermost first, and empty if the body has none. Reports those that a device cannot run. */
+list *nest_find(const node *body);
+
+/* C for how often the loop runs. `bounds` spells the first value in the counter's type, the limit and the
+ * step; `wide` is a 64-bit unsigned type. */
+const char *loop_count(const loop *l, const char *const bounds[3], const char *wide);
+
+/* Marks the `out` sections that a task's loops are seen to write completely. */
+void nest_mark_overwritten(task *t, const list *loops);
+
+#endif

@@ -1,0 +1,18 @@
+/* The operators of the reduce clause, in terms that C and OpenCL C share. */
+#ifndef WEFTCC_REDUCER_H
+#define WEFTCC_REDUCER_H
+
+#include "syntax/type.h"
+
+typedef struct reducer {
+    const char *spelling, *name;
+    const char *combination; /* of `a` and `b` */
+    const char *identity;    /* NULL if it is one end of the type's range */
+    bool needs_integers;
+} reducer;
+
+/* NULL for the name of a user's weft_reducer. */
+const reducer *reducer_find(const char *spelling);
+const char *reducer_identity(const reducer *r, CXType type, const char *type_text, const char *infinity);
+
+#endif

@@ -1,0 +1,236 @@
+/* Expressions and statements. Most keep the user's text and layout; a kind that is not listed is refused. */
+#include "opencl/internal.h"
+#include "text/token.h"
+
+static const char *child_print(const node *n, void *scope)
+{
+    return gen_print(scope, n);
+}
+
+static const char *children_print(gen_scope *s, const node *n)
+{
+    return node_print_children(n, child_print, s);
+}
+
+const char *gen_operand(gen_scope *s, const node *n)
+{
+    const node *bare = n;
+    while (node_is_implicit_cast(bare)) bare = node_child(bare, 0);
+    bool is_loose = *node_operator(bare) || bare->kind == CXCursor_ConditionalOperator ||
+                    bare->kind == CXCursor_CStyleCastExpr || bare->kind == CXCursor_CompoundLiteralExpr;
+    return format(is_loose ? "(%s)" : "%s", gen_print(s, n));
+}
+
+/* `*specifiers` gets the part that declarators in one declaration share. */
+static const char *declarator_print(gen_scope *s, const node *n, const char **specifiers)
+{
+    const variable *v = n->variable;
+    const node *value = node_initializer(n);
+    if (clang_Cursor_hasAttrs(n->cursor) && strstr(node_text(n->parent), "cleanup"))
+        gen_refuse(n, "the cleanup attribute");
+    if (type_points(v->type) && !variable_is_array(v)) {
+        const gen_pointer *p = gen_pointer_variable(s, v, n);
+        *specifiers = format("%s %s", p->space, gen_type(s->unit, type_element(type_target(v->type)), n));
+        return value ? format("*%s = %s", p->text, gen_pointer_assign(s, p, value)) : format("*%s", p->text);
+    }
+    const char *declared = gen_declare(s->unit, n->type, gen_scope_declare(s, v), n),
+               *space = strchrnul(declared, ' ');
+    *specifiers = format("%.*s", (int)(space - declared), declared);
+    space += *space == ' ';
+    return value ? format("%s = %s", space, gen_print(s, value)) : space;
+}
+
+/* Types and static constants move to file scope when they are used. */
+static const char *declaration_print(gen_scope *s, const node *n)
+{
+    GString *text = text_new();
+    const char *shared = NULL;
+    EACH (node, child, n->children) {
+        if (!child->variable || child->variable->is_static) continue;
+        const char *specifiers, *declarator = declarator_print(s, child, &specifiers);
+        if (same(shared, specifiers)) {
+            text_add(text, ", %s", declarator);
+            continue;
+        }
+        if (shared && n->parent->kind == CXCursor_ForStmt)
+            gen_refuse(n, "these variables in one for statement; declare some before it");
+        text_add(text, "%s%s %s", shared ? "; " : "", specifiers, declarator);
+        shared = specifiers;
+    }
+    return g_string_append_c(text, ';')->str;
+}
+
+/* Where a buffer lies, and whether an empty one is null, is the device's business. */
+static const char *comparison_print(gen_scope *s, const node *n)
+{
+    const gen_pointer *a = gen_pointer_flatten(s, gen_pointer_of(s, node_child(n, 0)), n);
+    const gen_pointer *b = gen_pointer_flatten(s, gen_pointer_of(s, node_last(n)), n);
+    bool with_null = !a->space || !b->space;
+    if (with_null ? a->owner || b->owner
+                  : !same(a->space, b->space) || (a->owner && b->owner && !same(a->owner, b->owner)))
+        return gen_refuse(n, "a comparison of a section's address with another; pass a flag instead");
+    if (!with_null && (a->strides->len || a->in_tile) && node_is_binary(n, "-"))
+        return gen_refuse(n, "the difference of pointers into an array of several dimensions");
+    return format("%s %s %s", a->text, node_operator(n), b->text);
+}
+
+static bool node_is_tested(const node *n)
+{
+    const node *user = n->parent;
+    if (user->kind == CXCursor_ConditionalOperator || user->kind == CXCursor_IfStmt ||
+        user->kind == CXCursor_WhileStmt)
+        return n == node_child(user, 0);
+    return node_is_unary(user, "!") || node_is_binary(user, "&& ||") || type_kind(user->type) == CXType_Bool;
+}
+
+static const char *pointer_print(gen_scope *s, const node *n)
+{
+    const gen_pointer *p = gen_pointer_flatten(s, gen_pointer_of(s, n), n);
+    if (p->owner && node_is_tested(n))
+        return gen_refuse(n, "a test of a section's address; pass a flag instead");
+    const node *user = n->parent->kind == CXCursor_UnexposedExpr ? n->parent->parent : n->parent;
+    if (user->kind == CXCursor_InitListExpr && p->space) return gen_refuse(n, "pointers in memory");
+    return p->text;
+}
+
+static const char *cast_print(gen_scope *s, const node *n)
+{
+    const node *operand = node_last(n);
+    if (type_kind(n->type) == CXType_Void && node_strip(operand)->variable) return "(void)0";
+    if (type_points(operand->type) && type_kind(n->type) != CXType_Bool && type_kind(n->type) != CXType_Void)
+        return gen_refuse(n, "an integer made from a pointer");
+    /* GCC spells DBL_MAX and its like as long doubles. */
+    const char *folded = type_kind(operand->type) == CXType_LongDouble ? gen_fold(s->unit, n) : NULL;
+    if (folded) return folded;
+    const char *type = gen_type(s->unit, n->type, n);
+    return node_is_implicit_cast(n) ? gen_print(s, operand) : format("(%s)%s", type, gen_operand(s, operand));
+}
+
+static const char *constant_print(gen_scope *s, const node *n)
+{
+    const char *folded = gen_fold(s->unit, n);
+    if (folded) return folded;
+    return gen_refuse(n, n->kind == CXCursor_UnaryExpr ? "the size of a variable-length array"
+                                                       : format("'%s'", node_text(n)));
+}
+
+static const char *reference_print(gen_scope *s, const node *n)
+{
+    const variable *v = n->variable;
+    if (!v && type_kind(n->type) != CXType_FunctionProto)
+        return format("%s /* %s */", constant_print(s, n), node_text(n));
+    if (!v) return gen_refuse(n, "a pointer to a function");
+    const char *folded =
+        v->is_static && !g_hash_table_contains(s->objects, node_key(n)) ? gen_fold(s->unit, n) : NULL;
+    return folded ? format("%s /* %s */", folded, node_text(n)) : gen_object_of(s, n).text;
+}
+
+static const char *operator_print(gen_scope *s, const node *n)
+{
+    if (node_is_unary(n, "*")) return gen_object_of(s, n).text;
+    if (node_is_unary(n, "__extension__")) return gen_print(s, node_last(n));
+    if (g_str_has_prefix(node_operator(n), "__")) return gen_refuse(n, "complex numbers");
+    if (node_is_binary(n, "== != < <= > >= -") && type_points(node_child(n, 0)->type))
+        return comparison_print(s, n);
+    return children_print(s, n);
+}
+
+static const char *expression_print(gen_scope *s, const node *n)
+{
+    if (node_is_implicit_cast(n)) return cast_print(s, n);
+    switch (n->kind) {
+    case CXCursor_IntegerLiteral:
+    case CXCursor_FloatingLiteral:
+    case CXCursor_CharacterLiteral:
+    case CXCursor_UnaryExpr:
+        return constant_print(s, n);
+    case CXCursor_DeclRefExpr:
+        return reference_print(s, n);
+    case CXCursor_MemberRefExpr:
+    case CXCursor_ArraySubscriptExpr:
+        return gen_object_of(s, n).text;
+    case CXCursor_CallExpr:
+        return gen_call(s, n);
+    case CXCursor_CStyleCastExpr:
+        return cast_print(s, n);
+    case CXCursor_CompoundLiteralExpr:
+        return format("(%s)%s", gen_type(s->unit, n->type, n), gen_print(s, node_last(n)));
+    case CXCursor_UnaryOperator:
+    case CXCursor_BinaryOperator:
+    case CXCursor_CompoundAssignOperator:
+        return operator_print(s, n);
+    case CXCursor_ConditionalOperator:
+    case CXCursor_ParenExpr:
+        return children_print(s, n);
+    case CXCursor_StmtExpr:
+        return gen_refuse(n, "a statement inside an expression, as in assert()");
+    case CXCursor_GenericSelectionExpr:
+        return gen_refuse(n, "_Generic");
+    default:
+        return constant_print(s, n);
+    }
+}
+
+static const char *statement_print(gen_scope *s, const node *n)
+{
+    switch (n->kind) {
+    case CXCursor_DeclStmt:
+        return declaration_print(s, n);
+    case CXCursor_MemberRef:
+    case CXCursor_LabelRef:
+        return format("%s_", node_text(n));
+    case CXCursor_LabelStmt:
+        return format("%s_: %s", cursor_name(n->cursor), gen_print(s, node_last(n)));
+    case CXCursor_UnexposedStmt: /* one with attributes */
+        if (!n->children) break;
+        return gen_print(s, node_last(n));
+    case CXCursor_CompoundStmt:
+    case CXCursor_IfStmt:
+    case CXCursor_ForStmt:
+    case CXCursor_WhileStmt:
+    case CXCursor_DoStmt:
+    case CXCursor_SwitchStmt:
+    case CXCursor_CaseStmt:
+    case CXCursor_DefaultStmt:
+    case CXCursor_BreakStmt:
+    case CXCursor_ContinueStmt:
+    case CXCursor_GotoStmt:
+    case CXCursor_ReturnStmt:
+    case CXCursor_NullStmt:
+        return children_print(s, n);
+    default:
+        break;
+    }
+    return gen_refuse(
+        n, format("this '%s' statement", token_text(token_read(n->tree->source->text + n->begin))));
+}
+
+static bool node_is_designation(const node *n)
+{
+    return n->kind == CXCursor_UnexposedExpr && n->parent->kind == CXCursor_InitListExpr &&
+           type_kind(n->type) == CXType_Void;
+}
+
+const char *gen_print(gen_scope *s, const node *n)
+{
+    const char *own = s->intercept ? s->intercept(s, n) : NULL;
+    if (own) return own;
+    if (n->directive)
+        return gen_refuse(n, "this pragma; only the task's own body may have one, and only 'for'");
+    if (!clang_isExpression(n->kind)) return statement_print(s, n);
+    if (n->kind == CXCursor_InitListExpr || node_is_designation(n)) return children_print(s, n);
+    if (type_points(n->type)) return pointer_print(s, n);
+    const char *text = expression_print(s, n);
+    bool is_condition = n->parent->kind == CXCursor_ConditionalOperator && n == node_child(n->parent, 0);
+    return is_condition && type_is_floating(n->type) ? format("(%s) != 0", text) : text;
+}
+
+const char *gen_statement(gen_scope *s, const node *n)
+{
+    const source *text = n->tree->source;
+    const char *line = text->text + source_line_at(text, n->begin)->offset;
+    GString *printed = text_new();
+    text_add(printed, "%s%s", gen_print(s, n), node_statement_end(n) > n->end ? ";" : "");
+    g_string_replace(printed, format("\n%*s", (int)strspn(line, " "), ""), "\n", 0);
+    return g_string_append_c(printed, '\n')->str;
+}

@@ -1,0 +1,244 @@
+#include "syntax/tree.h"
+
+#include "text/token.h"
+
+enum { DEEPEST_NODE = 2000 };
+
+static size_t location_offset(CXSourceLocation location)
+{
+    unsigned offset;
+    clang_getExpansionLocation(location, NULL, NULL, NULL, &offset);
+    return offset;
+}
+
+size_t cursor_offset(CXCursor cursor)
+{
+    return location_offset(clang_getCursorLocation(cursor));
+}
+
+const char *cursor_name(CXCursor cursor)
+{
+    return string_take(clang_getCursorSpelling(cursor));
+}
+
+bool cursor_is_local(CXCursor cursor)
+{
+    while (clang_isDeclaration(cursor.kind)) {
+        cursor = clang_getCursorLexicalParent(cursor);
+        if (cursor.kind == CXCursor_FunctionDecl) return true;
+    }
+    return false;
+}
+
+static void cursor_extent(CXCursor cursor, size_t *begin, size_t *end)
+{
+    CXSourceRange range = clang_getCursorExtent(cursor);
+    *begin = location_offset(clang_getRangeStart(range));
+    *end = MAX(*begin, location_offset(clang_getRangeEnd(range)));
+}
+
+/* The text as Clang gets it, with every offset kept. Bodies in system headers go, since they are full of the
+ * real compiler's built-ins. GCC's atomic built-ins take other types than Clang's, and become plain calls. */
+static char *text_mask(const source *s, bool from_gcc)
+{
+    char *text = format("%s", s->text);
+    token previous = {TOKEN_END, text, text};
+    int depth = 0;
+    for (token t = token_read(strchrnul(text, '\n')); t.kind != TOKEN_END;
+         previous = t, t = token_read(t.end)) {
+        size_t offset = (size_t)(t.begin - text);
+        if (from_gcc && *t.begin == '_' && g_str_has_prefix(t.begin, "__atomic_")) text[offset] = 'w';
+        if (!depth && token_is(t, "{") && token_is(previous, ")") &&
+            source_line_at(s, offset)->in_system_header) {
+            token close = token_closing(t);
+            size_t size = (size_t)(close.begin - t.end);
+            /* A struct's attributes end in a parenthesis too, but a struct returns nothing. */
+            if (memmem(t.end, size, "return ", strlen("return ")) && !memmem(t.end, size, "\n#", 2))
+                memset(text + offset + 1, ' ', size);
+            t = close;
+        } else {
+            depth += token_nesting(t);
+        }
+    }
+    return text;
+}
+
+static list *arguments_choose(const list *flags, bool from_gcc)
+{
+    static const char *const fixed[] = {"-xc",
+                                        "-undef",
+                                        "-nostdinc",
+                                        "-Wno-everything",
+                                        "-ferror-limit=0",
+                                        "-fno-spell-checking",
+                                        "-fbracket-depth=1024"};
+    static const char *const gcc_only[] = {"-D_Float32=float",        "-D_Float64=double",
+                                           "-D_Float32x=double",      "-D_Float64x=long double",
+                                           "-D_Float128=long double", "-D__malloc__(...)="};
+    list *arguments = list_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++) list_add(arguments, fixed[i]);
+    for (size_t i = 0; from_gcc && i < G_N_ELEMENTS(gcc_only); i++) list_add(arguments, gcc_only[i]);
+    EACH (char, flag, flags) {
+        if (among(flag, "-std=c23 -std=gnu23")) list_add(arguments, "-std=gnu2x");
+        if (among(flag, "-ansi -std=c89 -std=c90 -std=c99 -std=c11 -std=c17 -std=c2x -std=gnu89 -std=gnu2x "
+                        "-funsigned-char -fsigned-char -fshort-enums -fshort-wchar -fms-extensions") ||
+            g_str_has_prefix(flag, "-fpack-struct") || g_str_has_prefix(flag, "-fvisibility="))
+            list_add(arguments, flag);
+    }
+    return arguments;
+}
+
+static enum CXChildVisitResult declaration_note(CXCursor cursor, CXCursor parent, CXClientData data)
+{
+    (void)parent;
+    if (cursor.kind != CXCursor_FunctionDecl && cursor.kind != CXCursor_VarDecl) return CXChildVisit_Continue;
+    declaration *d = NEW((declaration){.cursor = cursor}), *last = list_last(data);
+    cursor_extent(cursor, &d->begin, &d->end);
+    d->start = d->begin;
+    if (last && d->begin < last->end) d->begin = last->end;
+    if (d->begin < d->end) list_add(data, d);
+    return CXChildVisit_Continue;
+}
+
+static list *complaints_collect(CXTranslationUnit unit)
+{
+    list *complaints = list_new();
+    CXDiagnosticSet all = clang_getDiagnosticSetFromTU(unit);
+    for (unsigned i = 0; i < clang_getNumDiagnosticsInSet(all); i++) {
+        CXDiagnostic diagnostic = clang_getDiagnosticInSet(all, i);
+        if (clang_getDiagnosticSeverity(diagnostic) < CXDiagnostic_Error) continue;
+        complaint c = {location_offset(clang_getDiagnosticLocation(diagnostic)),
+                       string_take(clang_getDiagnosticSpelling(diagnostic))};
+        list_add(complaints, NEW(c));
+    }
+    return complaints;
+}
+
+tree *tree_parse(source *s, const list *flags, bool from_gcc)
+{
+    tree *t = NEW((tree){.source = s, .declarations = list_new()});
+    t->variables = pool_keep(g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
+    list *arguments = arguments_choose(flags, from_gcc);
+    struct CXUnsavedFile file = {"weftcc-input.c", text_mask(s, from_gcc), s->size};
+    CXIndex index = pool_keep(clang_createIndex(0, 0), clang_disposeIndex);
+    t->unit = clang_parseTranslationUnit(index, file.Filename, (const char *const *)arguments->pdata,
+                                         (int)arguments->len, &file, 1, CXTranslationUnit_KeepGoing);
+    if (!t->unit) return NULL;
+    pool_keep(t->unit, (GDestroyNotify)clang_disposeTranslationUnit);
+    clang_visitChildren(clang_getTranslationUnitCursor(t->unit), declaration_note, t->declarations);
+    t->complaints = complaints_collect(t->unit);
+    return t;
+}
+
+static size_t declarations_up_to(const tree *t, size_t offset)
+{
+    size_t low = 0, high = t->declarations->len;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        const declaration *d = list_at(t->declarations, middle);
+        if (d->begin <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+declaration *tree_declaration_at(const tree *t, size_t offset)
+{
+    return list_at(t->declarations, declarations_up_to(t, offset) - 1);
+}
+
+declaration *tree_declaration_after(const tree *t, size_t offset)
+{
+    return list_at(t->declarations, declarations_up_to(t, offset));
+}
+
+variable *tree_variable(tree *t, CXCursor cursor)
+{
+    size_t offset = cursor_offset(clang_getCanonicalCursor(cursor));
+    variable *v = g_hash_table_lookup(t->variables, GSIZE_TO_POINTER(offset));
+    if (v) return v;
+    v = NEW((variable){.cursor = cursor, .offset = offset});
+    v->name = cursor_name(cursor);
+    v->type = clang_getCursorType(cursor);
+    v->is_parameter = cursor.kind == CXCursor_ParmDecl;
+    v->is_static = !v->is_parameter && clang_Cursor_hasVarDeclGlobalStorage(cursor) == 1;
+    v->is_local = v->is_parameter || cursor_is_local(cursor);
+    v->references = list_new();
+    g_hash_table_insert(t->variables, GSIZE_TO_POINTER(offset), v);
+    return v;
+}
+
+void tree_alias(tree *t, CXCursor parameter, variable *v)
+{
+    g_hash_table_insert(t->variables, GSIZE_TO_POINTER(cursor_offset(parameter)), v);
+}
+
+static node *node_build(tree *t, CXCursor cursor, node *parent, unsigned depth);
+
+typedef struct building {
+    node *parent;
+    unsigned depth;
+} building;
+
+static enum CXChildVisitResult child_add(CXCursor cursor, CXCursor parent, CXClientData data)
+{
+    (void)parent;
+    building *b = data;
+    if (clang_isAttribute(cursor.kind)) return CXChildVisit_Continue;
+    if (!b->parent->children) b->parent->children = list_new();
+    list_add(b->parent->children, node_build(b->parent->tree, cursor, b->parent, b->depth + 1));
+    return CXChildVisit_Continue;
+}
+
+static int node_compare(const void *left, const void *right)
+{
+    const node *a = *(node *const *)left, *b = *(node *const *)right;
+    return (a->begin > b->begin) - (a->begin < b->begin);
+}
+
+static node *node_build(tree *t, CXCursor cursor, node *parent, unsigned depth)
+{
+    node *n = NEW((node){.tree = t, .cursor = cursor, .kind = cursor.kind, .parent = parent});
+    n->type = clang_getCursorType(cursor);
+    cursor_extent(cursor, &n->begin, &n->end);
+    CXCursor named = n->kind == CXCursor_DeclRefExpr ? clang_getCursorReferenced(cursor) : cursor;
+    if (named.kind == CXCursor_VarDecl || named.kind == CXCursor_ParmDecl) {
+        n->variable = tree_variable(t, named);
+        if (n->kind == CXCursor_DeclRefExpr)
+            list_add(n->variable->references, n);
+        else
+            n->variable->declaration = n;
+    }
+    if (depth == DEEPEST_NODE)
+        source_report(t->source, n->begin, true, format("the code nests more than %d deep", DEEPEST_NODE));
+    else
+        clang_visitChildren(cursor, child_add, &(building){n, depth});
+    if (n->children) g_ptr_array_sort(n->children, node_compare);
+    EACH (node, child, n->children) child->sibling = list_at(n->children, INDEX(child) + 1);
+    return n;
+}
+
+node *tree_node(tree *t, declaration *d)
+{
+    if (!d->node) d->node = node_build(t, d->cursor, NULL, 0);
+    return d->node;
+}
+
+node *tree_definition(tree *t, CXCursor cursor)
+{
+    cursor = clang_getCursorDefinition(cursor);
+    if (clang_Cursor_isNull(cursor)) return NULL;
+    declaration *d = tree_declaration_at(t, cursor_offset(cursor));
+    if (!d || !clang_equalCursors(d->cursor, cursor)) return NULL;
+    return source_line_at(t->source, cursor_offset(cursor))->in_system_header ? NULL : tree_node(t, d);
+}
+
+const complaint *tree_complaint_in(const tree *t, size_t begin, size_t end)
+{
+    EACH (complaint, c, t->complaints) {
+        if (c->offset >= begin && c->offset < end) return c;
+    }
+    return NULL;
+}

@@ -1,0 +1,148 @@
+#include "translate.h"
+
+#include "check/check.h"
+#include "host/host.h"
+
+#define PRELUDE_NAME "<weftcc>"
+
+static const unsigned char prelude[] = {
+#include "prelude.inc"
+    0};
+
+static bool file_is_in_prelude(const char *file)
+{
+    return g_str_has_suffix(file, "/weft.h") || g_str_has_suffix(file, "/weft/items.h");
+}
+
+/* The user's own #include <weft.h> would declare everything a second time. */
+static void prelude_insert(host *h)
+{
+    source *s = h->source;
+    const source_line *lines = (const source_line *)(void *)s->lines->data;
+    for (guint i = 0; i + 1 < s->lines->len; i++)
+        if (!lines[i].is_marker && file_is_in_prelude(lines[i].file))
+            source_edit(s, lines[i].offset, lines[i + 1].offset - 1, "");
+
+    /* GCC wants the file's name, and then its folder, on the first two lines. */
+    size_t top = lines[s->lines->len > 2 && strstr(lines[2].file, "//") ? 2 : 1].offset;
+    source_edit(s, top, top, format("# 1 \"" PRELUDE_NAME "\" 3\n%s%s", (const char *)prelude, h->head->str));
+}
+
+/* Exit does not wait for tasks, and the sequential program would have run them. */
+static void main_finish(host *h)
+{
+    EACH (declaration, d, h->program->tree->declarations) {
+        if (d->cursor.kind != CXCursor_FunctionDecl || !clang_isCursorDefinition(d->cursor) ||
+            !same(cursor_name(d->cursor), "main"))
+            continue;
+        const node *body = node_last(tree_node(h->program->tree, d));
+        if (!body || body->kind != CXCursor_CompoundStmt || strstr(node_text(body), "weft_shutdown")) return;
+        const char *code = format(
+            "    __attribute__((cleanup(weft_wait_after_main_))) const weft_item weft_end = weft_site_(%s);",
+            site_of(h, body->end - 1));
+        source_edit(h->source, body->begin + 1, body->begin + 1,
+                    source_generated(h->source, body->end - 1, code));
+    }
+}
+
+static bool directive_is_in_task(const program *p, const directive *d)
+{
+    EACH (task, t, p->tasks) {
+        EACH (version, v, t->versions) {
+            if (v->body && v->body->begin <= d->begin && d->begin < v->body->end) return true;
+        }
+    }
+    return false;
+}
+
+static void program_check(host *h, list *functions)
+{
+    program *p = h->program;
+    EACH (directive, d, p->directives) {
+        if (!d->function) list_add(functions, node_root(d->node));
+        if (d->kind == DIRECTIVE_FOR && !task_around(d->node) && !directive_is_in_task(p, d))
+            node_error(d->node, "'#pragma weft for' belongs in the body of a task");
+    }
+    EACH (task, t, p->tasks) {
+        EACH (version, v, t->versions) {
+            unsigned errors = h->source->errors;
+            check_version(p, t, v);
+            if (errors != h->source->errors || !v->body || !version_is_generated(v)) continue;
+            kernel k = kernel_generate(p, t, v);
+            g_hash_table_insert(h->kernels, v, NEW(k));
+        }
+    }
+    GHashTable *checked = table_new();
+    EACH (node, function, functions) {
+        if (g_hash_table_add(checked, format("%zu", function->begin))) check_flow(p, function);
+    }
+}
+
+static void program_write(host *h)
+{
+    const program *p = h->program;
+    EACH (task, t, p->tasks) {
+        if (!task_is_function(t)) statement_task_rename(h, t);
+    }
+    EACH (directive, d, p->directives) {
+        if (d->kind == DIRECTIVE_WAIT) wait_write(h, d);
+        if (d->kind == DIRECTIVE_FOR || d->function) source_edit(h->source, d->begin, d->end, "");
+    }
+    for (size_t i = p->tasks->len; i--;) {
+        const task *t = list_at(p->tasks, i);
+        (task_is_function(t) ? function_task_write : statement_task_write)(h, t);
+    }
+    main_finish(h);
+    prelude_insert(h);
+}
+
+static bool tree_has_user_complaint(const tree *t)
+{
+    EACH (complaint, c, t->complaints) {
+        if (!source_line_at(t->source, c->offset)->in_system_header) return true;
+    }
+    return false;
+}
+
+translation translate(const char *preprocessed, const list *flags, preprocess_function *preprocess,
+                      void *context)
+{
+    list *directives = list_new(), *functions = list_new();
+    source *s = probes_insert(preprocessed, preprocess, context, directives);
+    host h = {
+        .source = s, .tail = text_new(), .head = text_new(), .defined = table_new(), .files = list_new()};
+    h.kernels = pool_keep(g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
+    translation result = {.files = h.files, .from_gcc = !strstr(preprocessed, "\n#define __clang__ ")};
+
+    tree *t = s->errors ? NULL : tree_parse(s, flags, result.from_gcc);
+    if (!t && !s->errors) source_report(s, s->size, true, "libclang could not read this file");
+    if (t) {
+        result.may_be_invalid = tree_has_user_complaint(t);
+        h.program = program_read(t, directives);
+        if (!s->errors) calls_redirect(&h, functions);
+        if (!s->errors) program_check(&h, functions);
+        if (!s->errors) program_write(&h);
+        if (!s->errors) result.text = format("%s%s\n", source_render(s, 0, s->size), h.tail->str);
+    }
+    result.messages = s->messages->str;
+    return result;
+}
+
+const char *translation_show(const char *text)
+{
+    const source *s = source_new(text);
+    GString *shown = text_new();
+    size_t begin = 0;
+    bool is_shown = false;
+    for (guint i = 0; i < s->lines->len; i++) {
+        const source_line *line = &g_array_index(s->lines, source_line, i);
+        bool is_wanted = !line->in_system_header && *line->file != '<' && i + 1 < s->lines->len;
+        if (line->is_marker || is_wanted == is_shown) continue;
+        if (is_shown) g_string_append(shown, source_plain(s, begin, line->offset));
+        begin = line->offset;
+        is_shown = is_wanted;
+    }
+    GRegex *blank =
+        pool_keep(g_regex_new("\n(\\s*\n)+", G_REGEX_RAW, 0, NULL), (GDestroyNotify)g_regex_unref);
+    return g_strchug(pool_keep(g_regex_replace_literal(blank, shown->str, -1, 0, "\n\n", 0, NULL), g_free));
+}

@@ -1,0 +1,22 @@
+/* From a preprocessed file with pragmas to one without. */
+#ifndef WEFTCC_TRANSLATE_H
+#define WEFTCC_TRANSLATE_H
+
+#include "syntax/probe.h"
+
+typedef struct translation {
+    const char *text;     /* NULL after an error */
+    const char *messages; /* errors and warnings */
+    const list *files;    /* others that it depends on */
+    bool
+        may_be_invalid; /* Clang found fault with the user's C, so the real compiler may have better to say */
+    bool from_gcc;
+} translation;
+
+/* `preprocessed` is the output of -E -dD, and `flags` are the compiler's. */
+translation translate(const char *preprocessed, const list *flags, preprocess_function *preprocess,
+                      void *context);
+/* The text without system headers and line markers. */
+const char *translation_show(const char *text);
+
+#endif
