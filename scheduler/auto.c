@@ -214,6 +214,8 @@ static weft_job *take_least_accelerated(struct turn *turn, const weft_filter *fi
         if (ready->job->places == WEFT_PLACE_CPU)
             return board_take(board, ready, WEFT_HOST, 0, WEFT_REASON_ONLY_PLACE);
         double acceleration = acceleration_of(board, ready->node);
+        /* Such a job would keep the worker from better ones to come. */
+        if (acceleration > fmax(turn->forecast->threshold, 1)) continue;
         if (acceleration > 1 && !ends_in_time(turn, ready, board_time(board, ready->node, WEFT_HOST)))
             continue;
         if (ALIKE * acceleration < least) first = ready, least = acceleration;
