@@ -47,7 +47,7 @@ static size_t limited_run(void (*submit)(void), size_t room_in_tiles)
 {
     size_t limit = room_in_tiles * TILE_BYTES;
     programs_start(tile_at(3, 0, 0), (weft_config){.devices = "0", .device_memory = limit});
-    weft_task(&meet, weft_grid(1));
+    assert_ok(weft_task(&meet, weft_grid(1)));
     submit();
     latch_meet(&meeting, 2);
     programs_finish();
@@ -88,7 +88,7 @@ START_TEST(a_task_that_cannot_fit_runs_on_the_cpu_or_names_both_sizes)
     capture_begin();
     /* The only worker is this thread, which helps once the device has come to the later task. */
     for (int i = 0; i < 4; i++) stir_submit(0, 1000, 1000, weft_priority(1));
-    weft_task(&meet, weft_grid(1));
+    assert_ok(weft_task(&meet, weft_grid(1)));
     latch_meet(&meeting, 2);
     programs_finish();
     const char *log = capture_end();

@@ -50,6 +50,23 @@ START_TEST(pointers_take_any_offset)
 }
 END_TEST
 
+/* A device that shares the host's memory uses these in place, and the first cannot be written. */
+START_TEST(large_aligned_blocks_are_read_and_written)
+{
+    enum { LARGE = 1 << 14 };
+    static const _Alignas(4096) int fixed[LARGE] = {[7] = 1};
+    static _Alignas(4096) int blocks[2][LARGE];
+    for (int round = 0; round < 2; round++) {
+        weft_task(&scale, weft_value((size_t)LARGE), weft_value((line){5, round}), weft_in(fixed, LARGE),
+                  weft_out(blocks[0], LARGE), weft_grid(LARGE));
+        weft_task(&scale, weft_value((size_t)LARGE), weft_value((line){2, 1}), weft_in(blocks[0], LARGE),
+                  weft_out(blocks[1], LARGE), weft_grid(LARGE));
+        assert_ok(weft_wait());
+        for (int i = 0; i < LARGE; i += 7) ck_assert_int_eq(blocks[1][i], 2 * (5 * (i == 7) + round) + 1);
+    }
+}
+END_TEST
+
 START_TEST(overlapping_accesses_alias)
 {
     weft_task(&running_sum, weft_value(20), weft_in(x + 3, 20), weft_inout(x + 4, 20), weft_grid(1));
@@ -181,6 +198,7 @@ Suite *test_suite(void)
     tcase_add_unchecked_fixture(tcase, folder_create, folder_remove);
     tcase_add_checked_fixture(tcase, runtime_start, runtime_stop);
     tcase_add_test(tcase, pointers_take_any_offset);
+    tcase_add_test(tcase, large_aligned_blocks_are_read_and_written);
     tcase_add_test(tcase, overlapping_accesses_alias);
     tcase_add_test(tcase, tiles_come_with_their_pitches);
     tcase_add_test(tcase, workspaces_are_passed);
