@@ -53,8 +53,11 @@ void example_parse(int argc, char **argv, const example_option *options, int *on
 
 void *example_allocate(size_t count, size_t size)
 {
-    void *memory = calloc(count, size);
-    if (memory) return memory;
+    enum { PAGE = 4096 };
+    void *memory;
+    size_t bytes;
+    if (!__builtin_mul_overflow(count, size, &bytes) && posix_memalign(&memory, PAGE, bytes) == 0)
+        return memset(memory, 0, bytes);
     fprintf(stderr, "no memory for %zu elements of %zu bytes\n", count, size);
     exit(EXIT_FAILURE);
 }

@@ -13,7 +13,7 @@ typedef struct example_option {
  * the argument for weft_on that on=any, on=cpu or on=opencl asks for. */
 void example_parse(int argc, char **argv, const example_option *options, int *on);
 
-/* Zeroed memory, for `free`. */
+/* Zeroed memory, for `free`. It is page-aligned, so a device that shares it can use it in place. */
 void *example_allocate(size_t count, size_t size);
 
 /* Takes what a Weft call returned. */

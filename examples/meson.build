@@ -33,7 +33,7 @@ foreach name, about : examples
       suite: 'examples', timeout: 120)
     # Sharing may leave the device with nothing, so its version gets a run of its own.
     test(name + '-device', program, args: about['test'] + 'on=opencl', env: example_env,
-      suite: 'examples', timeout: 120)
+      suite: ['examples', 'driver'], timeout: 120)
   endif
 endforeach
 

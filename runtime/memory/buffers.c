@@ -162,7 +162,7 @@ int space_evict(struct space *space, struct mirror *mirror)
         directory_lock();
         enum fetch fetch = directory_rescue(shape, space_bit(space));
         bool safe = fetch == FETCH_DONE && !directory_wants_download(space->device);
-        if (safe) directory_drop(shape, space_bit(space));
+        if (safe) directory_evict(shape, space_bit(space));
         directory_unlock();
         if (safe) break;
         if (fetch == FETCH_NO_MEMORY) return directory_explain(fetch);

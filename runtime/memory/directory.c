@@ -224,15 +224,25 @@ static void piece_drop(struct piece *piece, uint32_t spaces)
     if (piece->value == SPACE_HOST) map_remove(&directory.pieces, piece);
 }
 
-void directory_drop(const struct shape *shape, uint32_t spaces)
+static void drop_where(const struct shape *shape, uint32_t spaces, uintptr_t any)
 {
     struct shape_map *pieces = &directory.pieces;
-    bool exact = map_carve(pieces, shape), evicting = (spaces & (spaces - 1)) == 0;
+    bool exact = map_carve(pieces, shape);
     /* Dropping more than was asked is safe. */
     for (size_t i = 0, count = exact ? pieces->carved.count : map_search(pieces, shape); i < count; i++) {
         struct piece *piece = exact ? pieces->carved.at[i] : map_hit(pieces, i);
-        if (piece->value & (evicting ? SPACE_HOST | FETCHING : SPACE_HOST)) piece_drop(piece, spaces);
+        if (piece->value & any) piece_drop(piece, spaces);
     }
+}
+
+void directory_drop(const struct shape *shape, uint32_t spaces)
+{
+    drop_where(shape, spaces, SPACE_HOST);
+}
+
+void directory_evict(const struct shape *shape, uint32_t space)
+{
+    drop_where(shape, space, SPACE_HOST | FETCHING);
 }
 
 void directory_forgive(const struct shape *shape)

@@ -60,9 +60,10 @@ struct download *directory_blocker(const struct shape *shape, uint32_t space);
 bool directory_share(const struct shape *shape, uint32_t space, shape_vector *missing);
 /* The bytes are being overwritten, and will be current in `spaces` only. */
 bool directory_write(const struct shape *shape, uint32_t spaces);
-/* The devices among `spaces` give up their copies of those bytes that the host has. A device that has
- * started all its downloads may name itself alone, and then also gives up what is on its way. */
+/* The devices among `spaces` give up their copies of those bytes that the host has. */
 void directory_drop(const struct shape *shape, uint32_t spaces);
+/* A device that has started all its downloads also gives up what is on its way to the host. */
+void directory_evict(const struct shape *shape, uint32_t space);
 /* Makes lost bytes the host's again, once that has been reported. */
 void directory_forgive(const struct shape *shape);
 

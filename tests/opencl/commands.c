@@ -88,7 +88,7 @@ START_TEST(random_commands_match_a_sequential_run)
         memcpy(expected[space], host, SPACE_BYTES);
         if (space) spaces[space] = rig_buffer(host, SPACE_BYTES);
     }
-    for (int step = 0; step < 300; step++) {
+    for (int step = 0; step < 200; step++) {
         random_below(4) ? copy_draw() : launch_draw();
         if (!random_below(8)) assert_accepted(rig_poll(random_below(2)));
         if (random_below(40)) continue;

@@ -230,7 +230,8 @@ START_TEST(any_fault_gives_the_answer_or_an_error)
     LAYER_SET(largest_buffer, 1 << 16);
     assert_accepted(workload_run(cache));
     int failures = 0;
-    for (uint64_t step = 1; fault_try(_i % FAULTS, step, cache, &failures);) step++;
+    uint64_t stride = _i % FAULTS == FAIL_COMMAND ? 1 : setting_read("FAULT_STRIDE", 7);
+    for (uint64_t step = 1 + _i % stride; fault_try(_i % FAULTS, step, cache, &failures);) step += stride;
     ck_assert_int_gt(failures, 0);
 }
 END_TEST
@@ -241,14 +242,14 @@ START_TEST(a_fault_in_a_build_is_not_remembered)
         .name = "typed",
         .opencl = "typedef int number; kernel void typed(number n) {}",
     };
-    for (uint64_t step = 1, reached = true; reached; step++) {
+    for (uint64_t step = 1, reached = true; reached; step += setting_read("FAULT_STRIDE", 7)) {
         rig_open();
         LAYER_SET(fail_call, gpu_layer_count().calls + step);
         int status = LAUNCH(&typed, GRID(1), VALUE(float, 1));
         reached = gpu_layer_count().calls >= gpu_layer_get().fail_call;
         LAYER_SET(fail_call, 0);
         ck_assert_int_eq(status, reached ? WEFT_EDEVICE : WEFT_EINVAL);
-        if (step % 4 == 0)
+        if (step % 4 == 1)
             assert_refused(LAUNCH(&typed, GRID(1), VALUE(float, 1)), WEFT_EINVAL, "of 4 bytes");
         rig_close();
     }

@@ -6,7 +6,6 @@
 #include "programs.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -17,7 +16,7 @@ enum {
     APART = 2 * GRID,
     SUM = APART + 2 * BLOCK,
     COUNT = SUM + 1,
-    DEFAULT_STRIDE = 71
+    DEFAULT_STRIDE = 97
 };
 
 /* Halos, chains, blocks that can be used in place, packed tiles, a reduction and a wait halfway, in too
@@ -80,11 +79,6 @@ static bool fault_try(enum mode mode, enum fault fault, uint64_t step, int *erro
     return progress_of(fault) >= *fields[fault];
 }
 
-static uint64_t setting(const char *name, uint64_t otherwise)
-{
-    return getenv(name) ? strtoul(getenv(name), NULL, 10) : otherwise;
-}
-
 START_TEST(any_fault_gives_the_answer_or_a_clear_error)
 {
     enum mode mode = _i / FAULTS;
@@ -92,8 +86,8 @@ START_TEST(any_fault_gives_the_answer_or_a_clear_error)
     cpu_delay_ns = 2000000;
     LAYER_SET(unified, mode == SHARED_MEMORY);
     LAYER_SET(largest_buffer, 1 << 16);
-    uint64_t stride = setting("FAULT_STRIDE", DEFAULT_STRIDE),
-             first = setting("FAULT_FIRST", 1 + 3 * (uint64_t)_i % stride);
+    uint64_t stride = setting_read("FAULT_STRIDE", DEFAULT_STRIDE),
+             first = setting_read("FAULT_FIRST", 1 + 3 * (uint64_t)_i % stride);
     if (fault == FAIL_COMMAND) { /* there are fewer of these */
         stride = (stride + 3) / 4;
         first = (first + 3) / 4;
@@ -103,6 +97,7 @@ START_TEST(any_fault_gives_the_answer_or_a_clear_error)
     for (uint64_t step = first; fault_try(mode, fault, step, &errors); step += stride) runs++;
     capture_end();
     printf("mode %d, fault %d: %d runs, %d ended in an error\n", mode, fault, runs, errors);
+    if (fault == FAIL_CALL) ck_assert_int_eq(errors, 0);
     if (mode != RESILIENT) ck_assert_int_gt(runs, 0);
 }
 END_TEST

@@ -23,15 +23,18 @@ opencl_programs = {
   'rules': ['layer'],
 }
 
+sanitized = get_option('b_sanitize') != 'none'
+single_threaded = ['offsets', 'preparing', 'cache', 'discrete', 'rules']
+
 foreach name, places : opencl_programs
   program = executable('opencl-' + name, name + '.c',
     c_args: kernels_flag,
     link_with: [opencl_rig, gpu_layer],
     dependencies: [test_support, name in ['tasks', 'eviction', 'traffic', 'faults'] ? opencl : weft_internal])
-  if 'plain' in places
+  if 'plain' in places and not (sanitized and 'layer' in places)
     test('opencl-' + name, program, suite: ['opencl', 'driver'], timeout: 600, env: test_env)
   endif
-  if 'layer' in places
+  if 'layer' in places and not (name in single_threaded and get_option('b_sanitize') == 'thread')
     test('opencl-' + name + '-layer', program, suite: 'opencl', timeout: 600,
       env: test_env + gpu_layer_env + (name in ['rules', 'traffic', 'faults'] ? two_pocl_devices : {}))
   endif

@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { HANG_SECONDS = 120 };
@@ -10,6 +11,12 @@ TCase *suite_add_case(Suite *suite, const char *name)
     tcase_set_timeout(tcase, HANG_SECONDS);
     suite_add_tcase(suite, tcase);
     return tcase;
+}
+
+unsigned long setting_read(const char *name, unsigned long otherwise)
+{
+    const char *text = getenv(name);
+    return text && *text ? strtoul(text, NULL, 0) : otherwise;
 }
 
 /* Check dies on a message above 4 KiB, so texts are cut short. These write nothing when they pass,

@@ -18,6 +18,9 @@ Suite *test_suite(void);
 /* Adds a case to the suite, with a time limit that only a hang reaches. */
 TCase *suite_add_case(Suite *suite, const char *name);
 
+/* A number from the environment, for a test that can be made longer by hand. */
+unsigned long setting_read(const char *name, unsigned long otherwise);
+
 /* ---- Latches ---- */
 
 /* A counter that threads wait on. It starts as zeros, and may live in memory shared across a fork. */

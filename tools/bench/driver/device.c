@@ -1,4 +1,4 @@
-/* The device section: Weft against hand-written OpenCL and StarPU, on one device and on a simulated GPU.
+/* The sections device, overlap and eviction: Weft against hand-written OpenCL and StarPU.
  * Every run's checksum must equal the hand-written program's. */
 #include <err.h>
 #include <math.h>
@@ -120,7 +120,8 @@ static void times_print(const char *title, const struct job *jobs, size_t count)
     table_begin(title, headings, COUNT_OF(headings));
     for (const struct job *job = jobs; job != jobs + count; job++) {
         double figures[COLUMNS + 2];
-        job_measure(job, ~0U, figures);
+        /* The layer's clock does not suit StarPU, which does not flush what it polls. */
+        job_measure(job, job->layer ? ~(1U << ON_STARPU) : ~0U, figures);
         figures[COLUMNS] = figures[ON_WEFT] / figures[BY_HAND];
         figures[COLUMNS + 1] = figures[ON_STARPU] / figures[ON_WEFT];
         row_print(job->label, figures, COUNT_OF(figures));
@@ -130,7 +131,7 @@ static void times_print(const char *title, const struct job *jobs, size_t count)
 static void bytes_print(const struct job *jobs, size_t count)
 {
     static const char *const headings[] = {"case", "no limit", "weft", "starpu", "starpu/weft"};
-    table_begin("device: MiB moved, with device memory at a quarter of the data", headings,
+    table_begin("eviction: MiB moved, with device memory at a quarter of the data", headings,
                 COUNT_OF(headings));
     for (const struct job *job = jobs; job != jobs + count; job++) {
         double mib[COLUMNS];
@@ -143,32 +144,43 @@ static void bytes_print(const struct job *jobs, size_t count)
 #define TIMED(kernel_us, us_per_mib) \
     "GPU_LAYER_KERNEL_US=" #kernel_us " GPU_LAYER_TRANSFER_US_PER_MIB=" #us_per_mib
 
+static bool device_is_present(const char *section)
+{
+    bool present = weft_device_count() > 0;
+    weft_shutdown();
+    if (!present) printf("\n%s: left out, since there is no OpenCL device\n", section);
+    return present;
+}
+
 void device_section(void)
 {
-    static const struct job real[] = {
+    static const struct job jobs[] = {
         {"10,000 launches", "chain 10000", "chain 100", NULL, 0},
         {"stream", "stream 32 2048 4", "stream 4 64 1", NULL, 0},
         {"matrix product", "matmul 4 128", "matmul 2 16", NULL, 0},
         {"stencil", "stencil 8 256 2048 40", "stencil 3 4 16 3", NULL, 0},
     };
-    /* Each way, a block's transfer takes as long as its kernel. */
-    static const struct job simulated[] = {
+    if (device_is_present("device"))
+        times_print("device: ms on the first GPU, or on the first OpenCL device if there is none", jobs,
+                    COUNT_OF(jobs));
+}
+
+/* Each way, a block's transfer takes as long as a kernel. */
+void overlap_section(void)
+{
+    static const struct job jobs[] = {
         {"stream, 64 x 2 ms", "stream 64 1024 1", "stream 4 64 1", TIMED(2000, 2000), 0},
         {"matrix product", "matmul 6 64", "matmul 2 16", TIMED(500, 32000), 0},
         {"stencil", "stencil 8 128 512 25", "stencil 3 4 16 3", TIMED(500, 2000), 0},
     };
-    static const struct job limited[] = {
-        {"matrix product", "matmul 16 64", "matmul 6 64", "", 3},
-        {"cholesky", "cholesky 32 64", "cholesky 6 64", "", 2},
+    if (device_is_present("overlap")) times_print("overlap: ms on a simulated GPU", jobs, COUNT_OF(jobs));
+}
+
+void eviction_section(void)
+{
+    static const struct job jobs[] = {
+        {"matrix product", "matmul 16 64", "matmul 2 16", "", 3},
+        {"cholesky", "cholesky 32 64", "cholesky 3 16", "", 2},
     };
-    bool present = weft_device_count() > 0;
-    weft_shutdown();
-    if (!present) {
-        puts("\ndevice: left out, since there is no OpenCL device");
-        return;
-    }
-    times_print("device: ms on the first GPU, or on the first OpenCL device if there is none", real,
-                COUNT_OF(real));
-    times_print("device: ms on a simulated GPU", simulated, COUNT_OF(simulated));
-    bytes_print(limited, COUNT_OF(limited));
+    if (device_is_present("eviction")) bytes_print(jobs, COUNT_OF(jobs));
 }

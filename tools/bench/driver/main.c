@@ -25,7 +25,9 @@ static const struct {
     {"fib", fib_section, "recursive Fibonacci, a task per call"},
     {"cholesky", cholesky_section, "tiled Cholesky on OpenBLAS"},
     {"scale", scale_section, "Weft alone: memory, growing task counts, idleness, rarer features"},
-    {"device", device_section, "one OpenCL device: launches, overlap, and bytes under a memory limit"},
+    {"device", device_section, "one OpenCL device, against hand-written OpenCL and StarPU"},
+    {"overlap", overlap_section, "transfers and kernels on a simulated GPU, against hand-written OpenCL"},
+    {"eviction", eviction_section, "the bytes that move when a device has a quarter of the memory needed"},
     {"mixed", mixed_section, "scheduling on CPUs and devices together, with kernels that sleep"},
 };
 

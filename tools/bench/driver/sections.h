@@ -8,6 +8,8 @@ void fib_section(void);
 void cholesky_section(void);
 void scale_section(void);
 void device_section(void);
+void overlap_section(void);
+void eviction_section(void);
 void mixed_section(void);
 
 #endif
