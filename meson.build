@@ -50,7 +50,19 @@ import('pkgconfig').generate(libweft,
   description: 'A task runtime for CPU cores and OpenCL devices',
   libraries_private: ['-lOpenCL', '-lhwloc', '-lnuma', '-lm', '-pthread'])
 
+# It lies beside libweft, which looks for it there.
 subdir('runtime/cluster')
+if mpi.found()
+  libweft_mpi = shared_library('weft-mpi', cluster_sources,
+    dependencies: [weft, mpi],
+    gnu_symbol_visibility: 'hidden',
+    link_args: '-Wl,-z,nodelete',
+    version: meson.project_version(),
+    install: true)
+  weft_mpi = declare_dependency(link_with: libweft_mpi, dependencies: [weft, mpi])
+  import('pkgconfig').generate(libweft_mpi, description: 'MPI messages as Weft tasks', libraries: [libweft, mpi])
+endif
+
 subdir('tools/weft')
 subdir('tools/weftcc')
 subdir('examples')

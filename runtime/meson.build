@@ -1,6 +1,7 @@
 runtime_sources = files(
   'base/bell.c', 'base/clock.c', 'base/error.c', 'base/fence.c', 'base/settings.c', 'base/spin.c',
   'base/plugin.c', 'base/vector.c',
+  'base/launcher.c',
   'shape/index.c', 'shape/map.c', 'shape/shape.c',
   'graph/context.c', 'graph/failure.c', 'graph/history.c', 'graph/insert.c', 'graph/reducers.c',
   'graph/reduction.c', 'graph/regions.c', 'graph/request.c', 'graph/sharing.c', 'graph/tokens.c',
@@ -15,4 +16,5 @@ runtime_sources = files(
   'dispatch/advice.c', 'dispatch/lend.c', 'dispatch/outlook.c', 'dispatch/waves.c',
   'api/deferred.c',
   'api/lifecycle.c', 'api/machine.c', 'api/shortcut.c', 'api/stats.c', 'api/submit.c', 'api/wait.c',
+  'arrays/array.c', 'arrays/group.c', 'arrays/layout.c', 'arrays/spread.c', 'arrays/task.c',
 )

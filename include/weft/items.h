@@ -47,6 +47,7 @@ enum weft_item_kind {
     WEFT_ITEM_PRIORITY,
     WEFT_ITEM_ON,
     WEFT_ITEM_ON_DEVICE,
+    WEFT_ITEM_PIECE, /* its `type` says whether it has a halo, and its `size` counts its indices */
 };
 
 #define WEFT_HELD_BYTES_ 48
@@ -72,6 +73,10 @@ typedef struct weft_item {
             const char *file;
             long line;
         } site;
+        struct {
+            struct weft_array *array;
+            size_t index[3];
+        } piece;
         uint64_t word;                        /* a value of up to 8 bytes */
         unsigned char held[WEFT_HELD_BYTES_]; /* a larger one */
         const void *large;                    /* one that does not fit */

@@ -34,6 +34,9 @@ extern "C" {
 #define weft_mpi_scatter(in, out, root, comm) weft_mpi_scatter_at(in, out, root, comm, weft_here())
 #define weft_mpi_alltoall(in, out, comm) weft_mpi_alltoall_at(in, out, comm, weft_here())
 
+/* Spreads distributed arrays over `comm`, in place of MPI_COMM_WORLD. It must come before their first use. */
+WEFT_API int weft_mpi_join(MPI_Comm comm);
+
 WEFT_API int weft_mpi_send_at(weft_item in, int rank, int tag, MPI_Comm comm, weft_item site);
 WEFT_API int weft_mpi_recv_at(weft_item out, int rank, int tag, MPI_Comm comm, weft_item site);
 WEFT_API int weft_mpi_allreduce_at(weft_item inout, const weft_reducer *op, MPI_Comm comm, weft_item site);

@@ -4,16 +4,8 @@ if not mpi.found()
   subdir_done()
 endif
 
-libweft_mpi = shared_library('weft-mpi',
-  'collective.c', 'line.c', 'mailbox.c', 'message.c', 'operation.c', 'parcel.c',
-  dependencies: [weft, mpi],
-  gnu_symbol_visibility: 'hidden',
-  link_args: '-Wl,-z,nodelete',
-  version: meson.project_version(),
-  install: true)
-weft_mpi = declare_dependency(link_with: libweft_mpi, dependencies: [weft, mpi])
-
-import('pkgconfig').generate(libweft_mpi, description: 'MPI messages as Weft tasks', libraries: [libweft, mpi])
+cluster_sources = files('collective.c', 'line.c', 'mailbox.c', 'message.c', 'operation.c', 'parcel.c',
+  'transport.c')
 
 # For tests and benchmarks: `mpiexec, args: ['-n', ranks, program], env: mpiexec_env`.
 mpiexec = find_program('mpiexec', required: false)

@@ -109,6 +109,8 @@ static int scan_option(struct request *request, const weft_item *item, size_t in
             return REFUSE("weft_on_device", index, "names device %ld, but devices count from 0", number);
         request->device = (int)number;
         return 0;
+    case WEFT_ITEM_PIECE:
+        return REFUSE("a piece of an array", index, "needs weft_array_task");
     default:
         return REFUSE("unknown", index, "was not made by a weft_ macro");
     }

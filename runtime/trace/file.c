@@ -1,6 +1,7 @@
 /* Choosing a file that no other process is writing, and writing it with no harm to the program. */
 #include "runtime/trace/stream.h"
 
+#include "runtime/base/launcher.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -17,34 +18,6 @@ static struct stat left_as; /* the last file, if it was closed whole */
 /* A forked child inherits these, and so knows to leave that file alone. */
 static char claimed[sizeof name];
 static pid_t claimant;
-
-static bool variable_read(const char *variable, uint32_t *number)
-{
-    const char *text = variable ? getenv(variable) : NULL;
-    char *end;
-    if (!text) return false;
-    *number = (uint32_t)strtoul(text, &end, 10);
-    return end != text;
-}
-
-/* Returns whether there may be other ranks. */
-static bool rank_read(struct trace_header *header)
-{
-    static const char *const launchers[][2] = {
-        {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-        {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"},
-        {"PMI_RANK", "PMI_SIZE"},
-        {"PMIX_RANK", NULL},
-        {"PALS_RANKID", NULL},
-        {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
-    };
-    for (size_t i = 0; i < array_length(launchers); i++) {
-        if (!variable_read(launchers[i][0], &header->rank)) continue;
-        variable_read(launchers[i][1], &header->ranks);
-        return header->ranks != 1;
-    }
-    return false;
-}
 
 /* Opening does not block, for a pipe may have no reader. Fails with EBUSY if another process has it. */
 static int open_alone(struct stat *status)
@@ -64,7 +37,10 @@ int trace_file_open(const char *setting, struct trace_header *header, bool *resu
 {
     header->pid = (uint32_t)getpid();
     size_t length = (size_t)snprintf(name, PATH_MAX, "%s", setting);
-    if (rank_read(header)) length += (size_t)sprintf(name + length, ".rank%u", header->rank);
+    struct launcher launcher = launcher_read();
+    header->rank = launcher.rank;
+    header->ranks = launcher.ranks;
+    if (launcher.has_peers) length += (size_t)sprintf(name + length, ".rank%u", header->rank);
 
     struct stat status = {0};
     bool parents = claimant != getpid() && strcmp(name, claimed) == 0;

@@ -7,26 +7,6 @@
 
 int rank, ranks;
 
-void require_fail(const char *what, const char *file, int line)
-{
-    printf("FAILED on rank %d: %s:%d: %s (last error: %s)\n", rank, file, line, what, weft_error());
-    fflush(stdout);
-    _exit(EXIT_FAILURE);
-}
-
-bool fails_with(int status, const char *fragment)
-{
-    return status < 0 && strstr(weft_error(), fragment);
-}
-
-static void fail(void *const *arg)
-{
-    (void)arg;
-    weft_fail("no luck");
-}
-
-weft_kernel unlucky = {.name = "unlucky", .cpu = fail};
-
 static void fill_cpu(void *const *arg)
 {
     long *x = arg[0];

@@ -1,9 +1,8 @@
-/* Tests that run on several ranks at once. Check cannot run them: it forks, and after a failure it would
- * leave the other ranks waiting. Each runs with one worker, and then with two. */
+/* Runs a program's tests on all ranks of MPI_COMM_WORLD: each with one worker, and then with two. */
 #ifndef CLUSTER_HARNESS_H
 #define CLUSTER_HARNESS_H
 
-#include <stdbool.h>
+#include <require.h>
 #include <weft/mpi.h>
 
 #define WORLD MPI_COMM_WORLD
@@ -21,16 +20,6 @@ extern const test tests[];
 // clang-format on
 
 extern int rank, ranks;
-
-_Noreturn void require_fail(const char *what, const char *file, int line);
-bool fails_with(int status, const char *fragment);
-
-#define require(condition) ((condition) ? (void)0 : require_fail(#condition, __FILE__, __LINE__))
-#define require_ok(call) require((call) == WEFT_OK)
-#define require_failure(call, fragment) require(fails_with(call, fragment))
-
-/* Fails with the cause "no luck". */
-extern weft_kernel unlucky;
 
 void submit_fill(long *x, size_t count, long first);
 /* Lets the waiting ranks have the cores. */

@@ -7,10 +7,11 @@ ranks_env = test_env + mpiexec_env + {
   'ASAN_OPTIONS': test_env['ASAN_OPTIONS'] + ':detect_leaks=0',
   'TSAN_OPTIONS': test_env['TSAN_OPTIONS'] + ':suppressions=' + meson.current_source_dir() / 'mpi.supp',
 }
-ranks_harness = static_library('ranks-harness', 'harness.c', dependencies: weft_mpi)
+ranks_harness = static_library('ranks-harness', 'harness.c', dependencies: [weft_mpi, test_require])
 
 foreach name, ranks : {'messages': '2', 'collectives': '3'}
   test('cluster-' + name, mpiexec, suite: 'cluster', timeout: 300,
-    args: ['-n', ranks, executable('cluster-' + name, name + '.c', link_with: ranks_harness, dependencies: weft_mpi)],
+    args: ['-n', ranks, executable('cluster-' + name, name + '.c', link_with: ranks_harness,
+                                  dependencies: [weft_mpi, test_require])],
     env: ranks_env + {'WEFT_DEVICES': 'all'})
 endforeach

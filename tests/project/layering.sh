@@ -49,7 +49,7 @@ policies_named() {
 }
 
 check "public headers include only each other" silent includes_outside include include/
-for folder in scheduler/ devices/ devices/*/ runtime/ runtime/cluster/; do
+for folder in scheduler/ devices/ devices/*/ runtime/ runtime/{arrays,cluster}/; do
     check "$folder includes only public headers and its own" silent includes_outside "$folder" "$folder"
 done
 check "scheduler/ and devices/ call only the runtime's public functions" \
@@ -58,6 +58,8 @@ check "runtime/ reaches policies and back ends only through builtins.h" \
     silent symbols_undeclared runtime 'scheduler|devices' runtime/builtins.h
 check "runtime/ names no OpenCL symbol" \
     silent matches -rnE '\b(cl[A-Z]|cl_|CL_|CL/|weft_cl_)|weft/opencl\.h' runtime
+check "runtime/arrays/ calls only the rest's public functions" \
+    silent symbols_undeclared runtime_arrays "$(printf 'runtime_%s|' base shape graph model trace workers memory dispatch)runtime_api" include
 check "only runtime/cluster/ names MPI" \
     silent matches -rnE --exclude-dir=cluster '\bP?MPI_[A-Z][a-z]|mpi\.h' runtime scheduler devices
 check "runtime/ names no policy" silent policies_named

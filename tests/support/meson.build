@@ -5,6 +5,11 @@ test_support = declare_dependency(
   include_directories: include_directories('.'),
   dependencies: [check, weft])
 
+test_require = declare_dependency(
+  link_with: static_library('test-require', 'require.c', dependencies: weft),
+  include_directories: include_directories('.'),
+  dependencies: weft)
+
 # Add to it with `test_env + {...}`. The caches keep tests out of the user's home folder.
 test_env = {
   'WEFT_CACHE': meson.project_build_root() / 'cache' / 'weft',

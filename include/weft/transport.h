@@ -1,0 +1,34 @@
+/* How distributed arrays reach other ranks. libweft-mpi supplies this, and programs need not know of it. */
+#ifndef WEFT_TRANSPORT_H
+#define WEFT_TRANSPORT_H
+
+#include <weft.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define WEFT_TRANSPORT_ABI 1
+
+/* Each function submits a task, with the contract of its namesake in <weft/mpi.h>. The messages of a pair
+ * match in the order of submission, and none is submitted before an allreduce has finished. */
+typedef struct weft_transport {
+    unsigned abi;
+    int rank, ranks;
+    int (*send)(weft_item in, int rank, weft_item site);
+    int (*recv)(weft_item out, int rank, weft_item site);
+    int (*allreduce)(weft_item inout, const weft_reducer *op, weft_item site);
+} weft_transport;
+
+/* Sets the ranks that arrays are spread over, before anything of <weft/arrays.h> is used. With NULL, this
+ * process keeps its arrays to itself, however it was started. */
+WEFT_API int weft_join(const weft_transport *transport);
+
+/* Whether a launcher, such as mpirun or srun, has started this process as one of several. */
+WEFT_API int weft_is_launched(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,221 @@
+#include "array.h"
+
+#include "layout.h"
+#include "spread.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ALIGNMENT = 64 };
+
+static bool axis_create(weft_array *array, int d, int stride)
+{
+    const weft_layout *layout = &array->layout;
+    struct axis *axis = &array->axes[d];
+    size_t ranks = (size_t)layout->grid[d];
+    axis->count = divide_up(layout->size[d], layout->piece[d]);
+    axis->mine = group.rank / stride % layout->grid[d] * stride;
+    if (!(axis->stripes = calloc(axis->count + 1, sizeof *axis->stripes))) return false;
+    for (size_t i = 0; i < axis->count; i++) {
+        bool cyclic = layout->spread == WEFT_CYCLIC;
+        size_t place = cyclic ? i % ranks : i * ranks / axis->count;
+        size_t local = cyclic ? i / ranks : i - divide_up(place * axis->count, ranks);
+        axis->stripes[i] = (struct stripe){(int)place * stride, (uint32_t)local};
+        array->local[d] += axis->stripes[i].owner == axis->mine || array_is_replicated(array);
+    }
+    return true;
+}
+
+void slab_fill(const weft_array *array, char *data, size_t bytes)
+{
+    const weft_layout *layout = &array->layout;
+    if (!layout->fill) memset(data, 0, bytes);
+    for (size_t at = 0; layout->fill && at + layout->element <= bytes; at += layout->element)
+        memcpy(data + at, layout->fill, layout->element);
+}
+
+/* Zeros come from calloc untouched, so that each page lands on the NUMA node that first uses it. */
+static bool memory_create(weft_array *array)
+{
+    const weft_layout *layout = &array->layout;
+    size_t slabs = array->local[0] * array->local[1] * array->local[2], whole = layout->element;
+    array->slab_bytes = layout->element;
+    for (int d = 0; d < 3; d++) {
+        size_t length = array->local[d] * layout->piece[d];
+        whole *= (length < layout->size[d] ? length : layout->size[d]) + 2 * layout->halo[d];
+        array->slab_bytes *= layout->piece[d] + 2 * layout->halo[d];
+    }
+    array->slab_bytes = divide_up(array->slab_bytes, ALIGNMENT) * ALIGNMENT;
+    if (layout->spread != WEFT_CYCLIC) slabs = slabs > 0;
+    size_t each = layout->spread == WEFT_CYCLIC ? array->slab_bytes : whole;
+    if ((double)slabs * (double)each > 0x1p62) return false;
+    array->memory_bytes = slabs * each + ALIGNMENT;
+    if (!(array->memory = calloc(array->memory_bytes, 1))) return false;
+    array->home = array->memory + (-(uintptr_t)array->memory & (ALIGNMENT - 1));
+    for (size_t i = 0; layout->fill && i < slabs; i++) slab_fill(array, array->home + i * each, each);
+    return true;
+}
+
+static bool array_fill_in(weft_array *array)
+{
+    weft_layout *layout = &array->layout;
+    if (layout->fill) layout->fill = memcpy(array + 1, layout->fill, layout->element);
+    array->pieces = 1;
+    for (int d = 0, stride = 1; d < 3; stride *= layout->grid[d++]) {
+        if (!axis_create(array, d, stride)) return false;
+        array->pieces *= array->axes[d].count;
+    }
+    array->spreads = calloc(array->pieces + 1, sizeof(struct spread *));
+    return array->spreads && memory_create(array);
+}
+
+weft_array *weft_array_create(const weft_layout *wanted)
+{
+    if (group_connect() != 0) return NULL;
+    weft_layout layout = wanted ? *wanted : (weft_layout){0};
+    const char *fault = wanted ? layout_complete(&layout, group.ranks) : "its layout is a null pointer";
+    if (fault) {
+        weft_refuse(NULL, 0, WEFT_EINVAL, "an array was refused: %s", fault);
+        return NULL;
+    }
+    weft_array *array = calloc(1, sizeof *array + (layout.fill ? layout.element : 0));
+    if (array) array->layout = layout;
+    if (array && array_fill_in(array)) return array;
+    weft_array_destroy(array);
+    weft_refuse(NULL, 0, WEFT_ENOMEM, "out of memory for an array of %zu x %zu x %zu elements of %zu bytes",
+                layout.size[0], layout.size[1], layout.size[2], layout.element);
+    return NULL;
+}
+
+void weft_array_destroy(weft_array *array)
+{
+    if (!array) return;
+    for (size_t i = 0; array->spreads && i < array->pieces; i++) spread_free(array, i);
+    if (array->memory) weft_release(array->memory, array->memory_bytes, free);
+    for (int d = 0; d < 3; d++) free(array->axes[d].stripes);
+    free(array->spreads);
+    free(array);
+}
+
+const weft_layout *weft_array_layout(const weft_array *array)
+{
+    static const weft_layout none;
+    return array ? &array->layout : &none;
+}
+
+size_t weft_array_pieces(const weft_array *array)
+{
+    return array ? array->pieces : 0;
+}
+
+size_t weft_array_pieces_along(const weft_array *array, int dimension)
+{
+    return array && dimension >= 0 && dimension < 3 ? array->axes[dimension].count : 0;
+}
+
+struct use use_of_number(weft_array *array, size_t number)
+{
+    uint32_t across = (uint32_t)array->axes[0].count, down = (uint32_t)array->axes[1].count,
+             n = (uint32_t)number;
+    struct use use = {.array = array, .index = {n % across, n / across % down, n / across / down}};
+    use_locate(&use);
+    return use;
+}
+
+int piece_refuse(const weft_item *piece, const char *what, const weft_item *outputs, size_t count)
+{
+    const weft_array *array = piece->as.piece.array;
+    const size_t *index = piece->as.piece.index;
+    if (!array)
+        return weft_refuse(outputs, count, WEFT_EINVAL, "%s was refused: an array is a null pointer", what);
+    const struct axis *axes = array->axes;
+    char indices[80];
+    for (size_t d = 0, length = 0; d < piece->size; d++)
+        length += (size_t)snprintf(indices + length, sizeof indices - length, d ? ", %td" : "%td",
+                                   (ptrdiff_t)index[d]);
+    return weft_refuse(outputs, count, WEFT_EINVAL,
+                       "%s was refused: there is no piece (%s) in a %d-D array of %zu x %zu x %zu pieces",
+                       what, indices, array->layout.dimensions, axes[0].count, axes[1].count, axes[2].count);
+}
+
+/* ---- Slabs ---- */
+
+static inline void slab_span(struct slab *slab, const weft_layout *layout, int d, size_t first, size_t end)
+{
+    size_t limit = end * layout->piece[d];
+    slab->origin[d] = first * layout->piece[d];
+    slab->size[d] = (limit < layout->size[d] ? limit : layout->size[d]) - slab->origin[d];
+}
+
+struct slab piece_slab(const struct use *use)
+{
+    struct slab slab = {.id = use->number};
+    for (int d = 0; d < 3; d++) slab_span(&slab, &use->array->layout, d, use->index[d], use->index[d] + 1);
+    return slab;
+}
+
+struct slab slab_on(const struct use *use, int rank)
+{
+    const weft_array *array = use->array;
+    if (array->layout.spread == WEFT_CYCLIC || !use_is_at_home(use, rank)) return piece_slab(use);
+    struct slab slab = {.id = SIZE_MAX};
+    for (int d = 0; d < 3; d++) {
+        size_t first = use->index[d] - array->axes[d].stripes[use->index[d]].local,
+               count = array->axes[d].count;
+        size_t ranks = (size_t)array->layout.grid[d], end = first + array->local[d];
+        if (rank != group.rank) end = divide_up((first * ranks / count + 1) * count, ranks);
+        if (array_is_replicated(array)) first = 0, end = count;
+        slab_span(&slab, &array->layout, d, first, end);
+    }
+    return slab;
+}
+
+struct box slab_box(const struct use *use, const struct slab *slab)
+{
+    const weft_array *array = use->array;
+    char *data = array->home;
+    if (!use_is_at_home(use, group.rank)) {
+        data = spread_copy(use);
+    } else if (array->layout.spread == WEFT_CYCLIC) {
+        size_t local = 0;
+        for (int d = 2; d >= 0; d--)
+            local = local * array->local[d] + array->axes[d].stripes[use->index[d]].local;
+        data += local * array->slab_bytes;
+    }
+    size_t size[3];
+    for (int d = 0; d < 3; d++) size[d] = slab->size[d] + 2 * array->layout.halo[d];
+    return box_packed(data, array->layout.element, size);
+}
+
+struct box piece_box(const struct use *use)
+{
+    const size_t *halo = use->array->layout.halo;
+    struct slab piece = piece_slab(use), slab = slab_on(use, group.rank);
+    for (int d = 0; d < 3; d++) {
+        piece.origin[d] += (use->halo ? 0 : halo[d]) - slab.origin[d];
+        piece.size[d] += use->halo ? 2 * halo[d] : 0;
+    }
+    return box_part(slab_box(use, &slab), piece.origin, piece.size);
+}
+
+weft_piece weft_array_piece_at(weft_item item)
+{
+    struct use use;
+    if (!use_of_item(&item, &use)) return (weft_piece){.owner = -1};
+    struct box box = use_is_at_home(&use, group.rank) ? piece_box(&use) : (struct box){0};
+    struct slab slab = piece_slab(&use);
+    weft_piece piece = {.owner = use.owner, .data = box.data, .ld = box.ld, .plane = box.plane};
+    memcpy(piece.index, use.index, sizeof piece.index);
+    memcpy(piece.origin, slab.origin, sizeof piece.origin);
+    memcpy(piece.size, slab.size, sizeof piece.size);
+    return piece;
+}
+
+int weft_array_wait(weft_array *array, enum weft_mode mode)
+{
+    if (!array)
+        return weft_refuse(NULL, 0, WEFT_EINVAL, "weft_array_wait was refused: the array is a null pointer");
+    if (mode == WEFT_IN) return weft_wait_on(weft_in(array->memory, array->memory_bytes));
+    for (size_t i = 0; i < array->pieces; i++) spread_outdate(array, i);
+    return weft_wait_on(weft_inout(array->memory, array->memory_bytes));
+}

@@ -1,0 +1,107 @@
+/* Where an array's pieces are.
+ *
+ * Memory comes in slabs: boxes of whole pieces, with a halo all round. A rank has one slab for all its pieces
+ * of a block or replicated array, whose inner halos are simply the neighbours. A cyclic piece, and a copy of
+ * another rank's piece, has a slab of its own. */
+#ifndef WEFT_ARRAYS_ARRAY_H
+#define WEFT_ARRAYS_ARRAY_H
+
+#include "group.h"
+
+/* What all pieces with one index in one dimension share. */
+struct stripe {
+    int owner;      /* its term of the sum that is the owner's rank */
+    uint32_t local; /* how many with that term come before it */
+};
+
+struct axis {
+    size_t count;
+    struct stripe *stripes;
+    int mine; /* this rank's term */
+};
+
+struct weft_array {
+    weft_layout layout;
+    struct axis axes[3];
+    size_t pieces;
+    bool meets_devices; /* a kernel with a device version has used it */
+
+    char *memory, *home; /* from calloc, and aligned */
+    size_t memory_bytes;
+    size_t local[3];         /* how many pieces this rank has along each dimension */
+    size_t slab_bytes;       /* of the largest lone piece */
+    struct spread **spreads; /* for each piece; NULL until it concerns this rank */
+};
+
+/* A piece, and how an item uses it. */
+struct use {
+    weft_array *array;
+    size_t index[3], number;
+    int owner;
+    enum weft_mode mode;
+    bool halo;
+};
+
+/* In the array's coordinates, without the halo. */
+struct slab {
+    size_t origin[3], size[3];
+    size_t id; /* tells apart those of one rank */
+};
+
+static inline bool array_is_replicated(const weft_array *array)
+{
+    return array->layout.spread == WEFT_REPLICATED;
+}
+
+static inline bool use_is_at_home(const struct use *use, int rank)
+{
+    return use->owner == rank || array_is_replicated(use->array);
+}
+
+static inline void use_locate(struct use *use)
+{
+    const struct axis *axes = use->array->axes;
+    const size_t *index = use->index;
+    use->number = index[0] + axes[0].count * (index[1] + axes[1].count * index[2]);
+    use->owner =
+        axes[0].stripes[index[0]].owner + axes[1].stripes[index[1]].owner + axes[2].stripes[index[2]].owner;
+}
+
+/* `number` is below the array's count. */
+struct use use_of_number(weft_array *array, size_t number);
+
+/* False if the item names no piece that exists. */
+static inline bool use_of_item(const weft_item *item, struct use *use)
+{
+    weft_array *array = item->as.piece.array;
+    const size_t *index = item->as.piece.index;
+    if (!array) return false;
+    if (item->size == (size_t)array->layout.dimensions) {
+        for (int d = 0; d < 3; d++)
+            if ((use->index[d] = index[d]) >= array->axes[d].count) return false;
+        use->array = array;
+        use_locate(use);
+    } else {
+        if (item->size != 1 || index[0] >= array->pieces) return false;
+        *use = use_of_number(array, index[0]);
+    }
+    use->mode = item->tag.mode;
+    use->halo = item->tag.type;
+    return true;
+}
+
+/* Refuses a call for such an item. `what` names the call, and `outputs` are poisoned. */
+int piece_refuse(const weft_item *piece, const char *what, const weft_item *outputs, size_t count);
+
+/* The piece alone. */
+struct slab piece_slab(const struct use *use);
+/* Where `rank` keeps the piece. */
+struct slab slab_on(const struct use *use, int rank);
+/* This rank's memory for the slab, with its halo. It is made if need be. */
+struct box slab_box(const struct use *use, const struct slab *slab);
+/* The piece on this rank, with its halo if it is so used. */
+struct box piece_box(const struct use *use);
+/* Sets all of it to the layout's `fill`. */
+void slab_fill(const weft_array *array, char *data, size_t bytes);
+
+#endif

@@ -1,0 +1,22 @@
+# No program here is linked with MPI. Under mpiexec, the library loads it.
+arrays_property = executable('arrays-property', 'property.c', 'model.c', dependencies: test_require,
+  c_args: '-DBLEND_PATH="@0@"'.format(meson.current_source_dir() / 'blend.h'))
+arrays_promises = executable('arrays-promises', 'promises.c', dependencies: test_require)
+
+arrays_env = {'POCL_DEVICES': 'pthread pthread', 'WEFT_WORKERS': '2', 'WEFT_DEVICES': 'all'}
+arrays_programs = get_option('b_sanitize') == 'none' ? 40 : 10
+
+test('arrays-property', arrays_property, suite: 'arrays', timeout: 300, env: test_env + arrays_env,
+  args: ['1', arrays_programs.to_string()])
+test('arrays-promises', arrays_promises, suite: 'arrays', env: test_env)
+
+if not mpi.found() or not mpiexec.found()
+  subdir_done()
+endif
+
+foreach ranks, env : {'2': {}, '3': {'WEFT_DEVICES': 'none', 'WEFT_WORKERS': '1', 'PROPERTY_LATE': '1'}, '4': {}}
+  test('arrays-property-ranks-' + ranks, mpiexec, suite: 'arrays', timeout: 300, depends: libweft_mpi,
+    args: ['-n', ranks, arrays_property, ranks + '000', arrays_programs.to_string()], env: ranks_env + arrays_env + env)
+endforeach
+test('arrays-promises-ranks', mpiexec, suite: 'arrays', timeout: 120, depends: libweft_mpi,
+  args: ['-n', '3', arrays_promises], env: ranks_env)

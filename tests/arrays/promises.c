@@ -1,0 +1,156 @@
+/* What arrays promise beyond the right answer, on any number of ranks. */
+#include <require.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <weft/arrays.h>
+#include <weft/transport.h>
+
+static atomic_int runs;
+
+static void count_cpu(void *const *arg)
+{
+    (void)arg;
+    runs++;
+}
+
+static weft_kernel count = {.name = "count", .cpu = count_cpu};
+
+static int runs_take(void)
+{
+    require_ok(weft_wait());
+    return atomic_exchange(&runs, 0);
+}
+
+static void tasks_run_on_the_owner_of_what_they_write(void)
+{
+    weft_array *a =
+        weft_array_create(&(weft_layout){.element = 8, .size = {7}, .piece = {1}, .spread = WEFT_CYCLIC});
+    weft_array *all = weft_array_create(&(weft_layout){.element = 8, .size = {7}, .spread = WEFT_REPLICATED});
+    for (int i = 0; i < 7; i++) {
+        require(weft_array_piece(a, i).owner == i % weft_ranks());
+        weft_array_task(&count, weft_piece_in(a, 0), weft_piece_inout(a, i));
+        weft_array_task(&count, weft_piece_in(all, 0), weft_piece_in(a, i), weft_piece_in(a, 0));
+        require(runs_take() == (i % weft_ranks() == weft_rank() ? 2 : 0));
+    }
+    weft_array_task(&count, weft_piece_out(a, 1), weft_piece_out(all, 0));
+    weft_array_task(&count, weft_value(1));
+    require(runs_take() == 2);
+    weft_array_destroy(a);
+    weft_array_destroy(all);
+}
+
+static void sum_cpu(void *const *arg)
+{
+    for (size_t i = 0; i < weft_arg(arg, 0, size_t); i++)
+        weft_arg(arg, 2, double) += ((const double *)arg[1])[i];
+}
+
+static void a_reduction_counts_each_piece_once(void)
+{
+    static weft_kernel sum = {.name = "sum", .cpu = sum_cpu};
+    for (int spread = WEFT_BLOCK; spread <= WEFT_REPLICATED; spread++) {
+        weft_array *a = weft_array_create(
+            &(weft_layout){.element = 8, .size = {100003}, .spread = spread, .fill = &(double){0.5}});
+        double total = 0;
+        require(weft_array_pieces(a) >= (size_t)weft_ranks());
+        for (size_t i = 0; i < weft_array_pieces(a); i++)
+            weft_array_task(&sum, weft_value(weft_array_piece(a, i).size[0]), weft_piece_in(a, i),
+                            weft_reduce(&total, 1, &weft_sum_f64));
+        weft_allreduce(weft_inout(&total, 1), &weft_sum_f64);
+        weft_array_destroy(a);
+        require(weft_wait_on(weft_in(&total, 1)) == WEFT_OK && total == 50001.5);
+    }
+}
+
+/* Changing a piece behind Weft's back shows whether a reader gets it anew. */
+static void a_piece_is_sent_once_until_it_changes(void)
+{
+    static weft_kernel sum = {.name = "sum", .cpu = sum_cpu};
+    weft_array *a =
+        weft_array_create(&(weft_layout){.element = 8, .size = {2}, .piece = {1}, .spread = WEFT_CYCLIC});
+    double *source = weft_array_piece(a, 0).data, *total = weft_array_piece(a, 1).data;
+    for (int round = 0; round < 4; round++) {
+        if (round == 2) weft_array_task(&count, weft_piece_inout(a, 0));
+        if (round == 3) weft_array_forget(a, 0);
+        require_ok(weft_wait());
+        if (source) *source = 1 << 4 * round;
+        weft_array_task(&sum, weft_value((size_t)1), weft_piece_in(a, 0), weft_piece_inout(a, 1));
+    }
+    runs_take();
+    require(!total || *total == (weft_ranks() == 1 ? 0x1111 : 0x1102));
+    weft_array_destroy(a);
+}
+
+static void choices_depend_on_the_size_alone(void)
+{
+    weft_array *a = weft_array_create(&(weft_layout){.element = 1, .size = {300, 301}});
+    weft_array *b = weft_array_create(&(weft_layout){.element = 24, .size = {300, 301}, .halo = {2, 2}});
+    weft_array *twin = weft_array_create(weft_array_layout(b));
+    weft_array *empty = weft_array_create(&(weft_layout){.element = 8, .size = {0, 5}});
+    require(weft_array_pieces(a) == weft_array_pieces(b) && weft_array_pieces(b) == weft_array_pieces(twin));
+    require(weft_array_pieces_along(a, 0) * weft_array_pieces_along(a, 1) == weft_array_pieces(a));
+    for (size_t i = 0; i < weft_array_pieces(a); i++)
+        require(weft_array_piece(a, i).owner == weft_array_piece(b, i).owner);
+    require(empty && weft_array_pieces(empty) == 0 && weft_array_piece(empty, 0).owner == -1);
+    require_ok(weft_array_gather(empty, weft_out((double *)NULL, 0), 0));
+    weft_array_destroy(a);
+    weft_array_destroy(b);
+    weft_array_destroy(twin);
+    weft_array_destroy(empty);
+}
+
+static void bad_layouts_are_refused(void)
+{
+    static const struct {
+        weft_layout layout;
+        const char *cause;
+    } cases[] = {
+        {{.size = {4}}, "its elements have 0 bytes"},
+        {{.element = 8, .size = {-4}}, "its size overflows"},
+        {{.element = 8, .size = {4}, .dimensions = 4}, "1 to 3 dimensions"},
+        {{.element = 8, .size = {4}, .halo = {1, 1}}, "in a dimension that it lacks"},
+        {{.element = 8, .size = {4}, .grid = {77}}, "does not multiply to the number of ranks"},
+        {{.element = 1, .size = {1 << 30}, .piece = {1}}, "more than 2^28 pieces"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        require(weft_array_create(&cases[i].layout) == NULL);
+        require_failure(weft_wait(), cases[i].cause);
+    }
+    require_failure(weft_join(NULL), "join before all else");
+    weft_wait();
+}
+
+static void bad_calls_fail_every_rank_that_depends_on_them(void)
+{
+    weft_array *a = weft_array_create(&(weft_layout){.element = 8, .size = {4, 6}, .piece = {2, 2}});
+    double whole[24] = {0};
+    require_failure(weft_array_task(&count, weft_piece_in(a, -1, 0), weft_piece_out(a, 1, 2)),
+                    "there is no piece (-1, 0) in a 2-D array of 2 x 3 x 1 pieces");
+    weft_array_gather(a, weft_out(whole, 24), WEFT_EVERY_RANK);
+    require_failure(weft_wait_on(weft_in(whole, 24)), "kernel \"count\" submitted at");
+    weft_wait();
+
+    require_failure(weft_array_task(&count, weft_piece_in(NULL, 0)), "an array is a null pointer");
+    require_failure(weft_task(&count, weft_piece_in(a, 0)), "needs weft_array_task");
+    require_failure(weft_array_gather(a, weft_out(whole, 24), 99), "its root is no rank");
+    weft_wait();
+
+    weft_array_scatter(a, weft_in(whole, 23), 0);
+    weft_array_gather(a, weft_out(whole, 24), WEFT_EVERY_RANK);
+    require_failure(weft_wait(),
+                    weft_rank() ? "had nothing to send" : "it takes a weft_in of 24 elements of 8 bytes");
+    require(runs_take() == 0);
+    weft_array_destroy(a);
+}
+
+int main(void)
+{
+    tasks_run_on_the_owner_of_what_they_write();
+    a_reduction_counts_each_piece_once();
+    a_piece_is_sent_once_until_it_changes();
+    choices_depend_on_the_size_alone();
+    bad_layouts_are_refused();
+    bad_calls_fail_every_rank_that_depends_on_them();
+    require_ok(weft_shutdown());
+    return EXIT_SUCCESS;
+}
