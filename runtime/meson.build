@@ -17,4 +17,5 @@ runtime_sources = files(
   'api/deferred.c',
   'api/lifecycle.c', 'api/machine.c', 'api/shortcut.c', 'api/stats.c', 'api/submit.c', 'api/wait.c',
   'arrays/array.c', 'arrays/group.c', 'arrays/layout.c', 'arrays/spread.c', 'arrays/task.c',
+  'arrays/checkpoint/restore.c', 'arrays/checkpoint/save.c', 'arrays/checkpoint/store.c',
 )

@@ -98,10 +98,9 @@ WEFT_API int weft_array_forget_at(weft_item piece);
  * else of the first that it reads. If it writes a replicated piece, or names none, it runs on every rank. */
 WEFT_API int weft_array_submit(weft_kernel *kernel, const weft_item *items, size_t count);
 #ifdef __cplusplus
-#define weft_array_task(...) weft_detail::array_submit(weft_here(), __VA_ARGS__)
+#define weft_array_task(...) weft_detail::call(weft_array_submit, weft_here(), __VA_ARGS__)
 #else
-#define weft_array_task(...) WEFT_ARRAY_SUBMIT_(__VA_ARGS__, weft_here())
-#define WEFT_ARRAY_SUBMIT_(kernel, ...) weft_array_submit(kernel, WEFT_LIST_(__VA_ARGS__))
+#define weft_array_task(...) WEFT_CALL_(weft_array_submit, __VA_ARGS__, weft_here())
 #endif
 
 /* Tasks that copy the whole array to or from a weft_out or weft_in of as many elements on `root`, which may
@@ -112,7 +111,30 @@ WEFT_API int weft_array_submit(weft_kernel *kernel, const weft_item *items, size
 WEFT_API int weft_array_gather_at(weft_array *array, weft_item out, int root, weft_item site);
 WEFT_API int weft_array_scatter_at(weft_array *array, weft_item in, int root, weft_item site);
 
+/* ---- Checkpoints ---- */
+
+/* An array as an item of a checkpoint. */
+#define weft_whole(array) weft_piece_(array, WEFT_INOUT, 0, 0, 0, 0, 0)
+
+/* weft_checkpoint_save(folder, items...) submits the tasks that save arrays, and rank 0's weft_in and
+ * weft_value items, as they are at this point of the program. All ranks must see the folder.
+ *
+ * weft_checkpoint_restore(folder, items...) waits for all tasks, and reads the newest whole checkpoint into the
+ * same arrays and weft_out items. It returns 1, or 0 if there is no checkpoint, or a negative status. */
+#ifdef __cplusplus
+#define weft_checkpoint_save(...) weft_detail::call(weft_checkpoint_save_items, weft_here(), __VA_ARGS__)
+#define weft_checkpoint_restore(...) weft_detail::call(weft_checkpoint_restore_items, weft_here(), __VA_ARGS__)
+#else
+#define weft_checkpoint_save(...) WEFT_CALL_(weft_checkpoint_save_items, __VA_ARGS__, weft_here())
+#define weft_checkpoint_restore(...) WEFT_CALL_(weft_checkpoint_restore_items, __VA_ARGS__, weft_here())
+#endif
+/* The last item is weft_here(). */
+WEFT_API int weft_checkpoint_save_items(const char *folder, const weft_item *items, size_t count);
+WEFT_API int weft_checkpoint_restore_items(const char *folder, const weft_item *items, size_t count);
+
 /* ---- Details ---- */
+
+#define WEFT_CALL_(function, first, ...) function(first, WEFT_LIST_(__VA_ARGS__))
 
 WEFT_INLINE_ weft_item weft_piece_(const weft_array *array, int mode, int halo, size_t indices, size_t i,
                                    size_t j, size_t k)
@@ -133,11 +155,11 @@ WEFT_INLINE_ weft_item weft_piece_(const weft_array *array, int mode, int halo, 
 
 namespace weft_detail
 {
-template <class... Items>
-inline int array_submit(const weft_item &site, weft_kernel *kernel, const Items &...rest)
+template <class Function, class First, class... Items>
+inline int call(Function function, const weft_item &site, First first, const Items &...rest)
 {
     const weft_item items[] = {rest..., site};
-    return weft_array_submit(kernel, items, sizeof...(rest) + 1);
+    return function(first, items, sizeof...(rest) + 1);
 }
 } // namespace weft_detail
 #endif

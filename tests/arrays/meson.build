@@ -2,6 +2,7 @@
 arrays_property = executable('arrays-property', 'property.c', 'model.c', dependencies: test_require,
   c_args: '-DBLEND_PATH="@0@"'.format(meson.current_source_dir() / 'blend.h'))
 arrays_promises = executable('arrays-promises', 'promises.c', dependencies: test_require)
+arrays_heat = executable('arrays-heat', 'heat.c', dependencies: test_require)
 
 arrays_env = {'POCL_DEVICES': 'pthread pthread', 'WEFT_WORKERS': '2', 'WEFT_DEVICES': 'all'}
 arrays_programs = get_option('b_sanitize') == 'none' ? 40 : 10
@@ -9,6 +10,8 @@ arrays_programs = get_option('b_sanitize') == 'none' ? 40 : 10
 test('arrays-property', arrays_property, suite: 'arrays', timeout: 300, env: test_env + arrays_env,
   args: ['1', arrays_programs.to_string()])
 test('arrays-promises', arrays_promises, suite: 'arrays', env: test_env)
+test('arrays-checkpoints', executable('arrays-checkpoints', 'checkpoints.c', dependencies: test_support),
+  suite: 'arrays', timeout: 120, env: test_env)
 
 if not mpi.found() or not mpiexec.found()
   subdir_done()
@@ -18,5 +21,7 @@ foreach ranks, env : {'2': {}, '3': {'WEFT_DEVICES': 'none', 'WEFT_WORKERS': '1'
   test('arrays-property-ranks-' + ranks, mpiexec, suite: 'arrays', timeout: 300, depends: libweft_mpi,
     args: ['-n', ranks, arrays_property, ranks + '000', arrays_programs.to_string()], env: ranks_env + arrays_env + env)
 endforeach
+test('arrays-restarts', bash, suite: 'arrays', timeout: 300, depends: libweft_mpi, env: ranks_env,
+  args: [files('restarts.sh'), mpiexec.full_path(), arrays_heat, get_option('b_sanitize') == 'none' ? '5' : '2'])
 test('arrays-promises-ranks', mpiexec, suite: 'arrays', timeout: 120, depends: libweft_mpi,
   args: ['-n', '3', arrays_promises], env: ranks_env)

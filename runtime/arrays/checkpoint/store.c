@@ -1,0 +1,120 @@
+#include "store.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define RANK_PREFIX "rank-"
+
+static uint64_t sum_step(uint64_t sum, uint64_t word)
+{
+    sum = (sum ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return sum ^ sum >> 32;
+}
+
+/* Each step can be undone, so a change within one word always changes the sum. Four lanes keep up with memory. */
+uint64_t store_sum(const void *data, size_t bytes)
+{
+    uint64_t lanes[4] = {1, 2, 3, 4}, words[4], sum = bytes;
+    const char *at = data;
+    for (; bytes >= sizeof words; at += sizeof words, bytes -= sizeof words) {
+        memcpy(words, at, sizeof words);
+        for (int i = 0; i < 4; i++) lanes[i] = sum_step(lanes[i], words[i]);
+    }
+    memset(words, 0, sizeof words);
+    if (bytes) memcpy(words, at, bytes);
+    for (int i = 0; i < 4; i++) sum = sum_step(sum, sum_step(lanes[i], words[i]));
+    return sum;
+}
+
+uint64_t store_table_sum(const struct store_head *head)
+{
+    size_t skipped = offsetof(struct store_head, rank);
+    return store_sum((const char *)head + skipped, store_table_bytes(head) - skipped);
+}
+
+bool store_describe(const weft_item *item, bool saving, struct store_entry *entry)
+{
+    if (item->tag.kind == WEFT_ITEM_PIECE && item->size == 0 && item->as.piece.array) {
+        const weft_layout *layout = &item->as.piece.array->layout;
+        *entry = (struct store_entry){layout->element, {layout->size[0], layout->size[1], layout->size[2]}};
+        return true;
+    }
+    *entry = (struct store_entry){1, {item->size, 1, 1}};
+    if (item->tag.kind == WEFT_ITEM_VALUE) return saving;
+    return item->tag.kind == WEFT_ITEM_1D && (item->tag.mode == WEFT_INOUT || item->tag.mode == (saving ? WEFT_IN : WEFT_OUT)) &&
+           !__builtin_mul_overflow(item->size, item->as.box.nx, &entry->size[0]) && entry->size[0] <= PTRDIFF_MAX &&
+           (item->as.box.p || entry->size[0] == 0);
+}
+
+int store_check_call(const char *folder, const weft_item *items, size_t count, bool saving)
+{
+    char fault[100] = "";
+    struct store_entry entry;
+    for (size_t i = count; i-- > 0;)
+        if (!store_describe(&items[i], saving, &entry))
+            snprintf(fault, sizeof fault, "item %zu is no weft_whole%s", i + 1, saving ? ", weft_in or weft_value" : " or weft_out");
+    if (!folder || !*folder || strlen(folder) >= PATH_MAX - STORE_NAME_BYTES) strcpy(fault, "its folder's name is empty or too long");
+    if (!fault[0]) return group_connect();
+    return weft_refuse(NULL, 0, WEFT_EINVAL, "weft_checkpoint_%s at %s:%ld was refused: %s", saving ? "save" : "restore",
+                       items[count].as.site.file, items[count].as.site.line, fault);
+}
+
+char *store_name(store_path path, const char *folder, const char *prefix, int64_t number, long rank)
+{
+    int length = snprintf(path, PATH_MAX, "%s/%s%06" PRId64, folder, prefix, number);
+    if (rank != NO_RANK) snprintf(path + length, (size_t)(PATH_MAX - length), "/" RANK_PREFIX "%ld", rank);
+    return path;
+}
+
+/* -1 unless the name is the prefix and digits. */
+static int64_t name_number(const char *name, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    if (strncmp(name, prefix, length) != 0) return -1;
+    size_t digits = strspn(name + length, "0123456789");
+    return digits && digits < 18 && !name[length + digits] ? strtoll(name + length, NULL, 10) : -1;
+}
+
+int64_t store_newest(const char *folder, const char *prefix, int64_t bound)
+{
+    DIR *list = opendir(folder);
+    if (!list) return errno == ENOENT ? 0 : -1;
+    int64_t newest = 0;
+    for (struct dirent *found; (found = readdir(list));) {
+        int64_t number = name_number(found->d_name, prefix);
+        if (number < bound && number > newest) newest = number;
+    }
+    closedir(list);
+    return newest;
+}
+
+void store_prune(const char *folder, const char *prefix, int64_t bound)
+{
+    store_path path;
+    while ((bound = store_newest(folder, prefix, bound)) > 0) {
+        DIR *list = opendir(store_name(path, folder, prefix, bound, NO_RANK));
+        if (!list) continue;
+        for (struct dirent *found; (found = readdir(list));)
+            if (name_number(found->d_name, RANK_PREFIX) >= 0) unlinkat(dirfd(list), found->d_name, 0);
+        closedir(list);
+        rmdir(path);
+    }
+}
+
+bool store_transfer(int file, void *data, size_t bytes, uint64_t offset, bool writing)
+{
+    for (size_t done = 0; done < bytes;) {
+        char *at = (char *)data + done;
+        off_t place = (off_t)(offset + done);
+        ssize_t moved = writing ? pwrite(file, at, bytes - done, place) : pread(file, at, bytes - done, place);
+        if (moved == 0) errno = ENODATA;
+        if (moved <= 0 && errno != EINTR) return false;
+        if (moved > 0) done += (size_t)moved;
+    }
+    return true;
+}

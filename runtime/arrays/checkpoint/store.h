@@ -1,0 +1,73 @@
+/* A folder of checkpoints, as docs/clusters.md describes it.
+ *
+ * Each rank writes one file into FOLDER/partial-N. Once all are on disk, rank 0 renames that to
+ * FOLDER/checkpoint-M, so a checkpoint under that name has been whole at least once. */
+#ifndef WEFT_ARRAYS_CHECKPOINT_STORE_H
+#define WEFT_ARRAYS_CHECKPOINT_STORE_H
+
+#include "../array.h"
+#include <limits.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the tables are written as they lie in memory");
+
+#define STORE_MAGIC "WEFTCKP\n"
+#define STORE_VERSION 1U
+#define STORE_WHOLE "checkpoint-"
+#define STORE_PARTIAL "partial-"
+
+/* A file is a head, its entries, its records, and their data. */
+struct store_head {
+    char magic[8];
+    uint32_t version, inverse_version;
+    uint64_t sum; /* of what follows, up to the data */
+    uint64_t rank, ranks, entry_count, record_count;
+};
+
+/* One item of the save. Plain memory counts as one row of bytes. */
+struct store_entry {
+    uint64_t element, size[3];
+};
+
+/* A box of an entry, packed. */
+struct store_record {
+    uint64_t entry, origin[3], size[3], offset, sum;
+};
+
+static inline size_t store_table_bytes(const struct store_head *head)
+{
+    return sizeof *head + head->entry_count * sizeof(struct store_entry) + head->record_count * sizeof(struct store_record);
+}
+
+static inline struct store_entry *store_entries(struct store_head *head)
+{
+    return (struct store_entry *)(head + 1);
+}
+
+static inline struct store_record *store_records(struct store_head *head)
+{
+    return (struct store_record *)(store_entries(head) + head->entry_count);
+}
+
+uint64_t store_sum(const void *data, size_t bytes);
+uint64_t store_table_sum(const struct store_head *head);
+
+/* Whether a checkpoint can hold the item, if `saving`, or else be read into it. */
+bool store_describe(const weft_item *item, bool saving, struct store_entry *entry);
+/* Refuses the call unless its arguments will do. The last item is the site, which is not counted. */
+int store_check_call(const char *folder, const weft_item *items, size_t count, bool saving);
+
+enum { STORE_NAME_BYTES = 64, NO_RANK = -1 };
+typedef char store_path[PATH_MAX];
+/* FOLDER/PREFIXNUMBER, or a rank's file in that. */
+char *store_name(store_path path, const char *folder, const char *prefix, int64_t number, long rank);
+
+/* These return false or -1, and set errno, if they fail. */
+
+/* The highest number below `bound` that a name with the prefix has, or 0. */
+int64_t store_newest(const char *folder, const char *prefix, int64_t bound);
+/* Removes all of those. What is not Weft's stays. */
+void store_prune(const char *folder, const char *prefix, int64_t bound);
+/* Reads or writes every byte. The end of the file is ENODATA. */
+bool store_transfer(int file, void *data, size_t bytes, uint64_t offset, bool writing);
+
+#endif
