@@ -53,9 +53,19 @@ foreach name : ['openblas', 'lapacke', 'clblast']
 endforeach
 
 cholesky = executable('cholesky-demo', 'cholesky/main.c', 'cholesky/factor.c', 'cholesky/census.c',
+  'cholesky/kernels.c',
   dependencies: cholesky_deps)
 cholesky_size = ['n=420', 'tile=64']
 test('cholesky', cholesky, args: cholesky_size, env: example_env + {'WEFT_DEVICES': 'none'},
   suite: 'examples')
 test('cholesky-shared', cholesky, args: cholesky_size, env: example_env + {'WEFT_DEVICES': 'all'},
   suite: 'examples', timeout: 300, priority: 10)
+
+cholesky_cluster = executable('cholesky-cluster', 'cholesky/cluster.c', 'cholesky/census.c', 'cholesky/kernels.c',
+  dependencies: cholesky_deps)
+test('cholesky-cluster-alone', cholesky_cluster, args: cholesky_size, env: example_env + {'WEFT_DEVICES': 'none'},
+  suite: 'examples')
+if mpi.found() and mpiexec.found()
+  test('cholesky-cluster', mpiexec, args: ['-n', '4', cholesky_cluster, cholesky_size], depends: libweft_mpi,
+    env: example_env + mpiexec_env + {'WEFT_DEVICES': 'none'}, suite: 'examples')
+endif

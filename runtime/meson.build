@@ -1,7 +1,6 @@
 runtime_sources = files(
   'base/bell.c', 'base/clock.c', 'base/error.c', 'base/fence.c', 'base/settings.c', 'base/spin.c',
-  'base/plugin.c', 'base/vector.c',
-  'base/launcher.c',
+  'base/launcher.c', 'base/plugin.c', 'base/vector.c',
   'shape/index.c', 'shape/map.c', 'shape/shape.c',
   'graph/context.c', 'graph/failure.c', 'graph/history.c', 'graph/insert.c', 'graph/reducers.c',
   'graph/reduction.c', 'graph/regions.c', 'graph/request.c', 'graph/sharing.c', 'graph/tokens.c',

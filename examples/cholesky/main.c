@@ -2,6 +2,7 @@
  * and checks the factor. factor.c has the tasks. */
 #include "../example.h"
 #include "census.h"
+#include "covariance.h"
 #include "factor.h"
 
 #include <cblas.h>
@@ -17,18 +18,12 @@ struct outcome {
     bool right;
 };
 
-/* The lower triangle of the covariance of noisy readings at n random places in the unit square. It is
- * positive definite, dense, and far from diagonally dominant. */
+/* The lower triangle. */
 static double *covariance_create(size_t n)
 {
     double *a = example_allocate(n * n, sizeof *a);
-    for (size_t j = 0; j < n; j++) {
-        double x = example_noise(2 * j), y = example_noise(2 * j + 1);
-        for (size_t i = j; i < n; i++) {
-            double dx = example_noise(2 * i) - x, dy = example_noise(2 * i + 1) - y;
-            a[i + n * j] = exp(-5 * sqrt(dx * dx + dy * dy)) + (i == j ? 0.01 : 0);
-        }
-    }
+    for (size_t j = 0; j < n; j++)
+        for (size_t i = j; i < n; i++) a[i + n * j] = covariance(i, j);
     return a;
 }
 

@@ -119,11 +119,12 @@ WEFT_API int weft_array_scatter_at(weft_array *array, weft_item in, int root, we
 /* weft_checkpoint_save(folder, items...) submits the tasks that save arrays, and rank 0's weft_in and
  * weft_value items, as they are at this point of the program. All ranks must see the folder.
  *
- * weft_checkpoint_restore(folder, items...) waits for all tasks, and reads the newest whole checkpoint into the
- * same arrays and weft_out items. It returns 1, or 0 if there is no checkpoint, or a negative status. */
+ * weft_checkpoint_restore(folder, items...) waits for all tasks, and reads the newest whole checkpoint into
+ * the same arrays and weft_out items. It returns 1, or 0 if there is no checkpoint, or a negative status. */
 #ifdef __cplusplus
 #define weft_checkpoint_save(...) weft_detail::call(weft_checkpoint_save_items, weft_here(), __VA_ARGS__)
-#define weft_checkpoint_restore(...) weft_detail::call(weft_checkpoint_restore_items, weft_here(), __VA_ARGS__)
+#define weft_checkpoint_restore(...) \
+    weft_detail::call(weft_checkpoint_restore_items, weft_here(), __VA_ARGS__)
 #else
 #define weft_checkpoint_save(...) WEFT_CALL_(weft_checkpoint_save_items, __VA_ARGS__, weft_here())
 #define weft_checkpoint_restore(...) WEFT_CALL_(weft_checkpoint_restore_items, __VA_ARGS__, weft_here())

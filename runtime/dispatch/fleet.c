@@ -28,6 +28,19 @@ static int choose_listed(struct fleet_choice *choice, const struct settings *set
     return 0;
 }
 
+/* Each rank of a node takes a run of the devices, or if there are too few, a part of one's memory. */
+static void share_among_ranks(struct fleet_choice *choice, const struct settings *settings)
+{
+    struct launcher launcher = launcher_read();
+    int count = choice->used_count, rank = (int)launcher.local_rank, ranks = (int)launcher.locals;
+    if (count == 0 || launcher.own_devices) return;
+    int first = rank * count / ranks;
+    choice->used_count = count < ranks ? 1 : (rank + 1) * count / ranks - first;
+    for (int i = 0; i < choice->used_count; i++) choice->used[i] = choice->used[first + i];
+    if (!settings->device_memory)
+        choice->found[choice->used[0]].memory /= (size_t)((ranks + count - 1) / count);
+}
+
 int fleet_choose(struct fleet_choice *choice, const struct settings *settings)
 {
     choice->used_count = 0;
@@ -39,6 +52,7 @@ int fleet_choose(struct fleet_choice *choice, const struct settings *settings)
          i++)
         if (settings->devices == DEVICES_ALL || choice->last_resort || !choice->found[i].on_host_cores)
             choice->used[choice->used_count++] = i;
+    if (settings->devices == DEVICES_DEFAULT) share_among_ranks(choice, settings);
     return 0;
 }
 

@@ -78,17 +78,55 @@ static void order_neighbours(const struct topology *topology, int worker, int *n
     }
 }
 
+static int cores_count(const struct topology *topology)
+{
+    int cores = 0;
+    for (hwloc_obj_t core = NULL; (core = next_core(topology, core));) cores++;
+    return cores;
+}
+
+/* A launcher that binds ranks spreads them evenly, so a mask of half the node is shared by half its ranks. */
+static int ranks_in_mask(const struct topology *topology, const struct launcher *launcher)
+{
+    int depth = hwloc_get_type_or_below_depth(topology->machine, HWLOC_OBJ_CORE);
+    int all = (int)hwloc_get_nbobjs_by_depth(topology->machine, depth), locals = (int)launcher->locals;
+    if (hwloc_bitmap_weight(topology->allowed) <= (int)launcher->own_cpus) return 1;
+    return launcher->unbound ? locals : (locals * topology->cores + all - 1) / all;
+}
+
+static void keep_cores(struct topology *topology, int first, int end)
+{
+    int index = 0;
+    for (hwloc_obj_t core = NULL; (core = next_core(topology, core)); index++)
+        if (index < first || index >= end)
+            hwloc_bitmap_andnot(topology->allowed, topology->allowed, core->cpuset);
+    topology->cores = end - first;
+}
+
+int topology_share(struct topology *topology, const struct launcher *launcher, int workers)
+{
+    int cores = topology->cores = cores_count(topology), sharers = ranks_in_mask(topology, launcher);
+    topology->quota /= launcher->own_cpus ? 1 : launcher->locals;
+    if (sharers <= 1) return cores;
+    int rank = (int)launcher->local_rank, first = rank * cores / sharers, end = (rank + 1) * cores / sharers;
+    if (sharers < (int)launcher->locals || cores < sharers || workers > end - first)
+        return cores > sharers ? cores / sharers : 1;
+    keep_cores(topology, first, end);
+    return topology->cores;
+}
+
 int topology_load(struct topology *topology, int workers)
 {
     *topology = (struct topology){0};
     if (!load_machine(topology))
         return error_set(WEFT_ESYSTEM, "hwloc could not read the machine's topology: %s", strerror(errno));
-    for (hwloc_obj_t core = NULL; (core = next_core(topology, core));) topology->cores++;
     if (hwloc_topology_is_thissystem(topology->machine))
         topology->quota = quota_cores("/proc/self/cgroup", "/proc/self/mountinfo");
+    struct launcher launcher = launcher_read();
+    int share = topology_share(topology, &launcher, workers);
 
     if (workers == 0) {
-        workers = topology->cores < MAX_WORKERS ? topology->cores : MAX_WORKERS;
+        workers = share < MAX_WORKERS ? share : MAX_WORKERS;
         if (topology->quota > 0 && topology->quota < workers) workers = (int)ceil(topology->quota);
     }
     size_t count = size_max((size_t)workers, 1);

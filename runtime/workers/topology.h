@@ -2,7 +2,7 @@
 #ifndef WEFT_WORKERS_TOPOLOGY_H
 #define WEFT_WORKERS_TOPOLOGY_H
 
-#include "runtime/base/compiler.h"
+#include "runtime/base/launcher.h"
 #include <hwloc.h>
 
 struct topology {
@@ -18,6 +18,9 @@ struct topology {
 /* `workers` is 0 for as many as the mask and the quota allow. Needs topology_free even if it fails. */
 int topology_load(struct topology *topology, int workers);
 void topology_free(struct topology *topology);
+/* A step of topology_load: returns how many of the allowed cores are this rank's. If it can tell which, and
+ * they suffice for `workers`, it gives up the others. */
+int topology_share(struct topology *topology, const struct launcher *launcher, int workers);
 
 /* Places the calling thread. With WEFT_NO_WORKER it may run on any allowed core. */
 void topology_bind(const struct topology *topology, int worker);

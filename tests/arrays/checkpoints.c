@@ -15,7 +15,11 @@ static weft_array *array;
 
 static weft_array *array_create(size_t piece, enum weft_spread spread)
 {
-    return weft_array_create(&(weft_layout){.element = sizeof(int), .size = {5, 4, 3}, .piece = {piece, piece, piece}, .spread = spread, .halo = {1}});
+    return weft_array_create(&(weft_layout){.element = sizeof(int),
+                                            .size = {5, 4, 3},
+                                            .piece = {piece, piece, piece},
+                                            .spread = spread,
+                                            .halo = {1}});
 }
 
 static void setup(void)
@@ -44,7 +48,8 @@ static void save_steps(int last)
     for (int step = 1; step <= last; step++) {
         for (int i = 0; i < COUNT; i++) sources[step][i] = 100 * step + i;
         weft_array_scatter(array, weft_in(sources[step], COUNT), 0);
-        assert_ok(weft_checkpoint_save("a/b", weft_whole(array), weft_value(step), weft_in(sources[step], 1)));
+        assert_ok(
+            weft_checkpoint_save("a/b", weft_whole(array), weft_value(step), weft_in(sources[step], 1)));
     }
     assert_ok(weft_wait());
 }
@@ -119,17 +124,20 @@ START_TEST(an_unusable_one_is_an_error_and_changes_nothing)
 {
     int step = -1;
     save_steps(2);
-    assert_fails(weft_checkpoint_restore("a/b", weft_whole(array)), WEFT_EINVAL, "it has 3 items, and the program asks for 1");
+    assert_fails(weft_checkpoint_restore("a/b", weft_whole(array)), WEFT_EINVAL,
+                 "it has 3 items, and the program asks for 1");
     weft_wait();
     weft_array *wider = weft_array_create(&(weft_layout){.element = sizeof(int), .size = {COUNT}});
-    assert_fails(restore(wider, &step), WEFT_EINVAL, "item 1 has 5 x 4 x 3 elements of 4 bytes, and the program's has 60 x 1 x 1");
+    assert_fails(restore(wider, &step), WEFT_EINVAL,
+                 "item 1 has 5 x 4 x 3 elements of 4 bytes, and the program's has 60 x 1 x 1");
     weft_array_destroy(wider);
     weft_wait();
 
     for (int offset = 8; offset <= 12; offset += 4) byte_flip("a/b/checkpoint-000002/rank-0", offset, 2);
     assert_fails(restore(array, &step), WEFT_EINVAL, "it has version 3 of the format");
     weft_wait();
-    ck_assert(truncate("a/b/checkpoint-000002/rank-0", 0) == 0 && truncate("a/b/checkpoint-000001/rank-0", 1200) == 0);
+    ck_assert(truncate("a/b/checkpoint-000002/rank-0", 0) == 0 &&
+              truncate("a/b/checkpoint-000001/rank-0", 1200) == 0);
     assert_fails(restore(array, &step), WEFT_EINVAL, "no checkpoint there is whole");
     assert_fails(weft_wait(), WEFT_EINVAL, "cut short");
     ck_assert_int_eq(step, -1);
@@ -161,11 +169,13 @@ START_TEST(mistakes_are_named)
     int step = 1;
     assert_fails(weft_checkpoint_save("", weft_whole(array)), WEFT_EINVAL, "name is empty");
     assert_fails(weft_checkpoint_save("a", weft_piece_in(array, 0)), WEFT_EINVAL, "item 1 is no weft_whole");
-    assert_fails(weft_checkpoint_restore("a", weft_whole(array), weft_value(step)), WEFT_EINVAL, "item 2 is no weft_whole or weft_out");
+    assert_fails(weft_checkpoint_restore("a", weft_whole(array), weft_value(step)), WEFT_EINVAL,
+                 "item 2 is no weft_whole or weft_out");
     weft_wait();
     ck_assert(close(creat("file", 0600)) == 0);
     assert_ok(weft_checkpoint_save("file", weft_whole(array)));
-    assert_fails(weft_wait(), WEFT_ETASK, "cannot save a checkpoint: file/partial-000001/rank-0: Not a directory");
+    assert_fails(weft_wait(), WEFT_ETASK,
+                 "cannot save a checkpoint: file/partial-000001/rank-0: Not a directory");
     assert_fails(weft_checkpoint_restore("file", weft_whole(array)), WEFT_EINVAL, "Not a directory");
 }
 END_TEST

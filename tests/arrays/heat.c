@@ -9,7 +9,7 @@
 #include <time.h>
 #include <weft/arrays.h>
 
-enum { NX = 210, NY = 130, STEPS = 400, SAVE_EVERY = 4, LONGEST_LIFE_NS = 8000000 };
+enum { NX = 210, NY = 130, STEPS = 400, SAVE_EVERY = 4, LONGEST_LIFE_NS = 40000000 };
 
 static void relax_cpu(void *const *arg)
 {
@@ -28,7 +28,9 @@ static void doom(unsigned long seed)
 {
     timer_t timer;
     struct itimerspec delay = {.it_value.tv_nsec = 1 + (long)(seed * 2654435761U % LONGEST_LIFE_NS)};
-    require(timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL}, &timer) == 0);
+    require(timer_create(CLOCK_MONOTONIC,
+                         &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL},
+                         &timer) == 0);
     require(timer_settime(timer, 0, &delay, NULL) == 0);
 }
 
@@ -38,7 +40,11 @@ int main(int argc, char **argv)
     static double result[NX * NY];
     require(argc == 4);
     unsigned long seed = strtoul(argv[3], NULL, 10);
-    weft_layout layout = {.element = sizeof(double), .size = {NX, NY}, .halo = {1, 1}, .faces_only = 1, .spread = seed % 2,
+    weft_layout layout = {.element = sizeof(double),
+                          .size = {NX, NY},
+                          .halo = {1, 1},
+                          .faces_only = 1,
+                          .spread = seed % 2,
                           .edge = {WEFT_PERIODIC, WEFT_MIRRORED}};
     weft_array *u = weft_array_create(&layout), *v = weft_array_create(&layout);
     long first = 0;
@@ -48,7 +54,8 @@ int main(int argc, char **argv)
 
     for (long step = first; step < STEPS; step++) {
         for (size_t i = 0; i < weft_array_pieces(u); i++)
-            weft_array_task(&relax, weft_value(weft_array_piece(u, i)), weft_piece_halo(u, i), weft_piece_out(v, i), weft_value(step));
+            weft_array_task(&relax, weft_value(weft_array_piece(u, i)), weft_piece_halo(u, i),
+                            weft_piece_out(v, i), weft_value(step));
         weft_array *newer = v;
         v = u;
         u = newer;

@@ -26,7 +26,8 @@ struct reading {
     char cause[PATH_MAX + 300];
 };
 
-__attribute__((format(printf, 3, 4))) static enum verdict blame(struct reading *self, enum verdict verdict, const char *format, ...)
+__attribute__((format(printf, 3, 4))) static enum verdict blame(struct reading *self, enum verdict verdict,
+                                                                const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -40,7 +41,8 @@ __attribute__((format(printf, 3, 4))) static enum verdict blame(struct reading *
 static enum verdict blame_errno(struct reading *self)
 {
     if (errno == ENODATA) return blame(self, DAMAGED, "it is cut short");
-    return blame(self, errno == ENOENT || errno == ENOTDIR || errno == EIO ? DAMAGED : UNUSABLE, "%s", strerror(errno));
+    return blame(self, errno == ENOENT || errno == ENOTDIR || errno == EIO ? DAMAGED : UNUSABLE, "%s",
+                 strerror(errno));
 }
 
 /* Copies what the record has of a piece that is kept here. */
@@ -78,7 +80,8 @@ static bool pieces_visit(struct use *use, int d, const struct store_record *reco
     return any;
 }
 
-static enum verdict record_read(struct reading *self, struct store_head *head, const struct store_record *record)
+static enum verdict record_read(struct reading *self, struct store_head *head,
+                                const struct store_record *record)
 {
     if (record->entry >= head->entry_count) return blame(self, DAMAGED, "a record has no entry");
     const struct store_entry *entry = &store_entries(head)[record->entry];
@@ -108,20 +111,26 @@ static enum verdict record_read(struct reading *self, struct store_head *head, c
 static enum verdict table_read(struct reading *self, struct store_head *head, uint64_t rank)
 {
     if (!store_transfer(self->file, head, store_table_bytes(head), 0, false)) return blame_errno(self);
-    if (store_table_sum(head) != head->sum) return blame(self, DAMAGED, "its table does not match its checksum");
+    if (store_table_sum(head) != head->sum)
+        return blame(self, DAMAGED, "its table does not match its checksum");
     if (rank == 0) self->ranks = head->ranks;
     if (head->rank != rank || head->ranks != self->ranks) return blame(self, DAMAGED, "it belongs elsewhere");
     if (head->entry_count != self->count)
-        return blame(self, UNUSABLE, "it has %zu items, and the program asks for %zu", (size_t)head->entry_count, self->count);
+        return blame(self, UNUSABLE, "it has %zu items, and the program asks for %zu",
+                     (size_t)head->entry_count, self->count);
     for (size_t i = 0; i < self->count; i++) {
         struct store_entry wanted, found = store_entries(head)[i];
         store_describe(&self->items[i], false, &wanted);
         if (memcmp(&wanted, &found, sizeof found) != 0)
-            return blame(self, UNUSABLE, "item %zu has %zu x %zu x %zu elements of %zu bytes, and the program's has %zu x %zu x %zu of %zu",
-                         i + 1, found.size[0], found.size[1], found.size[2], found.element, wanted.size[0], wanted.size[1], wanted.size[2], wanted.element);
+            return blame(self, UNUSABLE,
+                         "item %zu has %zu x %zu x %zu elements of %zu bytes, and the program's has %zu x "
+                         "%zu x %zu of %zu",
+                         i + 1, found.size[0], found.size[1], found.size[2], found.element, wanted.size[0],
+                         wanted.size[1], wanted.size[2], wanted.element);
     }
     enum verdict verdict = SOUND;
-    for (size_t i = 0; i < head->record_count && verdict == SOUND; i++) verdict = record_read(self, head, &store_records(head)[i]);
+    for (size_t i = 0; i < head->record_count && verdict == SOUND; i++)
+        verdict = record_read(self, head, &store_records(head)[i]);
     return verdict;
 }
 
@@ -129,11 +138,13 @@ static enum verdict file_read(struct reading *self, uint64_t rank)
 {
     struct store_head head;
     struct stat status;
-    if (fstat(self->file, &status) != 0 || !store_transfer(self->file, &head, sizeof head, 0, false)) return blame_errno(self);
+    if (fstat(self->file, &status) != 0 || !store_transfer(self->file, &head, sizeof head, 0, false))
+        return blame_errno(self);
     if (memcmp(head.magic, STORE_MAGIC, sizeof head.magic) != 0 || head.version != ~head.inverse_version)
         return blame(self, DAMAGED, "it does not begin as a checkpoint does");
     if (head.version != STORE_VERSION)
-        return blame(self, UNUSABLE, "it has version %u of the format, and this Weft reads version %u", head.version, STORE_VERSION);
+        return blame(self, UNUSABLE, "it has version %u of the format, and this Weft reads version %u",
+                     head.version, STORE_VERSION);
     uint64_t size = (uint64_t)status.st_size;
     if (head.entry_count > size || head.record_count > size || store_table_bytes(&head) > size)
         return blame(self, DAMAGED, "it is cut short");
@@ -151,7 +162,8 @@ static enum verdict checkpoint_read(struct reading *self, bool loads)
     self->loads = loads;
     self->ranks = 1;
     for (uint64_t rank = 0; rank < self->ranks && verdict == SOUND; rank++) {
-        self->file = open(store_name(self->path, self->folder, STORE_WHOLE, self->number, (long)rank), O_RDONLY | O_CLOEXEC);
+        self->file = open(store_name(self->path, self->folder, STORE_WHOLE, self->number, (long)rank),
+                          O_RDONLY | O_CLOEXEC);
         if (self->file < 0) return blame_errno(self);
         verdict = file_read(self, rank);
         close(self->file);
@@ -176,9 +188,11 @@ static int checkpoint_load(struct reading *self)
 {
     self->cause[0] = 0;
     for (size_t i = 0; i < self->count; i++)
-        if (self->items[i].tag.kind == WEFT_ITEM_PIECE) weft_array_wait(self->items[i].as.piece.array, WEFT_INOUT);
+        if (self->items[i].tag.kind == WEFT_ITEM_PIECE)
+            weft_array_wait(self->items[i].as.piece.array, WEFT_INOUT);
     if (group.rank == 0) store_prune(self->folder, STORE_PARTIAL, INT64_MAX);
-    return greatest(checkpoint_read(self, true)) == SOUND ? 1 : give_up(self, "it changed while it was read: ");
+    return greatest(checkpoint_read(self, true)) == SOUND ? 1
+                                                          : give_up(self, "it changed while it was read: ");
 }
 
 int weft_checkpoint_restore_items(const char *folder, const weft_item *items, size_t count)
@@ -201,6 +215,7 @@ int weft_checkpoint_restore_items(const char *folder, const weft_item *items, si
         int64_t verdict = greatest(own);
         if (verdict == SOUND) return checkpoint_load(&self);
         if (verdict != DAMAGED) return give_up(&self, "");
-        if (own == DAMAGED) fprintf(stderr, "weft: warning: passing over a damaged checkpoint: %s\n", self.cause);
+        if (own == DAMAGED)
+            fprintf(stderr, "weft: warning: passing over a damaged checkpoint: %s\n", self.cause);
     }
 }

@@ -65,15 +65,19 @@ static void record_write(const struct save *save, struct store_record *record, v
 {
     store_path path;
     record->sum = store_sum(data, bytes);
-    if (!store_transfer(save->file, data, bytes, record->offset, true)) fail_at(file_name(path, save, group.rank));
+    if (!store_transfer(save->file, data, bytes, record->offset, true))
+        fail_at(file_name(path, save, group.rank));
 }
 
 static void write_cpu(void *const *arg)
 {
     struct save *save = weft_arg(arg, 0, struct save *);
     struct store_record *record = arg[1];
-    struct box box = {arg[2], store_entries(&save->head)[record->entry].element,
-                      {record->size[0], record->size[1], record->size[2]}, weft_arg(arg, 3, size_t), weft_arg(arg, 4, size_t)};
+    struct box box = {arg[2],
+                      store_entries(&save->head)[record->entry].element,
+                      {record->size[0], record->size[1], record->size[2]},
+                      weft_arg(arg, 3, size_t),
+                      weft_arg(arg, 4, size_t)};
     struct box packed = box_packed(arg[5], box.element, box.size);
     box_copy(&box, &packed);
     record_write(save, record, packed.data, box_bytes(&box));
@@ -91,7 +95,8 @@ static bool file_seal(struct save *save, store_path path)
 {
     file_name(path, save, group.rank);
     save->head.sum = store_table_sum(&save->head);
-    return store_transfer(save->file, &save->head, store_table_bytes(&save->head), 0, true) && fsync(save->file) == 0;
+    return store_transfer(save->file, &save->head, store_table_bytes(&save->head), 0, true) &&
+           fsync(save->file) == 0;
 }
 
 /* Some file systems cannot sync a folder, and need not. */
@@ -113,7 +118,8 @@ static bool folder_commit(struct save *save, store_path path)
         if (access(file_name(path, save, rank), F_OK) != 0) return false;
     int64_t newest = store_newest(save->folder, STORE_WHOLE, INT64_MAX);
     file_name(path, save, NO_RANK);
-    if (newest < 0 || !folder_sync(path) || rename(path, store_name(whole, save->folder, STORE_WHOLE, newest + 1, NO_RANK)) != 0 ||
+    if (newest < 0 || !folder_sync(path) ||
+        rename(path, store_name(whole, save->folder, STORE_WHOLE, newest + 1, NO_RANK)) != 0 ||
         !folder_sync(save->folder))
         return false;
     store_prune(save->folder, STORE_WHOLE, newest + 2 - CHECKPOINTS_KEPT);
@@ -159,19 +165,26 @@ static bool is_saved_here(weft_array *array, size_t number)
 static struct save *save_create(const char *folder, const weft_item *items, size_t count)
 {
     static int64_t saves;
-    struct store_head head = {.version = STORE_VERSION, .inverse_version = ~STORE_VERSION, .rank = (uint64_t)group.rank,
-                              .ranks = (uint64_t)group.ranks, .entry_count = count};
+    struct store_head head = {.version = STORE_VERSION,
+                              .inverse_version = ~STORE_VERSION,
+                              .rank = (uint64_t)group.rank,
+                              .ranks = (uint64_t)group.ranks,
+                              .entry_count = count};
     memcpy(head.magic, STORE_MAGIC, sizeof head.magic);
     for (const weft_item *item = items; item != items + count; item++) {
         weft_array *array = item->tag.kind == WEFT_ITEM_PIECE ? item->as.piece.array : NULL;
         head.record_count += !array && group.rank == 0;
-        for (size_t number = 0; number < weft_array_pieces(array); number++) head.record_count += is_saved_here(array, number);
+        for (size_t number = 0; number < weft_array_pieces(array); number++)
+            head.record_count += is_saved_here(array, number);
     }
     saves++;
     struct save *save = malloc(offsetof(struct save, head) + store_table_bytes(&head));
     if (!save) return NULL;
-    *save = (struct save){.number = saves, .seal = {{.start = chore_start}, save, file_seal},
-                          .commit = {{.start = chore_start}, save, folder_commit}, .file = -1, .head = head};
+    *save = (struct save){.number = saves,
+                          .seal = {{.start = chore_start}, save, file_seal},
+                          .commit = {{.start = chore_start}, save, folder_commit},
+                          .file = -1,
+                          .head = head};
     snprintf(save->folder, sizeof save->folder, "%s", folder);
     for (size_t i = 0; i < count; i++) store_describe(&items[i], true, &store_entries(&save->head)[i]);
     return save;
@@ -191,7 +204,8 @@ static void records_submit(struct save *save, const weft_item *items, size_t cou
             if (plain.tag.kind == WEFT_ITEM_1D) plain.tag.mode = WEFT_IN;
             *record = (struct store_record){i, {0}, {store_entries(&save->head)[i].size[0], 1, 1}, offset, 0};
             offset += record->size[0];
-            weft_submit(&plain_kernel, (weft_item[]){self, weft_inout(record, 1), plain, opened, items[count]}, 5);
+            weft_submit(&plain_kernel,
+                        (weft_item[]){self, weft_inout(record, 1), plain, opened, items[count]}, 5);
             record++;
         }
         for (size_t number = 0; number < weft_array_pieces(array); number++) {
@@ -199,9 +213,16 @@ static void records_submit(struct save *save, const weft_item *items, size_t cou
             struct use use = use_of_number(array, number);
             struct slab slab = piece_slab(&use);
             struct box box = piece_box(&use);
-            *record = (struct store_record){i, {slab.origin[0], slab.origin[1], slab.origin[2]}, {slab.size[0], slab.size[1], slab.size[2]}, offset, 0};
+            *record = (struct store_record){i,
+                                            {slab.origin[0], slab.origin[1], slab.origin[2]},
+                                            {slab.size[0], slab.size[1], slab.size[2]},
+                                            offset,
+                                            0};
             offset += box_bytes(&box);
-            weft_submit(&piece_kernel, (weft_item[]){self, weft_inout(record, 1), box_item(&box, 3, WEFT_IN), weft_scratch(box_bytes(&box)), opened, items[count]}, 6);
+            weft_submit(&piece_kernel,
+                        (weft_item[]){self, weft_inout(record, 1), box_item(&box, 3, WEFT_IN),
+                                      weft_scratch(box_bytes(&box)), opened, items[count]},
+                        6);
             record++;
         }
     }
@@ -210,7 +231,8 @@ static void records_submit(struct save *save, const weft_item *items, size_t cou
 /* The tokens keep commits in order, and hold back a save while the disk is behind. */
 int weft_checkpoint_save_items(const char *folder, const weft_item *items, size_t count)
 {
-    static weft_kernel open_kernel = {.name = "(checkpoint open)", .cpu = open_cpu}, seal_kernel = {.name = "(checkpoint seal)"},
+    static weft_kernel open_kernel = {.name = "(checkpoint open)", .cpu = open_cpu},
+                       seal_kernel = {.name = "(checkpoint seal)"},
                        commit_kernel = {.name = "(checkpoint commit)"};
     static char order, turns[SAVES_AT_ONCE];
     static int64_t unsound;
@@ -225,14 +247,17 @@ int weft_checkpoint_save_items(const char *folder, const weft_item *items, size_
         return status;
     }
 
-    const weft_item turn = weft_out(&turns[save->number % SAVES_AT_ONCE], 1), sound = weft_inout(&save->sound, 1);
+    const weft_item turn = weft_out(&turns[save->number % SAVES_AT_ONCE], 1),
+                    sound = weft_inout(&save->sound, 1);
     size_t table_bytes = store_table_bytes(&save->head);
     weft_submit(&open_kernel, (weft_item[]){weft_value(save), weft_out(&save->file, 1), turn, site}, 4);
     records_submit(save, items, count);
-    weft_submit_deferred(&seal_kernel, &save->seal.task,
-                         (weft_item[]){weft_inout((char *)&save->head, table_bytes), weft_in(&save->file, 1), sound, site}, 4);
+    weft_submit_deferred(
+        &seal_kernel, &save->seal.task,
+        (weft_item[]){weft_inout((char *)&save->head, table_bytes), weft_in(&save->file, 1), sound, site}, 4);
     weft_allreduce_at(sound, &weft_sum_i64, site);
-    weft_submit_deferred(&commit_kernel, &save->commit.task, (weft_item[]){sound, turn, weft_out(&order, 1), site}, 4);
+    weft_submit_deferred(&commit_kernel, &save->commit.task,
+                         (weft_item[]){sound, turn, weft_out(&order, 1), site}, 4);
     weft_allreduce_at(sound, &weft_sum_i64, site);
     return weft_release((char *)save, offsetof(struct save, head) + table_bytes, save_free);
 }

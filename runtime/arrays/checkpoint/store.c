@@ -16,7 +16,8 @@ static uint64_t sum_step(uint64_t sum, uint64_t word)
     return sum ^ sum >> 32;
 }
 
-/* Each step can be undone, so a change within one word always changes the sum. Four lanes keep up with memory. */
+/* Each step can be undone, so a change within one word always changes the sum. Four lanes keep up with
+ * memory. */
 uint64_t store_sum(const void *data, size_t bytes)
 {
     uint64_t lanes[4] = {1, 2, 3, 4}, words[4], sum = bytes;
@@ -46,9 +47,10 @@ bool store_describe(const weft_item *item, bool saving, struct store_entry *entr
     }
     *entry = (struct store_entry){1, {item->size, 1, 1}};
     if (item->tag.kind == WEFT_ITEM_VALUE) return saving;
-    return item->tag.kind == WEFT_ITEM_1D && (item->tag.mode == WEFT_INOUT || item->tag.mode == (saving ? WEFT_IN : WEFT_OUT)) &&
-           !__builtin_mul_overflow(item->size, item->as.box.nx, &entry->size[0]) && entry->size[0] <= PTRDIFF_MAX &&
-           (item->as.box.p || entry->size[0] == 0);
+    return item->tag.kind == WEFT_ITEM_1D &&
+           (item->tag.mode == WEFT_INOUT || item->tag.mode == (saving ? WEFT_IN : WEFT_OUT)) &&
+           !__builtin_mul_overflow(item->size, item->as.box.nx, &entry->size[0]) &&
+           entry->size[0] <= PTRDIFF_MAX && (item->as.box.p || entry->size[0] == 0);
 }
 
 int store_check_call(const char *folder, const weft_item *items, size_t count, bool saving)
@@ -57,11 +59,14 @@ int store_check_call(const char *folder, const weft_item *items, size_t count, b
     struct store_entry entry;
     for (size_t i = count; i-- > 0;)
         if (!store_describe(&items[i], saving, &entry))
-            snprintf(fault, sizeof fault, "item %zu is no weft_whole%s", i + 1, saving ? ", weft_in or weft_value" : " or weft_out");
-    if (!folder || !*folder || strlen(folder) >= PATH_MAX - STORE_NAME_BYTES) strcpy(fault, "its folder's name is empty or too long");
+            snprintf(fault, sizeof fault, "item %zu is no weft_whole%s", i + 1,
+                     saving ? ", weft_in or weft_value" : " or weft_out");
+    if (!folder || !*folder || strlen(folder) >= PATH_MAX - STORE_NAME_BYTES)
+        strcpy(fault, "its folder's name is empty or too long");
     if (!fault[0]) return group_connect();
-    return weft_refuse(NULL, 0, WEFT_EINVAL, "weft_checkpoint_%s at %s:%ld was refused: %s", saving ? "save" : "restore",
-                       items[count].as.site.file, items[count].as.site.line, fault);
+    return weft_refuse(NULL, 0, WEFT_EINVAL, "weft_checkpoint_%s at %s:%ld was refused: %s",
+                       saving ? "save" : "restore", items[count].as.site.file, items[count].as.site.line,
+                       fault);
 }
 
 char *store_name(store_path path, const char *folder, const char *prefix, int64_t number, long rank)
@@ -111,7 +116,8 @@ bool store_transfer(int file, void *data, size_t bytes, uint64_t offset, bool wr
     for (size_t done = 0; done < bytes;) {
         char *at = (char *)data + done;
         off_t place = (off_t)(offset + done);
-        ssize_t moved = writing ? pwrite(file, at, bytes - done, place) : pread(file, at, bytes - done, place);
+        ssize_t moved =
+            writing ? pwrite(file, at, bytes - done, place) : pread(file, at, bytes - done, place);
         if (moved == 0) errno = ENODATA;
         if (moved <= 0 && errno != EINTR) return false;
         if (moved > 0) done += (size_t)moved;

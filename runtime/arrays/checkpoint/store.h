@@ -35,7 +35,8 @@ struct store_record {
 
 static inline size_t store_table_bytes(const struct store_head *head)
 {
-    return sizeof *head + head->entry_count * sizeof(struct store_entry) + head->record_count * sizeof(struct store_record);
+    return sizeof *head + head->entry_count * sizeof(struct store_entry) +
+           head->record_count * sizeof(struct store_record);
 }
 
 static inline struct store_entry *store_entries(struct store_head *head)
