@@ -40,15 +40,14 @@ START_TEST(finds_a_planted_optimum)
     enum { CLASSES = 320 };
     static double times[CLASSES * BOUND_MAX_KINDS];
     unsigned short seed[3] = {(unsigned short)_i, 1, 2};
-    size_t kinds = (size_t)2 << _i % 4;
-    double tasks[CLASSES], prices[BOUND_MAX_KINDS], end = pow(10, _i % 13);
-    int processors[BOUND_MAX_KINDS];
+    size_t kinds = (size_t[]){2, 4, 8, 16}[_i % 4];
+    double tasks[CLASSES], prices[BOUND_MAX_KINDS] = {0}, end = pow(10, _i % 13);
+    int processors[BOUND_MAX_KINDS] = {0};
     for (size_t k = 0; k < kinds; k++) {
         prices[k] = 1 + 50 * erand48(seed);
         processors[k] = 1 + (int)(nrand48(seed) % 64);
     }
-    for (size_t c = 0; c < CLASSES; c++) {
-        size_t own = c % kinds;
+    for (size_t c = 0, own = 0; c < CLASSES; c++, own = own + 1 < kinds ? own + 1 : 0) {
         double cost = 1 + 1000 * erand48(seed);
         for (size_t k = 0; k < kinds; k++)
             times[c * kinds + k] = cost / prices[k] *

@@ -89,12 +89,10 @@ START_TEST(damage_gives_a_sound_machine_or_an_error)
                 (char)(round % 2 ? nrand48(seed) : text[nrand48(seed) % sizeof text]);
         g_autoptr(GError) error = NULL;
         struct machine *machine = machine_parse(text, sizeof text - 1, &error);
-        if (machine ? !error && machine->cores > 0 && machine->cores % machine->numa_nodes == 0
-                    : error != NULL) {
-            if (machine) machine_free(machine);
-        } else {
-            ck_abort_msg("round %d: %s", round, text);
-        }
+        ck_assert_msg(!machine != !error, "round %d: %s", round, text);
+        if (!machine) continue;
+        ck_assert(machine->cores > 0 && machine->cores % machine->numa_nodes == 0);
+        machine_free(machine);
     }
 }
 END_TEST

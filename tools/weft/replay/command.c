@@ -89,7 +89,7 @@ static struct machine *machine_choose(const struct options *options, const struc
     g_autoptr(GError) error = NULL;
     struct machine *machine =
         options->machine ? machine_load(options->machine, &error) : machine_of_trace(trace);
-    if (!machine) errx(1, "%s", error->message);
+    if (error) errx(1, "%s", error->message);
     if (options->cores && !options->machine) machine->numa_nodes = 1;
     if (options->cores) cores_set(machine, options->cores);
     if (machine->cores > MAX_WORKERS)

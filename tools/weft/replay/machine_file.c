@@ -265,17 +265,19 @@ static char *shipped_find(const char *name)
 struct machine *machine_load(const char *name, GError **error)
 {
     bool is_path = strchr(name, '/') || g_file_test(name, G_FILE_TEST_IS_REGULAR);
-    g_autofree char *path = is_path ? g_strdup(name) : shipped_find(name), *text = g_malloc(LARGEST_FILE + 1);
+    g_autofree char *path = is_path ? g_strdup(name) : shipped_find(name);
     if (!path) {
         refuse(error, "there is no file \"%s\", and the machines that come with Weft are %s", name,
                MACHINES_SHIPPED);
         return NULL;
     }
+    char *text = g_malloc(LARGEST_FILE + 1);
     FILE *file = fopen(path, "re");
     size_t bytes = file ? fread(text, 1, LARGEST_FILE + 1, file) : 0;
     bool ok = (file && !ferror(file)) || refuse(error, "%s", g_strerror(errno));
     if (file) fclose(file);
     struct machine *machine = ok ? machine_parse(text, bytes, error) : NULL;
+    g_free(text);
     if (!machine) g_prefix_error(error, "%s: ", path);
     return machine;
 }

@@ -28,7 +28,7 @@ struct preparation *preparation_measure(const struct trace *trace, const char *d
 {
     uint32_t kernels = array_count(trace->kernels);
     struct preparation *means = g_new0(struct preparation, kernels + 1);
-    g_autofree struct launches *counts = g_new0(struct launches, kernels + 1);
+    struct launches *counts = g_new0(struct launches, kernels + 1);
     array_each (lane, trace->lanes)
         if (lane->kind == TRACE_LANE_DRIVER &&
             g_ascii_strcasecmp(array_at(trace->devices, lane->number).name, device_name) == 0)
@@ -37,5 +37,6 @@ struct preparation *preparation_measure(const struct trace *trace, const char *d
         means[i].first_ns /= MAX(counts[i].firsts, 1);
         means[i].usual_ns /= MAX(counts[i].others, 1);
     }
+    g_free(counts);
     return means;
 }

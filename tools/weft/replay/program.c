@@ -89,20 +89,24 @@ static int task_submit(uint32_t index)
     const struct trace_step *task = &array_at(trace->steps, index);
     const struct trace_site *site = &array_at(trace->sites, task->site);
     weft_kernel *kernel = &program.kernels[site->kernel];
-    g_autofree weft_item *items = g_new(weft_item, task->access_count + OTHER_ITEMS);
+    weft_item *items = g_new(weft_item, task->access_count + OTHER_ITEMS);
     items[0] = weft_value(index);
     items[1] = weft_site_(*site->file ? site->file : NULL, site->line);
     size_t count = (size_t)(options_put(accesses_put(items + 2, task), index, kernel) - items);
-    return task->flags & TRACE_TASK_RELEASES
-               ? submit_recorded(kernel, items, count, TASK_UNSKIPPABLE | TASK_DISCARDS)
-               : weft_submit(kernel, items, count);
+    int status = task->flags & TRACE_TASK_RELEASES
+                     ? submit_recorded(kernel, items, count, TASK_UNSKIPPABLE | TASK_DISCARDS)
+                     : weft_submit(kernel, items, count);
+    g_free(items);
+    return status;
 }
 
 static int bytes_await(const struct trace_step *wait)
 {
-    g_autofree weft_item *items = g_new(weft_item, wait->access_count + 1);
+    weft_item *items = g_new(weft_item, wait->access_count + 1);
     accesses_put(items, wait);
-    return weft_wait_on_items(items, wait->access_count);
+    int status = weft_wait_on_items(items, wait->access_count);
+    g_free(items);
+    return status;
 }
 
 static int step_call(uint32_t index)
@@ -185,7 +189,7 @@ static void program_create(const struct workload *workload)
         if (task_may_use_device(i)) kernel->enqueue = enqueue_nothing;
     }
 
-    g_autofree uint32_t *places = g_new0(uint32_t, TRACE_MAX_STREAMS); /* of each stream's actor, plus 1 */
+    uint32_t *places = g_new0(uint32_t, TRACE_MAX_STREAMS); /* of each stream's actor, plus 1 */
     array_init(program.actors);
     graph_each_member (index, workload->graph, 0) {
         uint32_t *place = &places[array_at(trace->steps, index).thread];
@@ -195,6 +199,7 @@ static void program_create(const struct workload *workload)
         }
         array_push(array_at(program.actors, *place - 1).steps, index);
     }
+    g_free(places);
 }
 
 static void program_free(void)
@@ -221,8 +226,7 @@ static void *actor_main(void *data)
 
 static struct outcome program_run(void)
 {
-    g_autofree uint32_t *built_on = g_new0(uint32_t, array_count(program.workload->trace->kernels) + 1);
-    program.built_on = built_on;
+    program.built_on = g_new0(uint32_t, array_count(program.workload->trace->kernels) + 1);
     simulator_forget();
     program.device_tasks = 0;
     int64_t start = program.busy_until = timeline_now();
@@ -234,6 +238,7 @@ static struct outcome program_run(void)
     for (uint32_t i = 1; i < array_count(program.actors); i++)
         thread_join(array_at(program.actors, i).thread);
     program.failed |= weft_wait() != 0;
+    g_free(program.built_on);
     return (struct outcome){MAX(program.busy_until, simulated_fleet.busy_until) - start,
                             simulated_fleet.bytes_moved, simulator_remote_bytes(), program.device_tasks};
 }

@@ -118,7 +118,7 @@ static bool task_estimate(struct estimator *estimator, uint32_t index, GError **
 static bool tasks_estimate(struct workload *workload, GError **error)
 {
     const struct trace *trace = workload->trace;
-    g_autofree struct kernel_facts *kernels = g_new0(struct kernel_facts, array_count(trace->kernels) + 1);
+    struct kernel_facts *kernels = g_new0(struct kernel_facts, array_count(trace->kernels) + 1);
     struct estimator estimator = {
         .workload = workload, .speedups = speedups_measure(trace), .kernels = kernels};
     estimator_prepare(&estimator);
@@ -138,6 +138,7 @@ static bool tasks_estimate(struct workload *workload, GError **error)
         warnx("warning: some tasks ask for a device that the machine lacks, and take its number modulo %d",
               machine_device_count(workload->machine));
     speedups_free(estimator.speedups);
+    g_free(kernels);
     return ok;
 }
 
