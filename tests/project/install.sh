@@ -28,6 +28,13 @@ foreign_symbols() { # NM-ARGUMENT...
     grep -qx weft_submit <<<"$symbols" && matches -v '^weft_' <<<"$symbols"
 }
 
+# A build without GLib has no such command.
+replay_runs() {
+    pkg-config --exists 'glib-2.0 >= 2.68' || return 0
+    WEFT_TRACE=run.trace program_runs 0 cc saxpy.c "${static[@]}" &&
+        prints '64 cores' "$prefix/bin/weft" replay run.trace --machine node
+}
+
 opencl_headers() {
     cc "${cflags[@]}" -M saxpy.c | matches -E '(CL|OpenCL)/'
 }
@@ -47,6 +54,7 @@ for pair in "${compilers[@]}"; do
 done
 
 check "weft info runs from the prefix" prints WEFT_WORKERS "$prefix/bin/weft" info
+check "weft replay finds the installed machines" replay_runs
 check "libweft.so exports only weft_*" silent foreign_symbols --dynamic "$prefix/lib/libweft.so"
 check "libweft.a exports only weft_*" silent foreign_symbols "$prefix/lib/libweft.a"
 check "weft.h needs no OpenCL header" silent opencl_headers
