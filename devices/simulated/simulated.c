@@ -185,7 +185,11 @@ static int simulated_poll(void *data, bool sleeping)
         struct command command = *engine->oldest;
         free(engine->oldest);
         engine->oldest = command.next;
-        device->host->completed(device->host->self, command.tag);
+        const weft_device_host *host = device->host;
+        if (host->timed)
+            host->timed(host->self, (uint64_t)(command.end - command.start),
+                        (uint64_t)(timeline_now() - command.end));
+        host->completed(host->self, command.tag);
     }
     if (engine && sleeping) alarm_set(&device->next_end, engine->oldest->end);
     return 0;

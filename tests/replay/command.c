@@ -97,11 +97,6 @@ static void every_call_make(void)
     weft_task(&on_either, weft_value(500), weft_in(NOWHERE + MB, MB), weft_on(WEFT_CPU));
     weft_task(&on_either, weft_value(500), weft_out(NOWHERE + MB, MB), weft_on(WEFT_OPENCL));
     assert_ok(weft_release(NOWHERE + MB, MB, NULL));
-    assert_ok(weft_wait());
-    pthread_t thread;
-    assert_ok(thread_start(&thread, "test", 0, thread_submit, NOWHERE + 1));
-    weft_task(&on_core, weft_value(4000));
-    thread_join(thread);
 }
 
 #define TWO_DEVICES "cores = 4\n[device]\ncount = 2\nbandwidth = 1 GB/s\n"
@@ -136,6 +131,51 @@ START_TEST(the_output_is_a_trace_of_the_measured_run)
     trace_free(after);
     tool_run(_i ? "replay t --cores 3 --cold" : "replay t --cores 3", 0);
     ck_assert_str_eq(out, with_output);
+}
+END_TEST
+
+START_TEST(a_second_thread_keeps_its_own_pace)
+{
+    stage_begin("cores = 4\nwake = 0", &traced);
+    pthread_t thread;
+    assert_ok(thread_start(&thread, "test", 0, thread_submit, NOWHERE + 1));
+    weft_task(&on_core, weft_value(6000));
+    assert_ok(weft_wait());
+    thread_join(thread);
+    stage_end();
+    replay_on("cores = 4\nwake = 0");
+    assert_ms("ws", 3 + 4 * 2);
+}
+END_TEST
+
+/* Only a kernel that is known to be cheap runs inside its submission. */
+START_TEST(costs_are_learned_unless_the_run_is_cold)
+{
+    stage_begin("cores = 2", &traced);
+    for (int i = 0; i < 20; i++) weft_task(&on_core, weft_value(0));
+    stage_end();
+    tool_run(_i ? "replay t -o o --cold" : "replay t -o o", 0);
+    struct trace *replayed = trace_load("o");
+    ck_assert_int_eq(array_at(replayed->steps, 0).reason == WEFT_REASON_SUBMITTER, !_i);
+    trace_free(replayed);
+}
+END_TEST
+
+static int64_t build_at_first(G_GNUC_UNUSED const weft_launch *launch, G_GNUC_UNUSED int device)
+{
+    static int launches;
+    timeline_spend(launches++ ? 2000000 : 30000000);
+    return 1000000;
+}
+
+START_TEST(a_driver_takes_its_recorded_time)
+{
+    stage_begin("cores = 1\nwake = 0\n[device]\n" FREE_LINK, &traced);
+    simulated_fleet.kernel_ns = build_at_first;
+    for (int i = 0; i < 3; i++) weft_task(&on_device, weft_value(0));
+    stage_end();
+    replay_on("cores = 1\nwake = 0\n[device]\n" FREE_LINK);
+    assert_ms("ws", 30 + 2 + 2 + 1);
 }
 END_TEST
 
@@ -292,6 +332,9 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(command, folder_enter, folder_remove);
     tcase_add_test(command, the_same_machine_takes_the_same_time);
     tcase_add_loop_test(command, the_output_is_a_trace_of_the_measured_run, 0, 2);
+    tcase_add_test(command, a_second_thread_keeps_its_own_pace);
+    tcase_add_loop_test(command, costs_are_learned_unless_the_run_is_cold, 0, 2);
+    tcase_add_test(command, a_driver_takes_its_recorded_time);
     tcase_add_test(command, cores_and_their_speeds_set_the_time_and_the_bounds);
     tcase_add_loop_test(command, a_kernel_uses_a_device_if_it_has_a_version_or_is_given_one, 0, 2);
     tcase_add_test(command, a_recorded_device_keeps_its_times_and_others_are_scaled);

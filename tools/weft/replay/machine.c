@@ -56,10 +56,15 @@ struct machine *machine_of_trace(const struct trace *trace)
     return machine;
 }
 
+bool trace_device_is(const struct trace *trace, uint32_t device, const char *name)
+{
+    return g_ascii_strcasecmp(array_at(trace->devices, device).name, name) == 0;
+}
+
 uint32_t trace_find_device(const struct trace *trace, const char *name)
 {
     for (uint32_t i = 0; i < array_count(trace->devices); i++)
-        if (g_ascii_strcasecmp(array_at(trace->devices, i).name, name) == 0) return i;
+        if (trace_device_is(trace, i, name)) return i;
     return TRACE_NONE;
 }
 
@@ -67,9 +72,8 @@ uint32_t trace_find_device(const struct trace *trace, const char *name)
 static void link_fit(const struct trace *trace, const char *name, double *bandwidth, double *latency_ns)
 {
     double n = 0, x = 0, y = 0, xx = 0, xy = 0;
-    uint32_t device = trace_find_device(trace, name);
     array_each (transfer, trace->transfers) {
-        if (transfer->device != device || transfer->engine == TRACE_MOVES) continue;
+        if (!trace_device_is(trace, transfer->device, name) || transfer->engine == TRACE_MOVES) continue;
         double bytes = (double)transfer->bytes, ns = (double)(transfer->end - transfer->start);
         n++;
         x += bytes;

@@ -48,6 +48,7 @@ int machine_device_count(const struct machine *machine);
 bool machine_offloads(const struct machine *machine, const char *kernel);
 /* 0 if none is given. */
 double speeds_find(const struct speeds *speeds, const char *kernel);
+bool trace_device_is(const struct trace *trace, uint32_t device, const char *name);
 /* The first of the trace's devices with this name, or TRACE_NONE. */
 uint32_t trace_find_device(const struct trace *trace, const char *name);
 

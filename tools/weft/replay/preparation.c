@@ -1,5 +1,7 @@
 #include "tools/weft/replay/preparation.h"
 
+#include "tools/weft/replay/machine.h"
+
 struct launches {
     int64_t firsts, others;
     const struct trace_lane *last_lane;
@@ -30,8 +32,7 @@ struct preparation *preparation_measure(const struct trace *trace, const char *d
     struct preparation *means = g_new0(struct preparation, kernels + 1);
     struct launches *counts = g_new0(struct launches, kernels + 1);
     array_each (lane, trace->lanes)
-        if (lane->kind == TRACE_LANE_DRIVER &&
-            g_ascii_strcasecmp(array_at(trace->devices, lane->number).name, device_name) == 0)
+        if (lane->kind == TRACE_LANE_DRIVER && trace_device_is(trace, lane->number, device_name))
             lane_add_up(trace, lane, means, counts);
     for (uint32_t i = 0; i < kernels; i++) {
         means[i].first_ns /= MAX(counts[i].firsts, 1);
