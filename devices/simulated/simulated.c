@@ -56,11 +56,12 @@ static void buffer_hold(struct buffer *buffer, bool writes, int64_t until)
 }
 
 /* NULL if memory ran out. */
-static const struct command *engine_queue(struct engine *engine, int64_t earliest, int64_t ns, void *tag)
+static const struct command *engine_queue(struct engine *engine, int64_t earliest, int64_t idle_ns,
+                                          int64_t ns, void *tag)
 {
     struct command *command = malloc(sizeof *command);
     if (!command) return NULL;
-    int64_t start = later(earliest, engine->oldest ? engine->newest->end : 0);
+    int64_t start = later(earliest, engine->oldest ? engine->newest->end : 0) + idle_ns;
     *command = (struct command){.tag = tag, .start = start, .end = start + ns};
     *(engine->oldest ? &engine->newest->next : &engine->oldest) = command;
     simulated_fleet.busy_until = later(simulated_fleet.busy_until, command->end);
@@ -138,7 +139,7 @@ static int simulated_copy(void *data, const weft_copy *copy, void *tag)
                                   : device->model->latency_ns + (double)bytes / device->model->bandwidth;
     int64_t ready = later(buffer_free_at(copy->from.buffer, false), buffer_free_at(copy->to.buffer, true));
     const struct command *command =
-        engine_queue(&device->engines[engine], later(timeline_now(), ready), llround(ns), tag);
+        engine_queue(&device->engines[engine], later(timeline_now(), ready), 0, llround(ns), tag);
     if (!command) return WEFT_ENOMEM;
     buffer_hold(copy->from.buffer, false, command->end);
     buffer_hold(copy->to.buffer, true, command->end);
@@ -157,11 +158,12 @@ static int simulated_launch(void *data, const weft_launch *launch, void *tag)
 {
     struct device *device = data;
     const weft_argument *end = launch->arguments + launch->count;
-    int64_t ns = simulated_fleet.kernel_ns(launch, device->index);
+    int64_t idle_ns = simulated_fleet.idle_ns ? simulated_fleet.idle_ns(launch, device->index) : 0;
     int64_t ready = timeline_now() + llround(device->model->launch_ns);
     for (const weft_argument *argument = launch->arguments; argument != end; argument++)
         ready = later(ready, buffer_free_at(argument->buffer, argument->writes));
-    const struct command *command = engine_queue(&device->engines[KERNELS], ready, ns, tag);
+    const struct command *command = engine_queue(&device->engines[KERNELS], ready, idle_ns,
+                                                 simulated_fleet.kernel_ns(launch, device->index), tag);
     if (!command) return WEFT_ENOMEM;
     for (const weft_argument *argument = launch->arguments; argument != end; argument++)
         buffer_hold(argument->buffer, argument->writes, command->end);

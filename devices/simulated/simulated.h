@@ -15,8 +15,11 @@ struct simulated_device {
 struct simulated_fleet {
     struct simulated_device devices[32];
     int count;
-    /* How long a kernel runs on that device. It is called at the launch, and may spend the driver's time. */
+    /* How long a kernel runs on that device. */
     int64_t (*kernel_ns)(const weft_launch *launch, int device);
+    /* How long the device idles before the kernel, when it could start. NULL for not at all. It is called at
+     * the launch, and may spend the driver's time. */
+    int64_t (*idle_ns)(const weft_launch *launch, int device);
 
     /* The back end adds to these. */
     uint64_t bytes_moved; /* to and from the host */

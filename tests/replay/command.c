@@ -171,11 +171,11 @@ static int64_t build_at_first(G_GNUC_UNUSED const weft_launch *launch, G_GNUC_UN
 START_TEST(a_driver_takes_its_recorded_time)
 {
     stage_begin("cores = 1\nwake = 0\n[device]\n" FREE_LINK, &traced);
-    simulated_fleet.kernel_ns = build_at_first;
-    for (int i = 0; i < 3; i++) weft_task(&on_device, weft_value(0));
+    simulated_fleet.idle_ns = build_at_first;
+    for (int i = 0; i < 3; i++) weft_task(&on_device, weft_value(5000));
     stage_end();
     replay_on("cores = 1\nwake = 0\n[device]\n" FREE_LINK);
-    assert_ms("ws", 30 + 2 + 2 + 1);
+    assert_ms("ws", 30 + 2 + 2 + 1 + 0.5);
 }
 END_TEST
 

@@ -157,16 +157,23 @@ static void task_run(void *const *arg)
     program.busy_until = timeline_now();
 }
 
+static int64_t task_prepare(const weft_launch *launch, int device)
+{
+    size_t kernel = (size_t)(launch->kernel - program.kernels);
+    const struct preparation *preparation =
+        &program.workload->preparations[workload_device_kind(program.workload, device)][kernel];
+    const struct start_cost *cost =
+        program.built_on[kernel] & WEFT_PLACE_DEVICE(device) ? &preparation->usual : &preparation->first;
+    program.built_on[kernel] |= WEFT_PLACE_DEVICE(device);
+    timeline_spend(cost->driver_ns);
+    return cost->idle_ns;
+}
+
 static int64_t task_launch(const weft_launch *launch, int device)
 {
-    size_t kind = workload_device_kind(program.workload, device),
-           kernel = (size_t)(launch->kernel - program.kernels);
-    const struct preparation *preparation = &program.workload->preparations[kind][kernel];
-    bool first = !(program.built_on[kernel] & WEFT_PLACE_DEVICE(device));
-    program.built_on[kernel] |= WEFT_PLACE_DEVICE(device);
+    const double *times = workload_times(program.workload, weft_arg(launch->arg, 0, uint32_t));
     program.device_tasks++;
-    timeline_spend(first ? preparation->first_ns : preparation->usual_ns);
-    return (int64_t)workload_times(program.workload, weft_arg(launch->arg, 0, uint32_t))[kind];
+    return (int64_t)times[workload_device_kind(program.workload, device)];
 }
 
 /* It only marks a kernel as having a device version. */
@@ -257,6 +264,7 @@ bool program_replay(const struct workload *workload, const struct trial *trial, 
 {
     program_create(workload);
     simulator_start(workload->machine, task_launch);
+    simulated_fleet.idle_ns = task_prepare;
     /* A traced run times every task, and so decides a little differently. All are traced, to be alike. */
     program.failed = weft_init(&(weft_config){.sched = trial->policy, .trace = "/dev/null"}) != 0;
     if (!program.failed) {

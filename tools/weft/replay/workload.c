@@ -205,8 +205,7 @@ struct workload *workload_create(const struct trace *trace, const struct machine
         return NULL;
     }
     for (size_t kind = 1; kind < kinds; kind++)
-        workload->preparations[kind] =
-            preparation_measure(trace, array_at(machine->groups, kind - 1).model.name);
+        workload->preparations[kind] = preparation_measure(trace, &array_at(machine->groups, kind - 1).model);
     workload->critical_ns = critical_path(workload);
     workload->area_ns = area(workload);
     return workload;
