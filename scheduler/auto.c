@@ -52,7 +52,7 @@ static void turn_begin(struct turn *turn, struct auto_state *self, int place, un
     turn->machine = &self->planner.machine;
     turn->place = place;
     turn->idle = in_flight == 0;
-    for (int other = 1; other < board->survey.places; other++)
+    for (int other = 1; other < WEFT_MAX_PLACES; other++)
         turn->free_in[other] = fmax(board->free_at[other] - board->now, 0);
 
     double soonest = INFINITY;
@@ -291,7 +291,7 @@ static bool auto_chains(void *state, weft_job *job, int device, unsigned in_flig
     struct ready *ready =
         planner_device_is_fed(turn.board, turn.place, in_flight) ? NULL : board_admit(turn.board, job);
     /* No place can start it before its predecessors end. */
-    for (int place = 0; place < turn.board->survey.places; place++)
+    for (int place = 0; place < WEFT_MAX_PLACES; place++)
         turn.free_in[place] = fmax(turn.free_in[place], turn.free_in[turn.place]);
     struct offer offer = ready ? offer_to_device(&turn, ready) : (struct offer){0};
     bool chains = offer.merit > fmin(self->forecast.threshold, DEVICE_ONLY / 2);

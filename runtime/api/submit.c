@@ -35,7 +35,7 @@ static bool insert_doomed(struct station *station, const struct request *refused
     if (request.count && failure && graph_consult(station->context, station->submitter, &request))
         task = graph_insert(station->context, station->submitter, &request, &ready);
     if (request.count && !task) failure_break(station->context);
-    if (ready) task_list_append(&station->context->ready, task);
+    if (task && ready) task_list_append(&station->context->ready, task);
     free(outputs);
     return task != NULL;
 }
@@ -147,7 +147,11 @@ static bool enter(struct station *station, struct request *request)
     }
 
     struct task *task = consulted ? graph_insert(context, station->submitter, request, &ready) : NULL;
-    if (unlikely(!task)) failure_break(context);
+    if (unlikely(!task)) {
+        failure_break(context);
+        station_unlock(station);
+        return false;
+    }
     here = here && ready && station_take_seat(station);
     if (ready && !here) ready_push(task, seat);
     bool full = station->submitter->load > engine.window, behind = note_queued(context, cheap && !here);
@@ -157,7 +161,7 @@ static bool enter(struct station *station, struct request *request)
     if (unlikely(request->places != WEFT_PLACE_CPU) && !ready) fleet_wake_busy(request->places);
     if (unlikely(behind)) catch_up(station);
     if (unlikely(full)) await_room(station);
-    return task != NULL;
+    return true;
 }
 
 int submit_recorded(weft_kernel *kernel, const weft_item *items, size_t count, uint16_t flags)

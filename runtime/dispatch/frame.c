@@ -11,6 +11,7 @@ THREAD_LOCAL struct frame *current_frame;
 /* Nothing has been added since it was found ready, so it has no live predecessor. */
 static struct task *adopt(const struct frame *frame, struct context *context, struct submitter *submitter)
 {
+    assert(context);
     struct request request = {.kernel = frame->kernel, .items = frame->items, .count = frame->count};
     request_scan(&request);
     request.places = WEFT_PLACE_CPU;

@@ -68,7 +68,7 @@ struct offload {
     shape_vector missing;
 };
 
-int offload_start(struct offload **offload, int device, int found_as, const weft_device_info *info);
+int offload_start(struct offload **created, int device, int found_as, const weft_device_info *info);
 /* Leaves the struct to be freed. */
 void offload_stop(struct offload *offload);
 

@@ -71,6 +71,7 @@ struct copier {
 /* A part that is not a box in a packed mirror is made of smaller ones that are. */
 static bool copy_part(struct copier *copier, const struct shape *part)
 {
+    assert(part);
     weft_copy copy = {.run = part->run, .rows = part->rows, .planes = part->planes};
     if (mirror_locate(copier->to, part, 1, &copy.to) && mirror_locate(copier->from, part, 1, &copy.from))
         return (copier->status = port_copy(copier->port, copier->batch, &copy)) == 0;

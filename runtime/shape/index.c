@@ -40,6 +40,7 @@ bool index_reserve(struct shape_index *index, size_t more)
     if (2 * count <= index->bucket_count) return true;
 
     size_t bucket_count = (size_t)4 << shift_to_hold(count);
+    assert(bucket_count > 0);
     struct index_entry **buckets = calloc(bucket_count, sizeof(struct index_entry *));
     if (!buckets) return false;
     free(index->buckets);

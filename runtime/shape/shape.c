@@ -132,7 +132,9 @@ static bool split_by_finer(const struct slices *slices, const struct shape *knif
     size_t meets_to = count_below(slices, first_byte, shape_end(knife));
     size_t within_from = count_below(slices, first_byte, knife->base);
     size_t within_to = count_below(slices, last_byte, shape_end(knife));
-    bool periodic = knife->planes == 1 && slices->pitch % shape_slices(knife).pitch == 0;
+    size_t knife_pitch = shape_slices(knife).pitch;
+    assert(knife_pitch > 0);
+    bool periodic = knife->planes == 1 && slices->pitch % knife_pitch == 0;
     if (!periodic || within_from >= within_to) within_from = within_to = meets_to;
     return emit_range(sink, slices, 0, meets_from, false) &&
            split_each(slices, meets_from, within_from, knife, sink) &&
@@ -181,7 +183,10 @@ static bool split_by_windows(const struct shape *shape, const struct slices *kni
 static bool split_by_coarser(const struct shape *shape, const struct shape *knife, struct shape_sink *sink)
 {
     struct slices fine = shape_slices(shape), coarse = shape_slices(knife);
-    size_t per_group = coarse.pitch / fine.pitch, groups = fine.count / per_group;
+    assert(fine.pitch > 0);
+    size_t per_group = coarse.pitch / fine.pitch;
+    assert(per_group > 0);
+    size_t groups = fine.count / per_group;
     if (shape->planes > 1 || coarse.pitch % fine.pitch != 0 || groups < 2)
         return split_by_windows(shape, &coarse, sink);
 

@@ -21,7 +21,9 @@ struct running {
     double ns, until, taken_at;
 };
 
-/* All but the atomics is under the lock. */
+/* All but the atomics is under the lock. Idle workers keep reading those, so they have a line to themselves.
+ */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding)
 struct board {
     _Alignas(QUEUE_CACHE_LINE) atomic_size_t followed; /* ready or running */
     atomic_uint ready_places;                          /* includes those of every ready job */

@@ -31,7 +31,7 @@ bool deque_push(struct deque *deque, weft_job *job)
     size_t head = atomic_load_explicit(&deque->head, memory_order_acquire);
     if (tail - head == deque->capacity && !grow(deque, tail)) return false;
     *slot(deque, tail) = job;
-    __builtin_prefetch(slot(deque, tail + 2 * (QUEUE_CACHE_LINE / sizeof job)), 1);
+    __builtin_prefetch(slot(deque, tail + 2 * (QUEUE_CACHE_LINE / sizeof(weft_job *))), 1);
     atomic_store_explicit(&deque->tail, tail + 1, memory_order_release); /* publishes the job to thieves */
     return true;
 }

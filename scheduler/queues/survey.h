@@ -42,7 +42,7 @@ void survey_free(struct survey *survey);
  * does not. */
 uint32_t survey_add(struct survey *survey, weft_job *job, size_t reserved);
 /* Asks again for the job's estimates. Ranks stay as they are. */
-void survey_refresh(struct survey *survey, uint32_t node, const weft_job *job);
+void survey_refresh(struct survey *survey, uint32_t index, const weft_job *job);
 
 static inline const weft_estimate *survey_estimates(const struct survey *survey, uint32_t node)
 {

@@ -110,7 +110,7 @@ static const char *const learners[] = {"auto", "versioning"};
 
 START_TEST(a_slow_first_sample_does_not_leave_a_device_idle)
 {
-    first_launch_ns = 200 * MS;
+    first_launch_ns = 200L * MS;
     begin(learners[_i], 2, 1, 1);
     for (int step = 0; step < 500; step++) weft_task(&either[2], TIMES(10 * MS, {MS}, 0), UPDATES(0, 0));
     end();
