@@ -68,12 +68,41 @@ uint32_t trace_find_device(const struct trace *trace, const char *name)
     return TRACE_NONE;
 }
 
+static bool transfer_is_on_link(const struct trace *trace, const struct trace_transfer *transfer,
+                                const char *name)
+{
+    return transfer->engine != TRACE_MOVES && trace_device_is(trace, transfer->device, name);
+}
+
+static int time_compare(const void *a, const void *b)
+{
+    return ORDER_OF(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+/* How long a copy waits to start on a free link. It is the median, for some also wait for a kernel. */
+static double link_delay(const struct trace *trace, const char *name)
+{
+    ARRAY(int64_t) delays;
+    array_init(delays);
+    int64_t free_at[WEFT_MAX_DEVICES][TRACE_ENGINES] = {0};
+    array_each (transfer, trace->transfers) {
+        if (!transfer_is_on_link(trace, transfer, name)) continue;
+        int64_t *end = &free_at[transfer->device][transfer->engine];
+        array_push(delays, MAX(transfer->start - MAX(transfer->queued, *end), 0));
+        *end = transfer->end;
+    }
+    array_sort(delays, time_compare);
+    double median = array_count(delays) ? (double)array_at(delays, (array_count(delays) - 1) / 2) : 0;
+    array_free(delays);
+    return median;
+}
+
 /* The least-squares line through the recorded transfers, or through 0 if that line makes no sense. */
 static void link_fit(const struct trace *trace, const char *name, double *bandwidth, double *latency_ns)
 {
     double n = 0, x = 0, y = 0, xx = 0, xy = 0;
     array_each (transfer, trace->transfers) {
-        if (!trace_device_is(trace, transfer->device, name) || transfer->engine == TRACE_MOVES) continue;
+        if (!transfer_is_on_link(trace, transfer, name)) continue;
         double bytes = (double)transfer->bytes, ns = (double)(transfer->end - transfer->start);
         n++;
         x += bytes;
@@ -85,7 +114,7 @@ static void link_fit(const struct trace *trace, const char *name, double *bandwi
     double spread = n * xx - x * x, slope = spread > 1e-6 * x * x ? (n * xy - x * y) / spread : 0;
     if (slope <= 0 || slope > y / x) slope = y / x;
     *bandwidth = 1 / slope;
-    *latency_ns = fmax((y - slope * x) / n, 0);
+    *latency_ns = fmax((y - slope * x) / n, 0) + link_delay(trace, name);
 }
 
 void machine_complete(struct machine *machine, const struct trace *trace)
