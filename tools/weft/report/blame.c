@@ -13,7 +13,7 @@
 
 enum { FEWEST_BINS = 1 << 12, MOST_BINS = 1 << 17, BINS_PER_TASK = 16 };
 /* A longer stretch of the program is more than a submission, and a longer preparation more than a launch. */
-enum { SUBMISSION_NS = 5000, LAUNCH_NS = 5000000 };
+enum { SUBMISSION_NS = 5000, LAUNCH_NS = 5000000, FIRST_LAUNCHES = 4 };
 
 struct idleness {
     double workers, devices;
@@ -36,6 +36,7 @@ struct blamer {
     int64_t busy_workers, busy_devices, actors, programs, transfers;
     struct idleness per_actor, per_program;
     double per_ready, unclaimed;
+    int64_t unclaimed_ns;
     double *last_transfer_cost; /* if that is what ended last */
 };
 
@@ -79,8 +80,8 @@ static void time_pass(struct blamer *blamer, int64_t until)
         total->workers += idle.workers / heads;
         total->devices += idle.devices / heads;
     } else {
-        *(blamer->last_transfer_cost ? blamer->last_transfer_cost : &blamer->unclaimed) +=
-            idle.workers + idle.devices;
+        blamer->unclaimed += idle.workers + idle.devices;
+        blamer->unclaimed_ns += to - from;
     }
 }
 
@@ -216,6 +217,31 @@ static void slice_charge(struct blamer *blamer, const struct sweep_event *event,
     }
 }
 
+/* Some drivers finish building a kernel only when it is first launched. */
+static bool is_first_launch(struct blamer *blamer, const struct sweep_event *event)
+{
+    if (array_at(blamer->trace->lanes, event->lane).kind != TRACE_LANE_DEVICE) return false;
+    uint32_t kernel = step_kernel(blamer->trace, &array_at(blamer->trace->steps, event->slice->what));
+    return array_at(blamer->analysis->kernels, kernel).launches++ < FIRST_LAUNCHES;
+}
+
+/* For the time before this slice in which nothing went on. */
+static void pause_charge(struct blamer *blamer, const struct sweep_event *event)
+{
+    double *transfer = event->slice->activity == TRACE_IN_TRANSFER ? transfer_cost(blamer, event->slice->what)
+                                                                   : blamer->last_transfer_cost;
+    if (is_first_launch(blamer, event) && blamer->unclaimed_ns >= LAUNCH_NS) {
+        blamer->analysis->build_ns += blamer->unclaimed_ns;
+        blamer->analysis->build_cost += blamer->unclaimed;
+    } else if (transfer) {
+        *transfer += blamer->unclaimed;
+    } else {
+        overhead_charge(blamer, event, 0, blamer->unclaimed);
+    }
+    blamer->unclaimed = 0;
+    blamer->unclaimed_ns = 0;
+}
+
 static void event_visit(const struct sweep_event *event, void *data)
 {
     struct blamer *blamer = data;
@@ -241,15 +267,9 @@ static void event_visit(const struct sweep_event *event, void *data)
                      (struct idleness){total.workers - at_start->workers, total.devices - at_start->devices});
     *at_start = total;
     if (activity == TRACE_IN_RUNTIME) return;
+    if (event->starts) pause_charge(blamer, event);
     blamer->last_transfer_cost =
         activity == TRACE_IN_TRANSFER ? transfer_cost(blamer, event->slice->what) : NULL;
-    if (!event->starts) return;
-    if (blamer->last_transfer_cost) {
-        *blamer->last_transfer_cost += blamer->unclaimed;
-    } else {
-        overhead_charge(blamer, event, 0, blamer->unclaimed);
-    }
-    blamer->unclaimed = 0;
 }
 
 void analysis_blame(struct analysis *analysis)
@@ -269,6 +289,5 @@ void analysis_blame(struct analysis *analysis)
     merge_begin(blamer.readied);
     merge_begin(blamer.started);
     trace_sweep(trace, "explaining idle time", event_visit, &blamer);
-    tasks_follow(&blamer, trace->end);
     arrays_free(blamer.lanes.array, blamer.readied.array, blamer.started.array, NULL);
 }

@@ -15,7 +15,7 @@ static double overhead_each(const struct kernel_usage *usage)
 
 static bool is_tiny(const struct kernel_usage *usage)
 {
-    return usage->all.tasks >= FEWEST_TINY_TASKS && usage->all.tasks < 2 * usage->tiny_tasks + 1 &&
+    return usage->all.tasks >= FEWEST_TINY_TASKS && 2 * usage->tiny_tasks >= usage->all.tasks &&
            tally_mean(&usage->all) < 4 * TINY_TASK_NS;
 }
 
@@ -24,37 +24,17 @@ static bool is_dwarfed(const struct kernel_usage *usage)
     return usage->all.tasks >= FEWEST_TINY_TASKS && tally_mean(&usage->all) < overhead_each(usage);
 }
 
-/* All that a kernel of short tasks is charged has that one cause. */
-static void tiny_find(const struct writer *writer)
-{
-    array_each (usage, writer->analysis->kernels) {
-        double cost = 0;
-        for (int charge = 0; charge < CHARGES; charge++) cost += usage->charges[charge];
-        struct finding *finding =
-            is_tiny(usage) || is_dwarfed(usage) ? finding_add(writer, "Tiny tasks", cost) : NULL;
-        if (!finding) continue;
-        finding->claim =
-            SAY("Tasks of %s are %s, which loses %s.", name_of(writer, usage),
-                is_dwarfed(usage) ? "shorter than their overhead" : "too short to share out well",
-                share_of(writer, cost));
-        finding->evidence = SAY("%s of %s take %s each, and %s more to submit, start and trace.",
-                                COUNT(usage->all.tasks, "task"), site_of(writer, usage->site),
-                                TIME(tally_mean(&usage->all)), TIME(overhead_each(usage)));
-        finding->advice =
-            SAY("Give each task more work, for %s or more: larger blocks, or a cut-off in a recursion.",
-                TIME(is_tiny(usage) ? 10 * TINY_TASK_NS : 10 * overhead_each(usage)));
-    }
-}
-
-/* A finding for charges [first, last] of the other kernels, with the one that bears most. */
-static struct finding *charge_find(const struct writer *writer, const char *kind, enum charge first,
-                                   enum charge last, const struct kernel_usage **worst, double *total)
+/* A finding for charges [first, last] of the kernels with short tasks, or of the others, and the kernel that
+ * bears most of them. */
+static struct finding *charges_find(const struct writer *writer, const char *kind, bool of_short,
+                                    enum charge first, enum charge last, const struct kernel_usage **worst,
+                                    double *total)
 {
     double most = 0;
     *total = 0;
     *worst = NULL;
     array_each (usage, writer->analysis->kernels) {
-        if (!usage->all.tasks || is_tiny(usage) || is_dwarfed(usage)) continue;
+        if (!usage->all.tasks || of_short != (is_tiny(usage) || is_dwarfed(usage))) continue;
         double cost = 0;
         for (enum charge charge = first; charge <= last; charge++) cost += usage->charges[charge];
         *total += cost;
@@ -65,11 +45,39 @@ static struct finding *charge_find(const struct writer *writer, const char *kind
     return *worst ? finding_add(writer, kind, *total) : NULL;
 }
 
+static const char *overhead_explain(const struct writer *writer, const struct kernel_usage *usage)
+{
+    return SAY("%s of %s take %s each, and %s more to submit, start and trace.",
+               COUNT(usage->all.tasks, "task"), site_of(writer, usage->site), TIME(tally_mean(&usage->all)),
+               TIME(overhead_each(usage)));
+}
+
+/* All that a kernel of short tasks is charged has that one cause. */
+static void tiny_find(const struct writer *writer)
+{
+    const struct kernel_usage *usage = NULL;
+    double cost;
+    struct finding *finding = charges_find(writer, "Tiny tasks", true, 0, CHARGES - 1, &usage, &cost);
+    if (!finding) return;
+    uint64_t others = 0;
+    array_each (other, writer->analysis->kernels)
+        others += other != usage && (is_tiny(other) || is_dwarfed(other));
+    finding->claim = SAY("Tasks of %s%s are %s, which loses %s.", name_of(writer, usage),
+                         others ? SAY(" and %s", COUNT(others, "other kernel")) : "",
+                         is_dwarfed(usage) ? "shorter than their overhead" : "too short to share out well",
+                         share_of(writer, cost));
+    finding->evidence = overhead_explain(writer, usage);
+    finding->advice =
+        SAY("Give each task more work, for %s or more: larger blocks, or a cut-off in a recursion.",
+            TIME(is_tiny(usage) ? 10 * TINY_TASK_NS : 10 * overhead_each(usage)));
+}
+
 static void chain_find(const struct writer *writer)
 {
     const struct kernel_usage *usage = NULL;
     double cost;
-    struct finding *finding = charge_find(writer, "Serial chain", CHARGE_CHAIN, CHARGE_CHAIN, &usage, &cost);
+    struct finding *finding =
+        charges_find(writer, "Serial chain", false, CHARGE_CHAIN, CHARGE_CHAIN, &usage, &cost);
     if (!finding) return;
     const struct graph *graph = writer->analysis->graph;
     finding->claim = SAY("%s is idle behind the critical path through %s.", share_of(writer, cost),
@@ -81,9 +89,12 @@ static void chain_find(const struct writer *writer)
             TIME(writer->trace->end - writer->trace->start),
             TIME(array_at(graph->critical_by_kernel, usage - &array_at(writer->analysis->kernels, 0))),
             site_of(writer, usage->site));
-    finding->advice = "Split these tasks into independent ones, and declare no more than they touch. If they "
-                      "only accumulate, use "
-                      "weft_reduce. A weft_wait between them also makes a chain.";
+    bool is_held_up = (double)graph->critical_ns < 0.8 * (double)(writer->trace->end - writer->trace->start);
+    finding->advice =
+        is_held_up ? "Let the chain run ahead of other work, with weft_priority or WEFT_SCHED=priority, or "
+                     "shorten it with smaller tasks."
+                   : "Split these tasks into independent ones, and declare no more than they touch. If they "
+                     "only accumulate, use weft_reduce. A weft_wait between them also makes a chain.";
 }
 
 static void imbalance_find(const struct writer *writer)
@@ -91,7 +102,7 @@ static void imbalance_find(const struct writer *writer)
     const struct kernel_usage *usage = NULL;
     double cost;
     struct finding *finding =
-        charge_find(writer, "Imbalance", CHARGE_IMBALANCE, CHARGE_IMBALANCE, &usage, &cost);
+        charges_find(writer, "Imbalance", false, CHARGE_IMBALANCE, CHARGE_IMBALANCE, &usage, &cost);
     if (!finding) return;
     const struct tally *worst = &usage->worst.tally;
     finding->claim =
@@ -111,7 +122,7 @@ static void places_find(const struct writer *writer, bool on_device)
     const struct kernel_usage *usage = NULL;
     double cost;
     enum charge charge = on_device ? CHARGE_DEVICE_ONLY : CHARGE_CPU_ONLY;
-    struct finding *finding = charge_find(writer, "Placement", charge, charge, &usage, &cost);
+    struct finding *finding = charges_find(writer, "Placement", false, charge, charge, &usage, &cost);
     if (!finding) return;
     unsigned versions =
         array_at(writer->trace->kernels, usage - &array_at(writer->analysis->kernels, 0)).processors;
@@ -132,17 +143,18 @@ static void overhead_find(const struct writer *writer)
 {
     const struct kernel_usage *usage = NULL;
     double cost;
-    struct finding *finding = charge_find(writer, "Overhead", CHARGE_OVERHEAD, CHARGE_STARVED, &usage, &cost);
+    struct finding *finding =
+        charges_find(writer, "Overhead", false, CHARGE_OVERHEAD, CHARGE_STARVED, &usage, &cost);
     if (finding) {
         finding->claim = SAY("%s goes to submitting and handing over tasks, most of all those of %s.",
                              share_of(writer, cost), name_of(writer, usage));
-        finding->evidence =
-            SAY("Tasks of %s take %s each, and %s more to submit, start and trace.",
-                site_of(writer, usage->site), TIME(tally_mean(&usage->all)), TIME(overhead_each(usage)));
+        finding->evidence = SAY("%s Other processors idle for %s in all meanwhile.",
+                                overhead_explain(writer, usage), TIME(usage->charges[CHARGE_STARVED]));
         finding->advice =
             "Use fewer, longer tasks. If one thread cannot submit fast enough, submit from inside tasks.";
     }
-    if (!(finding = charge_find(writer, "Late starts", CHARGE_LATE, CHARGE_LATE, &usage, &cost))) return;
+    if (!(finding = charges_find(writer, "Late starts", false, CHARGE_LATE, CHARGE_LATE, &usage, &cost)))
+        return;
     bool commutes = 2 * usage->commuting_tasks > usage->all.tasks;
     finding->claim =
         SAY("%s is idle though tasks of %s are ready.", share_of(writer, cost), name_of(writer, usage));
@@ -218,7 +230,7 @@ static void transfers_find(const struct writer *writer)
     if (finding) crossings_explain(writer, finding, worst, &repeated);
     if (!(finding = finding_add(writer, "Transfers", once.cost))) return;
     finding->claim = SAY("%s is idle while data moves.", share_of(writer, once.cost));
-    finding->evidence = SAY("Data that crosses only once or twice each way moves %s in %s.",
+    finding->evidence = SAY("These are bytes that cross only once or twice: %s, whose copies take %s.",
                             BYTES(once.bytes), TIME(once.ns));
     finding->advice = "Use more, smaller tasks, so that one's transfers overlap another's kernel, and "
                       "weft_out for bytes that a task does not read.";
@@ -232,7 +244,8 @@ static void build_find(const struct writer *writer)
                          share_of(writer, writer->analysis->build_cost));
     finding->evidence = SAY("Opening devices, building kernels and slow .enqueue calls take %s.",
                             TIME(writer->analysis->build_ns));
-    finding->advice = "This does not grow with the problem, and built kernels are cached. Trace a second "
+    finding->advice = "This comes last since it does not grow with the problem, and built kernels are "
+                      "cached. Trace a second "
                       "run, or a larger one.";
 }
 

@@ -152,7 +152,7 @@ void timeline_pack(json_t *data, const struct analysis *analysis)
     struct trace_lane critical = critical_lane(analysis);
     uint64_t slices = array_count(critical.slices);
     array_each (lane, trace->lanes) slices += array_count(lane->slices);
-    int64_t finest = 1 + (trace->end - trace->start) / MOST_BOXES * (array_count(trace->lanes) + 1);
+    int64_t finest = 1 + (trace->end - trace->start) / MOST_BOXES / 2 * (array_count(trace->lanes) + 1);
     json_t *lanes;
     for (packer.resolution = slices > MOST_BOXES ? finest : 0; !(lanes = lanes_pack(&packer, &critical));)
         packer.resolution = MAX(2 * packer.resolution, finest);
