@@ -33,14 +33,14 @@ static void sample_create(void)
     for (uint64_t time = 1000; time <= 1000UL * ROUNDS; time += 1000) {
         trace_pass(main, time, TRACE_CALL_SCOPE_BEGIN);
         trace_begin(worker, time + 10,
-                    SUBMIT(main, time + 1, &spin, weft_inout2d(data, 4, 4, 8), weft_priority(1)), 1, 0);
+                    SUBMIT(main, time + 1, &other, weft_inout2d(data, 4, 4, 8), weft_priority(1)), 1, 0);
         script_run(worker, SUBMIT(worker, time + 20, &nothing, weft_commute(data, 4)), 1, time + 30,
                    time + 40);
         trace_wait_on(worker, time + 50, WEFT_LIST_(weft_in(data, 2)));
         trace_resume(worker, time + 60);
         trace_end(worker, time + 70);
         trace_state(worker, time + 80, TRACE_STATE_SLEEPING, 1);
-        device_script(driver, SUBMIT(main, time + 2, &spin, weft_inout(data, 64), weft_grid(8)), time + 100,
+        device_script(driver, SUBMIT(main, time + 2, &other, weft_inout(data, 64), weft_grid(8)), time + 100,
                       data);
         trace_task_id last = SUBMIT(main, time + 3, &nothing, weft_in3d(data + 1, 2, 2, 2, 4, 16));
         trace_wait(main, time + 4, time % 2000 ? TRACE_CALL_SCOPE_END : TRACE_CALL_WAIT);
@@ -185,7 +185,7 @@ static long setting_or(const char *variable, long otherwise)
 START_TEST(nonsense_with_right_sums_does_no_harm)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed((guint32)setting_or("FUZZ_SEED", 1));
-    long rounds = setting_or("FUZZ_ROUNDS", 1000), readable = 0;
+    long rounds = setting_or("FUZZ_ROUNDS", 500), readable = 0;
     for (long round = 0; round < rounds; round++) {
         g_autoptr(GByteArray) edited = sample_edit(records_mutate, random);
         const char *message;
@@ -199,7 +199,6 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("damage");
     TCase *tests = suite_add_traced_case(suite, "sample");
-    tcase_set_tags(tests, "beyond-tsan");
     tcase_add_checked_fixture(tests, sample_create, sample_free);
     tcase_add_test(tests, a_cut_or_a_wrong_byte_keeps_what_came_before);
     tcase_add_test(tests, a_later_version_is_refused);

@@ -104,12 +104,12 @@ static struct trace *load_of_process(pid_t pid)
 
 START_TEST(a_file_in_use_is_left_alone)
 {
-    int other = open(TRACE_FILE, O_WRONLY | O_CREAT, 0600);
-    ck_assert(write(other, "busy", 4) == 4 && flock(other, LOCK_EX) == 0);
+    int holder = open(TRACE_FILE, O_WRONLY | O_CREAT, 0600);
+    ck_assert(write(holder, "busy", 4) == 4 && flock(holder, LOCK_EX) == 0);
     count_to(5);
     assert_ok(weft_shutdown());
     ck_assert_uint_eq(load_of_process(getpid())->task_count, 5);
-    ck_assert_int_eq(lseek(other, 0, SEEK_END), 4);
+    ck_assert_int_eq(lseek(holder, 0, SEEK_END), 4);
 }
 END_TEST
 

@@ -33,9 +33,9 @@ static void expect_only(const char *kind, double share, const char *fragment)
 /* Two tasks of 10 ms and as long as `second`, one on each worker from `start`. */
 static void pair_run(uint64_t start, uint64_t second)
 {
-    script_run(worker, SUBMIT(main_thread, start, &spin, weft_out(cells, 1)), 1, start, start + 10 * MS);
+    script_run(worker, SUBMIT(main_thread, start, &other, weft_out(cells, 1)), 1, start, start + 10 * MS);
     trace_state(worker, start + 10 * MS, TRACE_STATE_SEARCHING, 1);
-    trace_task_id task = SUBMIT(main_thread, start, &spin, weft_out(cells + 1, 1));
+    trace_task_id task = SUBMIT(main_thread, start, &other, weft_out(cells + 1, 1));
     trace_wait(main_thread, start, TRACE_CALL_WAIT);
     script_run(main_thread, task, 0, start, start + second);
     trace_resume(main_thread, start + second);
@@ -59,14 +59,14 @@ START_TEST(serial_code_costs_the_other_workers)
 {
     pair_run(0, 10 * MS);
     pair_run(40 * MS, 10 * MS);
-    expect_only("Serial code", 30.0 / 100, "30.0 ms, comes before spin");
+    expect_only("Serial code", 30.0 / 100, "30.0 ms, comes before other");
 }
 END_TEST
 
 START_TEST(a_chain_costs_the_other_workers)
 {
     for (uint64_t i = 0; i < 4; i++)
-        script_run(worker, SUBMIT(main_thread, 0, &spin, weft_inout(cells, 1)), 1, i * 10 * MS,
+        script_run(worker, SUBMIT(main_thread, 0, &other, weft_inout(cells, 1)), 1, i * 10 * MS,
                    (i + 1) * 10 * MS);
     trace_wait(main_thread, 0, TRACE_CALL_WAIT);
     trace_state(main_thread, 0, TRACE_STATE_SLEEPING, 0);
@@ -91,9 +91,9 @@ END_TEST
 
 START_TEST(a_devices_own_times_win_over_when_it_was_noticed)
 {
-    trace_launch(worker, 100, SUBMIT(main_thread, 0, &spin, weft_out(cells, 1)), 0, 0, 1, 2);
+    trace_launch(worker, 100, SUBMIT(main_thread, 0, &other, weft_out(cells, 1)), 0, 0, 1, 2);
     trace_done(worker, 1000, 0, 1, TRACE_KERNELS, 50, 300);
-    const struct trace_step *task = task_named(script_finish(), "spin", 0);
+    const struct trace_step *task = task_named(script_finish(), "other", 0);
     ck_assert(task->start == 650 && task->end == 700 && task->version == 2);
 }
 END_TEST
@@ -102,7 +102,6 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("findings");
     TCase *tests = suite_add_traced_case(suite, "scripted");
-    tcase_set_tags(tests, "beyond-tsan");
     tcase_add_checked_fixture(tests, two_workers, NULL);
     tcase_add_test(tests, a_busy_run_has_no_finding);
     tcase_add_test(tests, imbalance_costs_the_tail);

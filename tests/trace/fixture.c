@@ -1,6 +1,5 @@
 #include "fixture.h"
 
-#include "runtime/base/clock.h"
 #include <glib/gstdio.h>
 #include <unistd.h>
 
@@ -9,13 +8,7 @@ static void nothing_cpu(void *const *arg)
     (void)arg;
 }
 
-static void spin_cpu(void *const *arg)
-{
-    for (uint64_t end = clock_system_ns() + (uint64_t)weft_arg(arg, 0, int); clock_system_ns() < end;)
-        continue;
-}
-
-weft_kernel nothing = {.name = "nothing", .cpu = nothing_cpu}, spin = {.name = "spin", .cpu = spin_cpu};
+weft_kernel nothing = {.name = "nothing", .cpu = nothing_cpu}, other = {.name = "other", .cpu = nothing_cpu};
 
 static char *folder;
 static struct trace *loaded;

@@ -8,9 +8,7 @@
 
 #define TRACE_FILE "run.trace"
 
-extern weft_kernel nothing;
-/* Keeps its worker for as many ns as its first argument says. */
-extern weft_kernel spin;
+extern weft_kernel nothing, other;
 
 TCase *suite_add_traced_case(Suite *suite, const char *name);
 

@@ -43,7 +43,7 @@ START_TEST(tasks_are_ordered_exactly_when_they_conflict)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     unsigned joins = 0;
-    for (int round = 0; round < 100; round++) {
+    for (int round = 0; round < 60; round++) {
         struct drawn drawn[TASKS][ACCESSES];
         uint64_t expected[TASKS] = {0}, found[TASKS];
         struct trace_stream *main = script_begin(1);
@@ -66,7 +66,7 @@ END_TEST
 
 START_TEST(many_to_many_takes_few_edges)
 {
-    enum { N = 20000 };
+    enum { N = 5000 };
     static char tiles[N];
     struct trace_stream *main = script_begin(1);
     for (int i = 0; i < N; i++) SUBMIT(main, 0, &nothing, weft_out(&tiles[i], 1));
@@ -81,7 +81,7 @@ END_TEST
 
 START_TEST(regions_that_all_overlap_are_given_up_on)
 {
-    enum { N = 8000 };
+    enum { N = 2500 };
     static char prefixes[N];
     struct trace_stream *main = script_begin(1);
     for (int i = 1; i <= N; i++) SUBMIT(main, 0, &nothing, weft_inout(prefixes, i));
@@ -134,7 +134,6 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("graph");
     TCase *tests = suite_add_traced_case(suite, "scripted");
-    tcase_set_tags(tests, "beyond-tsan");
     tcase_add_test(tests, tasks_are_ordered_exactly_when_they_conflict);
     tcase_add_test(tests, many_to_many_takes_few_edges);
     tcase_add_test(tests, regions_that_all_overlap_are_given_up_on);

@@ -9,7 +9,12 @@ trace_fixture = declare_dependency(
   include_directories: '../support',
   dependencies: [check, trace_reader])
 
-foreach name : ['contents', 'files', 'graph'] + (have_report ? ['findings', 'damage'] : [])
+trace_tests = ['contents', 'files']
+if get_option('b_sanitize') != 'thread' # the rest have one thread
+  trace_tests += ['graph'] + (have_report ? ['findings', 'damage'] : [])
+endif
+
+foreach name : trace_tests
   test('trace-' + name,
     executable('trace-' + name, name + '.c',
       dependencies: [trace_fixture, have_report ? [weft_report, weft_export] : []]),

@@ -30,7 +30,7 @@ struct cohort {
 
 struct kernel_usage {
     struct tally all;
-    uint64_t tiny_tasks, commuting_tasks, launches;
+    uint64_t tiny_tasks, commuting_tasks;
     double charges[CHARGES];
     struct cohort worst; /* the one whose imbalance cost most in one go */
     double worst_cost;

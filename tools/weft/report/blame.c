@@ -13,7 +13,7 @@
 
 enum { FEWEST_BINS = 1 << 12, MOST_BINS = 1 << 17, BINS_PER_TASK = 16 };
 /* A longer stretch of the program is more than a submission, and a longer preparation more than a launch. */
-enum { SUBMISSION_NS = 5000, LAUNCH_NS = 5000000, FIRST_LAUNCHES = 4 };
+enum { SUBMISSION_NS = 5000, LAUNCH_NS = 5000000, STALL_NS = 15000000 };
 
 struct idleness {
     double workers, devices;
@@ -217,20 +217,14 @@ static void slice_charge(struct blamer *blamer, const struct sweep_event *event,
     }
 }
 
-/* Some drivers finish building a kernel only when it is first launched. */
-static bool is_first_launch(struct blamer *blamer, const struct sweep_event *event)
-{
-    if (array_at(blamer->trace->lanes, event->lane).kind != TRACE_LANE_DEVICE) return false;
-    uint32_t kernel = step_kernel(blamer->trace, &array_at(blamer->trace->steps, event->slice->what));
-    return array_at(blamer->analysis->kernels, kernel).launches++ < FIRST_LAUNCHES;
-}
-
-/* For the time before this slice in which nothing went on. */
+/* For the time before this slice in which nothing went on. Some drivers finish building a kernel only when it
+ * is launched, and again for another grid. */
 static void pause_charge(struct blamer *blamer, const struct sweep_event *event)
 {
     double *transfer = event->slice->activity == TRACE_IN_TRANSFER ? transfer_cost(blamer, event->slice->what)
                                                                    : blamer->last_transfer_cost;
-    if (is_first_launch(blamer, event) && blamer->unclaimed_ns >= LAUNCH_NS) {
+    if (array_at(blamer->trace->lanes, event->lane).kind >= TRACE_LANE_DEVICE &&
+        blamer->unclaimed_ns >= STALL_NS) {
         blamer->analysis->build_ns += blamer->unclaimed_ns;
         blamer->analysis->build_cost += blamer->unclaimed;
     } else if (transfer) {

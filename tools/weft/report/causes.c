@@ -242,8 +242,9 @@ static void build_find(const struct writer *writer)
     if (!finding) return;
     finding->claim = SAY("%s is idle while devices start and kernels are built.",
                          share_of(writer, writer->analysis->build_cost));
-    finding->evidence = SAY("Opening devices, building kernels and slow .enqueue calls take %s.",
-                            TIME(writer->analysis->build_ns));
+    finding->evidence =
+        SAY("Opening devices, building kernels, slow .enqueue calls and stalls in the driver take %s.",
+            TIME(writer->analysis->build_ns));
     finding->advice = "This comes last since it does not grow with the problem, and built kernels are "
                       "cached. Trace a second "
                       "run, or a larger one.";

@@ -8,7 +8,7 @@
 enum role { READER, WRITER, COMMUTER, REDUCER, ROLES };
 enum { JOIN_ABOVE = 8 };
 /* Regions that all overlap would cost the square of their number, so each access earns a bounded effort. */
-enum { FIRST_CREDIT = 1 << 24, CREDIT_PER_ACCESS = 64 };
+enum { FIRST_CREDIT = 1 << 21, CREDIT_PER_ACCESS = 64 };
 
 /* A list of nodes, as 1 + the index of its first link. */
 typedef uint32_t list;

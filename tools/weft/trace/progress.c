@@ -14,7 +14,7 @@ void progress_show(const char *stage, size_t done, size_t total)
 {
     gint64 now = g_get_monotonic_time();
     if (!next_at) next_at = now + FIRST_AFTER_US;
-    if (now < next_at) return;
+    if (now < next_at || done == 0) return;
     line_is_open = isatty(STDERR_FILENO);
     next_at = now + (line_is_open ? TERMINAL_EVERY_US : LOG_EVERY_US);
     fprintf(stderr, "%sweft: %s, %zu%%%s", line_is_open ? "\r\033[K" : "", stage, 100 * done / MAX(total, 1),

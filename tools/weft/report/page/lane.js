@@ -91,11 +91,14 @@ class Lane {
      */
     drawColumn(painter, x, first, last, from, to) {
         const before = this.workedUntil(first, from), work = this.workedUntil(last, to) - before;
-        const height = this.height * work / (to - from) / painter.samples;
-        for (let sample = 0; sample < painter.samples && work > 0; sample++) {
-            const at = before + work * (sample + 0.5) / painter.samples;
+        const height = work > 0 ? Math.max(1, this.height * work / (to - from)) : 0;
+        for (let sample = 1, drawn = 0; sample <= painter.samples; sample++) {
+            const reach = Math.round(height * sample / painter.samples);
+            if (reach === drawn) continue;
+            const at = before + work * (sample - 0.5) / painter.samples;
             const i = firstAbove(this.worked, at, first, Math.min(last, this.count - 1));
-            painter.fill(this.label(i), x, this.top + this.height - height * (sample + 1), 1, height);
+            painter.fill(this.label(i), x, this.top + this.height - reach, 1, reach - drawn);
+            drawn = reach;
         }
     }
 
