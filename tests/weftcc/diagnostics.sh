@@ -23,7 +23,7 @@ case_matches() { # FILE
         }
         NR == FNR { next }
         /^cases:[0-9]+:[0-9]+: / { sub(/:[0-9]+: /, ": ") }
-        /(error|warning): / {
+        /^[^ ].*(error|warning): / {
             key = $1 " " $2
             if (key in wanted && index($0, wanted[key])) delete wanted[key]
             else wrong = wrong "unexpected: " $0 "\n"

@@ -90,3 +90,7 @@ bench_careless = executable('careless', 'tests/careless.c', dependencies: bench_
 test('quick', bench_driver, args: '--quick', suite: 'bench', is_parallel: false, timeout: 300)
 test('dropped dependence', find_program('tests/dropped_dependence.sh'),
   args: [bench_driver, bench_careless], suite: 'bench', timeout: 120)
+
+if not is_disabler(weftcc)
+  subdir('annotated')
+endif

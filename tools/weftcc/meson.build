@@ -41,7 +41,7 @@ weftcc_parts = declare_dependency(
   dependencies: [glib, libclang, libm],
   link_with: static_library('weftcc', weftcc_prelude, 'translate.c',
     'text/pool.c', 'text/source.c', 'text/token.c',
-    'syntax/clause.c', 'syntax/node.c', 'syntax/probe.c', 'syntax/tree.c', 'syntax/type.c',
+    'syntax/clause.c', 'syntax/mask.c', 'syntax/node.c', 'syntax/probe.c', 'syntax/tree.c', 'syntax/type.c',
     'model/layout.c', 'model/nest.c', 'model/place.c', 'model/program.c', 'model/reducer.c', 'model/section.c',
     'model/spelling.c', 'model/task.c', 'model/use.c',
     'check/body.c', 'check/flow.c', 'check/jump.c', 'check/pending.c', 'check/race.c',

@@ -2,6 +2,7 @@
 
 #include "check/check.h"
 #include "host/host.h"
+#include "syntax/mask.h"
 
 #define PRELUDE_NAME "<weftcc>"
 
@@ -23,9 +24,12 @@ static void prelude_insert(host *h)
         if (!lines[i].is_marker && file_is_in_prelude(lines[i].file))
             source_edit(s, lines[i].offset, lines[i + 1].offset - 1, "");
 
+    GString *text = g_string_append(text_new(), (const char *)prelude);
+    if (!h->optimises) g_string_replace(text, "always_inline, ", "", 0);
+
     /* GCC wants the file's name, and then its folder, on the first two lines. */
     size_t top = lines[s->lines->len > 2 && strstr(lines[2].file, "//") ? 2 : 1].offset;
-    source_edit(s, top, top, format("# 1 \"" PRELUDE_NAME "\" 3\n%s%s", (const char *)prelude, h->head->str));
+    source_edit(s, top, top, format("# 1 \"" PRELUDE_NAME "\" 3\n%s%s", text->str, h->head->str));
 }
 
 /* Exit does not wait for tasks, and the sequential program would have run them. */
@@ -112,9 +116,11 @@ translation translate(const char *preprocessed, const list *flags, preprocess_fu
     host h = {
         .source = s, .tail = text_new(), .head = text_new(), .defined = table_new(), .files = list_new()};
     h.kernels = pool_keep(g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
+    h.optimises = strstr(preprocessed, "\n#define __OPTIMIZE__ ");
     translation result = {.files = h.files, .from_gcc = !strstr(preprocessed, "\n#define __clang__ ")};
 
-    tree *t = s->errors ? NULL : tree_parse(s, flags, result.from_gcc);
+    tree *t =
+        s->errors ? NULL : tree_parse(s, source_mask(s, directives, result.from_gcc), flags, result.from_gcc);
     if (!t && !s->errors) source_report(s, s->size, true, "libclang could not read this file");
     if (t) {
         result.may_be_invalid = tree_has_user_complaint(t);

@@ -11,13 +11,6 @@ static bool type_is_self_guarded(CXType type)
            strstr(name, "pthread_") || among(name, "sem_t mtx_t cnd_t atomic_flag");
 }
 
-static bool use_is_atomic(const use *u)
-{
-    const node *call = u->node->parent;
-    const char *name = call && call->kind == CXCursor_CallExpr ? node_text(node_child(call, 0)) : "";
-    return g_str_has_prefix(name, "__atomic_") || g_str_has_prefix(name, "__sync_");
-}
-
 static bool place_is_written_by_a_task(const program *p, const place *at)
 {
     EACH (task, t, p->tasks) {
@@ -107,7 +100,10 @@ static void use_check(const program *p, const task *t, const version *ver, const
         (u->writes ? node_error : node_warning)(u->node, "the task %s '%s', which is %s",
                                                 u->writes ? "writes to" : "may write to", use_text(u),
                                                 read_only);
-    if (!read_only && !type_is_self_guarded(u->type) && !use_is_atomic(u)) uncovered_report(p, t, u);
+    const parameter *passed = task_parameter(t, v);
+    bool is_copy = passed && passed->passing != PASS_ADDRESS && !place_pointers(u->place);
+    if (!read_only && (is_copy || !(type_is_self_guarded(u->type) || u->is_atomic)))
+        uncovered_report(p, t, u);
 }
 
 /* With no body to look at, a pointer is taken to be used. */

@@ -30,8 +30,7 @@ static enum waiting call_waits(program *p, const node *call, unsigned depth)
     if (among(name, "weft_wait weft_wait_on_items weft_scope_end weft_shutdown weft_release_item"))
         return WAITS;
     if (!*name || depth == DEEPEST_CALL) return WAITS_PERHAPS;
-    if (call_task(p, call) || g_str_has_prefix(name, "weft_") || g_str_has_prefix(name, "__") ||
-        source_line_at(p->tree->source, cursor_offset(clang_getCanonicalCursor(callee)))->in_system_header)
+    if (call_task(p, call) || g_str_has_prefix(name, "weft_") || tree_is_library(p->tree, callee))
         return WAITS_NEVER;
 
     enum waiting waits = GPOINTER_TO_INT(g_hash_table_lookup(p->waiters, name));

@@ -6,7 +6,9 @@
 
 #include <stdio.h>
 
-#define RUNNING_MARK "WEFTCC_RUNNING"
+/* One weftcc may run another, as when CC=weftcc builds Weft. Each adds a character to this variable. */
+#define DEPTH_MARK "WEFTCC_DEPTH"
+enum { DEEPEST_RUN = 3 };
 
 static const char usage[] =
     "usage: weftcc [OPTION...] FILE...\n"
@@ -160,11 +162,13 @@ static int source_translate(driver *d, argument *source)
 static void libraries_add(const driver *d, list *words)
 {
     WORDS_ADD(words, "-L", d->library_folder);
-    if (command_has(d->command, "-static -static-pie"))
+    if (command_has(d->command, "-static -static-pie")) {
         WORDS_ADD(words, "-lweft", "-lOpenCL", "-lhwloc", "-lnuma", "-lm", "-pthread");
-    else
-        WORDS_ADD(words, "-Xlinker", "-rpath", "-Xlinker", d->library_folder, "-Wl,--push-state,--as-needed",
-                  "-lweft", "-Wl,--pop-state");
+        return;
+    }
+    WORDS_ADD(words, "-Wl,--push-state,--as-needed", "-lweft", "-Wl,--pop-state");
+    if (!g_str_has_prefix(d->library_folder, "/usr/lib"))
+        WORDS_ADD(words, "-Xlinker", "-rpath", "-Xlinker", d->library_folder);
 }
 
 static int compiler_run(const driver *d)
@@ -187,13 +191,14 @@ static int compiler_run(const driver *d)
 static int driver_run(char **words)
 {
     const char *error = "the real compiler is weftcc itself; name GCC or Clang in WEFTCC_CC";
-    driver d = {.command = g_getenv(RUNNING_MARK) ? NULL : command_parse(words, &error)};
+    const char *depth = g_getenv(DEPTH_MARK);
+    driver d = {.command = depth && strlen(depth) >= DEEPEST_RUN ? NULL : command_parse(words, &error)};
     if (!d.command) {
         fprintf(stderr, "weftcc: error: %s\n", error);
         return 1;
     }
     if (d.command->asks_for_help) return fputs(usage, stdout) == EOF;
-    g_setenv(RUNNING_MARK, "1", true);
+    g_setenv(DEPTH_MARK, format("%s+", depth ? depth : ""), true);
     folders_find(&d);
     int status = 0;
     EACH (argument, a, d.command->arguments) {

@@ -23,11 +23,11 @@ static const declaration *declaration_first(const host *h, const task *t)
     return tree_declaration_at(h->program->tree, cursor_offset(t->cursor));
 }
 
-static const char *submitter_head(const task *t, const char *parameters)
+static const char *submitter_head(const host *h, const task *t, const char *parameters)
 {
-    return format("static __inline__ __attribute__((always_inline, unused)) void\nweft_submit_%s(const char "
+    return format("static __inline__ __attribute__((%sunused)) void\nweft_submit_%s(const char "
                   "*weft_file, long weft_line%s%s)",
-                  t->name, *parameters ? ", " : "", parameters);
+                  h->optimises ? "always_inline, " : "", t->name, *parameters ? ", " : "", parameters);
 }
 
 static const char *entry_head(const task *t, const char *parameters, bool is_exported)
@@ -45,7 +45,7 @@ static void declarations_insert(host *h, const task *t, bool is_exported)
     const declaration *first = declaration_first(h, t);
     const char *parameters = t->parameters->len ? parameters_at(h, cursor_offset(first->cursor)) : "";
     GString *code = text_new();
-    text_add(code, "%s;\n%s", submitter_head(t, parameters), entry_head(t, parameters, is_exported));
+    text_add(code, "%s;\n%s", submitter_head(h, t, parameters), entry_head(t, parameters, is_exported));
     if (is_exported)
         text_add(code, " __asm__(\"%1$s\");\nvoid %1$s(%2$s) __asm__(\"weft_body_%1$s\")", t->name,
                  *parameters ? parameters : "void");
@@ -68,7 +68,7 @@ void function_task_write(host *h, const task *t)
     const char *submission =
         submission_write(h, t, "weft_file, weft_line", format("%s(%s)", t->name, arguments));
     const char *code =
-        format("%s\n{\n%s}\n%s\n{\n    weft_submit_%s(%s%s%s);\n}", submitter_head(t, parameters),
+        format("%s\n{\n%s}\n%s\n{\n    weft_submit_%s(%s%s%s);\n}", submitter_head(h, t, parameters),
                text_indent(submission), entry_head(t, parameters, is_exported), t->name,
                site_of(h, t->directive->begin), names->len ? ", " : "", arguments);
     g_string_append(h->tail, source_generated(h->source, t->directive->begin, code));

@@ -11,6 +11,7 @@ typedef struct host {
     GString *head;       /* goes before it */
     GHashTable *kernels; /* version to generated kernel */
     GHashTable *defined; /* names of the reducers so far */
+    bool optimises;      /* the compiler does, so inlining pays */
     list *files;         /* the OpenCL files that were read */
 } host;
 

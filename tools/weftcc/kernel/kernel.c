@@ -8,7 +8,7 @@
 #include "model/use.h"
 #include "text/token.h"
 
-enum { LONGEST_CHAIN = 8, LIGHT_ITERATIONS_AN_ITEM = 16 };
+enum { LONGEST_CHAIN = 8, LIGHT_ITERATIONS_AN_ITEM = 64 };
 
 static const char sharing[] =
     "/* A CPU runs the items of a group one after another, so there one item takes the group's whole share. "

@@ -1,5 +1,7 @@
 #include "model/use.h"
 
+#include "text/token.h"
+
 enum { MOST_SUMMARISED_USES = 200, LONGEST_SUMMARISED_PLACE = 12, DEEPEST_CALL = 64 };
 
 typedef struct summary {
@@ -113,10 +115,7 @@ static void call_add(list *uses, program *p, const node *call, aliasing aliases)
         }
     } else {
         bool is_weft = g_str_has_prefix(name, "weft_");
-        bool is_library = *name && !is_weft &&
-                          (g_str_has_prefix(name, "__") ||
-                           source_line_at(p->tree->source, cursor_offset(clang_getCanonicalCursor(callee)))
-                               ->in_system_header);
+        bool is_library = tree_is_library(p->tree, callee);
         int declared = clang_getNumArgTypes(clang_getCursorType(callee));
         EACH (node, argument, call->children) {
             bool is_variadic = (int)INDEX(argument) > declared && !strstr(name, "scanf");
@@ -126,6 +125,25 @@ static void call_add(list *uses, program *p, const node *call, aliasing aliases)
             if (INDEX(argument)) pointer_add(uses, argument, u, aliases);
         }
     }
+}
+
+/* Clang makes calls of some of these, and expressions of their own kind of the others. */
+static bool node_is_atomic_operation(const node *n)
+{
+    const char *text = n->tree->source->text + n->begin;
+    bool has_arguments =
+        n->kind == CXCursor_CallExpr || (n->kind == CXCursor_UnexposedExpr && node_child(n, 1));
+    return has_arguments && *text == '_' &&
+           (!strncmp(text, "__atomic_", strlen("__atomic_")) ||
+            !strncmp(text, "__sync_", strlen("__sync_")) ||
+            !strncmp(text, "__c11_atomic_", strlen("__c11_atomic_")));
+}
+
+static void atomic_add(list *uses, const node *n, aliasing aliases)
+{
+    const node *object = node_child(n, n->kind == CXCursor_CallExpr);
+    bool loads = strstr(token_text(token_read(n->tree->source->text + n->begin)), "load");
+    if (object) pointer_add(uses, object, (use){.writes = !loads, .is_atomic = true}, aliases);
 }
 
 static bool node_is_access(const node *n)
@@ -158,7 +176,10 @@ void uses_add(list *uses, program *p, const node *n, aliasing aliases)
 {
     if (n->directive && n->directive->task) sections_add(uses, n->directive->task, NULL, aliases);
     if (!clang_isExpression(n->kind)) return;
-    if (n->kind == CXCursor_CallExpr) call_add(uses, p, n, aliases);
+    if (node_is_atomic_operation(n))
+        atomic_add(uses, n, aliases);
+    else if (n->kind == CXCursor_CallExpr)
+        call_add(uses, p, n, aliases);
     if (node_escapes(n)) pointer_add(uses, n, (use){.is_unseen = true}, aliases);
     if (node_is_access(n))
         use_add(

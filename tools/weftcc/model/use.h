@@ -10,8 +10,9 @@ typedef struct use {
     const char *text; /* for messages, if the node's own will not do */
     CXType type;      /* of what is used */
     bool writes;
-    bool may_write;    /* it goes to a function that does not promise to leave it alone */
-    bool is_unseen;    /* it goes to code that might submit tasks on it, or not touch it at all */
+    bool may_write; /* it goes to a function that does not promise to leave it alone */
+    bool is_unseen; /* it goes to code that might submit tasks on it, or not touch it at all */
+    bool is_atomic;
     bool is_by_task;   /* a task that the code submits declares it */
     bool is_by_callee; /* a function that the code calls names the variable */
 } use;

@@ -127,6 +127,7 @@ static gen_pointer *pointer_update(gen_scope *s, const node *n)
     if (same(spelling, "=")) {
         p->text = format("(%s = %s)", p->text, gen_pointer_assign(s, p, value));
     } else if (n->kind == CXCursor_UnaryOperator) {
+        if (p->row_length == 1) gen_row_check(s, p, n);
         if (p->strides->len)
             return pointer_refuse(n, format("'%s' on a pointer to an array; use += or -=", spelling));
         p->text = target->begin > n->begin ? format("(%s%s)", spelling, p->text)

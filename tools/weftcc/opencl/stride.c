@@ -42,7 +42,7 @@ static bool offset_stays_in_row(gen_scope *s, const gen_pointer *p, const node *
 static bool variable_stays_in_row(gen_scope *s, const gen_pointer *p, const variable *v, unsigned depth)
 {
     if (g_ptr_array_find(s->short_parameters, v, NULL)) return !variable_changes_in(v, s->region);
-    if (v->is_parameter || v->is_static || depth == LONGEST_CHAIN) return false;
+    if (p->row_length == 1 || v->is_parameter || v->is_static || depth == LONGEST_CHAIN) return false;
     bool counts = false;
     EACH (node, n, v->references) {
         const node *change = node_holds(s->region, n->begin) ? node_assignment(n) : NULL;
@@ -79,7 +79,12 @@ bool gen_offset_is_short(gen_scope *s, const gen_pointer *p, const node *n)
 
 void gen_row_check(gen_scope *s, const gen_pointer *p, const node *by)
 {
-    if (by && p->in_tile && p->is_detached && !offset_stays_in_row(s, p, by, 0))
+    if (!by || !p->in_tile || !p->is_detached || offset_stays_in_row(s, p, by, 0)) return;
+    if (p->row_length == 1)
+        node_error(
+            by,
+            "this pointer is to one element of an array with several sections, which a device keeps apart");
+    else
         node_error(by,
                    "the offset '%s' may leave a row of a tile, whose rows a device may move closer together; "
                    "keep a pointer to the array, and write a[i][j]",
@@ -162,6 +167,12 @@ gen_pointer *gen_pointer_index(gen_scope *s, const gen_pointer *p, const node *i
     list_add(further->subscripts, text);
     if (further->subscripts->len < p->choice_depth) return further;
     const node *user = node_user(at);
-    if (node_is_unary(user, "&") && type_kind(at->type) != CXType_Record) gen_pointer_flatten(s, p, at);
-    return pointer_descend(choice_make(further), "0");
+    gen_pointer *chosen = pointer_descend(choice_make(further), "0");
+    if (node_is_unary(user, "&")) {
+        /* Its neighbours may be in another buffer. */
+        if (type_kind(at->type) != CXType_Record) gen_pointer_flatten(s, p, at);
+        chosen->in_tile = true;
+        chosen->row_length = 1;
+    }
+    return chosen;
 }

@@ -1,7 +1,5 @@
 #include "syntax/tree.h"
 
-#include "text/token.h"
-
 enum { DEEPEST_NODE = 2000 };
 
 static size_t location_offset(CXSourceLocation location)
@@ -35,32 +33,6 @@ static void cursor_extent(CXCursor cursor, size_t *begin, size_t *end)
     CXSourceRange range = clang_getCursorExtent(cursor);
     *begin = location_offset(clang_getRangeStart(range));
     *end = MAX(*begin, location_offset(clang_getRangeEnd(range)));
-}
-
-/* The text as Clang gets it, with every offset kept. Bodies in system headers go, since they are full of the
- * real compiler's built-ins. GCC's atomic built-ins take other types than Clang's, and become plain calls. */
-static char *text_mask(const source *s, bool from_gcc)
-{
-    char *text = format("%s", s->text);
-    token previous = {TOKEN_END, text, text};
-    int depth = 0;
-    for (token t = token_read(strchrnul(text, '\n')); t.kind != TOKEN_END;
-         previous = t, t = token_read(t.end)) {
-        size_t offset = (size_t)(t.begin - text);
-        if (from_gcc && *t.begin == '_' && g_str_has_prefix(t.begin, "__atomic_")) text[offset] = 'w';
-        if (!depth && token_is(t, "{") && token_is(previous, ")") &&
-            source_line_at(s, offset)->in_system_header) {
-            token close = token_closing(t);
-            size_t size = (size_t)(close.begin - t.end);
-            /* A struct's attributes end in a parenthesis too, but a struct returns nothing. */
-            if (memmem(t.end, size, "return ", strlen("return ")) && !memmem(t.end, size, "\n#", 2))
-                memset(text + offset + 1, ' ', size);
-            t = close;
-        } else {
-            depth += token_nesting(t);
-        }
-    }
-    return text;
 }
 
 static list *arguments_choose(const list *flags, bool from_gcc)
@@ -114,12 +86,12 @@ static list *complaints_collect(CXTranslationUnit unit)
     return complaints;
 }
 
-tree *tree_parse(source *s, const list *flags, bool from_gcc)
+tree *tree_parse(source *s, const char *masked, const list *flags, bool from_gcc)
 {
     tree *t = NEW((tree){.source = s, .declarations = list_new()});
     t->variables = pool_keep(g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
     list *arguments = arguments_choose(flags, from_gcc);
-    struct CXUnsavedFile file = {"weftcc-input.c", text_mask(s, from_gcc), s->size};
+    struct CXUnsavedFile file = {"weftcc-input.c", masked, s->size};
     CXIndex index = pool_keep(clang_createIndex(0, 0), clang_disposeIndex);
     t->unit = clang_parseTranslationUnit(index, file.Filename, (const char *const *)arguments->pdata,
                                          (int)arguments->len, &file, 1, CXTranslationUnit_KeepGoing);
@@ -233,6 +205,14 @@ node *tree_definition(tree *t, CXCursor cursor)
     declaration *d = tree_declaration_at(t, cursor_offset(cursor));
     if (!d || !clang_equalCursors(d->cursor, cursor)) return NULL;
     return source_line_at(t->source, cursor_offset(cursor))->in_system_header ? NULL : tree_node(t, d);
+}
+
+bool tree_is_library(const tree *t, CXCursor function)
+{
+    const char *name = cursor_name(function);
+    if (!*name || g_str_has_prefix(name, "weft_")) return false;
+    return g_str_has_prefix(name, "__") ||
+           source_line_at(t->source, cursor_offset(clang_getCanonicalCursor(function)))->in_system_header;
 }
 
 const complaint *tree_complaint_in(const tree *t, size_t begin, size_t end)

@@ -50,8 +50,9 @@ typedef struct tree {
     GHashTable *variables;
 } tree;
 
-/* `flags` are the real compiler's. NULL if libclang fails altogether. */
-tree *tree_parse(source *s, const list *flags, bool from_gcc);
+/* Clang reads `masked` in place of the source's text. `flags` are the real compiler's. NULL if libclang
+ * fails. */
+tree *tree_parse(source *s, const char *masked, const list *flags, bool from_gcc);
 size_t cursor_offset(CXCursor cursor);
 const char *cursor_name(CXCursor cursor);
 bool cursor_is_local(CXCursor cursor);
@@ -62,6 +63,8 @@ declaration *tree_declaration_after(const tree *t, size_t offset);
 node *tree_node(tree *t, declaration *d);
 /* The definition of a function or of a variable at file scope, unless it is missing or a system header's. */
 node *tree_definition(tree *t, CXCursor cursor);
+/* Whether a function is the compiler's or a system header's. */
+bool tree_is_library(const tree *t, CXCursor function);
 variable *tree_variable(tree *t, CXCursor cursor);
 /* Makes a parameter stand for another declaration's. Call it before the function's tree is built. */
 void tree_alias(tree *t, CXCursor parameter, variable *v);
