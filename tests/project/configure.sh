@@ -36,7 +36,7 @@ examples_demanded() {
 
 check "setup succeeds without the optional dependencies" bare_setup plain || exit
 check "the library is optimised, without assertions" silent unoptimised_commands
-for part in tests 'Cholesky example' benchmark; do
+for part in tests 'Cholesky example' benchmark weftcc; do
     check "a message says what is left out: $part" prints "^Message: .*$part" cat plain.log
 done
 check "examples that need nothing more stay in" grep -q examples/saxpy plain/build.ninja

@@ -58,3 +58,11 @@ check "weft replay finds the installed machines" replay_runs
 check "libweft.so exports only weft_*" silent foreign_symbols --dynamic "$prefix/lib/libweft.so"
 check "libweft.a exports only weft_*" silent foreign_symbols "$prefix/lib/libweft.a"
 check "weft.h needs no OpenCL header" silent opencl_headers
+
+annotated_runs() {
+    mv "$prefix" "moved prefix" &&
+        "moved prefix/bin/weftcc" -O2 -include weft.h "$SOURCE/examples/annotated/mergesort.c" -o mergesort &&
+        WEFT_STATS=1 ./mergesort 1000 10 2>&1 | grep sort_line
+}
+
+if [[ -e $prefix/bin/weftcc ]]; then check "weftcc runs from the prefix, even once it is moved" annotated_runs; fi
