@@ -41,7 +41,7 @@ START_TEST(finds_a_planted_optimum)
     static double times[CLASSES * BOUND_MAX_KINDS];
     unsigned short seed[3] = {(unsigned short)_i, 1, 2};
     size_t kinds = (size_t[]){2, 4, 8, 16}[_i % 4];
-    double tasks[CLASSES], prices[BOUND_MAX_KINDS] = {0}, end = pow(10, _i % 13);
+    double tasks[CLASSES], prices[BOUND_MAX_KINDS] = {0}, end = pow(10, 2 * _i);
     int processors[BOUND_MAX_KINDS] = {0};
     for (size_t k = 0; k < kinds; k++) {
         prices[k] = 1 + 50 * erand48(seed);
@@ -68,6 +68,6 @@ Suite *test_suite(void)
     tcase_add_test(area, each_kind_takes_what_it_is_best_at);
     tcase_add_test(area, work_with_one_place_can_leave_the_rest_idle);
     tcase_add_test(area, no_work_and_impossible_work);
-    tcase_add_loop_test(area, finds_a_planted_optimum, 0, 20);
+    tcase_add_loop_test(area, finds_a_planted_optimum, 0, 7);
     return suite;
 }

@@ -92,9 +92,9 @@ static double link_delay(const struct trace *trace, const char *name)
         *end = transfer->end;
     }
     array_sort(delays, time_compare);
-    double median = array_count(delays) ? (double)array_at(delays, (array_count(delays) - 1) / 2) : 0;
+    int64_t median = array_count(delays) ? array_at(delays, (array_count(delays) - 1) / 2) : 0;
     array_free(delays);
-    return median;
+    return (double)median;
 }
 
 /* The least-squares line through the recorded transfers, or through 0 if that line makes no sense. */
