@@ -21,6 +21,7 @@ enum weft_status {
     WEFT_ECONFIG = -6, /* a bad setting */
     WEFT_ELIMIT = -7,  /* tasks nest too deeply */
     WEFT_ESYSTEM = -8, /* a thread could not start, or a fork left work behind */
+    WEFT_ECHECK = -9,  /* WEFT_CHECK found that a declaration is wrong */
 };
 
 /* ---- Kernels ---- */
@@ -56,7 +57,16 @@ typedef struct weft_kernel {
 } weft_kernel;
 
 /* The T that arg[i] points to: a value, a pitch, or the first element of an access. */
-#define weft_arg(arg, i, T) (*(__typeof__(T) *)(arg)[i])
+#define weft_arg(arg, i, T) (*(__typeof__(T) *)weft_arg_((arg)[i], sizeof(T)))
+
+/* For WEFT_CHECK. The function returns `place`, and is declared const so that it leaves loops alone. */
+WEFT_API extern int weft_checks_arguments_;
+WEFT_API void *weft_check_argument_(void *place, size_t size) __attribute__((const, cold, leaf, nothrow));
+
+WEFT_INLINE_ void *weft_arg_(void *place, size_t size)
+{
+    return __builtin_expect(weft_checks_arguments_, 0) ? weft_check_argument_(place, size) : place;
+}
 
 /* ---- Tasks ---- */
 
@@ -122,7 +132,8 @@ typedef struct weft_config {
     int stats WEFT_UNSET;
     int resilient WEFT_UNSET;
     const char *trace WEFT_UNSET;
-    void *reserved[8] WEFT_UNSET; /* zeros, so that later settings do not change the size */
+    const char *check WEFT_UNSET;
+    void *reserved[7] WEFT_UNSET; /* zeros, so that later settings do not change the size */
 } weft_config;
 
 /* Optional, and counted: only the call that starts the runtime reads `config`, which may be NULL. */

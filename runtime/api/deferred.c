@@ -91,6 +91,7 @@ static int enter(struct station *station, const struct request *request)
 
 int weft_submit_deferred(weft_kernel *kernel, weft_deferred *task, const weft_item *items, size_t count)
 {
+    WATCH_CALL;
     struct request request = {.kernel = kernel, .items = items, .count = count, .deferred = task};
     struct station station;
     int status = station_open(&station);
@@ -104,6 +105,7 @@ int weft_submit_deferred(weft_kernel *kernel, weft_deferred *task, const weft_it
 
 int weft_refuse(const weft_item *items, size_t count, int status, const char *format, ...)
 {
+    WATCH_CALL;
     char *cause;
     va_list arguments;
     va_start(arguments, format);

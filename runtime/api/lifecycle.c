@@ -78,10 +78,15 @@ static int start(const weft_config *config)
 {
     int status = set_up_process();
     if (status == 0 && users == 0) status = settings_read(&engine.settings, config);
-    if (status == 0 && engine.settings.trace[0])
+    if (status || (status = watch_setup(&engine.settings))) return status;
+    if (engine.settings.trace[0])
         trace_start(engine.settings.trace, time_base ? TRACE_VIRTUAL_TIME : TRACE_REAL_TIME);
-    if (status == 0 && (status = engine_start())) trace_stop();
-    if (status) return status;
+    if ((status = engine_start())) {
+        trace_stop();
+        watch_stop();
+        return status;
+    }
+    if (watch_is_on) context_alert(&top.context, ATTENTION_WATCHED);
     TRACE(engine);
     costs_start(engine.settings.cache);
     costs_name_place(WEFT_HOST,
@@ -91,6 +96,7 @@ static int start(const weft_config *config)
     kernels_start(engine.settings.stats ? (size_t)engine.worker_count + WEFT_MAX_DEVICES : 0);
     if ((status = kernel_register(&reduction_combiner))) {
         engine_stop();
+        watch_stop();
         trace_stop();
         kernels_stop();
         return status;
@@ -105,6 +111,7 @@ static int start(const weft_config *config)
 
 int runtime_start_on_use(void)
 {
+    WATCH_CALL;
     pthread_mutex_lock(&lock);
     int status = load_relaxed(&runtime_is_up) ? 0 : start(NULL);
     if (status == 0 && users == 0) users = 1;
@@ -136,6 +143,7 @@ void runtime_collect_owed(struct station *station)
 
 int weft_init(const weft_config *config)
 {
+    WATCH_CALL;
     pthread_mutex_lock(&lock);
     int status = load_relaxed(&runtime_is_up) ? 0 : start(config);
     if (status == 0) users++;
@@ -159,6 +167,7 @@ static int stop(int status)
     progress_stop();
     fleet_stop();
     engine_stop();
+    watch_stop();
     trace_stop();
     costs_stop();
     kernels_stop();
@@ -175,6 +184,7 @@ static int stop(int status)
 
 int weft_shutdown(void)
 {
+    WATCH_CALL;
     pthread_mutex_lock(&lock);
     bool unused = users == 0 && !atomic_load(&owed);
     pthread_mutex_unlock(&lock);
@@ -198,6 +208,7 @@ int weft_shutdown(void)
  * their memory may be gone, and drivers need not work any more. */
 __attribute__((destructor)) static void at_exit(void)
 {
+    SHIELD(SHIELD_ALL);
     if (!load_acquire(&runtime_is_up)) return;
     if (engine.settings.stats) stats_print();
     trace_finish();
@@ -211,11 +222,15 @@ int weft_worker_count(void)
 
 int weft_worker_id(void)
 {
-    return current_frame && current_frame->worker ? current_frame->worker->id : 0;
+    if (!current_frame || !current_frame->worker) return 0;
+    /* Tasks that share an id never overlap, so data kept for each needs no lock. */
+    if (unlikely(sanitizer_is_present)) sanitizer_hold(current_frame->worker);
+    return current_frame->worker->id;
 }
 
 int weft_device_count(void)
 {
+    SHIELD(SHIELD_ALL);
     int count = runtime_ensure() == 0 ? fleet_start() : 0;
     return count > 0 ? count : 0;
 }

@@ -2,6 +2,7 @@
 #ifndef WEFT_API_LIFECYCLE_H
 #define WEFT_API_LIFECYCLE_H
 
+#include "runtime/check/watch.h"
 #include "runtime/dispatch/station.h"
 
 extern INTERNAL atomic_bool runtime_is_up;

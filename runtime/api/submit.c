@@ -2,6 +2,7 @@
 
 #include "runtime/base/error.h"
 #include "runtime/builtins.h"
+#include "runtime/check/checker.h"
 #include "runtime/dispatch/await.h"
 #include "runtime/dispatch/run.h"
 #include "runtime/graph/failure.h"
@@ -164,8 +165,17 @@ static bool enter(struct station *station, struct request *request)
     return true;
 }
 
+static NOINLINE int submit_intercepted(weft_kernel *kernel, const weft_item *items, size_t count,
+                                       uint16_t flags)
+{
+    WATCH_CALL;
+    return submit_recorded(kernel, items, count, flags | TASK_WATCHED);
+}
+
 int submit_recorded(weft_kernel *kernel, const weft_item *items, size_t count, uint16_t flags)
 {
+    if (unlikely(watch_intercepts) && !(flags & TASK_WATCHED))
+        return submit_intercepted(kernel, items, count, flags);
     struct request request = {.kernel = kernel, .items = items, .count = count, .flags = flags};
     struct station station;
     int status = station_open(&station);
@@ -194,8 +204,16 @@ int weft_release_item(weft_item access, void (*fn)(void *), weft_item site)
     return submit_recorded(&release, items, array_length(items), TASK_UNSKIPPABLE | TASK_DISCARDS);
 }
 
+void *weft_check_argument_(void *place, size_t size)
+{
+    struct task *task = current_frame ? current_frame->task : NULL;
+    if (task && (task->flags & TASK_WATCHED)) checker_read_argument(task->watch, place, size);
+    return place;
+}
+
 void weft_fail(const char *format, ...)
 {
+    WATCH_CALL;
     char *cause;
     va_list arguments;
     va_start(arguments, format);

@@ -74,6 +74,17 @@ static void forget_devices(struct station *station)
     station_unlock(station);
 }
 
+/* A finding of the checks fails the next wait, which may be this one. */
+static int post_finding(struct station *station, int status)
+{
+    if (status == 0) return 0;
+    struct failure *failure = failure_create(status);
+    station_lock(station);
+    failure_post(station->context, station->submitter, failure);
+    station_unlock(station);
+    return status;
+}
+
 /* `scope` is the one that ends, or NULL for all. */
 static int hand_back(struct station *station, struct scope *scope)
 {
@@ -92,6 +103,7 @@ static int hand_back(struct station *station, struct scope *scope)
         }
         if (status) error_log("%s", weft_error());
     }
+    if (unlikely(watch_is_on)) post_finding(station, watch_hand_back(station->context->parent));
     TRACE(resume);
     if (station->caller) failure_rearm_log();
     return report(station, scope, true, status);
@@ -99,6 +111,7 @@ static int hand_back(struct station *station, struct scope *scope)
 
 static NOINLINE int wait_for_all(void)
 {
+    WATCH_CALL;
     struct station station;
     int status = open_for_wait(&station);
     return status ? status : hand_back(&station, NULL);
@@ -111,18 +124,21 @@ int weft_wait(void)
 
 int weft_drain(void)
 {
+    WATCH_CALL;
     struct station station;
     if (has_no_children(current_frame)) return pass(TRACE_CALL_DRAIN);
     int status = open_for_wait(&station);
     if (status) return status;
     TRACE(wait, TRACE_CALL_DRAIN);
     finish_tasks(&station, NULL);
+    if (unlikely(watch_is_on)) watch_drain(station.context->parent);
     TRACE(resume);
     return report(&station, NULL, false, 0);
 }
 
 int weft_scope_begin(void)
 {
+    WATCH_CALL;
     struct station station;
     int status = station_open(&station);
     if (status) return runtime_owe_failure(status);
@@ -140,6 +156,7 @@ int weft_scope_begin(void)
 
 int weft_scope_end(void)
 {
+    WATCH_CALL;
     struct station station;
     int status = open_for_wait(&station);
     if (status) return status;
@@ -149,6 +166,7 @@ int weft_scope_end(void)
         scope->unopened--;
         finish_tasks(&station, NULL);
         status = context_needs(station.context, ATTENTION_DEVICES) ? residence_hand_back_all() : 0;
+        if (watch_is_on) post_finding(&station, watch_hand_back(station.context->parent));
         return report(&station, NULL, false, status);
     }
     if (!scope->outer) return error_set(WEFT_EINVAL, "weft_scope_end has no matching weft_scope_begin");
@@ -221,6 +239,10 @@ static int wait_on(struct station *station, const struct request *request)
 {
     int status = await_accesses(station, request);
     if (status) return status;
+    if (unlikely(watch_is_on) &&
+        (status = post_finding(
+             station, watch_hand_back_accesses(station->context->parent, request->items, request->count))))
+        return status;
     int failure = context_needs(station->context, ATTENTION_FAILURES | ATTENTION_BROKEN)
                       ? report_reaching(station, request)
                       : 0;
@@ -230,6 +252,7 @@ static int wait_on(struct station *station, const struct request *request)
 
 int weft_wait_on_items(const weft_item *accesses, size_t count)
 {
+    WATCH_CALL;
     struct request request = {.items = accesses, .count = count, .running = true};
     struct station station;
     int status = check_accesses(&request);

@@ -4,6 +4,7 @@
 #include "runtime/base/plugin.h"
 #include "runtime/builtins.h"
 #include <ctype.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -125,6 +126,46 @@ static bool parse_device_memory(struct settings *settings, const char *text)
     return true;
 }
 
+static bool parse_check(struct settings *settings, const char *text)
+{
+    bool on = false, all = IS_ONE_OF(text, "all");
+    if (!all && !parse_switch(&on, text)) return refuse("1, all or 0");
+    settings->check = all ? CHECK_ALL : on ? CHECK_SAMPLED : CHECK_OFF;
+    return true;
+}
+
+static bool parse_check_seed(struct settings *settings, const char *text)
+{
+    char *end;
+    long long seed = strtoll(text, &end, 10);
+    settings->check_seed = (uint32_t)seed;
+    return (!*end && seed >= 1 && seed <= UINT32_MAX) || refuse("a whole number from 1 to 4294967295");
+}
+
+static bool parse_stall(struct settings *settings, const char *text)
+{
+    double number;
+    const char *unit = read_decimal(text, &number);
+    double ns = number * (IS_ONE_OF(unit, "", "s") ? 1e9
+                          : IS_ONE_OF(unit, "ms")  ? 1e6
+                          : IS_ONE_OF(unit, "min") ? 6e10
+                                                   : 0);
+    if (strcmp(text, "0") != 0 && (ns < 1e6 || ns > 1e18))
+        return refuse("0, or a time of at least 1 ms, such as 30, 500ms or 2min");
+    settings->stall_ns = (int64_t)ns;
+    return true;
+}
+
+static bool parse_stall_signal(struct settings *settings, const char *text)
+{
+    if (strncasecmp(text, "SIG", strlen("SIG")) == 0) text += strlen("SIG");
+    settings->stall_signal = IS_ONE_OF(text, "USR1")   ? SIGUSR1
+                             : IS_ONE_OF(text, "USR2") ? SIGUSR2
+                             : IS_ONE_OF(text, "QUIT") ? SIGQUIT
+                                                       : 0;
+    return settings->stall_signal || refuse("USR1, USR2 or QUIT");
+}
+
 static bool parse_path(char path[PATH_MAX], const char *text)
 {
     return snprintf(path, PATH_MAX, "%s", text) < PATH_MAX || refuse("a shorter path");
@@ -225,6 +266,10 @@ int settings_read(struct settings *settings, const weft_config *config)
         {"WEFT_STATS", "stats", parse_stats, given.stats ? "1" : NULL},
         {"WEFT_RESILIENT", "resilient", parse_resilient, given.resilient ? "1" : NULL},
         {"WEFT_BLOCKING_KERNELS", NULL, parse_blocking_kernels, NULL},
+        {"WEFT_CHECK", "check", parse_check, given.check},
+        {"WEFT_CHECK_SEED", NULL, parse_check_seed, NULL},
+        {"WEFT_STALL", NULL, parse_stall, NULL},
+        {"WEFT_STALL_SIGNAL", NULL, parse_stall_signal, NULL},
         {"WEFT_CACHE", "cache", parse_cache, given.cache},
         {"WEFT_TRACE", "trace", parse_trace, given.trace},
     };

@@ -11,6 +11,8 @@
 
 enum device_choice { DEVICES_DEFAULT, DEVICES_ALL, DEVICES_NONE, DEVICES_LISTED };
 
+enum check_depth { CHECK_OFF, CHECK_SAMPLED, CHECK_ALL };
+
 struct settings {
     const weft_policy *policy;
     int workers; /* 0 for as many as there are cores */
@@ -18,6 +20,10 @@ struct settings {
     int listed[WEFT_MAX_DEVICES], listed_count;
     size_t device_memory; /* 0 for most of it */
     bool stats, resilient, blocking_kernels;
+    enum check_depth check;
+    uint32_t check_seed;  /* 0 for a new one */
+    int64_t stall_ns;     /* 0 for never */
+    int stall_signal;     /* 0 for none */
     bool times_all;       /* for statistics or a trace */
     char trace[PATH_MAX]; /* empty for none */
     char cache[PATH_MAX]; /* empty if there is no place for one */

@@ -1,6 +1,7 @@
 /* Sends and receives. */
 #include "line.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 struct message {
@@ -113,6 +114,13 @@ void receive_match(struct operation *receive, struct arrival arrival)
 
 /* ---- Submitting ---- */
 
+static void message_describe(const weft_deferred *task, char *text, size_t size)
+{
+    const struct message *message = (const struct message *)task;
+    snprintf(text, size, "%s rank %d with tag %d", message->operation.proceed == send_proceed ? "to" : "from",
+             message->peer, message->tag);
+}
+
 /* A receive that earlier tasks hold up may be what they wait for: two ranks each send a buffer, and then
  * receive into it. So its message is taken in meanwhile. Arrays order theirs alike on all ranks, and need no
  * such copy. */
@@ -125,6 +133,7 @@ static struct message *message_queue(struct mailbox *mailbox, bool sends, struct
     struct operation *self = &message->operation;
     *(sends ? &self->in : &self->out) = parcel;
     self->task.urgent = sends;
+    self->task.describe = message_describe;
     self->proceed = sends ? send_proceed : receive_proceed;
     self->resume = sends ? operation_end : receive_resume;
 

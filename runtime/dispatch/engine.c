@@ -3,6 +3,7 @@
 
 #include "runtime/base/error.h"
 #include "runtime/base/spin.h"
+#include "runtime/check/watch.h"
 #include "runtime/dispatch/advice.h"
 #include "runtime/dispatch/family.h"
 #include "runtime/dispatch/ready.h"
@@ -62,6 +63,7 @@ static int create_workers(void)
     engine.started_at = clock_ticks();
     const weft_machine machine = advice_machine();
     engine.policy = *engine.settings.policy;
+    if (watch_is_on) engine.policy.backlog = NULL; /* declines the shortcuts */
     engine.policy_state = engine.policy.create(&machine);
     if (!engine.policy_state) return error_no_memory();
 

@@ -1,6 +1,7 @@
 #include "runtime/dispatch/frame.h"
 
 #include "runtime/base/error.h"
+#include "runtime/base/sanitizer.h"
 #include "runtime/dispatch/family.h"
 #include "runtime/graph/failure.h"
 #include "runtime/graph/insert.h"
@@ -103,7 +104,7 @@ static bool is_lesson(struct worker *worker, const weft_kernel *kernel, unsigned
     return true;
 }
 
-void frame_call_timed(struct frame *frame, void *const *arg, unsigned size_class)
+ALWAYS_INLINE void call_timed(struct frame *frame, void *const *arg, unsigned size_class, bool exposed)
 {
     struct worker *worker = frame->worker;
     weft_kernel *kernel = frame->kernel;
@@ -111,7 +112,9 @@ void frame_call_timed(struct frame *frame, void *const *arg, unsigned size_class
     int64_t tallied_before = worker->tallied_ns;
     uint64_t start = clock_ticks();
     TRACE_AT(start, frame, frame);
+    enum shield shield = exposed ? sanitizer_shield(SHIELD_DOWN) : SHIELD_DOWN;
     kernel->cpu(arg);
+    if (exposed) sanitizer_shield(shield);
     uint64_t end = clock_ticks();
     TRACE_AT(end, end);
     int64_t ns = clock_ns_between(start, end);
@@ -124,4 +127,14 @@ void frame_call_timed(struct frame *frame, void *const *arg, unsigned size_class
     int64_t own_ns = ns - (worker->tallied_ns - tallied_before);
     kernel_tally(kernel, worker->id, own_ns > 0 ? own_ns : 0);
     worker->tallied_ns = tallied_before + ns;
+}
+
+void frame_call_timed(struct frame *frame, void *const *arg, unsigned size_class)
+{
+    call_timed(frame, arg, size_class, false);
+}
+
+void frame_call_exposed(struct frame *frame, void *const *arg, unsigned size_class)
+{
+    call_timed(frame, arg, size_class, true);
 }

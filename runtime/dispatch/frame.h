@@ -49,5 +49,7 @@ ALWAYS_INLINE bool frame_sample_is_due(struct worker *worker)
  * that none of them can have been slow. The sample is then skipped, for half its price. */
 bool frame_skips_sample(struct frame *frame, unsigned size_class);
 void frame_call_timed(struct frame *frame, void *const *arg, unsigned size_class);
+/* The same, with the kernel in view of a program's sanitizer. */
+void frame_call_exposed(struct frame *frame, void *const *arg, unsigned size_class);
 
 #endif

@@ -1,5 +1,6 @@
 /* Turning one task into a device's commands: uploads, the kernel, and downloads of its results. */
 #include "runtime/base/error.h"
+#include "runtime/check/rehearsal.h"
 #include "runtime/dispatch/offload.h"
 #include "runtime/dispatch/residence.h"
 #include "runtime/graph/failure.h"
@@ -270,6 +271,18 @@ static int collect(struct offload *offload, struct flight *flight)
     return flight->task->flags & TASK_FAILED ? 0 : status;
 }
 
+/* False if the task has now failed. */
+static bool start_watched(struct offload *offload, struct task *task, const weft_launch *launch)
+{
+    struct frame frame = {.task = task, .kernel = task->kernel};
+    watch_start(task, WATCH_ON_DEVICE, offload->space.device);
+    current_frame = &frame;
+    if (engine.settings.check && !(task->flags & TASK_FAILED))
+        rehearsal_on_device(task->watch, &offload->space, launch);
+    current_frame = NULL;
+    return !(task->flags & TASK_FAILED);
+}
+
 enum start launch_task(struct offload *offload, struct flight *flight, int *status)
 {
     struct space *space = &offload->space;
@@ -287,6 +300,10 @@ enum start launch_task(struct offload *offload, struct flight *flight, int *stat
     if (launch.empty) {
         residence_note_skipped(flight->task);
         return START_GO;
+    }
+    if (unlikely(flight->task->flags & TASK_WATCHED) && !start_watched(offload, flight->task, &launch)) {
+        *status = WEFT_EINVAL; /* so that it is not tried again */
+        return START_SKIP;
     }
     if (!lend_choose(offload, flight, &launch)) return START_PARKED;
     unplace_lent(offload, flight);

@@ -1,6 +1,7 @@
 #include "runtime/dispatch/offload.h"
 
 #include "runtime/base/error.h"
+#include "runtime/base/sanitizer.h"
 #include "runtime/builtins.h"
 #include "runtime/dispatch/ready.h"
 #include "runtime/graph/failure.h"
@@ -248,6 +249,7 @@ static int64_t nap_length(const struct offload *offload)
 static void *offload_main(void *data)
 {
     struct offload *offload = data;
+    SHIELD(SHIELD_ACCESSES);
     topology_bind(&engine.topology, WEFT_NO_WORKER);
     for (struct spin spin = {0}; !atomic_load(&offload->stopping);) {
         int steps = start_some(offload);

@@ -1,6 +1,7 @@
 #include "runtime/dispatch/progress.h"
 
 #include "runtime/base/error.h"
+#include "runtime/check/watch.h"
 #include "runtime/dispatch/residence.h"
 #include "runtime/graph/failure.h"
 #include "runtime/workers/thread.h"
@@ -63,6 +64,7 @@ static void start(struct task *task)
 {
     bool skipped = run_admit(task, NULL) == START_SKIP;
     if (context_needs(task->context, ATTENTION_DEVICES) && residence_claim_host(task) == START_PARKED) return;
+    if (task->flags & TASK_WATCHED) watch_start(task, WATCH_DEFERRED, 0);
     if (writes(task)) atomic_fetch_add(&progress.awaited, 1);
     const char *failure = skipped ? OUT_OF_MEMORY : NULL;
     if (task->flags & TASK_FAILED) failure = failure_text(task->failure);
@@ -104,6 +106,7 @@ static bool desk_take(void)
 static bool poll_once(void)
 {
     if (!desk_take()) return false;
+    SHIELD(SHIELD_ACCESSES);
     bool news = empty_inbox();
     for (weft_poller *poller = load_acquire(&pollers); poller; poller = poller->internal.next)
         if (__atomic_load_n(&poller->internal.tasks, __ATOMIC_RELAXED)) news |= poller->poll() != 0;
@@ -210,6 +213,8 @@ void progress_retract(weft_deferred *deferred)
 void weft_complete(weft_deferred *deferred, const char *failure)
 {
     struct task *task = deferred->internal;
+    WATCH_CALL;
+    if (task->flags & TASK_WATCHED) sanitizer_release(&task->watch->inner);
     poller_count(deferred->poller, -1);
     if (failure && !(task->flags & TASK_FAILED)) failure_set(task, error_set(WEFT_ETASK, "%s", failure));
     task->flags |= TASK_RAN;

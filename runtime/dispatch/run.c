@@ -2,6 +2,7 @@
 
 #include "runtime/base/error.h"
 #include "runtime/builtins.h"
+#include "runtime/check/watch.h"
 #include "runtime/dispatch/family.h"
 #include "runtime/dispatch/ready.h"
 #include "runtime/dispatch/residence.h"
@@ -100,6 +101,30 @@ static inline void prefetch_successors(struct task *task)
     __builtin_prefetch(task->successors[0]->payload);
 }
 
+/* It may be on another thread than the worker's. */
+static void call_watched(void *data)
+{
+    struct frame *frame = data, *outer = current_frame;
+    struct task *task = frame->task;
+    current_frame = frame;
+    frame_call_exposed(frame, task->arg, task->size_class);
+    current_frame = outer;
+}
+
+static NOINLINE struct task *run_watched(struct worker *worker, struct task *task, struct context *children)
+{
+    struct frame *outer = current_frame;
+    struct frame frame = {.task = task,
+                          .children = children,
+                          .worker = worker,
+                          .kernel = task->kernel,
+                          .depth = task->job.depth + 1};
+    current_frame = &frame;
+    watch_run(task, worker->id, call_watched, &frame);
+    current_frame = outer;
+    return run_end_frame(&frame);
+}
+
 struct task *run_task(struct worker *worker, struct task *task)
 {
     struct frame frame, *outer = current_frame;
@@ -108,6 +133,7 @@ struct task *run_task(struct worker *worker, struct task *task)
         enum start start = prepare_on_host(task, worker);
         if (start != START_GO) return start == START_SKIP ? run_finish(task, worker) : NULL;
         if (task->flags & TASK_HAS_CHILDREN) frame.children = task->children;
+        if (task->flags & TASK_WATCHED) return run_watched(worker, task, frame.children);
     }
     task_prefetch_data(task);
     prefetch_successors(task);
@@ -136,6 +162,7 @@ struct task *run_end_frame(struct frame *frame)
 static NOINLINE void wind_up(struct task *task, struct worker *worker, struct task_list *ready)
 {
     if (task->flags & TASK_HAS_CHILDREN) family_close(task, worker);
+    if (task->flags & TASK_WATCHED) watch_finish(task);
     if (task->flags & TASK_HOLDS_WORKSPACE) release_workspaces(task, task->access_count, worker);
     if (task->flags & TASK_FAILED) failure_commit(task);
     if (task->flags & TASK_HOLDS_TOKENS) tokens_release(task, ready);

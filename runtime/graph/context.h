@@ -31,6 +31,7 @@ enum attention {
     ATTENTION_FAILURES = 1 << 0,
     ATTENTION_BROKEN = 1 << 1,  /* memory ran out and something went unrecorded, so all tasks are skipped */
     ATTENTION_DEVICES = 1 << 2, /* some bytes may be on a device */
+    ATTENTION_WATCHED = 1 << 3, /* every task needs a record */
 };
 
 /* The first group of fields is for any thread. The second belongs to the holder: the parent's body,

@@ -6,6 +6,8 @@
 /* Live regions that all overlap cost the square of their number, so the window admits fewer of them. */
 enum { PAYLOAD_BYTES_PER_WEIGHT = 2048, LINKS_PER_WEIGHT = 4, MAX_OPEN_REDUCTIONS = 256 };
 
+task_watcher *graph_watcher;
+
 static NOINLINE struct region *intern_region(struct context *context, const weft_item *item)
 {
     struct shape shape = item_shape(item);
@@ -154,10 +156,13 @@ static struct task *task_build(struct context *context, struct submitter *submit
         bytes / PAYLOAD_BYTES_PER_WEIGHT + context->regions.links_made / LINKS_PER_WEIGHT, UINT16_MAX);
     task->commutes = request->flags & TASK_NEEDS_TOKENS;
     task->in_every_scope = false;
-    if (unlikely(request->deferred)) task->deferred = request->deferred;
     if (unlikely(request->failure)) {
         task->failure = request->failure;
         task->flags |= TASK_FAILED;
+    }
+    if (unlikely((uintptr_t)request->deferred | (uintptr_t)graph_watcher)) {
+        task->deferred = request->deferred;
+        if (graph_watcher && !graph_watcher(task, context, request)) return NULL;
     }
     if (unlikely(id_bytes)) task_trace(task, request);
     return task;

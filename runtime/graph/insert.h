@@ -17,4 +17,9 @@ struct task *graph_insert(struct context *context, struct submitter *submitter, 
 /* Adds the tasks that combine open reductions: those that `scope` has a part in, or all if NULL. */
 bool graph_close_reductions(struct context *context, const struct scope *scope);
 
+/* Is shown each task before it is issued, and may fail it. False if memory ran out. */
+typedef bool task_watcher(struct task *task, struct context *context, const struct request *request);
+/* Usually NULL. Fixed while the runtime is up. */
+extern INTERNAL task_watcher *graph_watcher;
+
 #endif

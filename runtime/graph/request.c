@@ -2,7 +2,7 @@
 
 #include "runtime/base/error.h"
 
-static const char *access_name(const weft_item *item)
+const char *request_access_name(const weft_item *item)
 {
     static const char *const names[][3] = {
         [WEFT_IN] = {"weft_in", "weft_in2d", "weft_in3d"},
@@ -19,7 +19,7 @@ static const char *access_name(const weft_item *item)
 
 int request_explain(const weft_item *item, size_t index, enum access_fault fault)
 {
-    const char *name = access_name(item);
+    const char *name = request_access_name(item);
     switch (fault) {
     case ACCESS_NULL:
         return REFUSE(name, index, "has a null pointer");
@@ -65,7 +65,7 @@ static int check_reduce_overlaps(const struct request *request)
             struct shape other = item_shape(&request->items[j]);
             if (shape_overlaps(&reduced, &other))
                 return REFUSE("weft_reduce", i, "overlaps item %zu (%s) of the same task", j + 1,
-                              access_name(&request->items[j]));
+                              request_access_name(&request->items[j]));
         }
     }
     return 0;

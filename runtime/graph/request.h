@@ -36,6 +36,8 @@ struct request {
  * cause, and the request still has its file and line. */
 int request_scan(struct request *request);
 
+/* "weft_in2d", say. */
+const char *request_access_name(const weft_item *item);
 /* Sets weft_error() for an unsound access, the item at `index`. */
 int request_explain(const weft_item *item, size_t index, enum access_fault fault);
 

@@ -36,6 +36,7 @@ enum task_flag {
     TASK_HAS_CHILDREN = 1 << 8, /* `children` is set */
     TASK_RETRIED = 1 << 9,      /* a device has refused it once */
     TASK_DEFERRED = 1 << 10,    /* `deferred` is set */
+    TASK_WATCHED = 1 << 11,     /* `watch` is set */
 };
 
 /* After those of enum weft_mode. */
@@ -119,6 +120,7 @@ struct task {
         struct context *children;
         struct weft_deferred *deferred;
     };
+    struct watch *watch;
     struct task *next_holder;
     int covered;       /* predecessors in flight on the device of `chained_on` */
     bool chain_listed; /* that device is considering it, and uses `job.links` meanwhile */

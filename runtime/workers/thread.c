@@ -1,14 +1,41 @@
 #include "runtime/workers/thread.h"
 
 #include "runtime/base/error.h"
+#include "runtime/base/sanitizer.h"
 #include "runtime/base/time_base.h"
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Address space only: pages are committed as nesting reaches them. */
 #define STACK_BYTES ((size_t)32 << 20)
 #define STACK_MARGIN ((size_t)256 << 10)
+
+struct entry {
+    void *(*main)(void *);
+    void *data;
+};
+
+static void *enter_shielded(void *data)
+{
+    SHIELD(SHIELD_ALL);
+    struct entry entry = *(struct entry *)data;
+    free(data);
+    return entry.main(entry.data);
+}
+
+static int create(pthread_t *thread, const pthread_attr_t *attributes, void *(*main)(void *), void *data)
+{
+    if (likely(!sanitizer_is_present)) return pthread_create(thread, attributes, main, data);
+    struct entry *entry = malloc(sizeof *entry);
+    if (!entry) return ENOMEM;
+    *entry = (struct entry){main, data};
+    int error = pthread_create(thread, attributes, enter_shielded, entry);
+    if (error) free(entry);
+    return error;
+}
 
 int thread_start(pthread_t *thread, const char *name, int number, void *(*main)(void *), void *data)
 {
@@ -23,7 +50,7 @@ int thread_start(pthread_t *thread, const char *name, int number, void *(*main)(
     pthread_attr_getstacksize(&attributes, &stack_bytes);
     pthread_attr_setstacksize(&attributes, size_max(stack_bytes, STACK_BYTES));
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    int error = (time_base ? time_base->start : pthread_create)(thread, &attributes, main, data);
+    int error = (time_base ? time_base->start : create)(thread, &attributes, main, data);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
     if (error)

@@ -1,0 +1,295 @@
+#include "runtime/check/custody.h"
+
+#include "runtime/base/error.h"
+#include "runtime/graph/failure.h"
+
+enum { LEAST_SWEEP_BYTES = 1 << 20 };
+
+/* Packed. The map's pieces point to it, and may since have been cut or erased. */
+struct copy {
+    struct copy *next;
+    struct shape shape;
+    atomic_uint users; /* threads that are comparing or renewing it, outside the lock */
+    bool needed;
+    /* The task that brought the bytes. */
+    const weft_kernel *kernel;
+    const char *file;
+    uint32_t line;
+    struct operand operand;
+    unsigned char bytes[];
+};
+
+struct custody {
+    pthread_mutex_t lock;
+    struct shape_map map;
+    struct copy *copies;
+    size_t bytes, sweep_at;
+    size_t live;
+    /* With either of these, a running task may be writing bytes that have no copy. */
+    size_t indirect_writers;
+    bool forgot_live;
+};
+
+struct custody *custody_create(void)
+{
+    struct custody *custody = malloc(sizeof *custody);
+    if (custody) *custody = (struct custody){.lock = PTHREAD_MUTEX_INITIALIZER};
+    return custody;
+}
+
+static void sweep(struct custody *custody)
+{
+    for (size_t i = 0; i < map_count(&custody->map); i++)
+        ((struct copy *)map_piece(&custody->map, i)->value)->needed = true;
+    custody->bytes = 0;
+    for (struct copy **link = &custody->copies, *copy; (copy = *link);) {
+        if (copy->needed || load_acquire(&copy->users)) {
+            copy->needed = false;
+            custody->bytes += sizeof *copy + shape_bytes(&copy->shape);
+            link = &copy->next;
+        } else {
+            *link = copy->next;
+            free(copy);
+        }
+    }
+    custody->sweep_at = 2 * custody->bytes;
+}
+
+static void forget_all(struct custody *custody)
+{
+    map_free(&custody->map);
+    custody->forgot_live = custody->live > 0;
+    sweep(custody);
+}
+
+void custody_free(struct custody *custody)
+{
+    if (custody) forget_all(custody);
+    free(custody);
+}
+
+static unsigned char *copy_at(struct copy *copy, uintptr_t address)
+{
+    const struct shape *shape = &copy->shape;
+    size_t offset = address - shape->base, plane = 0, row = 0;
+    if (shape->planes > 1) plane = offset / shape->plane_pitch;
+    offset -= plane * shape->plane_pitch;
+    if (shape->rows > 1) row = offset / shape->row_pitch;
+    return copy->bytes + (plane * shape->rows + row) * shape->run + offset - row * shape->row_pitch;
+}
+
+static void copy_renew(struct copy *copy, const struct shape *part)
+{
+    FOR_EACH_RUN (at, part) memcpy(copy_at(copy, at), (const void *)at, part->run);
+}
+
+/* The address of the first byte that has changed, or 0. */
+static uintptr_t copy_compare(struct copy *copy, const struct shape *part)
+{
+    FOR_EACH_RUN (at, part) {
+        size_t same = bytes_mismatch(copy_at(copy, at), (const void *)at, part->run);
+        if (same < part->run) return at + same;
+    }
+    return 0;
+}
+
+/* Under the lock. */
+static void adopt(struct custody *custody, const struct watch *watch, const struct operand *operand)
+{
+    struct shape_map *map = &custody->map;
+    bool ok = map_cover(map, &operand->shape, 0);
+    for (size_t i = 0; ok && i < map->carved.count; i++) {
+        struct piece *piece = map->carved.at[i];
+        if (piece->value) continue;
+        size_t bytes = sizeof(struct copy) + shape_bytes(&piece->entry.shape);
+        struct copy *copy = malloc(bytes);
+        if (!(ok = copy != NULL)) break;
+        *copy = (struct copy){.next = custody->copies,
+                              .shape = piece->entry.shape,
+                              .kernel = watch->task->kernel,
+                              .file = watch->task->file,
+                              .line = watch->task->line,
+                              .operand = *operand};
+        copy_renew(copy, &copy->shape);
+        custody->copies = copy;
+        custody->bytes += bytes;
+        piece->value = (uintptr_t)copy;
+    }
+    if (!ok) forget_all(custody);
+    if (custody->bytes > custody->sweep_at + LEAST_SWEEP_BYTES) sweep(custody);
+}
+
+static void adopt_all(struct custody *custody, const struct watch *watch)
+{
+    FOR_EACH_OPERAND (operand, watch)
+        if (operand_is_direct(operand) && !(watch->task->flags & TASK_DISCARDS))
+            adopt(custody, watch, operand);
+}
+
+struct part {
+    struct shape shape;
+    struct copy *copy;
+};
+
+/* Renews the copies of these bytes, or else compares them and returns what copy_compare does. The graph keeps
+ * writers away meanwhile. If `owner` is given, a change also sets it to its copy's head. */
+static uintptr_t visit(struct custody *custody, const struct shape *shape, bool renew, struct copy *owner)
+{
+    VECTOR(struct part) parts = {0};
+    struct shape_map *map = &custody->map;
+    pthread_mutex_lock(&custody->lock);
+    if (!map_carve(map, shape) || !vector_reserve(&parts, map->carved.count)) forget_all(custody);
+    for (size_t i = 0; parts.at && i < map->carved.count; i++) {
+        struct part part = {map->carved.at[i]->entry.shape, (struct copy *)map->carved.at[i]->value};
+        atomic_fetch_add(&part.copy->users, 1);
+        vector_push_reserved(&parts, part);
+    }
+    pthread_mutex_unlock(&custody->lock);
+
+    uintptr_t changed = 0;
+    for (size_t i = 0; i < parts.count; i++) {
+        struct copy *copy = parts.at[i].copy;
+        if (renew) {
+            copy_renew(copy, &parts.at[i].shape);
+        } else if (!changed && (changed = copy_compare(copy, &parts.at[i].shape)) && owner) {
+            *owner = (struct copy){
+                .kernel = copy->kernel, .file = copy->file, .line = copy->line, .operand = copy->operand};
+        }
+        atomic_fetch_sub(&copy->users, 1);
+    }
+    vector_free(&parts);
+    return changed;
+}
+
+void custody_forget(struct custody *custody, const struct shape *shape)
+{
+    if (!custody || shape->run == 0) return;
+    pthread_mutex_lock(&custody->lock);
+    if (!map_erase(&custody->map, shape)) forget_all(custody);
+    pthread_mutex_unlock(&custody->lock);
+}
+
+static bool writes_indirectly(const struct watch *watch)
+{
+    FOR_EACH_OPERAND (operand, watch)
+        if (operand_writes(operand) && operand->item.tag.after) return true;
+    return false;
+}
+
+void custody_admit(struct custody *custody, const struct watch *watch)
+{
+    if (!custody) return;
+    pthread_mutex_lock(&custody->lock);
+    if (custody->live++ == 0) custody->forgot_live = false;
+    if (!custody->forgot_live && !custody->indirect_writers) adopt_all(custody, watch);
+    custody->indirect_writers += writes_indirectly(watch);
+    pthread_mutex_unlock(&custody->lock);
+}
+
+static struct phrase place_of(const struct operand *operand, uintptr_t address)
+{
+    return operand_place(operand, (ptrdiff_t)(address - operand->shape.base));
+}
+
+bool custody_start(struct custody *custody, const struct watch *watch)
+{
+    if (!custody) return true;
+    FOR_EACH_OPERAND (operand, watch) {
+        uintptr_t changed = operand_is_direct(operand) ? visit(custody, &operand->shape, false, NULL) : 0;
+        if (!changed) continue;
+        custody_forget(custody, &operand->shape);
+        error_describe(
+            "%s was changed while it belonged to the runtime, before this task ran: by the host, or "
+            "by a task that did not declare it",
+            place_of(operand, changed).text);
+        return false;
+    }
+    pthread_mutex_lock(&custody->lock);
+    adopt_all(custody, watch);
+    pthread_mutex_unlock(&custody->lock);
+    return true;
+}
+
+static bool inputs_are_intact(struct custody *custody, const struct watch *watch)
+{
+    FOR_EACH_OPERAND (operand, watch) {
+        if (!operand_is_direct(operand) || operand_writes(operand)) continue;
+        uintptr_t changed = visit(custody, &operand->shape, false, NULL);
+        if (!changed) continue;
+        custody_forget(custody, &operand->shape);
+        error_describe(
+            "%s changed while the task ran: it writes to an input, or other code changed bytes that "
+            "belonged to the runtime",
+            place_of(operand, changed).text);
+        return false;
+    }
+    return true;
+}
+
+/* Writes come first, since they may overlap the task's inputs. */
+bool custody_finish(struct custody *custody, const struct watch *watch)
+{
+    if (!custody) return true;
+    FOR_EACH_OPERAND (operand, watch) {
+        if (!operand_writes(operand)) continue;
+        if (operand_is_direct(operand) && !(watch->task->flags & TASK_DISCARDS)) {
+            visit(custody, &operand->shape, true, NULL);
+        } else {
+            custody_forget(custody, &operand->shape);
+        }
+    }
+    bool intact = watch->state == WATCH_WAITING || inputs_are_intact(custody, watch);
+    pthread_mutex_lock(&custody->lock);
+    custody->live--;
+    custody->indirect_writers -= writes_indirectly(watch);
+    pthread_mutex_unlock(&custody->lock);
+    return intact;
+}
+
+static void describe_change(const struct copy *owner, uintptr_t address)
+{
+    error_describe(
+        "%s was changed while it belonged to the runtime, before a wait handed it back: by the host, "
+        "or by a task that did not declare it",
+        place_of(&owner->operand, address).text);
+    failure_name_task(owner->kernel, owner->file, owner->line, "failed");
+}
+
+bool custody_inspect(struct custody *custody, const struct shape *shape)
+{
+    struct copy owner;
+    uintptr_t changed = custody ? visit(custody, shape, false, &owner) : 0;
+    if (!changed) return true;
+    custody_forget(custody, shape);
+    describe_change(&owner, changed);
+    return false;
+}
+
+bool custody_hand_back(struct custody *custody)
+{
+    if (!custody) return true;
+    uintptr_t changed = 0;
+    pthread_mutex_lock(&custody->lock);
+    for (size_t i = 0; !custody->live && !changed && i < map_count(&custody->map); i++) {
+        const struct piece *piece = map_piece(&custody->map, i);
+        struct copy *copy = (struct copy *)piece->value;
+        if ((changed = copy_compare(copy, &piece->entry.shape))) describe_change(copy, changed);
+    }
+    forget_all(custody);
+    pthread_mutex_unlock(&custody->lock);
+    return !changed;
+}
+
+bool custody_holds(struct custody *custody, const struct shape *shape)
+{
+    if (!custody) return false;
+    pthread_mutex_lock(&custody->lock);
+    bool holds = map_search(&custody->map, shape) > 0;
+    if (holds) {
+        const struct copy *copy = (const struct copy *)map_hit(&custody->map, 0)->value;
+        error_describe("%s", operand_name(&copy->operand).text);
+        failure_name_task(copy->kernel, copy->file, copy->line, "has them");
+    }
+    pthread_mutex_unlock(&custody->lock);
+    return holds;
+}
