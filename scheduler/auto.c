@@ -9,9 +9,9 @@ enum {
     JOBS_SCANNED = 1024,
     /* A look at where a job's data is takes about a microsecond, which the jobs must be long enough to repay.
      */
-    FEWEST_LOOKS = 6,
+    FEWEST_LOOKS = 3,
     NS_PER_LOOK = 20000,
-    JOBS_RECONSIDERED = 64,
+
 };
 
 static const double URGENT_SHARE = 2.0 / 3; /* of the time left: a job with so long a path is urgent */
@@ -33,6 +33,7 @@ struct turn {
     const weft_machine *machine;
     int place;
     bool idle;
+    int looks;
     uint32_t others_idle;
     double free_in[WEFT_MAX_PLACES];  /* after the more urgent jobs that this turn has left to it */
     weft_need needs[WEFT_MAX_PLACES]; /* of the job last looked at */
@@ -52,6 +53,7 @@ static void turn_begin(struct turn *turn, struct auto_state *self, int place, un
     turn->machine = &self->planner.machine;
     turn->place = place;
     turn->idle = in_flight == 0;
+    turn->looks = 0;
     for (int other = 1; other < WEFT_MAX_PLACES; other++)
         turn->free_in[other] = fmax(board->free_at[other] - board->now, 0);
 
@@ -74,6 +76,7 @@ static bool look_at(struct turn *turn, const struct ready *ready)
 {
     struct survey *survey = &turn->board->survey;
     turn->machine->needs(ready->job, turn->needs);
+    turn->looks++;
     const weft_estimate *estimates = survey_estimates(survey, ready->node), *own = &estimates[turn->place];
     bool sure = true;
     for (int place = 0; place < survey->places; place++) sure &= estimates[place].sure;
@@ -82,6 +85,18 @@ static bool look_at(struct turn *turn, const struct ready *ready)
     survey_refresh(survey, ready->node, ready->job);
     turn->board->outdated |= own->ns > 2 * before || before > 2 * own->ns;
     return !own->sure;
+}
+
+static bool has_looked_enough(const struct turn *turn, const struct ready *ready)
+{
+    return (float)(turn->looks - FEWEST_LOOKS) * NS_PER_LOOK > board_node(turn->board, ready->node)->ns;
+}
+
+/* Whether an idle place can skip the job, having left it before to others that are still to come. */
+static bool was_left(const struct turn *turn, const struct ready *ready)
+{
+    uint32_t own = 1U << turn->place;
+    return ready->declined & own && board_willing(turn->board, ready) & ~own;
 }
 
 static double end_at(const struct turn *turn, const struct ready *ready, int place)
@@ -159,18 +174,17 @@ static weft_job *choose_for_device(struct turn *turn)
 {
     struct board *board = turn->board;
     struct offer best = {0};
-    double looks = 0;
     for (size_t i = board->ready.count, scanned = 0; i-- > 0 && !isinf(best.merit); scanned++) {
         struct ready *ready = &board->ready.at[i];
         const struct node *node = board_node(board, ready->node);
         if (!(node->places >> turn->place & 1)) continue;
-        bool spent = scanned >= JOBS_SCANNED || looks > FEWEST_LOOKS + node->device_ns / NS_PER_LOOK;
+        bool spent = scanned >= JOBS_SCANNED || has_looked_enough(turn, ready);
         if (best.ready ? spent || node->priority < board_node(board, best.ready->node)->priority
                        : spent && !turn->idle)
             break;
         if (best.ready && fmin(acceleration_of(board, ready->node), DEVICE_ONLY) <= ALIKE * best.merit)
             continue;
-        looks++;
+        if (spent && was_left(turn, ready)) continue;
         struct offer offer = offer_to_device(turn, ready);
         if (offer.merit > ALIKE * best.merit) best = offer;
     }
@@ -233,8 +247,7 @@ static weft_job *take_or_leave_all(struct turn *turn, const weft_filter *filter)
     struct board *board = turn->board;
     for (size_t i = board->ready.count; i-- > 0;) {
         struct ready *ready = &board->ready.at[i];
-        if ((ready->declined & WEFT_PLACE_CPU && board->ready.count - i > JOBS_RECONSIDERED) ||
-            !cpu_may_take(ready, filter))
+        if ((was_left(turn, ready) && has_looked_enough(turn, ready)) || !cpu_may_take(ready, filter))
             continue;
         look_at(turn, ready);
         int soonest = soonest_place(turn, ready);

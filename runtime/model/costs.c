@@ -15,10 +15,10 @@ enum {
     TRUSTED_SIZE_RATIO = 3,
     /* A version is tried again once its kernel has run this many times its cost elsewhere. */
     RETRY_RATIO = 200,
-    /* A link that has not been timed is taken for PCIe. */
-    LINK_LATENCY_NS = 10000,
-    LINK_BYTES_PER_NS = 12,
 };
+
+/* A link that has not been timed is taken for PCIe. */
+static const struct link_cost usual_link = {10000, 1.0F / 12};
 
 /* A kernel's curves, found when first needed. */
 struct kernel_costs {
@@ -33,6 +33,11 @@ struct kernel_costs {
 
 atomic_bool costs_are_wanted;
 
+/* Policies ask for these far more often than they change. */
+static struct {
+    _Atomic float latency_ns, ns_per_byte;
+} link_costs[PLACES][LINKS];
+
 static struct costs {
     pthread_mutex_t lock; /* for the rest */
     const char *cache;
@@ -42,6 +47,27 @@ static struct costs {
     struct kernel_costs *kernels;
     bool loaded, unsaved;
 } costs;
+
+static struct cost_curve *link_curve(int place, enum link link)
+{
+    struct cost_curve **curve = &costs.links[place][link];
+    if (!*curve)
+        *curve = curves_find(&costs.curves, link == LINK_UP ? COSTS_UPLOAD : COSTS_DOWNLOAD,
+                             costs.names[place], 0);
+    return *curve;
+}
+
+/* Downloads are taken to be like uploads until they have been timed. */
+static void publish_links(int place)
+{
+    struct link_cost cost = usual_link;
+    for (int link = 0; link < LINKS; link++) {
+        const struct cost_curve *curve = costs.loaded ? link_curve(place, link) : NULL;
+        if (curve) cost = curve_fit_link(curve, cost);
+        store_relaxed(&link_costs[place][link].latency_ns, cost.latency_ns);
+        store_relaxed(&link_costs[place][link].ns_per_byte, cost.ns_per_byte);
+    }
+}
 
 void costs_start(const char *cache)
 {
@@ -53,6 +79,7 @@ void costs_name_place(int place, const char *name)
 {
     pthread_mutex_lock(&costs.lock);
     snprintf(costs.names[place], sizeof costs.names[place], "%s", name);
+    if (place != WEFT_HOST) publish_links(place);
     pthread_mutex_unlock(&costs.lock);
 }
 
@@ -79,6 +106,7 @@ static void load_file(void)
         from->points.at = NULL;
     }
     curves_free(saved);
+    for (int place = 1; place < PLACES && costs.names[place][0]; place++) publish_links(place);
 }
 
 static void leave(void)
@@ -189,36 +217,16 @@ void costs_rule_out(const weft_kernel *kernel, int place, unsigned version)
     leave();
 }
 
-static struct cost_curve *link_curve(int place, enum link link)
-{
-    struct cost_curve **curve = &costs.links[place][link];
-    if (!*curve)
-        *curve = curves_find(&costs.curves, link == LINK_UP ? COSTS_UPLOAD : COSTS_DOWNLOAD,
-                             costs.names[place], 0);
-    return *curve;
-}
-
 int64_t costs_estimate_link(int place, enum link link, size_t bytes)
 {
-    enter();
-    const struct cost_curve *curve = link_curve(place, link);
-    if (curve && curve->points.count == 0) curve = link_curve(place, LINK_UP);
-    const struct cost_point *point = curve ? curve_nearest(curve, bytes) : NULL;
-    int64_t ns = LINK_LATENCY_NS + (int64_t)(bytes / LINK_BYTES_PER_NS);
-    /* A small copy's time is all latency, and says nothing of a large one's. */
-    if (point && bytes / TRUSTED_SIZE_RATIO > point->bytes) {
-        int64_t scaled = curve_estimate(curve, bytes);
-        ns = scaled < point->ns + ns ? scaled : point->ns + ns;
-    } else if (point) {
-        ns = curve_estimate(curve, bytes);
-    }
-    leave();
-    return ns;
+    return (int64_t)(load_relaxed(&link_costs[place][link].latency_ns) +
+                     load_relaxed(&link_costs[place][link].ns_per_byte) * (float)bytes);
 }
 
 void costs_learn_link(int place, enum link link, size_t bytes, int64_t ns)
 {
     enter();
     add_sample(link_curve(place, link), bytes, ns);
+    publish_links(place);
     leave();
 }

@@ -8,6 +8,8 @@ static const double LONGEST_NS = 1e15;
 /* No kernel is quicker with more data, and a matrix product's exponent is 1.5. */
 static const double STEEPEST = 2;
 
+enum { LARGE_COPY = 256 << 10 };
+
 static unsigned bucket_of(uint64_t bytes)
 {
     unsigned octave = 63U - (unsigned)__builtin_clzll(bytes | 4);
@@ -17,11 +19,17 @@ static unsigned bucket_of(uint64_t bytes)
 /* The first point whose bucket is not below that of `bytes`. */
 static size_t position_of(const struct cost_curve *curve, uint64_t bytes)
 {
-    size_t at = 0;
-    for (unsigned bucket = bucket_of(bytes);
-         at < curve->points.count && bucket_of(curve->points.at[at].bytes) < bucket;)
-        at++;
-    return at;
+    size_t low = 0;
+    unsigned bucket = bucket_of(bytes);
+    for (size_t high = curve->points.count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (bucket_of(curve->points.at[middle].bytes) < bucket) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
 }
 
 static double size_ratio(uint64_t bytes, uint64_t to)
@@ -97,6 +105,23 @@ int64_t curve_estimate(const struct cost_curve *curve, uint64_t bytes)
                 : 1;
     return bounded((double)point->ns *
                    pow(size_ratio(bytes, point->bytes), fmin(fmax(exponent, 0), STEEPEST)));
+}
+
+struct link_cost curve_fit_link(const struct cost_curve *curve, struct link_cost otherwise)
+{
+    if (curve->points.count == 0) return otherwise;
+    const struct cost_point *first = curve->points.at, *last = first + curve->points.count - 1;
+    struct link_cost cost = {(float)last->ns, otherwise.ns_per_byte};
+    /* A small copy's time is all latency, and says nothing of a large one's. */
+    if (last->bytes >= LARGE_COPY) {
+        bool spread = last->bytes / 4 >= first->bytes && last->ns > first->ns;
+        cost.ns_per_byte = spread ? (float)(last->ns - first->ns) / (float)(last->bytes - first->bytes)
+                                  : (float)last->ns / (float)last->bytes;
+    }
+    for (const struct cost_point *point = first; point <= last; point++)
+        cost.latency_ns =
+            fminf(cost.latency_ns, fmaxf((float)point->ns - (float)point->bytes * cost.ns_per_byte, 0));
+    return cost;
 }
 
 static char *name_copy(const char *name)

@@ -31,6 +31,13 @@ const struct cost_point *curve_nearest(const struct cost_curve *curve, uint64_t 
 /* Follows a power law through the neighbouring points. The curve is not empty. */
 int64_t curve_estimate(const struct cost_curve *curve, uint64_t bytes);
 
+struct link_cost {
+    float latency_ns, ns_per_byte;
+};
+
+/* For a curve of transfers. What it does not tell comes from `otherwise`. */
+struct link_cost curve_fit_link(const struct cost_curve *curve, struct link_cost otherwise);
+
 /* Finds a curve in a list, or appends an empty one. NULL if memory ran out. Control characters in
  * names become question marks. */
 struct cost_curve *curves_find(struct cost_curve **list, const char *kernel, const char *processor,

@@ -65,6 +65,17 @@ START_TEST(absurd_sizes_and_times_stay_in_range)
 }
 END_TEST
 
+START_TEST(a_link_has_a_latency_and_a_bandwidth)
+{
+    const struct link_cost unknown = {1, 7};
+    measure(curve, 64, 9000 + 16);
+    ck_assert_float_eq(curve_fit_link(curve, unknown).ns_per_byte, unknown.ns_per_byte);
+    measure(curve, 1 << 20, 9000 + (1 << 18));
+    ck_assert_float_eq_tol(curve_fit_link(curve, unknown).ns_per_byte, 0.25, 0.001);
+    ck_assert_float_eq_tol(curve_fit_link(curve, unknown).latency_ns, 9000, 10);
+}
+END_TEST
+
 static int count_saved(enum cost_file expected)
 {
     struct cost_curve *saved;
@@ -169,6 +180,7 @@ Suite *test_suite(void)
     tcase_add_test(tcase, outliers_are_ignored_and_drift_is_followed);
     tcase_add_loop_test(tcase, unseen_sizes_follow_the_power_law, 0, 3);
     tcase_add_test(tcase, absurd_sizes_and_times_stay_in_range);
+    tcase_add_test(tcase, a_link_has_a_latency_and_a_bandwidth);
     tcase_add_test(tcase, only_fresh_samples_are_added_to_the_file);
     tcase_add_test(tcase, concurrent_runs_lose_nothing);
     tcase_add_test(tcase, a_file_damaged_anywhere_is_dropped_and_replaced);

@@ -43,14 +43,12 @@ static char *label_of(const struct cost_curve *curve)
     return checked(length < 0 ? NULL : label);
 }
 
-/* The line through the smallest and the largest copy. */
 static void print_link(const struct cost_curve *curve)
 {
-    const struct cost_point *small = curve->points.at, *large = small + curve->points.count - 1;
-    if (large->bytes < 4 * small->bytes || large->ns < 2 * small->ns) return;
-    double bytes_per_ns = (double)(large->bytes - small->bytes) / (double)(large->ns - small->ns);
-    printf("    latency %.1f us, bandwidth %.2f GB/s\n",
-           fmax((double)small->ns - (double)small->bytes / bytes_per_ns, 0) / 1e3, bytes_per_ns);
+    struct link_cost cost = curve_fit_link(curve, (struct link_cost){0});
+    printf("    latency %.1f us", cost.latency_ns / 1e3);
+    if (cost.ns_per_byte > 0) printf(", bandwidth %.2f GB/s", 1 / cost.ns_per_byte);
+    putchar('\n');
 }
 
 static void print_curves(const struct cost_curve *curves)
