@@ -13,8 +13,8 @@ static void *affinity_create(const weft_machine *machine)
     return planner_create(machine, sizeof(struct planner));
 }
 
-/* The devices that lack the least, and the host if it lacks nothing. What must first leave another device
- * counts twice. So a job whose bytes only the host has belongs anywhere. */
+/* The devices that lack the least, and the host if it lacks nothing or is the only place. What must first
+ * leave another device counts twice. So a job whose bytes only the host has belongs anywhere. */
 static uint32_t homes_of(const weft_job *job, const weft_need *needs)
 {
     size_t least = SIZE_MAX;
@@ -24,7 +24,7 @@ static uint32_t homes_of(const weft_job *job, const weft_need *needs)
         if (need->missing + need->remote < least) homes = 0, least = need->missing + need->remote;
         if (need->missing + need->remote == least) homes |= left & -left;
     }
-    return homes | (needs[WEFT_HOST].missing == 0 ? job->places & WEFT_PLACE_CPU : 0);
+    return homes | (!homes || needs[WEFT_HOST].missing == 0 ? job->places & WEFT_PLACE_CPU : 0);
 }
 
 static weft_job *take_best(struct planner *planner, int place, const weft_filter *filter, bool idle)
