@@ -122,7 +122,7 @@ typedef struct weft_machine {
     /* Lists up to `capacity` of its accesses, and returns how many. */
     size_t (*spans)(const weft_job *job, weft_span *spans, size_t capacity);
     /* NULL after the last so far. One with no places only joins edges: ask just for its note and successors.
-     * Unless the policy holds a job, its `places` must be read atomically. */
+     * Unless the policy holds a job, its `places` and `priority` must be read atomically. */
     weft_job *(*successor)(const weft_job *job, weft_cursor *cursor);
     /* A word of the policy's own in each job, 0 at first. */
     uint64_t *(*note)(const weft_job *job);

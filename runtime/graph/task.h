@@ -136,9 +136,10 @@ static inline struct task *task_of(const weft_job *job)
 /* Puts a task in hand before all that have not been raised, and keeps the order among those that have. */
 static inline void task_raise(struct task *task)
 {
-    if (task->job.priority < URGENT_PRIORITY / 2)
-        task->job.priority =
-            URGENT_PRIORITY + (task->job.priority > -URGENT_PRIORITY / 2 ? task->job.priority : 0);
+    int32_t priority = task->job.priority;
+    if (priority >= URGENT_PRIORITY / 2) return;
+    priority = URGENT_PRIORITY + (priority > -URGENT_PRIORITY / 2 ? priority : 0);
+    __atomic_store_n(&task->job.priority, priority, __ATOMIC_RELAXED); /* a policy may be following it */
 }
 
 /* What items_prefetch does for a task with no record. */

@@ -52,7 +52,7 @@ static uint32_t append(struct survey *survey, weft_job *job)
     struct node *node = &survey->nodes.at[index];
     *node = (struct node){.first_edge = (uint32_t)survey->edges.count,
                           .places = places & ((2U << (survey->places - 1)) - 1),
-                          .priority = places ? job->priority : INT32_MIN};
+                          .priority = places ? __atomic_load_n(&job->priority, __ATOMIC_RELAXED) : INT32_MIN};
     survey_refresh(survey, index, job);
     weft_cursor cursor = {0};
     for (weft_job *successor; (successor = survey->machine->successor(job, &cursor));) {
