@@ -13,11 +13,7 @@ extern "C" {
  * end, `poll` is called often, whatever the workers are doing. It returns whether anything happened. */
 typedef struct weft_poller {
     int (*poll)(void) WEFT_UNSET;
-    struct {
-        struct weft_poller *next;
-        size_t tasks;
-        int listed;
-    } internal WEFT_UNSET;
+    void *internal WEFT_UNSET;
 } weft_poller;
 
 /* One task, usually a field of the library's own record. It stays in place until weft_complete.

@@ -33,15 +33,23 @@ static struct {
     atomic_bool stopping;
 } sentry;
 
-/* It only grows, and outlives the runtime. */
-static _Atomic(weft_poller *) pollers;
+/* The runtime's own copy of a poller, which it can still look at when the poller's library has been unloaded.
+ */
+struct hook {
+    int (*poll)(void);
+    atomic_size_t tasks;
+    struct hook *next;
+};
+
+/* It only grows, under the sentry's lock, and outlives the runtime. */
+static _Atomic(struct hook *) hooks;
 
 void progress_setup(void)
 {
     progress = (struct progress){0};
     desk = (__typeof__(desk)){0};
     sentry = (__typeof__(sentry)){.lock = PTHREAD_MUTEX_INITIALIZER};
-    for (weft_poller *poller = pollers; poller; poller = poller->internal.next) poller->internal.tasks = 0;
+    for (struct hook *hook = hooks; hook; hook = hook->next) hook->tasks = 0;
 }
 
 void progress_post(struct task *task)
@@ -108,8 +116,8 @@ static bool poll_once(void)
     if (!desk_take()) return false;
     SHIELD(SHIELD_ACCESSES);
     bool news = empty_inbox();
-    for (weft_poller *poller = load_acquire(&pollers); poller; poller = poller->internal.next)
-        if (__atomic_load_n(&poller->internal.tasks, __ATOMIC_RELAXED)) news |= poller->poll() != 0;
+    for (struct hook *hook = load_acquire(&hooks); hook; hook = hook->next)
+        if (load_relaxed(&hook->tasks)) news |= hook->poll() != 0;
     news |= empty_inbox();
     uint64_t now = clock_ticks();
     store_relaxed(&desk.polled_at, now);
@@ -183,21 +191,35 @@ void progress_stop(void)
     for (struct spin spin = {0}; !desk_take();) spin_pause(&spin);
 }
 
+static struct hook *hook_of(weft_poller *poller)
+{
+    return __atomic_load_n(&poller->internal, __ATOMIC_ACQUIRE);
+}
+
+static int hook_add(weft_poller *poller)
+{
+    pthread_mutex_lock(&sentry.lock);
+    struct hook *hook = hook_of(poller);
+    if (!hook && (hook = malloc(sizeof *hook))) {
+        *hook = (struct hook){.poll = poller->poll, .next = load_relaxed(&hooks)};
+        store_release(&hooks, hook);
+        __atomic_store_n(&poller->internal, hook, __ATOMIC_RELEASE);
+    }
+    pthread_mutex_unlock(&sentry.lock);
+    return hook ? 0 : error_no_memory();
+}
+
 static void poller_count(weft_poller *poller, int change)
 {
-    if (poller) __atomic_fetch_add(&poller->internal.tasks, (size_t)change, __ATOMIC_RELAXED);
+    if (poller) atomic_fetch_add_explicit(&hook_of(poller)->tasks, (size_t)change, memory_order_relaxed);
 }
 
 int progress_admit(weft_deferred *deferred)
 {
-    int status = progress.used ? 0 : sentry_start();
-    if (status) return status;
     weft_poller *poller = deferred->poller;
-    if (poller && !__atomic_load_n(&poller->internal.listed, __ATOMIC_RELAXED) &&
-        !__atomic_exchange_n(&poller->internal.listed, 1, __ATOMIC_RELAXED)) {
-        poller->internal.next = load_relaxed(&pollers);
-        while (!atomic_compare_exchange_weak(&pollers, &poller->internal.next, poller)) continue;
-    }
+    int status = progress.used ? 0 : sentry_start();
+    if (status == 0 && poller && !hook_of(poller)) status = hook_add(poller);
+    if (status) return status;
     poller_count(poller, 1);
     atomic_fetch_add(&progress.live, 1);
     bell_ring(&sentry.needed);
