@@ -20,7 +20,7 @@ enum weft_status {
     WEFT_EDEVICE = -5, /* a device is missing, refused a command or was lost */
     WEFT_ECONFIG = -6, /* a bad setting */
     WEFT_ELIMIT = -7,  /* tasks nest too deeply */
-    WEFT_ESYSTEM = -8, /* a thread could not start, or a fork left work behind */
+    WEFT_ESYSTEM = -8, /* a thread or a file could not be had, or a fork left work behind */
     WEFT_ECHECK = -9,  /* WEFT_CHECK found that a declaration is wrong */
 };
 

@@ -91,8 +91,10 @@ int ocl_programs_find(ocl_device *device, const weft_version *version, ocl_entry
         int error = errno;
         ocl_source_free(&source);
         if (error == ENOMEM) return ocl_fail_memory(device);
-        return ocl_fail(device, WEFT_EBUILD, "its file \"%s\" cannot be read: %s", version->file,
-                        strerror(error));
+        /* WEFT_EBUILD is remembered for good, and these may pass. */
+        bool passing = error == EMFILE || error == ENFILE || error == EIO;
+        return ocl_fail(device, passing ? WEFT_ESYSTEM : WEFT_EBUILD, "its file \"%s\" cannot be read: %s",
+                        version->file, strerror(error));
     }
     ocl_program *program = program_intern(device, &source);
     if (!program) return ocl_fail_memory(device);
