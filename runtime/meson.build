@@ -4,6 +4,7 @@ runtime_sources = files(
   'shape/index.c', 'shape/map.c', 'shape/shape.c',
   'graph/context.c', 'graph/failure.c', 'graph/history.c', 'graph/insert.c', 'graph/reducers.c',
   'graph/reduction.c', 'graph/regions.c', 'graph/request.c', 'graph/sharing.c', 'graph/tokens.c',
+  'graph/validate.c', 'memory/validate.c',
   'model/cost_file.c', 'model/costs.c', 'model/curve.c', 'model/kernels.c',
   'workers/parking.c', 'workers/quota.c', 'workers/thread.c', 'workers/topology.c',
   'trace/file.c', 'trace/record.c', 'trace/stream.c',

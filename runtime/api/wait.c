@@ -96,11 +96,11 @@ static int hand_back(struct station *station, struct scope *scope)
     int status = 0;
     if (unlikely(context_needs(station->context, ATTENTION_DEVICES))) {
         status = residence_hand_back_scopes(innermost, end);
-        if (station->caller) {
-            int rest = scope ? 0 : residence_hand_back_all();
-            if (rest) status = rest;
-            forget_devices(station);
-        }
+        /* The scopes of a broken context may not list all their bytes. */
+        bool all = (station->caller && !scope) || context_needs(station->context, ATTENTION_BROKEN);
+        int rest = all ? residence_hand_back_all() : 0;
+        if (rest) status = rest;
+        if (station->caller) forget_devices(station);
         if (status) error_log("%s", weft_error());
     }
     if (unlikely(watch_is_on)) post_finding(station, watch_hand_back(station->context->parent));

@@ -15,4 +15,11 @@ void error_describe(const char *format, ...) PRINTF_LIKE(1);
 
 void error_log(const char *format, ...) PRINTF_LIKE(1);
 
+/* For assertions: logs what a validator has found, if anything. */
+static inline bool error_is_absent(const char *fault)
+{
+    if (fault) error_log("internal fault: %s", fault);
+    return !fault;
+}
+
 #endif

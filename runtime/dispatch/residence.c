@@ -138,6 +138,15 @@ int residence_hand_back(const struct shape *shape, enum weft_mode mode)
     return status;
 }
 
+/* The program is about to reuse these bytes, so a copy that there is no memory to fetch must never arrive. */
+static int abandon(const struct shape *shape)
+{
+    await_downloads(shape);
+    directory_abandon(shape);
+    directory_forgive(shape);
+    return error_no_memory();
+}
+
 /* Other threads' tasks may be using some of these bytes, so copies are dropped only once they are clean.
  * Holds the lock, and frees the list. */
 static int hand_back_listed(shape_vector *shapes)
@@ -146,7 +155,7 @@ static int hand_back_listed(shape_vector *shapes)
     for (size_t i = 0; i < shapes->count; i++) directory_fetch(&shapes->at[i], SPACE_HOST);
     for (size_t i = 0; i < shapes->count; i++) {
         int status = bring_home(&shapes->at[i]);
-        if (status) first = status;
+        if (status) first = status == WEFT_ENOMEM ? abandon(&shapes->at[i]) : status;
         directory_drop(&shapes->at[i], DEVICE_SPACES);
         if (status) directory_forgive(&shapes->at[i]);
     }
@@ -157,24 +166,28 @@ static int hand_back_listed(shape_vector *shapes)
 int residence_hand_back_scopes(struct scope *innermost, const struct scope *end)
 {
     shape_vector shapes = {0};
-    bool ok = true;
+    int lost = 0;
     directory_lock();
-    for (struct scope *scope = innermost; ok && scope != end; scope = scope->outer) {
-        ok = vector_reserve(&shapes, shapes.count + map_count(&scope->footprint));
-        for (size_t i = 0; ok && i < map_count(&scope->footprint); i++)
-            vector_push_reserved(&shapes, map_piece(&scope->footprint, i)->entry.shape);
-        if (ok) map_free(&scope->footprint);
+    for (struct scope *scope = innermost; scope != end; scope = scope->outer) {
+        bool listed = vector_reserve(&shapes, shapes.count + map_count(&scope->footprint));
+        for (size_t i = 0; i < map_count(&scope->footprint); i++) {
+            const struct shape *shape = &map_piece(&scope->footprint, i)->entry.shape;
+            if (listed) vector_push_reserved(&shapes, *shape);
+            if (!listed) lost = abandon(shape);
+        }
+        map_free(&scope->footprint);
     }
     int status = hand_back_listed(&shapes);
     directory_unlock();
-    return ok ? status : error_no_memory();
+    return status ? status : lost;
 }
 
 int residence_hand_back_all(void)
 {
     shape_vector shapes = {0};
     directory_lock();
-    int status = directory_list(&shapes) ? hand_back_listed(&shapes) : error_no_memory();
+    const struct shape everything = shape_interval(0, INTPTR_MAX);
+    int status = directory_list(&shapes) ? hand_back_listed(&shapes) : abandon(&everything);
     directory_unlock();
     return status;
 }

@@ -1,6 +1,8 @@
 #include "runtime/graph/insert.h"
 
+#include "runtime/base/error.h"
 #include "runtime/graph/reduction.h"
+#include "runtime/graph/validate.h"
 #include "runtime/trace/record.h"
 
 /* Live regions that all overlap cost the square of their number, so the window admits fewer of them. */
@@ -173,6 +175,7 @@ static bool task_issue(struct context *context, struct submitter *submitter)
     task_ref ref;
     bool ready = context_issue(context, submitter, 0, &ref);
     regions_record(&context->regions, ref);
+    assert(!graph_validation_is_due(context) || error_is_absent(graph_find_fault(context)));
     return ready;
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/memory/directory.h"
 
 #include "runtime/base/error.h"
+#include "runtime/memory/validate.h"
 #include <pthread.h>
 
 /* In a piece's value, above the spaces. Such a piece lies inside the one download that is under way
@@ -37,6 +38,13 @@ void directory_lock(void)
 
 void directory_unlock(void)
 {
+#ifndef NDEBUG
+    static size_t unchecked; /* so that a check costs each use a few steps */
+    if (++unchecked > map_count(&directory.pieces) + directory.downloads.all.count) {
+        unchecked = 0;
+        assert(error_is_absent(directory_find_fault(&directory.pieces, &directory.downloads, FETCHING)));
+    }
+#endif
     pthread_mutex_unlock(&directory.lock);
 }
 
@@ -243,6 +251,12 @@ void directory_drop(const struct shape *shape, uint32_t spaces)
 void directory_evict(const struct shape *shape, uint32_t space)
 {
     drop_where(shape, space, SPACE_HOST | FETCHING);
+}
+
+void directory_abandon(const struct shape *shape)
+{
+    for (size_t i = 0, hits = map_search(&directory.pieces, shape); i < hits; i++)
+        piece_drop(map_hit(&directory.pieces, i), DEVICE_SPACES);
 }
 
 void directory_forgive(const struct shape *shape)

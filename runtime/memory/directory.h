@@ -64,6 +64,9 @@ bool directory_write(const struct shape *shape, uint32_t spaces);
 void directory_drop(const struct shape *shape, uint32_t spaces);
 /* A device that has started all its downloads also gives up what is on its way to the host. */
 void directory_evict(const struct shape *shape, uint32_t space);
+/* Forgets every device's copy of these bytes, and maybe of others, and needs no memory for it. What the host
+ * lacks is then lost. No download to them is under way. */
+void directory_abandon(const struct shape *shape);
 /* Makes lost bytes the host's again, once that has been reported. */
 void directory_forgive(const struct shape *shape);
 
