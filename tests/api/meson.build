@@ -16,6 +16,25 @@ foreach name : ['items', 'ordering', 'reducers', 'nesting', 'window', 'threads',
     env: test_env + {'WEFT_WORKERS': ''})
 endforeach
 
+test('api-neighbours',
+  executable('api-neighbours', 'neighbours.c', c_args: api_args, link_with: fixture, dependencies: test_support,
+    export_dynamic: true),
+  suite: 'api', timeout: 600, env: test_env + {'WEFT_WORKERS': ''})
+
+gomp = cc.find_library('gomp', required: false)
+if gomp.found()
+  test('api-openmp', executable('api-openmp', 'openmp.c', link_with: fixture, dependencies: [test_support, gomp]),
+    suite: 'api', timeout: 120, env: test_env + {'WEFT_WORKERS': '', 'OMP_PROC_BIND': 'true', 'CK_FORK': 'no'})
+endif
+
+guest_object = static_library('guest', 'guest.c', dependencies: weft.partial_dependency(includes: true))
+guests = []
+foreach name : ['one-guest', 'other-guest']
+  guests += shared_module(name, link_whole: guest_object, dependencies: weft)
+endforeach
+test('api-libraries', executable('api-host', 'host.c', dependencies: threads), args: guests, suite: 'api',
+  timeout: 120, env: test_env)
+
 refusals = find_program('refusals.sh')
 foreach name, flags : {'gcc': ['-xc', '-std=gnu11'], 'clang': ['-xc', '-std=gnu11'],
                        'g++': ['-xc++', '-std=c++17'], 'clang++': ['-xc++', '-std=c++17']}
