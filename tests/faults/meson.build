@@ -1,0 +1,36 @@
+wrapped = [
+  'malloc', 'calloc', 'aligned_alloc', 'realloc', 'reallocarray', 'strdup', 'strndup', 'realpath', 'posix_memalign',
+  'vasprintf', 'free', 'hwloc_bitmap_alloc', 'hwloc_bitmap_dup', 'hwloc_topology_init', 'hwloc_topology_load',
+  'pthread_key_create', 'pthread_setspecific', 'pthread_create', 'pthread_join',
+  'open64', 'openat64', 'mkostemp64', 'fopen64', 'open_memstream', 'fdopen', 'read', 'write', 'writev', 'fstat64',
+  'ftruncate64', 'fcntl64', 'flock', 'mkdir', 'rename', 'renameat', 'fwrite', 'close', 'fclose',
+]
+sweep = executable('sweep', 'sweep.c', 'inject.c', 'cpu.c', 'devices.c',
+  c_args: '-DBUMP_PATH="@0@"'.format(meson.current_source_dir() / 'bump.cl'),
+  link_args: '-Wl,--wrap=' + ',--wrap='.join(wrapped),
+  dependencies: weft_internal)
+
+# The sweep runs in a folder of its own. With FAULTS_STRIDE=1 each of these tries every operation.
+sweep_env = test_env + {'WEFT_CACHE': 'cache', 'WEFT_WORKERS': '2'}
+with_devices = two_devices + {'WEFT_DEVICE_MEMORY': '8K'}
+recorded = {'WEFT_TRACE': 'trace', 'WEFT_STATS': '1'}
+# Each is its program, how far apart the operations that CI tries are, and its settings.
+sweeps = {
+  'one-worker': ['cpu', 1, {'WEFT_WORKERS': '1'}],
+  'recorded': ['cpu', 3, recorded + {'WEFT_WORKERS': '3'}],
+  'devices-recorded': ['devices', 97, with_devices + recorded + {'WEFT_RESILIENT': '1'}],
+}
+foreach policy : ['auto', 'ws', 'locality', 'affinity', 'priority', 'versioning']
+  sweeps += {
+    policy: ['cpu', 5, {'WEFT_SCHED': policy, 'HWLOC_SYNTHETIC': 'pack:2 numa:1 core:1 pu:1'}],
+    'devices-' + policy: ['devices', policy == 'auto' ? 41 : 211, with_devices + {'WEFT_SCHED': policy}],
+  }
+endforeach
+
+first = 0
+foreach name, entry : sweeps
+  stride = entry[1] * (get_option('b_sanitize') == 'none' ? 1 : 4)
+  test('faults-' + name, sweep, args: [entry[0], stride.to_string(), (first % stride).to_string()], suite: 'faults',
+    env: sweep_env + entry[2], timeout: 600)
+  first += 17
+endforeach
