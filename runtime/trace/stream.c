@@ -183,8 +183,13 @@ static void stream_detach(void *stream)
 struct trace_stream *trace_stream_attach(void)
 {
     trace_own_stream = trace_stream_open();
-    if (have_exit_key) pthread_setspecific(exit_key, trace_own_stream);
-    return trace_own_stream;
+    if (!have_exit_key || pthread_setspecific(exit_key, trace_own_stream) == 0) return trace_own_stream;
+    /* With no hook at the thread's exit, the stream would never be free again. */
+    if (trace_own_stream) stream_detach(trace_own_stream);
+    struct interrupted was = output_lock();
+    if (output.file >= 0) output_fail(ENOMEM);
+    output_unlock(&was);
+    return NULL;
 }
 
 static bool output_begin(struct trace_header *header, enum trace_clock clock)
