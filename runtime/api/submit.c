@@ -138,7 +138,8 @@ static bool enter(struct station *station, struct request *request)
     bool here =
         plain && seat && submit_takes_shortcut(request->kernel, size_class, cheap, seat, !station->caller);
     /* A long task would keep the submitter from the deferred tasks that should overlap it. */
-    if (progress_is_due() && !kernel_is(request->kernel, GRADE_SHORT, size_class)) here = false;
+    if (unlikely(load_relaxed(&progress.used)) && !kernel_is(request->kernel, GRADE_SHORT, size_class))
+        here = false;
     if (here && !cheap) items_prefetch(request->items, request->count);
     bool ready = false, consulted = graph_consult(context, station->submitter, request);
     here = here && consulted && context->predecessors.count == 0;

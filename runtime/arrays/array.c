@@ -187,10 +187,11 @@ struct box slab_box(const struct use *use, const struct slab *slab)
     return box_packed(data, array->layout.element, size);
 }
 
-struct box piece_box(const struct use *use)
+__attribute__((flatten)) struct box piece_box(const struct use *use)
 {
     const size_t *halo = use->array->layout.halo;
-    struct slab piece = piece_slab(use), slab = slab_on(use, group.rank);
+    struct slab piece = piece_slab(use),
+                slab = use->array->layout.spread == WEFT_CYCLIC ? piece : slab_on(use, group.rank);
     for (int d = 0; d < 3; d++) {
         piece.origin[d] += (use->halo ? 0 : halo[d]) - slab.origin[d];
         piece.size[d] += use->halo ? 2 * halo[d] : 0;

@@ -69,22 +69,37 @@ static int missing_refuse(const struct submission *self, size_t bound_count)
     return piece_refuse(self->missing, what, self->bound, bound_count);
 }
 
+/* A piece that is contiguous goes as a plain access and its pitches as values. The kernel cannot tell, and
+ * the runtime has less to do. Returns the end of the items. */
+static weft_item *piece_bind(const struct use *use, bool after, weft_item *bound)
+{
+    struct box box = piece_box(use);
+    int dimensions = use->array->layout.dimensions;
+    if (after || box.ld != box.size[0] || box.plane != box.ld * box.size[1]) {
+        *bound = box_item(&box, dimensions, use->mode);
+        bound->tag.after = after;
+        return bound + 1;
+    }
+    box.size[0] = box.plane * box.size[2];
+    *bound++ = box_item(&box, 1, use->mode);
+    if (dimensions >= 2) *bound++ = weft_value(box.ld);
+    if (dimensions == 3) *bound++ = weft_value(box.plane);
+    return bound;
+}
+
 static int run_here(const struct submission *self)
 {
     const struct use *use = self->uses;
-    for (size_t i = 0; i < self->count; i++) {
-        const weft_item *item = &self->items[i];
+    weft_item *end = self->bound;
+    for (const weft_item *item = self->items; item != self->items + self->count; item++) {
         if (item->tag.kind != WEFT_ITEM_PIECE || (self->missing && !use_of_item(item, &(struct use){0}))) {
-            self->bound[i] = *item;
-            continue;
+            *end++ = *item;
+        } else {
+            end = piece_bind(use++, item->tag.after, end);
         }
-        struct box box = piece_box(use);
-        self->bound[i] = box_item(&box, use->array->layout.dimensions, use->mode);
-        self->bound[i].tag.after = item->tag.after;
-        use++;
     }
-    return self->missing ? missing_refuse(self, self->count)
-                         : weft_submit(self->kernel, self->bound, self->count);
+    size_t count = (size_t)(end - self->bound);
+    return self->missing ? missing_refuse(self, count) : weft_submit(self->kernel, self->bound, count);
 }
 
 static int submission_run(struct submission *self)
@@ -112,14 +127,14 @@ int weft_array_submit(weft_kernel *kernel, const weft_item *items, size_t count)
 {
     static const weft_item nowhere = {.tag.kind = WEFT_ITEM_SITE, .as.site.file = "(unknown)"};
     struct use uses[FEW_ITEMS];
-    weft_item bound[FEW_ITEMS];
+    weft_item bound[3 * FEW_ITEMS];
     struct submission self = {
         .kernel = kernel, .items = items, .site = &nowhere, .count = count, .uses = uses, .bound = bound};
     if (!items) return weft_submit(kernel, items, count);
     if (count <= FEW_ITEMS) return submission_run(&self);
 
     self.uses = calloc(count, sizeof *self.uses);
-    self.bound = calloc(count, sizeof *self.bound);
+    self.bound = calloc(count, 3 * sizeof *self.bound);
     int status = self.uses && self.bound
                      ? submission_run(&self)
                      : weft_refuse(NULL, 0, WEFT_ENOMEM, "out of memory for %zu items", count);

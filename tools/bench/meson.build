@@ -75,10 +75,12 @@ endif
 
 subdir('device')
 subdir('mixed')
+subdir('cluster')
 
 configure_file(output: 'bench_config.h', configuration: bench_config)
 
-bench_driver = executable('weft-bench', 'driver/command.c', 'driver/device.c', 'driver/grain.c', 'driver/main.c',
+bench_driver = executable('weft-bench', 'driver/cluster.c', 'driver/command.c',
+  'driver/device.c', 'driver/grain.c', 'driver/main.c',
   'driver/mixed.c', 'driver/runtime.c', 'driver/scale.c', 'driver/table.c', 'driver/throughput.c', 'driver/trial.c',
   'support.c', 'workloads/graph.c',
   dependencies: [weft, libm],

@@ -5,7 +5,7 @@
 /* The lists end in NULL, and the command owns their strings. */
 struct command {
     char *arguments[16];
-    char *variables[16]; /* NAME=VALUE, for this run alone */
+    char *variables[24]; /* NAME=VALUE, for this run alone */
     char output[256];
 };
 

@@ -29,6 +29,7 @@ static const struct {
     {"overlap", overlap_section, "transfers and kernels on a simulated GPU, against hand-written OpenCL"},
     {"eviction", eviction_section, "the bytes that move when a device has a quarter of the memory needed"},
     {"mixed", mixed_section, "scheduling on CPUs and devices together, with kernels that sleep"},
+    {"cluster", cluster_section, "two ranks, against blocking MPI and StarPU-MPI"},
 };
 
 static void help_print(void)

@@ -11,5 +11,6 @@ void device_section(void);
 void overlap_section(void);
 void eviction_section(void);
 void mixed_section(void);
+void cluster_section(void);
 
 #endif
