@@ -83,11 +83,14 @@ static bool help_here(struct waiter *waiter)
 {
     waiter->filter.admits = admits;
     bool looked_thoroughly = false, over = waiter->is_over(waiter);
-    while (!over) {
+    for (int64_t waited = 0; !over;) {
         struct task *task = find_task(waiter);
         if (!task) {
             if (!waiter->spin.spinning) TRACE(state, TRACE_STATE_SEARCHING, seat_number(waiter));
-            int64_t waited = progress_pause(&waiter->spin);
+            /* Each waiter that finds the seat taken is woken for it, so sleepy ones must seldom meet there.
+             */
+            if (waiter->spin.spinning && waited >= SPIN_BEFORE_SLEEP_NS) station_leave_seat(waiter->station);
+            waited = progress_pause(&waiter->spin);
             if (progress_is_due() && waited > ANY_TASK_AFTER_NS && !parking_has_idle_worker())
                 waiter->mark = 0;
             if (waiter->patience_ns && waited > waiter->patience_ns) break;

@@ -1,6 +1,8 @@
 /* Several application threads that submit. */
 #include "fixture.h"
 
+#include <sys/resource.h>
+
 enum { THREADS = 4, MAX_WORKERS = 8 };
 
 static void threads_run(void *(*body)(void *), long *cells)
@@ -212,6 +214,50 @@ START_TEST(a_submission_runs_no_unrelated_task_of_another_thread)
 }
 END_TEST
 
+static void *wait_for_all(void *unused)
+{
+    assert_ok(weft_wait());
+    return unused;
+}
+
+static long sleeps_so_far(void)
+{
+    struct rusage usage;
+    ck_assert_int_eq(getrusage(RUSAGE_SELF, &usage), 0);
+    return usage.ru_nvcsw;
+}
+
+static void sleep_cpu(void *const *arg)
+{
+    latch_raise(weft_arg(arg, 0, latch *));
+    pthread_barrier_wait(weft_arg(arg, 1, pthread_barrier_t *));
+}
+
+START_TEST(idle_waiters_do_not_keep_waking_each_other)
+{
+    enum { WAITERS = 8, QUIET_SPELLS = 5, PATIENCE = 200, MOST_SLEEPS = 3 };
+    static weft_kernel sleeper = {.name = "sleeper", .cpu = sleep_cpu};
+    runtime_start(2);
+    latch entered = {0};
+    pthread_barrier_t end;
+    pthread_barrier_init(&end, NULL, 2);
+    assert_ok(weft_task(&sleeper, weft_value(&entered), weft_value(&end), weft_priority(1)));
+    latch_await(&entered, 1);
+    pthread_t waiters[WAITERS];
+    for (int i = 0; i < WAITERS; i++) waiters[i] = thread_start(wait_for_all, NULL);
+
+    int quiet = 0;
+    for (int spell = 0; spell < PATIENCE && quiet < QUIET_SPELLS; spell++) {
+        long before = sleeps_so_far();
+        linger();
+        quiet = sleeps_so_far() - before <= MOST_SLEEPS ? quiet + 1 : 0;
+    }
+    ck_assert_int_eq(quiet, QUIET_SPELLS);
+    pthread_barrier_wait(&end);
+    for (int i = 0; i < WAITERS; i++) thread_join(waiters[i]);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("threads");
@@ -223,5 +269,6 @@ Suite *test_suite(void)
     add_test_by_workers(tcase, a_task_blocked_inside_a_submission_stops_no_other_thread);
     tcase_add_test(tcase, a_waiting_thread_stops_no_other);
     tcase_add_test(tcase, a_submission_runs_no_unrelated_task_of_another_thread);
+    tcase_add_test(tcase, idle_waiters_do_not_keep_waking_each_other);
     return suite;
 }
