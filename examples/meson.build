@@ -22,8 +22,10 @@ examples = {
   'stream': {'opencl': true, 'test': ['n=100000', 'block=16384', 'rounds=3']},
 }
 
+example_programs = {}
 foreach name, about : examples
   program = executable(name, name + '.c', dependencies: example)
+  example_programs += {name: program}
   if name == 'saxpy'
     saxpy_example = program
   endif

@@ -15,12 +15,14 @@ bool checker_is_on;
 int weft_checks_arguments_;
 
 static struct custody *top_custody;
+static uint64_t top_children;
 static uint32_t seed;
 
 void checker_setup(const struct settings *settings)
 {
     weft_checks_arguments_ = checker_is_on = settings->check != CHECK_OFF;
     top_custody = NULL;
+    top_children = 0;
     if (!checker_is_on) return;
     top_custody = custody_create();
     sampling_setup(settings->check == CHECK_ALL);
@@ -46,11 +48,12 @@ static bool is_builtin(const struct task *task)
     return task->flags & TASK_UNSKIPPABLE;
 }
 
-void checker_attach(struct watch *watch, uint64_t order)
+void checker_attach(struct watch *watch)
 {
     struct task *task = watch->task;
     struct watch *parent = watch->parent;
     uint64_t family = parent ? (uint64_t)parent->task->job.priority : 0;
+    uint64_t order = parent ? parent->children++ : top_children++;
     if (!watch->is_deferred)
         task->job.priority = 1 + (int32_t)(hash_add(hash_add(seed, family), order) % SHUFFLED_PRIORITIES);
     if (parent && !parent->custody && !parent->shares) parent->custody = custody_create();

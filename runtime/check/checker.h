@@ -12,7 +12,7 @@ extern INTERNAL bool checker_is_on;
 void checker_setup(const struct settings *settings);
 void checker_stop(void);
 
-void checker_attach(struct watch *watch, uint64_t order);
+void checker_attach(struct watch *watch);
 void checker_start(struct watch *watch);
 /* On the worker that is about to run it. */
 void checker_rehearse(struct watch *watch);

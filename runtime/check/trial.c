@@ -17,13 +17,19 @@ struct attempt {
 #define FOR_EACH_USE(at, end, stage) \
     for (size_t at = 0, end; (at) < (stage)->size && ((end) = stage_run_end(stage, at), true); (at) = (end))
 
+/* An output and the surroundings differ, so that a copy from one to the other shows. */
+static unsigned char filling_for(unsigned char filling, unsigned uses)
+{
+    return filling ^ !uses;
+}
+
 static bool attempt_run(struct trial *trial, const struct attempt *attempt)
 {
     const struct stage *stage = trial->stage;
     FOR_EACH_USE (at, end, stage) {
         size_t real =
             stage->images[IMAGE_USES][at] & USE_READ ? at : size_min(size_max(attempt->limit, at), end);
-        memset(attempt->image + at, attempt->filling, real - at);
+        memset(attempt->image + at, filling_for(attempt->filling, stage->images[IMAGE_USES][at]), real - at);
         memcpy(attempt->image + real, stage->images[IMAGE_INPUT] + real, end - real);
     }
     return trial->run(trial, attempt->image);
@@ -37,10 +43,11 @@ static bool find_stray_write(const struct stage *stage, const struct attempt *at
     FOR_EACH_USE (at, end, stage) {
         unsigned uses = stage->images[IMAGE_USES][at];
         if (uses & USE_WRITE) continue;
-        size_t same =
-            uses || !attempt->limit ? bytes_mismatch(image + at, stage->images[IMAGE_INPUT] + at, end - at)
-            : image[at] != attempt->filling ? 0
-                                            : 1 + bytes_mismatch(image + at, image + at + 1, end - at - 1);
+        size_t same = uses || !attempt->limit
+                          ? bytes_mismatch(image + at, stage->images[IMAGE_INPUT] + at, end - at)
+                      : image[at] != filling_for(attempt->filling, uses)
+                          ? 0
+                          : 1 + bytes_mismatch(image + at, image + at + 1, end - at - 1);
         if (at + same == end) continue;
         snprintf(finding->text, sizeof finding->text, "writes %s: %s",
                  uses ? "to an input" : "outside its regions", stage_place(stage, at + same).text);

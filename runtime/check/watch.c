@@ -126,7 +126,7 @@ static bool watch_attach(struct task *task, struct context *context, const struc
         request->deferred->describe(request->deferred, watch->label, sizeof watch->label);
     task->watch = watch;
     task->flags |= TASK_WATCHED;
-    if (checker_is_on) checker_attach(watch, context->next_order);
+    if (checker_is_on) checker_attach(watch);
     roll_append(watch);
     return true;
 }

@@ -34,6 +34,7 @@ struct watch {
     bool shares;             /* it or an ancestor reduces, so its children's bytes may be other tasks' too */
     struct custody *custody; /* of its children's bytes */
     struct lineage *lineage;
+    uint64_t children;     /* so far */
     char submitted, inner; /* clocks for the sanitizer: its submission, and all that it has done */
     bool published;
     void *values;

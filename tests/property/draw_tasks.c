@@ -97,7 +97,7 @@ void draw_task(generator *g, const territory *where, step *task)
     for (int i = 0; i < where->count; i++) confined |= where->windows[i].mode == WEFT_COMMUTE;
     if (task->fault != FAULT_FAILS && !confined && draw_chance(g, s->portable)) {
         task->signature = &signatures[draw_below(g, SIGNATURE_KINDS)];
-        task->witnessed = draw_chance(g, 500);
+        task->witnessed = draw_chance(g, 500) && !(g->limit.checked && where->depth);
         if (g->limit.devices && !g->limit.devices_fail && draw_chance(g, 700))
             task->place = PLACE_OPENCL + draw_below(g, 1 + g->limit.devices);
     } else {

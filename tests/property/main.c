@@ -130,7 +130,7 @@ int main(void)
 {
     uint32_t first = setting("PROPERTY_SEED", 1), count = setting("PROPERTY_PROGRAMS", 100);
     limits limit = {(int)setting("PROPERTY_DEVICES", 0), setting("PROPERTY_STEPS", UINT32_MAX),
-                    setting("PROPERTY_FAULTS", 0)};
+                    setting("PROPERTY_FAULTS", 0), setting("PROPERTY_CHECKED", 0)};
     printing = setting("PROPERTY_PRINT", 0);
 
     require(weft_init(NULL) == WEFT_OK, "the runtime starts");

@@ -107,6 +107,7 @@ typedef struct limits {
     int devices;
     uint32_t steps;
     bool devices_fail; /* so every task must be free to run on the CPU */
+    bool checked;      /* under WEFT_CHECK, no child declares a witness, for its parent has not */
 } limits;
 
 /* elements.c */
