@@ -121,6 +121,7 @@ class Lane {
                 painter.fill(this.label(i), view.left + x, this.top + this.height - height, right - x - seam, height);
                 if (!merged) painter.name(this.label(i), view.left + x, this.top, right - x, this.height);
                 x = right;
+                i++;
             } else {
                 const from = view.from + x * step;
                 const last = firstAbove(this.ends, from + step, i, this.count);
