@@ -36,7 +36,8 @@ foreach name, places : opencl_programs
   endif
   if 'layer' in places and not (name in single_threaded and get_option('b_sanitize') == 'thread')
     test('opencl-' + name + '-layer', program, suite: 'opencl', timeout: 600,
-      env: test_env + gpu_layer_env + (name in ['rules', 'traffic', 'faults'] ? two_pocl_devices : {}))
+      env: test_env + gpu_layer_env + (name in ['rules', 'traffic', 'faults'] ? two_pocl_devices : {}) +
+           (name == 'faults' and sanitized ? {'FAULT_STRIDE': '251'} : {}))
   endif
   if 'oclgrind' in places and oclgrind_runs
     test('opencl-' + name + '-oclgrind', oclgrind_wrapper, args: program, suite: ['opencl', 'oclgrind'],

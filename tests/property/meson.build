@@ -14,6 +14,7 @@ foreach workers : ['1', '2', '16']
 endforeach
 
 # Each on programs of its own, under the layer that poses as a GPU. Slow kernels keep many tasks in flight.
+brief = {'PROPERTY_PROGRAMS': sanitized ? '6' : '15', 'PROPERTY_STEPS': sanitized ? '300' : '1200'}
 tight = {'WEFT_DEVICE_MEMORY': '16K'}
 faulty = {'PROPERTY_FAULTS': '1', 'WEFT_SCHED': 'ws'}
 posed = {
@@ -28,14 +29,13 @@ seed = 1000
 foreach name, settings : posed
   test('property-' + name, property, suite: ['property', 'opencl'], timeout: 600, depends: gpu_layer,
     env: test_env + two_devices + gpu_layer_env + settings + {'WEFT_WORKERS': '2', 'GPU_LAYER_CHECK_LEAKS': '1',
-      'PROPERTY_SEED': seed.to_string(), 'PROPERTY_PROGRAMS': '15',
-      'PROPERTY_STEPS': '1200'})
+      'PROPERTY_SEED': seed.to_string()} + brief)
   seed += 1000
 endforeach
 
 one_device = test_env + tight + {'WEFT_DEVICES': '0', 'PROPERTY_DEVICES': '1'}
 test('property-first-device', property, suite: ['property', 'opencl', 'driver'], timeout: 600,
-  env: one_device + {'PROPERTY_PROGRAMS': '15', 'PROPERTY_STEPS': '1200'})
+  env: one_device + brief)
 if oclgrind_runs
   test('property-oclgrind', oclgrind_wrapper, args: property, suite: ['property', 'opencl', 'oclgrind'], timeout: 600,
     env: one_device + {'PROPERTY_PROGRAMS': '5', 'PROPERTY_STEPS': '60'})

@@ -15,12 +15,13 @@ cl_device_id device_pick(void)
 {
     static const cl_device_type kinds[] = {CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR,
                                            CL_DEVICE_TYPE_ALL};
-    cl_platform_id platforms[32];
+    enum { MOST_PLATFORMS = 32 };
+    cl_platform_id platforms[MOST_PLATFORMS];
     cl_uint count = 0;
-    clGetPlatformIDs(COUNT_OF(platforms), platforms, &count);
+    clGetPlatformIDs(MOST_PLATFORMS, platforms, &count);
     cl_device_id device;
     for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)
-        for (size_t i = 0; i < count && i < COUNT_OF(platforms); i++)
+        for (size_t i = 0; i < count && i < MOST_PLATFORMS; i++)
             if (clGetDeviceIDs(platforms[i], kinds[kind], 1, &device, NULL) == CL_SUCCESS) return device;
     errx(1, "there is no OpenCL device");
 }
