@@ -221,7 +221,10 @@ static int finish_some(struct offload *offload)
 {
     if (load_relaxed(&costs_are_wanted)) learn_times(offload);
     int count = 0;
-    for (; can_finish(offload); count++) finish_oldest(offload);
+    for (; can_finish(offload); count++) {
+        finish_oldest(offload);
+        waves_collect(offload);
+    }
     if (count == 0) return 0;
     uint64_t now = clock_ticks();
     offload->ns_per_flight = clock_ns_between(offload->last_progress, now) / count;

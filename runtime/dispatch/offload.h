@@ -55,7 +55,7 @@ struct offload {
     struct flight *oldest, *newest, *spare_flights;
     struct flight *first_unseen; /* from here on, chaining has not looked at any successor */
     struct task *first_candidate, *last_candidate; /* for chaining */
-    struct task *taken;                            /* found by the last look before a sleep */
+    struct task *taken;                            /* from the policy, and next to start */
     uint64_t last_finish;
     uint64_t last_progress; /* when flights were last seen to end, or the first began */
     int64_t ns_per_flight;  /* lately */
@@ -108,6 +108,8 @@ void outlook_write_back(struct flight *flight, uint32_t place);
 void waves_setup(struct offload *offload);
 /* The next ready task that should start now. */
 struct task *waves_take(struct offload *offload);
+/* After each finished task, since the policy would reorder several arrivals. It may set `taken`. */
+void waves_collect(struct offload *offload);
 /* Whether a task may be chained ahead of those held back. */
 bool waves_admit(struct offload *offload, struct task *task);
 /* For when there is nothing else to start: a task that was held back, unless enough are in flight. */

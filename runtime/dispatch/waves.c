@@ -78,6 +78,11 @@ struct task *waves_take(struct offload *offload)
     return task_list_take(waves->opening.first && waves->room ? &waves->opening : &waves->advancing);
 }
 
+void waves_collect(struct offload *offload)
+{
+    if (offload->waves.on && !offload->taken) offload->taken = sort_arrivals(offload, &(size_t){0});
+}
+
 bool waves_admit(struct offload *offload, struct task *task)
 {
     return !offload->waves.opening.first || bytes_opened(offload, task) == 0;

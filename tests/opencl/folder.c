@@ -39,9 +39,8 @@ const char *folder_path(const char *name)
 
 const char *folder_write(const char *name, const char *text)
 {
-    char parent[NAME_MAX];
-    snprintf(parent, sizeof parent, "%.*s", (int)strcspn(name, "/"), name);
-    if (strchr(name, '/')) mkdir(folder_path(parent), S_IRWXU);
+    const char *slash = strchr(name, '/');
+    if (slash) mkdir(folder_path(strndupa(name, (size_t)(slash - name))), S_IRWXU);
     const char *path = folder_path(name);
     FILE *file = fopen(path, "w");
     ck_assert_ptr_nonnull(file);
