@@ -110,7 +110,7 @@ void waves_setup(struct offload *offload);
 struct task *waves_take(struct offload *offload);
 /* After each finished task, since the policy would reorder several arrivals. It may set `taken`. */
 void waves_collect(struct offload *offload);
-/* Whether a task may be chained ahead of those held back. */
+/* Whether a task may be chained. One that opens an output must wait for its turn. */
 bool waves_admit(struct offload *offload, struct task *task);
 /* For when there is nothing else to start: a task that was held back, unless enough are in flight. */
 struct task *waves_renew(struct offload *offload);

@@ -85,7 +85,7 @@ void waves_collect(struct offload *offload)
 
 bool waves_admit(struct offload *offload, struct task *task)
 {
-    return !offload->waves.opening.first || bytes_opened(offload, task) == 0;
+    return !offload->waves.on || bytes_opened(offload, task) == 0;
 }
 
 struct task *waves_renew(struct offload *offload)
@@ -93,7 +93,9 @@ struct task *waves_renew(struct offload *offload)
     if (!offload->waves.opening.first || load_relaxed(&offload->in_flight) >= RENEW_BELOW_IN_FLIGHT)
         return NULL;
     wave_begin(offload);
-    return task_list_take(&offload->waves.opening);
+    /* They came as their predecessors ended. The policy's order keeps neighbours together. */
+    ready_push_all(&offload->waves.opening, NULL);
+    return waves_take(offload);
 }
 
 void waves_note(struct offload *offload, struct task *task, const struct access *access,
