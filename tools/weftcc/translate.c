@@ -49,14 +49,9 @@ static void main_finish(host *h)
     }
 }
 
-static bool directive_is_in_task(const program *p, const directive *d)
+static bool function_is_version(const program *p, const node *function)
 {
-    EACH (task, t, p->tasks) {
-        EACH (version, v, t->versions) {
-            if (v->body && v->body->begin <= d->begin && d->begin < v->body->end) return true;
-        }
-    }
-    return false;
+    return g_hash_table_contains(p->versions, cursor_name(function->cursor));
 }
 
 static void program_check(host *h, list *functions)
@@ -64,7 +59,7 @@ static void program_check(host *h, list *functions)
     program *p = h->program;
     EACH (directive, d, p->directives) {
         if (!d->function) list_add(functions, node_root(d->node));
-        if (d->kind == DIRECTIVE_FOR && !task_around(d->node) && !directive_is_in_task(p, d))
+        if (d->kind == DIRECTIVE_FOR && !task_around(d->node) && !function_is_version(p, node_root(d->node)))
             node_error(d->node, "'#pragma weft for' belongs in the body of a task");
     }
     EACH (task, t, p->tasks) {

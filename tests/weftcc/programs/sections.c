@@ -58,8 +58,12 @@ static void tiles(int n)
         for (j = 0; j <= i; j++)
             for (int k = 0; k < 4; k++)
                 a[4 + i][6 + j] += scale * a[4 + i][k] * a[k][shift + j] + a[11][j] * weights[k % 3];
-#pragma weft task in(a[4:4]) inout(trace) device(cpu, opencl)
-    for (int k = 4; k < 8; k++) trace += a[k][k + 2] + a[k][6] / 8 + a[k][9] / 64;
+    double *flat = a[0];
+#pragma weft task in(a[4:4], ((double (*)[n])flat)[1:2][3:2]) inout(trace) device(cpu, opencl)
+    {
+        double(*shaped)[n] = (double(*)[n])flat;
+        for (int k = 4; k < 8; k++) trace += a[k][k + 2] + a[k][6] / 8 + a[k][9] / 64 + shaped[2][4];
+    }
 #pragma weft wait
     printf("tiles %.12g\n", trace);
 }

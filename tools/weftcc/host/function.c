@@ -9,18 +9,19 @@ static const char *parameters_at(const host *h, size_t offset)
     return declaration_parameters(h->source, token_read(h->source->text + offset));
 }
 
-/* The first with a prototype. */
+/* The first at file scope that spells out the parameters. */
 static const declaration *declaration_first(const host *h, const task *t)
 {
-    EACH (declaration, d, h->program->tree->declarations) {
-        if (d->cursor.kind == CXCursor_FunctionDecl &&
-            clang_equalCursors(clang_getCanonicalCursor(d->cursor), clang_getCanonicalCursor(t->cursor)) &&
-            (!t->parameters->len ||
-             (token_is(token_read(token_read(h->source->text + cursor_offset(d->cursor)).end), "(") &&
-              *parameters_at(h, cursor_offset(d->cursor)))))
+    const tree *tr = h->program->tree;
+    const declaration *own = tree_declaration_at(tr, cursor_offset(t->cursor));
+    const declaration *d = tree_declaration_at(tr, cursor_offset(clang_getCanonicalCursor(t->cursor)));
+    for (; d && d != own; d = tree_declaration_after(tr, d->begin)) {
+        token name = token_read(h->source->text + cursor_offset(d->cursor));
+        if (token_is(name, t->name) && token_is(token_read(name.end), "(") &&
+            (!t->parameters->len || *declaration_parameters(h->source, name)))
             return d;
     }
-    return tree_declaration_at(h->program->tree, cursor_offset(t->cursor));
+    return own;
 }
 
 static const char *submitter_head(const host *h, const task *t, const char *parameters)

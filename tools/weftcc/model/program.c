@@ -91,6 +91,7 @@ static void version_add(program *p, task *t, const directive *d, CXCursor functi
             directive_error(p, d, format("this differs from the earlier pragma on '%s'", d->function));
         return;
     }
+    g_hash_table_add(p->versions, (char *)d->function);
     CXCursor defined = clang_getCursorDefinition(function);
     if (!clang_Cursor_isNull(defined)) parameters_alias(p->tree, defined, t);
     const node *definition = tree_definition(p->tree, function);
@@ -151,10 +152,8 @@ static void statement_task_make(program *p, directive *d, const node *function)
 static node *probe_find(node *n, size_t offset)
 {
     if (n->kind == CXCursor_IfStmt && n->begin == offset) return n;
-    EACH (node, child, n->children) {
-        if (node_holds(child, offset)) return probe_find(child, offset);
-    }
-    return NULL;
+    node *child = list_at(n->children, list_count_up_to(n->children, offsetof(node, begin), offset) - 1);
+    return child && node_holds(child, offset) ? probe_find(child, offset) : NULL;
 }
 
 static bool complaint_is_in_pragma(const program *p, const complaint *c)
@@ -200,7 +199,8 @@ static void statement_directive_read(program *p, directive *d)
 
 program *program_read(tree *t, list *directives)
 {
-    program *p = NEW((program){t, directives, list_new(), table_new(), table_new(), table_new()});
+    program *p =
+        NEW((program){t, directives, list_new(), table_new(), table_new(), table_new(), table_new()});
     EACH (directive, d, directives) {
         if (d->function) function_directive_read(p, d);
     }

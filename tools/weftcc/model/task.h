@@ -66,6 +66,7 @@ typedef struct program {
     tree *tree;
     list *directives, *tasks;
     GHashTable *functions; /* name to task */
+    GHashTable *versions;  /* the names of the tasks and of the functions that implement one */
     GHashTable *summaries; /* name to what uses_collect knows of that function */
     GHashTable *waiters;   /* name to whether that function waits */
 } program;

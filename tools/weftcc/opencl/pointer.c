@@ -168,9 +168,10 @@ static gen_pointer *pointer_in_memory(gen_scope *s, const node *n)
 gen_pointer *gen_pointer_of(gen_scope *s, const node *n)
 {
     if (n->kind == CXCursor_ParenExpr) return gen_pointer_of(s, node_child(n, 0));
-    if (node_is_implicit_cast(n) || n->kind == CXCursor_CStyleCastExpr) return pointer_convert(s, n);
+    if (node_is_implicit_cast(n)) return pointer_convert(s, n);
     gen_pointer *bound = g_hash_table_lookup(s->pointers, node_key(n));
     if (bound) return bound;
+    if (n->kind == CXCursor_CStyleCastExpr) return pointer_convert(s, n);
     if (n->variable) {
         if (!n->variable->is_static && !n->variable->is_parameter &&
             node_holds(s->region, n->variable->offset))

@@ -104,16 +104,7 @@ tree *tree_parse(source *s, const char *masked, const list *flags, bool from_gcc
 
 static size_t declarations_up_to(const tree *t, size_t offset)
 {
-    size_t low = 0, high = t->declarations->len;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        const declaration *d = list_at(t->declarations, middle);
-        if (d->begin <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return list_count_up_to(t->declarations, offsetof(declaration, begin), offset);
 }
 
 declaration *tree_declaration_at(const tree *t, size_t offset)

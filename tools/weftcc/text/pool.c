@@ -79,6 +79,19 @@ void *list_at(const list *from, size_t index)
     return from && index < from->len ? from->pdata[index] : NULL;
 }
 
+size_t list_count_up_to(const list *sorted, size_t member, size_t value)
+{
+    size_t low = 0, high = sorted ? sorted->len : 0;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (G_STRUCT_MEMBER(size_t, sorted->pdata[middle], member) <= value)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 void *list_last(const list *from)
 {
     return from ? list_at(from, (size_t)from->len - 1) : NULL;

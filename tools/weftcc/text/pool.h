@@ -29,6 +29,8 @@ list *list_new(void);
 void list_add(list *to, const void *element);
 /* NULL past the end. */
 void *list_at(const list *from, size_t index);
+/* For structs sorted by the size_t at `member`: how many have at most `value` there. */
+size_t list_count_up_to(const list *sorted, size_t member, size_t value);
 void *list_last(const list *from);
 list *list_copy(const list *from);
 const char *list_join(const list *strings, const char *separator);

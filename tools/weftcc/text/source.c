@@ -6,7 +6,7 @@
 
 typedef struct edit {
     size_t begin, end;
-    const char *replacement;
+    GString *replacement;
 } edit;
 
 /* At one offset: the insertion, then the longest replacement. */
@@ -93,9 +93,9 @@ void source_report(source *s, size_t offset, bool is_error, const char *message)
 
 void source_edit(source *s, size_t begin, size_t end, const char *replacement)
 {
-    edit *e = NEW((edit){begin, end, replacement});
-    const edit *earlier = begin == end ? g_tree_lookup(s->edits, e) : NULL;
-    if (earlier) e->replacement = format("%s%s", earlier->replacement, replacement);
+    edit *e = begin == end ? g_tree_lookup(s->edits, &(edit){begin, end, NULL}) : NULL;
+    if (!e) e = NEW((edit){begin, end, text_new()});
+    g_string_append(e->replacement, replacement);
     g_tree_replace(s->edits, e, e);
 }
 
@@ -132,8 +132,8 @@ const char *source_render(const source *s, size_t begin, size_t end)
         if (e->begin >= end) break;
         if (e->begin < at || e->end > end) continue;
         g_string_append_len(out, s->text + at, (gssize)(e->begin - at));
-        g_string_append(out, e->replacement);
-        if (strchr(e->replacement, '\n') || memchr(s->text + e->begin, '\n', e->end - e->begin))
+        g_string_append(out, e->replacement->str);
+        if (strchr(e->replacement->str, '\n') || memchr(s->text + e->begin, '\n', e->end - e->begin))
             g_string_append(out, source_marker(s, e->end));
         at = e->end;
     }
