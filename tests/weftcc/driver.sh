@@ -70,7 +70,8 @@ debugger_stops() {
 for pair in "${compilers[@]}"; do
     export WEFTCC_CC=${pair%:*}
     check "$WEFTCC_CC: several files at once, with strict warnings" builds_and_runs "${options[@]}" -g \
-        -std=c99 -pedantic -Wall -Wextra -Wshadow -Wmissing-prototypes -Wconversion -Werror main.c scale.c plain.c
+        -std=c99 -pedantic -Wall -Wextra -Wshadow -Wmissing-prototypes -Wconversion -Werror main.c scale.c plain.c \
+        -include stdbool.h -L. -rdynamic
     if command -v gdb >/dev/null && gdb -nx -batch -ex run true 2>&1 | grep -q 'exited normally'; then
         check "$WEFTCC_CC: the debugger stops at the user's lines in tasks" debugger_stops
     fi

@@ -60,8 +60,15 @@ static const char *operands_write(const directive *d)
 
 static bool expression_is_enclosed(const expression *e)
 {
-    token open = token_read(format("(%s); after", e->text)), close = token_closing(open);
-    return *e->text && same(close.begin, "); after");
+    GString *open = g_string_append(text_new(), "(");
+    token t = token_read(format("%s); after", e->text));
+    for (; open->len && t.kind != TOKEN_END; t = token_read(t.end)) {
+        if (token_nesting(t) > 0) g_string_append_c(open, *t.begin);
+        if (token_nesting(t) >= 0) continue;
+        if (!among(format("%c%c", open->str[open->len - 1], *t.begin), "() [] {}")) return false;
+        g_string_truncate(open, open->len - 1);
+    }
+    return *e->text && same(t.begin, "; after");
 }
 
 static unsigned setting(const char *name, unsigned usual)

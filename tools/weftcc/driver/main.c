@@ -62,7 +62,8 @@ static list *flags_of(const driver *d)
 {
     list *words = list_copy(d->command->compiler);
     command_select(d->command, ROLE_FLAG, words);
-    WORDS_ADD(words, "-I", d->include_folder);
+    /* Clang would complain of the options for linking. */
+    WORDS_ADD(words, "-I", d->include_folder, "-Wno-unused-command-line-argument");
     return words;
 }
 
@@ -162,10 +163,8 @@ static int source_translate(driver *d, argument *source)
 static void libraries_add(const driver *d, list *words)
 {
     WORDS_ADD(words, "-L", d->library_folder);
-    if (command_has(d->command, "-static -static-pie")) {
-        WORDS_ADD(words, "-lweft", "-lOpenCL", "-lhwloc", "-lnuma", "-lm", "-pthread");
-        return;
-    }
+    /* An archive's own libraries must exist even if nothing uses them, so they are the user's to name. */
+    if (command_has(d->command, "-static -static-pie")) return;
     WORDS_ADD(words, "-Wl,--push-state,--as-needed", "-lweft", "-Wl,--pop-state");
     if (!g_str_has_prefix(d->library_folder, "/usr/lib"))
         WORDS_ADD(words, "-Xlinker", "-rpath", "-Xlinker", d->library_folder);
