@@ -33,9 +33,8 @@ static inline void shield_restore(const int *before)
     if (unlikely(*before >= 0)) sanitizer_shield((enum shield) * before);
 }
 
-/* Until the end of the block. */
-#define SHIELD(shield)                                                \
-    __attribute__((cleanup(shield_restore), unused)) int shield_was = \
-        unlikely(sanitizer_is_present) ? (int)sanitizer_shield(shield) : -1
+/* Restores `before`, unless it is negative, at the end of the block. */
+#define SHIELD_RESTORE(before) __attribute__((cleanup(shield_restore), unused)) int shield_was = (before)
+#define SHIELD(shield) SHIELD_RESTORE(unlikely(sanitizer_is_present) ? (int)sanitizer_shield(shield) : -1)
 
 #endif

@@ -63,14 +63,14 @@ void checker_attach(struct watch *watch)
 
     /* Versions are compared on a device's thread, so the first task of a kind goes to one. */
     uint32_t devices = task->job.places & ~WEFT_PLACE_CPU;
-    if (devices && sampling_is_first(watch, SAMPLE_STEERED)) task->job.places = devices;
+    if (!devices || !sampling_is_first(watch, SAMPLE_STEERED)) return;
+    watch->places = task->job.places;
+    task->job.places = devices;
 }
 
 void checker_start(struct watch *watch)
 {
     struct task *task = watch->task;
-    if (task->job.places & ~WEFT_PLACE_CPU && watch->state == WATCH_WAITING)
-        __atomic_store_n(&task->job.places, watch->places, __ATOMIC_RELAXED);
     if (task->flags & TASK_DISCARDS) {
         for (const struct watch *below = watch; below; below = below->parent)
             custody_forget(custody_under(below->parent), &watch->operands[0].shape);

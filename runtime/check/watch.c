@@ -115,7 +115,6 @@ static bool watch_attach(struct task *task, struct context *context, const struc
     watch->task = task;
     watch->parent = watch_of(context->parent);
     watch->shares = watch->parent && watch->parent->shares;
-    watch->places = task->job.places;
     watch->is_deferred = request->deferred != NULL;
     list_operands(watch, request);
     if (sanitizer_is_present && !ordering_attach(watch)) {
@@ -129,6 +128,12 @@ static bool watch_attach(struct task *task, struct context *context, const struc
     if (checker_is_on) checker_attach(watch);
     roll_append(watch);
     return true;
+}
+
+void watch_reach_device(struct task *task)
+{
+    if (task->watch->places) __atomic_store_n(&task->job.places, task->watch->places, __ATOMIC_RELAXED);
+    task->watch->places = 0;
 }
 
 void watch_start(struct task *task, enum watch_state state, int processor)

@@ -29,7 +29,7 @@ struct watch {
     struct watch *parent;
     uint64_t number; /* from 1, among all tasks of this run */
     char label[64];  /* a deferred task's */
-    uint32_t places; /* as submitted */
+    uint32_t places; /* to go back to, if it has been steered to the devices */
     bool is_deferred;
     bool shares;             /* it or an ancestor reduces, so its children's bytes may be other tasks' too */
     struct custody *custody; /* of its children's bytes */
@@ -42,8 +42,8 @@ struct watch {
     struct operand operands[];
 };
 
-#define FOR_EACH_OPERAND(name, watch)                                                                  \
-    for (const struct operand *name = (watch)->operands; (name) != (watch)->operands + (watch)->count; \
+#define FOR_EACH_OPERAND(name, watch)                                                                    \
+    for (const struct operand *(name) = (watch)->operands; (name) != (watch)->operands + (watch)->count; \
          (name)++)
 
 /* All live tasks, oldest first. */
@@ -65,6 +65,8 @@ extern INTERNAL bool watch_intercepts;
 int watch_setup(struct settings *settings);
 void watch_stop(void);
 
+/* A device has taken it, and may yet pass it on. */
+void watch_reach_device(struct task *task);
 /* The task's bytes are on the host. These two may be repeated. If this fails the task, it must not run. */
 void watch_start(struct task *task, enum watch_state state, int processor);
 /* Checks a task that a worker is about to run, and unless that fails it, has `call(data)` run its body. */
@@ -79,8 +81,6 @@ void watch_drain(struct task *parent);
 
 int watch_intercept(void);
 /* For a call of the API. It shields the rest of the block, and ends a rehearsal. */
-#define WATCH_CALL                                                    \
-    __attribute__((cleanup(shield_restore), unused)) int shield_was = \
-        unlikely(watch_intercepts) ? watch_intercept() : -1
+#define WATCH_CALL SHIELD_RESTORE(unlikely(watch_intercepts) ? watch_intercept() : -1)
 
 #endif

@@ -1,8 +1,8 @@
 #include "runtime/dispatch/offload.h"
 
 #include "runtime/base/error.h"
-#include "runtime/base/sanitizer.h"
 #include "runtime/builtins.h"
+#include "runtime/check/watch.h"
 #include "runtime/dispatch/ready.h"
 #include "runtime/graph/failure.h"
 #include "runtime/model/costs.h"
@@ -98,6 +98,7 @@ static void start(struct offload *offload, struct task *task, bool chained)
     enum start start = run_admit(task, NULL);
     if (start == START_SKIP && !chained) run_finish(task, NULL);
     if (start != START_GO) return;
+    if (unlikely(task->flags & TASK_WATCHED)) watch_reach_device(task);
 
     if (!offload->opened) {
         offload->opened = true;

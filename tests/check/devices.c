@@ -77,6 +77,15 @@ START_TEST(cpu_and_device_disagree)
                     "in element 30 of argument 4");
 }
 
+START_TEST(a_task_sent_to_a_device_can_come_back)
+{
+    static weft_kernel broken = {.name = "blend", .cpu = blend_cpu, .opencl = "nonsense"};
+    x[0] = 1;
+    weft_task(&broken, BLEND(0, 0.0F, 2.0F), weft_in(x, N), weft_out(y, N), weft_grid(N));
+    assert_ok(weft_wait());
+    ck_assert(y[0] == 2);
+}
+
 static int fill(void *queue, void *const *arg, int value)
 {
     weft_cl_buffer out = weft_arg(arg, 1, weft_cl_buffer);
@@ -113,5 +122,5 @@ START_TEST(device_versions_disagree)
 }
 
 SUITE("devices", write_to_an_input, grid_is_too_long, read_past_the_end, output_is_read_first,
-      grid_is_too_short, host_changes_what_a_device_has, cpu_and_device_disagree, enqueue_overruns,
-      device_versions_disagree)
+      grid_is_too_short, host_changes_what_a_device_has, cpu_and_device_disagree,
+      a_task_sent_to_a_device_can_come_back, enqueue_overruns, device_versions_disagree)

@@ -82,6 +82,8 @@ static void print_settings(const struct settings *settings, int workers)
     }
     printf("  WEFT_STATS          %d\n  WEFT_RESILIENT      %d\n", settings->stats, settings->resilient);
     printf("  WEFT_BLOCKING_KERNELS %d\n", settings->blocking_kernels);
+    printf("  WEFT_CHECK          %s\n", settings->check == CHECK_ALL ? "all" : settings->check ? "1" : "0");
+    printf("  WEFT_STALL          %g\n", 1e-9 * (double)settings->stall_ns);
     printf("  WEFT_TRACE          %s\n", settings->trace[0] ? settings->trace : "(off)");
     printf("  WEFT_CACHE          %s\n", settings->cache[0] ? settings->cache : "(none)");
 }
