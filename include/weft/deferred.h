@@ -16,6 +16,8 @@ typedef struct weft_poller {
     void *internal WEFT_UNSET;
 } weft_poller;
 
+enum weft_role { WEFT_ROLE_NONE, WEFT_ROLE_SEND, WEFT_ROLE_RECEIVE, WEFT_ROLE_COLLECTIVE };
+
 /* One task, usually a field of the library's own record. It stays in place until weft_complete.
  *
  * `start` and `poll` functions run on any thread, but never two at once. They may not block, submit, wait
@@ -28,7 +30,15 @@ typedef struct weft_deferred {
     int urgent WEFT_UNSET;          /* the tasks that it directly waits for go before others */
     /* May be NULL. Writes a few words for the stall report, as snprintf does, inside the submission. */
     void (*describe)(const struct weft_deferred *task, char *text, size_t size) WEFT_UNSET;
-    void *internal WEFT_UNSET;
+    struct {
+        int role;         /* of enum weft_role */
+        int peer;         /* as the launcher numbers it */
+        uint64_t channel; /* the nth send to a peer on a channel meets its nth receive */
+    } traced WEFT_UNSET;  /* lets weft report join the traces of several ranks */
+    struct {
+        void *task;
+        uint64_t started;
+    } internal WEFT_UNSET;
 } weft_deferred;
 
 /* Like weft_submit. `kernel` only gives the name, and the items are in, out and inout accesses and

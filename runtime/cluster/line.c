@@ -28,6 +28,7 @@ static int line_delete(MPI_Comm comm, int key, void *value, void *unused)
     if (line->duplicate == DUPLICATE_READY && comm != MPI_COMM_WORLD) MPI_Comm_free(&line->own.comm);
     mailbox_close(&line->shared);
     mailbox_close(&line->own);
+    free(line->world_ranks);
     free(line);
     return MPI_SUCCESS;
 }
@@ -82,4 +83,21 @@ const char *line_find(MPI_Comm comm, struct line **line)
     *line = fault ? NULL : line_of(comm);
     traffic_unlock();
     return fault || *line ? fault : OUT_OF_MEMORY;
+}
+
+int line_world_rank(struct line *line, int peer)
+{
+    if (line->shared.comm == MPI_COMM_WORLD) return peer;
+    if (!line->world_ranks && !(line->world_ranks = calloc((size_t)line->peers, sizeof(int)))) return -1;
+    if (line->world_ranks[peer] == 0) {
+        MPI_Group peers, world;
+        int rank;
+        (line->is_inter ? MPI_Comm_remote_group : MPI_Comm_group)(line->shared.comm, &peers);
+        MPI_Comm_group(MPI_COMM_WORLD, &world);
+        MPI_Group_translate_ranks(peers, 1, &peer, world, &rank);
+        MPI_Group_free(&peers);
+        MPI_Group_free(&world);
+        line->world_ranks[peer] = rank == MPI_UNDEFINED ? 0 : rank + 1;
+    }
+    return line->world_ranks[peer] - 1;
 }

@@ -9,6 +9,7 @@
 struct line {
     int rank, ranks, peers; /* on an intercommunicator, the peers are the other group */
     bool is_inter;
+    int *world_ranks;           /* of the peers, plus 1; each is looked up when it is first needed */
     struct mailbox shared, own; /* `own.comm` is the duplicate */
     struct queue collectives;   /* those that have not begun */
     struct operation *current;
@@ -19,7 +20,11 @@ struct line {
 /* Returns NULL, or why MPI or the communicator cannot be used. Takes the lock. */
 const char *line_find(MPI_Comm comm, struct line **line);
 
+/* The peer's rank in MPI_COMM_WORLD, or -1. Under the lock. */
+int line_world_rank(struct line *line, int peer);
+
 /* Defined by message.c; like weft_mpi_send_at or weft_mpi_recv_at. */
-int message_submit(struct mailbox *mailbox, bool sends, weft_item access, int peer, int tag, weft_item site);
+int message_submit(struct line *line, struct mailbox *mailbox, bool sends, weft_item access, int peer,
+                   int tag, weft_item site);
 
 #endif

@@ -124,8 +124,8 @@ static void message_describe(const weft_deferred *task, char *text, size_t size)
 /* A receive that earlier tasks hold up may be what they wait for: two ranks each send a buffer, and then
  * receive into it. So its message is taken in meanwhile. Arrays order theirs alike on all ranks, and need no
  * such copy. */
-static struct message *message_queue(struct mailbox *mailbox, bool sends, struct parcel parcel, int peer,
-                                     int tag)
+static struct message *message_queue(struct line *line, struct mailbox *mailbox, bool sends,
+                                     struct parcel parcel, int peer, int tag)
 {
     struct message *message = malloc(sizeof *message);
     if (!message) return NULL;
@@ -137,7 +137,11 @@ static struct message *message_queue(struct mailbox *mailbox, bool sends, struct
     self->proceed = sends ? send_proceed : receive_proceed;
     self->resume = sends ? operation_end : receive_resume;
 
+    self->task.traced.role = sends ? WEFT_ROLE_SEND : WEFT_ROLE_RECEIVE;
+    self->task.traced.channel = 2 * (uint64_t)tag + mailbox->exclusive;
+
     traffic_lock();
+    self->task.traced.peer = line_world_rank(line, peer);
     struct channel *channel = message->channel = channel_open(mailbox, peer, tag);
     if (channel && sends) queue_append(&channel->sends, self);
     if (channel && !sends) channel_add_receive(channel, self);
@@ -156,11 +160,12 @@ static const char *call_name(bool sends)
     weft_refuse(&access, !sends, status, "%s at %s:%ld was refused: " format, call_name(sends), \
                 site.as.site.file, site.as.site.line, ##__VA_ARGS__)
 
-int message_submit(struct mailbox *mailbox, bool sends, weft_item access, int peer, int tag, weft_item site)
+int message_submit(struct line *line, struct mailbox *mailbox, bool sends, weft_item access, int peer,
+                   int tag, weft_item site)
 {
     bool fits = item_is_access(&access) && access.tag.mode != (sends ? WEFT_OUT : WEFT_IN);
     struct message *message =
-        message_queue(mailbox, sends, fits ? parcel_of(&access) : (struct parcel){0}, peer, tag);
+        message_queue(line, mailbox, sends, fits ? parcel_of(&access) : (struct parcel){0}, peer, tag);
     if (!message) return REFUSE(WEFT_ENOMEM, OUT_OF_MEMORY);
     int status = fits ? 0 : REFUSE(WEFT_EINVAL, "it takes a %s access", sends ? "weft_in" : "weft_out");
     access.tag.mode = sends ? WEFT_IN : WEFT_OUT;
@@ -188,7 +193,7 @@ static int submit_checked(bool sends, weft_item access, int peer, int tag, MPI_C
     if (tag < 0 || tag > tag_limit(tag))
         return REFUSE(WEFT_EINVAL, "it has tag %d, but tags go from 0 to %d%s", tag, tag_limit(tag),
                       tag == MPI_ANY_TAG ? ", and MPI_ANY_TAG has no sequential meaning" : "");
-    return message_submit(&line->shared, sends, access, peer, tag, site);
+    return message_submit(line, &line->shared, sends, access, peer, tag, site);
 }
 
 int weft_mpi_send_at(weft_item in, int rank, int tag, MPI_Comm comm, weft_item site)

@@ -16,12 +16,12 @@ static struct tags {
 
 static int transport_send(weft_item in, int rank, weft_item site)
 {
-    return message_submit(&line->own, true, in, rank, tags[rank].sent++ % TAGS, site);
+    return message_submit(line, &line->own, true, in, rank, tags[rank].sent++ % TAGS, site);
 }
 
 static int transport_recv(weft_item out, int rank, weft_item site)
 {
-    return message_submit(&line->own, false, out, rank, tags[rank].received++ % TAGS, site);
+    return message_submit(line, &line->own, false, out, rank, tags[rank].received++ % TAGS, site);
 }
 
 static int transport_allreduce(weft_item inout, const weft_reducer *op, weft_item site)

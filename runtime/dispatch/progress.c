@@ -76,7 +76,8 @@ static void start(struct task *task)
     if (writes(task)) atomic_fetch_add(&progress.awaited, 1);
     const char *failure = skipped ? OUT_OF_MEMORY : NULL;
     if (task->flags & TASK_FAILED) failure = failure_text(task->failure);
-    task->deferred->internal = task;
+    task->deferred->internal.task = task;
+    if (unlikely(trace_is_on)) task->deferred->internal.started = clock_ticks();
     task->deferred->start(task->deferred, failure);
 }
 
@@ -234,7 +235,8 @@ void progress_retract(weft_deferred *deferred)
 
 void weft_complete(weft_deferred *deferred, const char *failure)
 {
-    struct task *task = deferred->internal;
+    struct task *task = deferred->internal.task;
+    TRACE(deferred, task_trace_id(task), deferred);
     WATCH_CALL;
     if (task->flags & TASK_WATCHED) sanitizer_release(&task->watch->inner);
     poller_count(deferred->poller, -1);

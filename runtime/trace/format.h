@@ -44,12 +44,13 @@ enum trace_record {
     TRACE_END,
     TRACE_WAIT, /* enum trace_call */
     TRACE_RESUME,
-    TRACE_PASS,   /* enum trace_call: a call that had nothing to wait for */
-    TRACE_STATE,  /* enum trace_state, worker or device */
-    TRACE_LAUNCH, /* serial step, stream, reason, device, batch, version */
-    TRACE_COPY,   /* device, batch, enum trace_engine, address, bytes */
-    TRACE_DONE,   /* device, batch, enum trace_engine, ns that it ran, ns since it ended */
-    TRACE_EVICT,  /* device, address, bytes */
+    TRACE_PASS,     /* enum trace_call: a call that had nothing to wait for */
+    TRACE_STATE,    /* enum trace_state, worker or device */
+    TRACE_LAUNCH,   /* serial step, stream, reason, device, batch, version */
+    TRACE_COPY,     /* device, batch, enum trace_engine, address, bytes */
+    TRACE_DONE,     /* device, batch, enum trace_engine, ns that it ran, ns since it ended */
+    TRACE_EVICT,    /* device, address, bytes */
+    TRACE_DEFERRED, /* serial step, stream, ns since it started, enum weft_role, peer, channel */
 };
 
 enum { TRACE_TAG_MODE = 7, TRACE_TAG_AFTER = 8, TRACE_TAG_DIMENSION_SHIFT = 4 };

@@ -260,3 +260,13 @@ void trace_evict(struct trace_stream *stream, uint64_t time, int device, uintptr
 {
     record(stream, TRACE_EVICT, time, FIELDS(device, address, bytes));
 }
+
+void trace_deferred(struct trace_stream *stream, uint64_t time, trace_task_id task,
+                    const weft_deferred *deferred)
+{
+    uint64_t step = serial_step(stream, task),
+             ns = (uint64_t)clock_ns_between(deferred->internal.started, time);
+    record(stream, TRACE_DEFERRED, time,
+           FIELDS(step, task >> SERIAL_BITS, ns, deferred->traced.role, deferred->traced.peer,
+                  deferred->traced.channel));
+}

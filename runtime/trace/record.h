@@ -5,6 +5,7 @@
 
 #include "runtime/base/clock.h"
 #include "runtime/trace/stream.h"
+#include <weft/deferred.h>
 #include <weft/device.h>
 #include <weft/scheduler.h>
 
@@ -36,6 +37,10 @@ trace_task_id trace_submit(struct trace_stream *stream, uint64_t time, const wef
 /* A task's body on a CPU. These nest, with each other and with waits. */
 void trace_begin(struct trace_stream *stream, uint64_t time, trace_task_id task, int worker, unsigned reason);
 void trace_end(struct trace_stream *stream, uint64_t time);
+
+/* A deferred task ends. */
+void trace_deferred(struct trace_stream *stream, uint64_t time, trace_task_id task,
+                    const weft_deferred *deferred);
 
 void trace_wait(struct trace_stream *stream, uint64_t time, enum trace_call call);
 void trace_wait_on(struct trace_stream *stream, uint64_t time, const weft_item *items, size_t count);

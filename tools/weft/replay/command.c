@@ -217,7 +217,8 @@ int replay_command(int argc, char **argv)
     if (!workload) errx(1, "%s", error->message);
     if (workload->tasks == 0) errx(1, "%s has no task that ran", options.operands[0]);
     if (workload->left_out)
-        warnx("warning: %u of the trace's tasks never ran, and are left out", workload->left_out);
+        warnx("warning: %u of the trace's tasks never ran or are messages, and are left out",
+              workload->left_out);
     bool ok = policies_compare(&options, workload);
     workload_free(workload);
     machine_free(machine);

@@ -9,7 +9,7 @@ static void kernels_tally(struct analysis *analysis)
     const struct trace *trace = analysis->trace;
     uint32_t devices = 0;
     array_each (task, trace->steps) {
-        analysis->unrun += step_is_task(task) && !step_has_run(task);
+        analysis->unrun += step_is_task(task) && !step_has_run(task) && task->end == TRACE_NEVER;
         if (!step_has_run(task)) continue;
         struct kernel_usage *usage = &array_at(analysis->kernels, step_kernel(trace, task));
         if (usage->all.tasks == 0) usage->site = task->site;

@@ -67,7 +67,7 @@ struct analysis {
     index_array crossing_of; /* by transfer; TRACE_NONE within a device */
     struct link_usage links[WEFT_MAX_DEVICES][TRACE_ENGINES];
 
-    double moves_cost, serial_cost, build_cost;
+    double moves_cost, serial_cost, build_cost, outside_cost;
     int64_t build_ns, serial_ns;
     struct trace_slice longest_serial;
     ARRAY(double) ready; /* the mean number of ready tasks in each equal part of the run */

@@ -29,7 +29,7 @@ struct blamer {
     const struct trace *trace;
     ARRAY(struct lane_state) lanes;
     merge readied, started; /* the tasks that were ready for a while, by those times */
-    uint32_t next_called, next_readied, next_started;
+    uint32_t next_called, next_readied, next_started, next_deferral;
 
     int64_t now;
     int64_t blocked, ready, ready_for_workers;
@@ -217,14 +217,27 @@ static void slice_charge(struct blamer *blamer, const struct sweep_event *event,
     }
 }
 
+static bool deferral_has_ended(struct blamer *blamer, int64_t since, int64_t until)
+{
+    const struct trace *trace = blamer->trace;
+    bool any = false;
+    for (; blamer->next_deferral < array_count(trace->deferrals) &&
+           array_at(trace->deferrals, blamer->next_deferral).end <= until;
+         blamer->next_deferral++)
+        any |= array_at(trace->deferrals, blamer->next_deferral).end >= since;
+    return any;
+}
+
 /* For the time before this slice in which nothing went on. Some drivers finish building a kernel only when it
  * is launched, and again for another grid. */
 static void pause_charge(struct blamer *blamer, const struct sweep_event *event)
 {
     double *transfer = event->slice->activity == TRACE_IN_TRANSFER ? transfer_cost(blamer, event->slice->what)
                                                                    : blamer->last_transfer_cost;
-    if (array_at(blamer->trace->lanes, event->lane).kind >= TRACE_LANE_DEVICE &&
-        blamer->unclaimed_ns >= STALL_NS) {
+    if (deferral_has_ended(blamer, event->time - blamer->unclaimed_ns, event->time)) {
+        blamer->analysis->outside_cost += blamer->unclaimed;
+    } else if (array_at(blamer->trace->lanes, event->lane).kind >= TRACE_LANE_DEVICE &&
+               blamer->unclaimed_ns >= STALL_NS) {
         blamer->analysis->build_ns += blamer->unclaimed_ns;
         blamer->analysis->build_cost += blamer->unclaimed;
     } else if (transfer) {

@@ -250,6 +250,19 @@ static void build_find(const struct writer *writer)
                       "run, or a larger one.";
 }
 
+static void outside_find(const struct writer *writer)
+{
+    struct finding *finding = finding_add(writer, "Messages", writer->analysis->outside_cost);
+    if (!finding) return;
+    finding->claim = SAY("%s is idle until a message or a checkpoint is over.",
+                         share_of(writer, writer->analysis->outside_cost));
+    finding->evidence =
+        SAY("The trace has %s.", COUNT(array_count(writer->trace->deferrals), "deferred task"));
+    finding->advice =
+        "Report on all ranks together, by leaving .rankN off the name, to tell a late rank from a slow "
+        "network. Smaller pieces leave more work that needs no message.";
+}
+
 void causes_find(const struct writer *writer)
 {
     tiny_find(writer);
@@ -261,4 +274,5 @@ void causes_find(const struct writer *writer)
     serial_find(writer);
     transfers_find(writer);
     build_find(writer);
+    outside_find(writer);
 }

@@ -1,14 +1,27 @@
 /* weft report: why a traced program was slow. */
 #include "tools/weft/commands.h"
+#include "tools/weft/report/cluster.h"
 #include "tools/weft/report/page.h"
 #include "tools/weft/trace/output.h"
 
 static const char summary[] =
     "Says where a traced run lost time, and what to try. With -o it writes one HTML page that\n"
-    "also has a timeline, the critical path, and time by kernel and processor.";
+    "also has a timeline, the critical path, and time by kernel and processor.\n"
+    "If the ranks of a job wrote TRACE.rank0 and so on, it merges them, and says how much of their\n"
+    "communication was hidden.";
 static const char examples[] = "Example:\n"
                                "  WEFT_TRACE=run.trace ./solver\n"
                                "  weft report run.trace -o report.html\n";
+
+static int cluster_report(struct trace_input input, const char *path)
+{
+    struct cluster *cluster = cluster_load(input);
+    if (!cluster) return 1;
+    FILE *out = output_open(path);
+    (path ? cluster_page_write : cluster_print)(out, cluster);
+    cluster_free(cluster);
+    return !output_close(out, path);
+}
 
 int report_command(int argc, char **argv)
 {
@@ -18,7 +31,9 @@ int report_command(int argc, char **argv)
          "FILE.html"},
         {0},
     };
-    struct trace *trace = trace_input_load(trace_command_parse(argc, argv, entries, summary, examples));
+    struct trace_input input = trace_command_parse(argc, argv, entries, summary, examples);
+    if (cluster_has_traces(input.path)) return cluster_report(input, path);
+    struct trace *trace = trace_input_load(input);
     if (!trace) return 1;
     FILE *out = output_open(path);
     struct graph *graph = graph_derive(trace);

@@ -4,6 +4,7 @@ report_page = custom_target('report_page.h', output: 'report_page.h', capture: t
   command: [find_program('page/embed.sh'), '@INPUT@'])
 
 weft_report = declare_dependency(
-  link_with: static_library('weft-report', 'analysis.c', 'blame.c', 'causes.c', 'command.c', 'findings.c',
+  link_with: static_library('weft-report', 'analysis.c', 'blame.c', 'causes.c', 'cluster.c', 'cluster_page.c', 'command.c',
+    'findings.c',
     'page.c', 'phrases.c', 'timeline.c', report_page, dependencies: [trace_reader, jansson]),
   dependencies: [trace_reader, jansson])

@@ -78,6 +78,10 @@ static void record_read(struct reader *reader, struct stream *stream)
     case TRACE_EVICT:
         eviction_read(reader, stream);
         break;
+    case TRACE_DEFERRED:
+        if (!task_read(reader, stream, &task)) return;
+        deferral_read(reader, stream, task);
+        break;
     default: /* from a later version */
         break;
     }

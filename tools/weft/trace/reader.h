@@ -115,6 +115,7 @@ void commands_clear(struct reader *reader);
 
 void submit_read(struct reader *reader, struct stream *stream);
 void begin_read(struct reader *reader, struct stream *stream, uint32_t task);
+void deferral_read(struct reader *reader, struct stream *stream, uint32_t task);
 void wait_read(struct reader *reader, struct stream *stream);
 /* Ends the innermost task or wait. */
 void level_close(struct reader *reader, struct stream *stream);

@@ -91,6 +91,7 @@ static void phase_begin(struct reader *reader)
     array_resize(trace->accesses, 0);
     array_resize(trace->transfers, 0);
     array_resize(trace->evictions, 0);
+    array_resize(trace->deferrals, 0);
     array_each (lane, trace->lanes) array_resize(lane->slices, 0);
     commands_clear(reader);
     for (guint i = 0; i < reader->streams->len; i++) {
@@ -131,6 +132,19 @@ void begin_read(struct reader *reader, struct stream *stream, uint32_t task)
     step->start = reader->now;
     step->lane = stream->lane;
     step->reason = reason;
+}
+
+void deferral_read(struct reader *reader, struct stream *stream, uint32_t task)
+{
+    struct trace_step *step = task == TRACE_NONE ? NULL : &array_at(reader->trace->steps, task);
+    if (!step || step->start != TRACE_NEVER || step->end != TRACE_NEVER) return;
+    int64_t start = reader->now - (int64_t)size_min(stream_field(stream), READER_MAX_NS);
+    struct trace_deferral deferral = {.start = MAX(start, step->called), .end = reader->now, .task = task};
+    deferral.role = (uint8_t)stream_field(stream);
+    deferral.peer = (uint32_t)stream_field(stream);
+    deferral.channel = stream_field(stream);
+    array_push(reader->trace->deferrals, deferral);
+    step->end = reader->trace->end = reader->now;
 }
 
 void wait_read(struct reader *reader, struct stream *stream)

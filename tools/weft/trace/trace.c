@@ -20,6 +20,7 @@ struct trace *trace_create(void)
     array_init(trace->regions);
     array_init(trace->transfers);
     array_init(trace->evictions);
+    array_init(trace->deferrals);
     array_init(trace->lanes);
     array_push(trace->options, {.device = -1});
     return trace;
@@ -31,7 +32,8 @@ void trace_free(struct trace *trace)
     array_each (lane, trace->lanes) array_free(lane->slices);
     arrays_free(trace->workers.array, trace->devices.array, trace->steps.array, trace->kernels.array,
                 trace->sites.array, trace->options.array, trace->accesses.array, trace->regions.array,
-                trace->transfers.array, trace->evictions.array, trace->lanes.array, NULL);
+                trace->transfers.array, trace->evictions.array, trace->deferrals.array, trace->lanes.array,
+                NULL);
     g_string_chunk_free(trace->texts);
     g_free(trace);
 }

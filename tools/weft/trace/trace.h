@@ -5,6 +5,7 @@
 #include "runtime/shape/shape.h"
 #include "runtime/trace/format.h"
 #include "tools/weft/trace/array.h"
+#include <weft/deferred.h>
 #include <weft/scheduler.h>
 
 #define TRACE_NONE UINT32_MAX
@@ -110,6 +111,14 @@ struct trace_eviction {
     uint8_t device;
 };
 
+/* A deferred task, such as a message. Its step has an end, but no start and no lane. */
+struct trace_deferral {
+    int64_t start, end;
+    uint64_t channel;
+    uint32_t task, peer;
+    uint8_t role; /* enum weft_role */
+};
+
 struct trace_device {
     const char *name;
     uint64_t memory;
@@ -150,7 +159,8 @@ struct trace {
     ARRAY(struct trace_region) regions;
     ARRAY(struct trace_transfer) transfers;
     ARRAY(struct trace_eviction) evictions;
-    ARRAY(struct trace_lane) lanes; /* those that the trace mentions, in no order */
+    ARRAY(struct trace_deferral) deferrals; /* in the order of their ends */
+    ARRAY(struct trace_lane) lanes;         /* those that the trace mentions, in no order */
     GStringChunk *texts;
 };
 
