@@ -16,7 +16,7 @@ runtime_sources = files(
   'check/stage.c', 'check/stall.c', 'check/standin.c', 'check/trial.c', 'check/watch.c',
   'dispatch/await.c', 'dispatch/chain.c', 'dispatch/engine.c', 'dispatch/family.c', 'dispatch/fleet.c',
   'dispatch/frame.c', 'dispatch/help.c', 'dispatch/launch.c', 'dispatch/offload.c', 'dispatch/residence.c',
-  'dispatch/progress.c', 'dispatch/run.c', 'dispatch/top.c',
+  'dispatch/hasten.c', 'dispatch/progress.c', 'dispatch/run.c', 'dispatch/top.c',
   'dispatch/advice.c', 'dispatch/lend.c', 'dispatch/outlook.c', 'dispatch/waves.c',
   'api/deferred.c',
   'api/lifecycle.c', 'api/machine.c', 'api/shortcut.c', 'api/stats.c', 'api/submit.c', 'api/wait.c',

@@ -27,7 +27,7 @@ typedef struct weft_deferred {
      * would have been skipped; this one has then failed too, but must still be completed. */
     void (*start)(struct weft_deferred *task, const char *failure) WEFT_UNSET;
     weft_poller *poller WEFT_UNSET; /* may be NULL */
-    int urgent WEFT_UNSET;          /* the tasks that it directly waits for go before others */
+    int urgent WEFT_UNSET;          /* the tasks that it waits for go before others */
     /* May be NULL. Writes a few words for the stall report, as snprintf does, inside the submission. */
     void (*describe)(const struct weft_deferred *task, char *text, size_t size) WEFT_UNSET;
     struct {

@@ -2,6 +2,7 @@
 #include "runtime/api/submit.h"
 #include "runtime/base/error.h"
 #include "runtime/dispatch/await.h"
+#include "runtime/dispatch/hasten.h"
 #include "runtime/graph/failure.h"
 #include "runtime/graph/insert.h"
 #include <stdarg.h>
@@ -22,49 +23,6 @@ static int check_request(struct request *request)
     request->priority = INT32_MAX; /* so that it is pushed, and never run as a direct successor */
     request->flags = TASK_DEFERRED;
     return kernel_has_run_stamp(request->kernel) ? 0 : kernel_register(request->kernel);
-}
-
-static bool is_unraised(const weft_filter *filter, const weft_job *job)
-{
-    (void)filter;
-    return load_relaxed(&task_of(job)->urgent) && job->priority < URGENT_PRIORITY / 2;
-}
-
-/* One that is ready has missed its raise, and is fetched from its queue if that can be worth the search. */
-static void hasten_task(struct station *station, struct task *task)
-{
-    if (load_relaxed(&task->urgent)) return;
-    store_relaxed(&task->urgent, true);
-    struct worker *seat = station_seat(station);
-    if (!seat || !task->kernel || load_relaxed(&task->pending) ||
-        kernel_is(task->kernel, GRADE_SHORT, task->size_class))
-        return;
-    struct task *queued = ready_take(seat, &(weft_filter){.admits = is_unraised, .thorough = true});
-    if (!queued) return;
-    task_raise(queued);
-    ready_push(queued, seat);
-}
-
-static void hasten_joined(struct station *station, const struct task *join)
-{
-    struct context *context = station->context;
-    for (size_t i = context->reaped; i < context->issued.count; i++) {
-        struct task *task = context_task(context, context->issued.at[i]);
-        uint64_t state = load_acquire(&task->state);
-        struct successor_cursor cursor = {0};
-        for (struct task *next; !(state & STATE_DONE) && (next = task_next_successor(task, state, &cursor));)
-            if (next == join) hasten_task(station, task);
-    }
-}
-
-static void hasten_predecessors(struct station *station)
-{
-    struct context *context = station->context;
-    for (size_t i = 0; i < context->predecessors.count; i++) {
-        struct task *task = context_task(context, context->predecessors.at[i]);
-        if (!task->kernel && !load_relaxed(&task->urgent)) hasten_joined(station, task);
-        hasten_task(station, task);
-    }
 }
 
 static int enter(struct station *station, const struct request *request)

@@ -254,14 +254,13 @@ static int collective_submit(enum kind kind, weft_item in, weft_item out, const 
     if (fault) return collective_refuse(kind, &out, site, WEFT_EINVAL, fault);
     struct collective *collective = malloc(sizeof *collective);
     if (!collective) return collective_refuse(kind, &out, site, WEFT_ENOMEM, OUT_OF_MEMORY);
-    *collective =
-        (struct collective){.operation = {.task = {.urgent = true, .traced.role = WEFT_ROLE_COLLECTIVE},
-                                          .proceed = collective_proceed},
-                            .line = line,
-                            .kind = kind,
-                            .root = root,
-                            .op = op,
-                            .type = MPI_DATATYPE_NULL};
+    *collective = (struct collective){
+        .operation = {.task.traced.role = WEFT_ROLE_COLLECTIVE, .proceed = collective_proceed},
+        .line = line,
+        .kind = kind,
+        .root = root,
+        .op = op,
+        .type = MPI_DATATYPE_NULL};
     bool is_root = root == line->rank;
     bool reads = is_root || (kind != BCAST && kind != SCATTER);
     bool writes = kind == BCAST ? !is_root : is_root || (kind != REDUCE && kind != GATHER);

@@ -258,7 +258,7 @@ bool context_issue(struct context *context, struct submitter *submitter, size_t 
     task->weight += 1 + (uint32_t)(edges / EDGES_PER_WEIGHT);
     store_relaxed(&task->wanted, 0);
     store_relaxed(&task->chained_on, 0);
-    store_relaxed(&task->urgent, false);
+    store_relaxed(&task->urgent, 0);
     store_relaxed(&task->pending, (int)edges);
     /* A waiter on the slot's last task may see this in place of STATE_DONE, and acquires from it. */
     store_release(&task->state, task->job.order << REF_SHIFT);

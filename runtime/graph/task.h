@@ -95,8 +95,8 @@ struct task {
     uint8_t size_class;
     _Atomic uint8_t chained_on; /* 1 + the device that counts in `covered`, or 0 */
     uint16_t read_args,
-        written_args;   /* a bit for each of the first arguments that points to such an access */
-    atomic_bool urgent; /* it feeds an urgent task, so its priority is raised when it becomes ready */
+        written_args;       /* a bit for each of the first arguments that points to such an access */
+    _Atomic int32_t urgent; /* if it leads to an urgent task, the priority that it gets when it is ready */
     struct task *successors[INLINE_SUCCESSORS];
 
     _Alignas(CACHE_LINE) unsigned char payload[INLINE_PAYLOAD]; /* arguments, values, accesses */
@@ -131,14 +131,15 @@ static inline struct task *task_of(const weft_job *job)
     return (struct task *)job;
 }
 
-#define URGENT_PRIORITY (1 << 30)
+/* Urgent priorities begin here, and lie this far apart so that the program's own still break ties. */
+enum { URGENT_PRIORITY = 1 << 30, URGENT_STEP = 256 };
 
-/* Puts a task in hand before all that have not been raised, and keeps the order among those that have. */
+/* For a task in hand, whose `urgent` is set. */
 static inline void task_raise(struct task *task)
 {
-    int32_t priority = task->job.priority;
-    if (priority >= URGENT_PRIORITY / 2) return;
-    priority = URGENT_PRIORITY + (priority > -URGENT_PRIORITY / 2 ? priority : 0);
+    int32_t own = task->job.priority, most = URGENT_STEP / 2 - 1;
+    if (own >= URGENT_PRIORITY / 2) return;
+    int32_t priority = load_relaxed(&task->urgent) + (own > most ? most : own < -most ? -most : own);
     __atomic_store_n(&task->job.priority, priority, __ATOMIC_RELAXED); /* a policy may be following it */
 }
 

@@ -226,6 +226,28 @@ START_TEST(what_feeds_an_urgent_task_goes_first)
 }
 END_TEST
 
+START_TEST(urgency_reaches_back_and_the_earlier_goes_first)
+{
+    enum { TASKS = 20 };
+    static weft_kernel turn = {.name = "turn", .cpu = take_turn};
+    runtime_start(1);
+    long key = 0, roots[TASKS], feeders[2];
+    latch signal = {0};
+    event lock = {.signal = &signal}, urgent[2];
+    assert_ok(event_submit(&lock, weft_out(&key, 1)));
+    for (int i = 0; i < TASKS; i++) weft_task(&turn, weft_out(&roots[i], 1), weft_in(&key, 1));
+    for (int i = 0; i < 2; i++) {
+        urgent[i] = (event){.signal = &always, .task.urgent = 1};
+        for (int j = 0; j < 4; j++) weft_task(&nothing, weft_in(&key, 1));
+        weft_task(&turn, weft_out(&feeders[i], 1), weft_in(&roots[TASKS - 1 - i], 1));
+        assert_ok(event_submit(&urgent[i], weft_in(&feeders[i], 1)));
+    }
+    latch_raise(&signal);
+    assert_ok(weft_wait());
+    ck_assert(roots[TASKS - 1] == 0 && feeders[0] == 1 && roots[TASKS - 2] == 2 && feeders[1] == 3);
+}
+END_TEST
+
 static void raise_signal(void *const *arg)
 {
     latch_raise(weft_arg(arg, 0, latch *));
@@ -279,6 +301,7 @@ Suite *test_suite(void)
     add_test_by_workers(tcase, a_full_window_does_not_stall_for_good);
     tcase_add_test(tcase, a_late_event_does_not_let_the_submitter_run_away);
     tcase_add_loop_test(tcase, what_feeds_an_urgent_task_goes_first, 0, 4);
+    tcase_add_test(tcase, urgency_reaches_back_and_the_earlier_goes_first);
     tcase_add_test(tcase, a_narrow_wait_runs_what_the_event_may_need);
     add_test_by_workers(tcase, a_parent_ends_with_its_deferred_child);
     return suite;

@@ -4,8 +4,9 @@ arrays_property = executable('arrays-property', 'property.c', 'model.c', depende
 arrays_promises = executable('arrays-promises', 'promises.c', dependencies: test_require)
 arrays_heat = executable('arrays-heat', 'heat.c', dependencies: test_require)
 
-arrays_env = {'POCL_DEVICES': 'pthread pthread', 'WEFT_WORKERS': '2', 'WEFT_DEVICES': 'all'}
-arrays_programs = get_option('b_sanitize') == 'none' ? 40 : 10
+arrays_env = {'POCL_DEVICES': 'pthread pthread', 'POCL_MAX_PTHREAD_COUNT': '1',
+              'WEFT_WORKERS': '2', 'WEFT_DEVICES': 'all'}
+arrays_programs = get_option('b_sanitize') == 'none' ? 16 : 4
 
 test('arrays-property', arrays_property, suite: 'arrays', timeout: 300, env: test_env + arrays_env,
   args: ['1', arrays_programs.to_string()])

@@ -15,3 +15,10 @@ foreach name, ranks : {'messages': '2', 'collectives': '3'}
                                   dependencies: [weft_mpi, test_require])],
     env: ranks_env + {'WEFT_DEVICES': 'all'})
 endforeach
+
+if have_report
+  test('cluster-report', bash, suite: 'cluster', timeout: 120,
+    env: ranks_env + {'SOURCE': meson.project_source_root()},
+    args: [files('report.sh'), mpiexec.full_path(), weft_tool,
+           executable('cluster-traced', 'traced.c', dependencies: [weft_mpi, test_require])])
+endif

@@ -1,4 +1,4 @@
-/* The cluster section: two ranks of this machine, each bound to a core. */
+/* The sections on clusters: two ranks of this machine, each bound to a core. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -72,12 +72,19 @@ static void row_print(const char *label, const double *figures, int count)
     row_end();
 }
 
+static bool has_mpi(void)
+{
+    if (!*MPIEXEC) puts("\nThis build leaves out a section on clusters: it needs MPI, OpenBLAS and LAPACKE.");
+    return *MPIEXEC;
+}
+
 struct trial {
     const char *label, *words;
 };
 
-static void ping_pong_table(void)
+void messages_section(void)
 {
+    if (!has_mpi()) return;
     static const struct trial trials[] = {{"8 bytes", "ping-pong 8 2000"}, {"64 KiB", "ping-pong 65536 500"}};
     table_begin("Dependent ping-pong, us one way; the ratio is of the costs above bare MPI",
                 (const char *[]){"message", "bare MPI", "weft", "starpu", "ratio"}, 5);
@@ -90,8 +97,9 @@ static void ping_pong_table(void)
     }
 }
 
-static void cholesky_table(void)
+void cluster_section(void)
 {
+    if (!has_mpi()) return;
     static const struct trial trials[] = {{"64, 32", "cholesky 64 32"}, {"16, 256", "cholesky 16 256"}};
     table_begin("Distributed Cholesky, GFLOP/s", (const char *[]){"tiles, size", "weft", "starpu", "ratio"},
                 4);
@@ -104,8 +112,9 @@ static void cholesky_table(void)
     }
 }
 
-static void halo_table(void)
+void halo_section(void)
 {
+    if (!has_mpi()) return;
     static const struct trial trials[] = {{"512 x 512, 16", "halo 512 512 16 200"},
                                           {"1024 x 1024, 32", "halo 1024 1024 32 50"},
                                           {"2048 x 2048, 64", "halo 2048 2048 64 20"}};
@@ -117,15 +126,4 @@ static void halo_table(void)
                            true, hidden);
         row_print(trials[i].label, hidden, 2);
     }
-}
-
-void cluster_section(void)
-{
-    if (!*MPIEXEC) {
-        puts("\nThis build has no cluster section: it needs MPI, OpenBLAS and LAPACKE.");
-        return;
-    }
-    ping_pong_table();
-    cholesky_table();
-    halo_table();
 }

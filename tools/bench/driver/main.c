@@ -29,7 +29,9 @@ static const struct {
     {"overlap", overlap_section, "transfers and kernels on a simulated GPU, against hand-written OpenCL"},
     {"eviction", eviction_section, "the bytes that move when a device has a quarter of the memory needed"},
     {"mixed", mixed_section, "scheduling on CPUs and devices together, with kernels that sleep"},
-    {"cluster", cluster_section, "two ranks, against blocking MPI and StarPU-MPI"},
+    {"messages", messages_section, "a ping-pong between two ranks, against bare MPI and StarPU-MPI"},
+    {"cluster", cluster_section, "Cholesky on two ranks, against StarPU-MPI"},
+    {"halo", halo_section, "how much of a slow network a halo exchange hides, against blocking MPI"},
 };
 
 static void help_print(void)

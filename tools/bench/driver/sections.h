@@ -11,6 +11,8 @@ void device_section(void);
 void overlap_section(void);
 void eviction_section(void);
 void mixed_section(void);
+void messages_section(void);
 void cluster_section(void);
+void halo_section(void);
 
 #endif

@@ -296,5 +296,8 @@ void analysis_blame(struct analysis *analysis)
     merge_begin(blamer.readied);
     merge_begin(blamer.started);
     trace_sweep(trace, "explaining idle time", event_visit, &blamer);
+    time_pass(&blamer, MAX(blamer.now, trace->end));
+    if (deferral_has_ended(&blamer, trace->end - blamer.unclaimed_ns, trace->end))
+        analysis->outside_cost += blamer.unclaimed;
     arrays_free(blamer.lanes.array, blamer.readied.array, blamer.started.array, NULL);
 }

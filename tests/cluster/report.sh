@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# weft report on the traces of two ranks.
+# usage: report.sh MPIEXEC WEFT CLUSTER-TRACED
+# shellcheck source-path=SCRIPTDIR
+mpiexec=$1 weft=$(realpath "$2") traced=$(realpath "$3")
+source "$(dirname "$0")/../project/check.sh"
+
+fails_with() { # PATTERN COMMAND...
+    local output
+    ! output=$("${@:2}" 2>&1) && grep -E -- "$1" <<<"$output"
+}
+
+cp "$traced" '<b>'
+export LD_LIBRARY_PATH=${weft%/*}/../..${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+for how in busy idle; do
+    WEFT_TRACE=$how check "the $how job runs" "$mpiexec" -n 2 './<b>' "$how" || exit
+done
+check "messages are matched across communicators, on one clock" \
+    prints '^2 ranks exchanged 2 messages in [0-9.]+ m?s,' "$weft" report busy
+check "a clock that is ahead is noted" prints '^Note: .* clocks differ' "$weft" report busy
+check "work hides a message" prints '\. ([5-9][0-9]|100)% of the communication was hidden' "$weft" report busy
+check "idleness does not" prints '\. [1-4]?[0-9]% of the communication was hidden' "$weft" report idle
+check "one rank's report blames its messages" prints '^1\. Messages' "$weft" report idle.rank0
+check "and does not take them for skipped" silent matches 'did not run' <("$weft" report idle.rank0)
+check "the page is written" silent "$weft" report busy -o page.html
+check "it draws each message" prints '^2$' grep -c '^<line .*<title>1 to 0' page.html
+check "the program's name stays text" prints '<h1>&lt;b&gt;</h1>' cat page.html
+rm busy.rank1
+check "a missing rank is named" fails_with 'cannot read "busy.rank1"' "$weft" report busy

@@ -1,0 +1,58 @@
+/* For report.sh: a message is on its way to rank 0 for as long as a nap, which that rank spends "busy" or
+ * "idle". */
+#include <require.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+#include <weft/mpi.h>
+
+enum { NAP_US = 200000 };
+
+/* Stands for a host whose clock is ahead. */
+static time_t skew;
+
+int clock_gettime(clockid_t clock_id, struct timespec *tp)
+{
+    int status = (int)syscall(SYS_clock_gettime, clock_id, tp);
+    if (clock_id == CLOCK_REALTIME) tp->tv_sec += skew;
+    return status;
+}
+
+static void nap_cpu(void *const *arg)
+{
+    (void)arg;
+    usleep(NAP_US);
+}
+
+int main(int argc, char **argv)
+{
+    static weft_kernel nap = {.name = "nap", .cpu = nap_cpu};
+    int level, rank;
+    long x = 0, y = 0;
+    const char *launched_as = getenv("OMPI_COMM_WORLD_RANK");
+    if (!launched_as) launched_as = getenv("PMI_RANK");
+    require(argc == 2 && launched_as);
+    bool busy = strcmp(argv[1], "busy") == 0;
+    skew = *launched_as == '1' ? 1000 : 0;
+
+    MPI_Comm reversed;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    require_ok(weft_init(&(weft_config){.workers = 1}));
+    MPI_Comm_split(MPI_COMM_WORLD, 0, -rank, &reversed);
+    if (rank == 1) {
+        weft_mpi_send(weft_in(&x, 1), 1, 0, reversed);
+        if (!busy) usleep(NAP_US);
+        weft_mpi_send(weft_in(&y, 1), 0, 1, MPI_COMM_WORLD);
+    } else {
+        weft_mpi_recv(weft_out(busy ? &y : &x, 1), 1, 1, MPI_COMM_WORLD);
+        if (busy) weft_task(&nap, weft_out(&x, 1), weft_in(&y, 1));
+        weft_mpi_recv(weft_out(&x, 1), 0, 0, reversed);
+    }
+    require_ok(weft_shutdown());
+    MPI_Comm_free(&reversed);
+    MPI_Finalize();
+    return EXIT_SUCCESS;
+}
