@@ -90,8 +90,8 @@ static int least_busy_on(struct locality *self, int node, int otherwise)
 static int choose_worker(struct locality *self, const weft_job *job, int pusher)
 {
     weft_span spans[SPANS_WEIGHED];
-    int workers[SPANS_WEIGHED], nodes[SPANS_WEIGHED];
-    size_t weights[SPANS_WEIGHED], count = self->machine.spans(job, spans, SPANS_WEIGHED);
+    int workers[SPANS_WEIGHED] = {0}, nodes[SPANS_WEIGHED] = {0};
+    size_t weights[SPANS_WEIGHED] = {0}, count = self->machine.spans(job, spans, SPANS_WEIGHED);
     for (size_t i = 0; i < count; i++) {
         struct memory memory;
         _Atomic struct memory *cell = recall(self, &spans[i], &memory);

@@ -47,7 +47,7 @@ static _Atomic(struct hook *) hooks;
 void progress_setup(void)
 {
     progress = (struct progress){0};
-    desk = (__typeof__(desk)){0};
+    desk = (__typeof__(desk)){.taken = false};
     sentry = (__typeof__(sentry)){.lock = PTHREAD_MUTEX_INITIALIZER};
     for (struct hook *hook = hooks; hook; hook = hook->next) hook->tasks = 0;
 }

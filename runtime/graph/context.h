@@ -36,6 +36,7 @@ enum attention {
 
 /* The first group of fields is for any thread. The second belongs to the holder: the parent's body,
  * or at the top level the thread inside the guard. Workers never touch it. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each group has lines of its own
 struct context {
     _Alignas(2 * CACHE_LINE) struct task *parent; /* NULL at the top level */
     uint32_t depth;

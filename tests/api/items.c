@@ -64,8 +64,7 @@ static int evaluations[40];
 START_TEST(each_macro_argument_is_evaluated_once)
 {
     static double sum;
-    size_t width = 4 + _i;
-    float(*rows)[width] = (void *)matrix;
+    float(*rows)[4 + _i] = (void *)matrix;
     assert_ok(weft_task(
         ONCE(0, &nothing), weft_in(ONCE(1, matrix), ONCE(2, 1)),
         weft_out2d(ONCE(3, matrix), ONCE(4, 1), ONCE(5, 2), ONCE(6, 3)),

@@ -84,7 +84,8 @@ static void shape_expect(unsigned dimensions, unsigned x, unsigned y, unsigned g
 {
     unsigned seen[4];
     rig_fetch(seen, shape_out, sizeof seen);
-    ck_assert_mem_eq(seen, ((unsigned[]){dimensions, x, y, group}), (group ? 4 : 3) * sizeof *seen);
+    const unsigned expected[] = {dimensions, x, y, group};
+    for (int i = 0; i < (group ? 4 : 3); i++) ck_assert_uint_eq(seen[i], expected[i]);
 }
 
 static void geometry_fold(void *const *arg, size_t grid[3], size_t workgroup[3])

@@ -79,7 +79,7 @@ START_TEST(broken_text_only_gains_characters)
         for (int count = 1 + rand_r(&seed) % 16; count--;)
             ocl_text_print(&source, "%s", parts[rand_r(&seed) % (rand_r(&seed) % 2 ? 6 : COUNT_OF(parts))]);
         char *text = rewritten(source.bytes);
-        const char *missing = source.bytes;
+        const char *missing = ocl_text_string(&source);
         for (const char *c = text; *c; c++) missing += *c == *missing;
         if (*missing) ck_abort_msg("\"%s\" became \"%s\"", source.bytes, text);
         free(text);

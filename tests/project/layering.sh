@@ -63,3 +63,10 @@ check "runtime/arrays/ calls only the rest's public functions" \
 check "only runtime/cluster/ names MPI" \
     silent matches -rnE --exclude-dir=cluster '\bP?MPI_[A-Z][a-z]|mpi\.h' runtime scheduler devices
 check "runtime/ names no policy" silent policies_named
+
+# The manual's table gives the order of the runtime's folders.
+earlier=runtime/builtins.h
+while read -r folder; do
+    earlier+="|$folder"
+    check "$folder includes only the folders before it" silent includes_outside "$folder" "$earlier"
+done < <(grep -oP '^\| .\Kruntime/\w+/' docs/architecture.md)
