@@ -3,8 +3,10 @@ telltale = shared_module('telltale', 'telltale.c', override_options: 'b_sanitize
 configure_file(input: 'telltale.icd.in', output: 'telltale.icd', configuration: {'PATH': telltale.full_path()})
 
 fixture = static_library('api-fixture', 'fixture.c', dependencies: test_support)
+# An emulator and coverage counters slow a test down as a sanitizer does.
+slowed = get_option('b_sanitize') != 'none' or get_option('b_coverage') or meson.is_cross_build()
 api_args = [
-  '-DSANITIZED=@0@'.format((get_option('b_sanitize') != 'none').to_int()),
+  '-DSANITIZED=@0@'.format(slowed.to_int()),
   '-DTELLTALE_VENDORS="@0@/"'.format(meson.current_build_dir()),
 ]
 
@@ -32,8 +34,11 @@ guests = []
 foreach name : ['one-guest', 'other-guest']
   guests += shared_module(name, link_whole: guest_object, dependencies: weft)
 endforeach
-test('api-libraries', executable('api-host', 'host.c', dependencies: threads), args: guests, suite: 'api',
-  timeout: 120, env: test_env)
+# A library with coverage counters cannot be unloaded.
+if not get_option('b_coverage')
+  test('api-libraries', executable('api-host', 'host.c', dependencies: threads), args: guests, suite: 'api',
+    timeout: 120, env: test_env)
+endif
 
 refusals = find_program('refusals.sh')
 foreach name, flags : {'gcc': ['-xc', '-std=gnu11'], 'clang': ['-xc', '-std=gnu11'],

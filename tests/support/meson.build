@@ -19,5 +19,6 @@ test_env = {
   'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'drivers.supp',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
   'TSAN_OPTIONS': 'halt_on_error=1:atexit_sleep_ms=0',
-  'CK_EXCLUDE_TAGS': get_option('b_sanitize') == 'thread' ? 'beyond-tsan' : '',
+  # QEMU shares TSan's trouble with threads in a forked child.
+  'CK_EXCLUDE_TAGS': get_option('b_sanitize') == 'thread' or meson.is_cross_build() ? 'beyond-tsan' : '',
 }
