@@ -56,7 +56,7 @@ static bool note_add(const struct use *source, const struct note *note)
     if ((spread = spread_reserve(source->array, source->number, 1))) {
         spread->notes[spread->count++] = *note;
     } else {
-        forgetful = true;
+        forgetful = group.ranks > 1; /* with no peer, it only copies again */
         weft_refuse(NULL, 0, WEFT_ENOMEM, "out of memory for keeping track of an array's copies");
     }
     return true;

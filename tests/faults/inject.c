@@ -1,5 +1,6 @@
 #include "inject.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <hwloc.h>
 #include <pthread.h>
@@ -9,9 +10,10 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
+#include <weft.h>
 
 static atomic_bool armed, lasts;
-static atomic_long until_failure, files, threads;
+static atomic_long until_failure, files, threads, unreleased;
 static _Atomic(const char *) victim;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -39,7 +41,7 @@ const char *inject_victim(void)
 struct holdings inject_holdings(void)
 {
     pthread_mutex_lock(&lock);
-    struct holdings holdings = {block_count, files, threads};
+    struct holdings holdings = {block_count, files, threads, unreleased};
     pthread_mutex_unlock(&lock);
     return holdings;
 }
@@ -132,6 +134,13 @@ WRAP(void, free, void *block)
     real_free(block_forget(block));
 }
 
+WRAP(int, weft_release_item, weft_item access, void (*fn)(void *), weft_item site)
+{
+    int status = real_weft_release_item(access, fn, site);
+    unreleased += status && fn;
+    return status;
+}
+
 /* ---- Threads ---- */
 
 FALLIBLE(int, pthread_key_create, EAGAIN, EAGAIN, , (key, end), pthread_key_t *key, void (*end)(void *))
@@ -158,6 +167,12 @@ WRAP(int, pthread_join, pthread_t thread, void **result)
     return real_pthread_join(thread, result);
 }
 
+WRAP(int, pthread_detach, pthread_t thread)
+{
+    threads--;
+    return real_pthread_detach(thread);
+}
+
 /* ---- Files ---- */
 
 static FILE *stream_note(FILE *stream)
@@ -175,6 +190,10 @@ FALLIBLE(FILE *, fdopen, ENOMEM, NULL, , (file, mode), int file, const char *mod
 FILE_CALL(ssize_t, read, (file, into, bytes), int file, void *into, size_t bytes)
 FILE_CALL(ssize_t, write, (file, from, bytes), int file, const void *from, size_t bytes)
 FILE_CALL(ssize_t, writev, (file, parts, count), int file, const struct iovec *parts, int count)
+FALLIBLE(DIR *, opendir, EMFILE, NULL, , (path), const char *path)
+FILE_CALL(ssize_t, pread64, (file, into, bytes, at), int file, void *into, size_t bytes, off_t at)
+FILE_CALL(ssize_t, pwrite64, (file, from, bytes, at), int file, const void *from, size_t bytes, off_t at)
+FILE_CALL(int, fsync, (file), int file)
 FILE_CALL(int, fstat64, (file, status), int file, struct stat *status)
 FILE_CALL(int, ftruncate64, (file, length), int file, off_t length)
 FILE_CALL(int, fcntl64, (file, command, argument), int file, int command, long argument)

@@ -1,11 +1,12 @@
 wrapped = [
   'malloc', 'calloc', 'aligned_alloc', 'realloc', 'reallocarray', 'strdup', 'strndup', 'realpath', 'posix_memalign',
   'vasprintf', 'free', 'hwloc_bitmap_alloc', 'hwloc_bitmap_dup', 'hwloc_topology_init', 'hwloc_topology_load',
-  'pthread_key_create', 'pthread_setspecific', 'pthread_create', 'pthread_join',
+  'pthread_key_create', 'pthread_setspecific', 'pthread_create', 'pthread_join', 'pthread_detach',
   'open64', 'openat64', 'mkostemp64', 'fopen64', 'open_memstream', 'fdopen', 'read', 'write', 'writev', 'fstat64',
   'ftruncate64', 'fcntl64', 'flock', 'mkdir', 'rename', 'renameat', 'fwrite', 'close', 'fclose',
+  'opendir', 'pread64', 'pwrite64', 'fsync', 'weft_release_item',
 ]
-sweep = executable('sweep', 'sweep.c', 'inject.c', 'cpu.c', 'devices.c',
+sweep = executable('sweep', 'sweep.c', 'inject.c', 'cpu.c', 'devices.c', 'arrays.c',
   c_args: '-DBUMP_PATH="@0@"'.format(meson.current_source_dir() / 'bump.cl'),
   link_args: '-Wl,--wrap=' + ',--wrap='.join(wrapped),
   dependencies: weft_internal)
@@ -17,6 +18,7 @@ recorded = {'WEFT_TRACE': 'trace', 'WEFT_STATS': '1'}
 # Each is its program, how far apart the operations that CI tries are, and its settings.
 sweeps = {
   'one-worker': ['cpu', 1, {'WEFT_WORKERS': '1'}],
+  'arrays': ['arrays', 5, {}],
   'recorded': ['cpu', 3, recorded + {'WEFT_WORKERS': '3'}],
   'devices-recorded': ['devices', 97, with_devices + recorded + {'WEFT_RESILIENT': '1'}],
 }

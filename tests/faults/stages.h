@@ -8,6 +8,7 @@
  * A wait that succeeds with a wrong answer ends the process. */
 int stages_run_on_cpu(void);
 int stages_run_on_devices(void);
+int stages_run_on_arrays(void);
 
 void require(bool holds, const char *what);
 /* Unless the status is 0, a fault has been injected, and weft_error() names it. */

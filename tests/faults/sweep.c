@@ -1,7 +1,8 @@
 /* Fails each allocation, thread creation and file operation of a program in turn: first that one alone, and
  * then all from that one on. Settings come from the environment.
  *
- * usage: sweep cpu|devices STRIDE FIRST   tries every STRIDE-th operation, or every FAULTS_STRIDE-th */
+ * usage: sweep cpu|devices|arrays STRIDE FIRST   tries every STRIDE-th operation, or every FAULTS_STRIDE-th
+ */
 #include "inject.h"
 #include "stages.h"
 
@@ -32,7 +33,7 @@ void require_clear(int status)
 {
     static const char *const causes[] = {
         "out of memory",       "out of host memory", "Cannot allocate memory", "Resource temporarily",
-        "Too many open files", "Input/output error", "held the only copy"};
+        "Too many open files", "Input/output error", "held the only copy",     "a thread could not start"};
     bool named = false;
     for (size_t i = 0; i < sizeof causes / sizeof *causes; i++)
         named |= strstr(weft_error(), causes[i]) != NULL;
@@ -74,20 +75,25 @@ static void folder_remove(void)
 
 int main(int argc, char **argv)
 {
-    if (argc != 4) errx(2, "usage: sweep cpu|devices STRIDE FIRST");
-    stages_run = strcmp(argv[1], "cpu") == 0 ? stages_run_on_cpu : stages_run_on_devices;
+    if (argc != 4) errx(2, "usage: sweep cpu|devices|arrays STRIDE FIRST");
+    stages_run = strcmp(argv[1], "cpu") == 0      ? stages_run_on_cpu
+                 : strcmp(argv[1], "arrays") == 0 ? stages_run_on_arrays
+                                                  : stages_run_on_devices;
     const char *chosen = getenv("FAULTS_STRIDE");
     long stride = strtol(chosen ? chosen : argv[2], NULL, 10), first = chosen ? 0 : strtol(argv[3], NULL, 10);
     if (!mkdtemp(folder) || chdir(folder) != 0 || atexit(folder_remove) != 0) err(EXIT_FAILURE, "%s", folder);
 
     for (long number = 0; number < FIRST_USE_TRIALS; number += stride) trial_run(number, false);
-    /* The recorder keeps a stream for each thread that has ever recorded at the same time. */
-    long usual_blocks = inject_holdings().blocks + (getenv("WEFT_TRACE") ? MOST_THREADS : 0);
+    /* The recorder keeps a stream for each thread that has ever recorded at the same time, and a checkpoint's
+     * threads are not waited for. */
+    bool may_linger = getenv("WEFT_TRACE") || stages_run == stages_run_on_arrays;
+    struct holdings usual = inject_holdings();
+    long usual_blocks = usual.blocks - usual.unreleased + (may_linger ? MOST_THREADS : 0);
     for (int lasting = 0; lasting < 2; lasting++) {
         for (long number = first; trial_run(number, lasting); number += stride) {
             struct holdings now = inject_holdings();
-            require(now.blocks <= usual_blocks, "no memory is leaked");
-            require(now.files == 0 && now.threads == 0, "no file or thread is left");
+            require(now.blocks - now.unreleased <= usual_blocks, "no memory is leaked");
+            require(now.files <= now.unreleased && now.threads == 0, "no file or thread is left");
         }
     }
     require(errors > 0, "some failure was reported");

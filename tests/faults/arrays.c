@@ -1,0 +1,55 @@
+#include "inject.h"
+#include "stages.h"
+
+#include <stddef.h>
+#include <weft/arrays.h>
+
+enum { CELLS = 12, PIECE = 4 };
+
+static int64_t cells[CELLS];
+
+static void add_neighbours_cpu(void *const *arg)
+{
+    int64_t *sums = arg[0];
+    const int64_t *padded = arg[1];
+    for (int i = 0; i < PIECE; i++) sums[i] = padded[i] + padded[i + 2];
+}
+
+/* No two runs save the same, so an older checkpoint cannot pass for this one. */
+static int save_and_restore(weft_array *from, weft_array *to)
+{
+    static weft_kernel add_neighbours = {.name = "add_neighbours", .cpu = add_neighbours_cpu};
+    static int64_t run;
+    int64_t saved_run = 0;
+    run++;
+    for (int i = 0; i < CELLS; i++) cells[i] = run + i;
+    weft_array_scatter(from, weft_in(cells, CELLS), 0);
+    for (size_t i = 0; i < CELLS / PIECE; i++)
+        weft_array_task(&add_neighbours, weft_piece_out(to, i), weft_piece_halo(from, i));
+    weft_checkpoint_save("checkpoints", weft_whole(to), weft_value(run));
+    int status = weft_wait();
+    if (status) return status;
+
+    status = weft_checkpoint_restore("checkpoints", weft_whole(from), weft_out(&saved_run, 1));
+    if (status < 0) return status;
+    /* One that cannot be read counts as damaged, and the one before it is taken. */
+    require(status == 1 && (saved_run == run || inject_victim()), "the newest checkpoint is restored");
+    weft_array_gather(from, weft_out(cells, CELLS), 0);
+    status = weft_wait();
+    require(status || (cells[0] == 2 * saved_run + CELLS && cells[PIECE] == 2 * (saved_run + PIECE)),
+            "the array is right");
+    return status;
+}
+
+int stages_run_on_arrays(void)
+{
+    const weft_layout layout = {
+        .element = sizeof *cells, .size = {CELLS}, .piece = {PIECE}, .halo = {1}, .edge = {WEFT_PERIODIC}};
+    weft_array *from = weft_array_create(&layout), *to = from ? weft_array_create(&layout) : NULL;
+    int status = to ? save_and_restore(from, to) : WEFT_ENOMEM;
+    require_clear(status);
+    inject_disarm(); /* a release that is refused frees nothing */
+    weft_array_destroy(from);
+    weft_array_destroy(to);
+    return status ? status : weft_wait();
+}
