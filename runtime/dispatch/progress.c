@@ -24,6 +24,7 @@ static struct {
     _Atomic uint64_t polled_at, news_at, leased_at;
     _Atomic(const struct spin *) keeper; /* the idle thread that stays awake, until its lease runs out */
     atomic_bool taken;                   /* by the one thread that polls */
+    atomic_uint completing;              /* threads inside weft_complete, which may outlast their tasks */
 } desk;
 
 static struct {
@@ -188,8 +189,8 @@ void progress_stop(void)
     sentry.stopping = true;
     bell_ring(&sentry.needed);
     thread_join(sentry.thread);
-    /* The thread that completed the last task may still be at the desk. */
-    for (struct spin spin = {0}; !desk_take();) spin_pause(&spin);
+    /* The thread that completed the last task may still be at the desk, or on its way there. */
+    for (struct spin spin = {0}; load_acquire(&desk.completing) || !desk_take();) spin_pause(&spin);
 }
 
 static struct hook *hook_of(weft_poller *poller)
@@ -242,6 +243,8 @@ void weft_complete(weft_deferred *deferred, const char *failure)
     poller_count(deferred->poller, -1);
     if (failure && !(task->flags & TASK_FAILED)) failure_set(task, error_set(WEFT_ETASK, "%s", failure));
     task->flags |= TASK_RAN;
+    atomic_fetch_add_explicit(&desk.completing, 1, memory_order_relaxed); /* published by the post */
     progress_post(task);
     poll_once();
+    atomic_fetch_sub_explicit(&desk.completing, 1, memory_order_release);
 }
