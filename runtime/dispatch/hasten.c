@@ -57,7 +57,8 @@ void hasten_predecessors(struct station *station)
     size_t queued = 0;
     for (size_t i = 0; i < context->predecessors.count; i++) {
         struct task *task = context_task(context, context->predecessors.at[i]);
-        reaches |= task->kernel ? is_due && is_long(task) : !load_relaxed(&task->urgent);
+        reaches |= task->kernel ? is_due && !kernel_is(task->kernel, GRADE_SMALL, task->size_class)
+                                : !load_relaxed(&task->urgent);
         queued += task_hasten(task, priority);
     }
     if (reaches) queued += reach_back(context);
