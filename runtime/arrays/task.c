@@ -92,7 +92,8 @@ static int run_here(const struct submission *self)
     const struct use *use = self->uses;
     weft_item *end = self->bound;
     for (const weft_item *item = self->items; item != self->items + self->count; item++) {
-        if (item->tag.kind != WEFT_ITEM_PIECE || (self->missing && !use_of_item(item, &(struct use){0}))) {
+        if (item->tag.kind != WEFT_ITEM_PIECE || use >= self->uses + self->use_count ||
+            (self->missing && !use_of_item(item, &(struct use){0}))) {
             *end++ = *item;
         } else {
             end = piece_bind(use++, item->tag.after, end);

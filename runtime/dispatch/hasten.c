@@ -21,7 +21,7 @@ static bool task_hasten(struct task *task, int32_t priority)
 static size_t reach_back(struct context *context)
 {
     size_t queued = 0;
-    context->hastened_at = context->next_order;
+    context->hastened_at = (uint32_t)context->next_order;
     for (size_t i = context->issued.count; i-- > context->reaped;) {
         struct task *task = context_task(context, context->issued.at[i]);
         uint64_t state = load_acquire(&task->state);
@@ -52,7 +52,8 @@ void hasten_predecessors(struct station *station)
     enum { LEVELS = URGENT_PRIORITY / URGENT_STEP - 2 };
     struct context *context = station->context;
     int32_t priority = URGENT_PRIORITY + (LEVELS - (int32_t)(context->urgent_tasks++ % LEVELS)) * URGENT_STEP;
-    bool is_due = (context->next_order - context->hastened_at) * VISITS_PER_TASK >= context_unreaped(context);
+    bool is_due = (size_t)((uint32_t)context->next_order - context->hastened_at) * VISITS_PER_TASK >=
+                  context_unreaped(context);
     bool reaches = false;
     size_t queued = 0;
     for (size_t i = 0; i < context->predecessors.count; i++) {

@@ -55,7 +55,7 @@ struct context {
     struct task_list ready;        /* made ready by the holder, and not yet dispatched */
     struct region_table regions;
     struct shape_index reductions; /* the open ones */
-    uint64_t hastened_at;          /* the order at which urgency was last passed back through the graph */
+    uint32_t hastened_at;          /* the order at which urgency was last passed back through the graph */
     uint32_t urgent_tasks;
     uint32_t cheap_streak, failed_catch_ups;
     struct sharing sharing;
