@@ -52,13 +52,17 @@ static void open_cpu(void *const *arg)
     struct save *save = weft_arg(arg, 0, struct save *);
     store_path path;
     file_name(path, save, group.rank);
+    int cause = ENOENT; /* of a folder's absence */
     for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
         *slash = 0;
-        mkdir(path, 0777);
+        if (mkdir(path, 0777) != 0 && errno != EEXIST && cause == ENOENT) cause = errno;
     }
     unlink(path);
     save->file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (save->file < 0) fail_at(errno == ENOENT && access(save->folder, W_OK) != 0 ? save->folder : path);
+    if (save->file >= 0) return;
+    const char *culprit = errno == ENOENT && access(save->folder, W_OK) != 0 ? save->folder : path;
+    if (errno == ENOENT) errno = cause;
+    fail_at(culprit);
 }
 
 static void record_write(const struct save *save, struct store_record *record, void *data, size_t bytes)
