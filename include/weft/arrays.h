@@ -103,6 +103,15 @@ WEFT_API int weft_array_submit(weft_kernel *kernel, const weft_item *items, size
 #define weft_array_task(...) WEFT_CALL_(weft_array_submit, __VA_ARGS__, weft_here())
 #endif
 
+/* weft_with_pieces(places, pieces...) STATEMENT runs the statement where weft_array_task would run a task on
+ * those pieces. There the array `places` tells where each lies, and the statement submits ordinary tasks on
+ * that memory, such as calls of annotated functions. It must not be left by break, goto or return. */
+#define weft_with_pieces(places, ...)                                                                      \
+    for (weft_item weft_named_[] = {__VA_ARGS__, weft_here()}, *weft_begun_ = NULL;                        \
+         weft_visit_(weft_named_, sizeof weft_named_ / sizeof *weft_named_, weft_begun_ ? NULL : (places), \
+                     sizeof(places) / sizeof *(places));                                                   \
+         weft_begun_ = weft_named_)
+
 /* Tasks that copy the whole array to or from a weft_out or weft_in of as many elements on `root`, which may
  * be WEFT_EVERY_RANK. The other ranks' access is ignored. */
 #define WEFT_EVERY_RANK (-1)
@@ -134,6 +143,9 @@ WEFT_API int weft_checkpoint_save_items(const char *folder, const weft_item *ite
 WEFT_API int weft_checkpoint_restore_items(const char *folder, const weft_item *items, size_t count);
 
 /* ---- Details ---- */
+
+/* With `pieces` it begins, and says whether the statement runs here. With NULL it ends. */
+WEFT_API int weft_visit_(const weft_item *items, size_t count, weft_piece *pieces, size_t room);
 
 #define WEFT_CALL_(function, first, ...) function(first, WEFT_LIST_(__VA_ARGS__))
 

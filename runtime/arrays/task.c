@@ -47,7 +47,7 @@ static void submission_scan(struct submission *self)
 static int inputs_fetch(const struct submission *self)
 {
     const weft_kernel *kernel = self->kernel;
-    bool portable = kernel && (kernel->opencl || kernel->enqueue || kernel->file || kernel->version_count);
+    bool portable = !kernel || kernel->opencl || kernel->enqueue || kernel->file || kernel->version_count;
     bool everywhere = self->runner == WEFT_EVERY_RANK;
     int status = 0;
     for (const struct use *use = self->uses; use != self->uses + self->use_count; use++) {
@@ -103,15 +103,9 @@ static int run_here(const struct submission *self)
     return self->missing ? missing_refuse(self, count) : weft_submit(self->kernel, self->bound, count);
 }
 
-static int submission_run(struct submission *self)
+static int outputs_settle(const struct submission *self)
 {
-    submission_scan(self);
-    int status = inputs_fetch(self);
-    if (self->runner == group.rank || self->runner == WEFT_EVERY_RANK) {
-        keep_first(&status, run_here(self));
-    } else if (self->missing) {
-        status = missing_refuse(self, 0);
-    }
+    int status = 0;
     bool strays = false;
     for (const struct use *use = self->uses; use != self->uses + self->use_count; use++) {
         if (use->mode == WEFT_IN) continue;
@@ -121,6 +115,19 @@ static int submission_run(struct submission *self)
     for (size_t i = 0; strays && i < self->use_count; i++)
         if (self->uses[i].mode != WEFT_IN)
             keep_first(&status, spread_return(&self->uses[i], self->runner, self->site));
+    return status;
+}
+
+static int submission_run(struct submission *self)
+{
+    submission_scan(self);
+    int status = inputs_fetch(self);
+    if (self->runner == group.rank || self->runner == WEFT_EVERY_RANK) {
+        keep_first(&status, run_here(self));
+    } else if (self->missing) {
+        status = missing_refuse(self, 0);
+    }
+    keep_first(&status, outputs_settle(self));
     return status;
 }
 
@@ -142,6 +149,43 @@ int weft_array_submit(weft_kernel *kernel, const weft_item *items, size_t count)
     free(self.uses);
     free(self.bound);
     return status;
+}
+
+/* ---- Visits ---- */
+
+static int visit_refuse(const struct submission *self, size_t room)
+{
+    char what[300];
+    snprintf(what, sizeof what, "weft_with_pieces at %.250s:%ld", self->site->as.site.file,
+             self->site->as.site.line);
+    if (self->missing)
+        piece_refuse(self->missing, what, NULL, 0);
+    else
+        weft_refuse(NULL, 0, WEFT_EINVAL,
+                    "%s was refused: it takes only pieces, at most %d, and has room for %zu", what,
+                    FEW_ITEMS - 1, room);
+    return 0;
+}
+
+int weft_visit_(const weft_item *items, size_t count, weft_piece *pieces, size_t room)
+{
+    struct use uses[FEW_ITEMS];
+    struct submission self = {.items = items, .site = &items[count - 1], .count = count, .uses = uses};
+    if (count <= FEW_ITEMS) submission_scan(&self);
+    if (self.use_count != count - 1 || self.use_count > room) return visit_refuse(&self, room);
+    if (pieces) inputs_fetch(&self);
+    if (!pieces || (self.runner != group.rank && self.runner != WEFT_EVERY_RANK)) {
+        outputs_settle(&self);
+        return 0;
+    }
+    for (size_t i = 0; i < self.use_count; i++) {
+        struct box box = piece_box(&uses[i]);
+        pieces[i] = weft_array_piece_at(items[i]);
+        pieces[i].data = box.data;
+        pieces[i].ld = box.ld;
+        pieces[i].plane = box.plane;
+    }
+    return 1;
 }
 
 /* ---- Gathering and scattering ---- */

@@ -2,6 +2,7 @@
 #include <require.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <weft/arrays.h>
 #include <weft/transport.h>
 
@@ -143,11 +144,41 @@ static void bad_calls_fail_every_rank_that_depends_on_them(void)
     weft_array_destroy(a);
 }
 
+/* Each piece takes its left neighbour's value, and the last is written away from its owner. */
+static void statements_see_pieces_as_tasks_do(void)
+{
+    static weft_kernel sum = {.name = "sum", .cpu = sum_cpu};
+    weft_layout layout = {.element = 8, .size = {7}, .piece = {1}, .halo = {1}, .edge = {WEFT_PERIODIC}};
+    weft_array *a = weft_array_create(&layout), *b = weft_array_create(&layout);
+    double values[7] = {1, 2, 3, 4, 5, 6, 7};
+    size_t one = 1;
+    weft_piece at[2];
+    weft_array_scatter(a, weft_in(values, 7), WEFT_EVERY_RANK);
+    for (int i = 0; i < 7; i++)
+        weft_with_pieces (at, weft_piece_halo(a, i), weft_piece_inout(b, i))
+            weft_task(&sum, weft_value(one), weft_in((double *)at[0].data, 1),
+                      weft_inout((double *)at[1].data, 1));
+    weft_with_pieces (at, weft_piece_inout(a, 0), weft_piece_inout(b, 6))
+        weft_task(&sum, weft_value(one), weft_in((double *)at[0].data, 1),
+                  weft_inout((double *)at[1].data, 1));
+    weft_array_gather(b, weft_out(values, 7), WEFT_EVERY_RANK);
+    require_ok(weft_wait());
+    for (int i = 0; i < 7; i++) require(values[i] == (i % 6 ? i : 7));
+
+    weft_with_pieces (at, weft_piece_in(a, 7)) require(0);
+    require(weft_wait() == WEFT_EINVAL && strstr(weft_error(), "there is no piece (7)"));
+    weft_with_pieces (at, weft_piece_in(a, 0), weft_piece_in(a, 1), weft_piece_in(a, 2)) require(0);
+    require(weft_wait() == WEFT_EINVAL && strstr(weft_error(), "has room for 2"));
+    weft_array_destroy(a);
+    weft_array_destroy(b);
+}
+
 int main(void)
 {
     tasks_run_on_the_owner_of_what_they_write();
     a_reduction_counts_each_piece_once();
     a_piece_is_sent_once_until_it_changes();
+    statements_see_pieces_as_tasks_do();
     choices_depend_on_the_size_alone();
     bad_layouts_are_refused();
     bad_calls_fail_every_rank_that_depends_on_them();
