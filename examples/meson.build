@@ -41,6 +41,11 @@ endforeach
 
 if not is_disabler(weftcc)
   subdir('annotated')
+  subdir('simulation')
+endif
+if is_variable('simulation')
+  subdir('gas')
+  subdir('calcium')
 endif
 
 # OpenBLAS comes first, so that LAPACKE's calls end up in it.

@@ -96,3 +96,4 @@ test('dropped dependence', find_program('tests/dropped_dependence.sh'),
 if not is_disabler(weftcc)
   subdir('annotated')
 endif
+subdir('simulations')

@@ -1,0 +1,179 @@
+/* Calcium sparks on every core and device of every rank. docs/simulations.md has more. */
+#include <stdlib.h>
+#include <weft/arrays.h>
+
+#include "example.h"
+#include "problem.h"
+#include "simulation/console.h"
+#include "simulation/recorder.h"
+
+enum { WAVES = 4 /* steps that cross the grid together */, BAND = 4 /* blocks along y */ };
+
+typedef struct run {
+    problem what;
+    weft_array *grids[2]; /* step n reads grids[n % 2] */
+    bool *borders;        /* whether each piece lies next to another rank's */
+    recorder frames;
+} run;
+
+static const char *const fields[] = {"free", "store", "calmodulin", "atp", "dye", "troponin", NULL};
+
+static double field_of(const recorder *frames, size_t voxel, int field)
+{
+    size_t w = frames->size[0];
+    return ((const double *)frames->cells)[(voxel / w * FIELDS + field) * w + voxel % w];
+}
+
+/* Waves need small blocks, to fit in the cache. Devices and messages are better off with large ones. */
+static void block_choose(problem *what)
+{
+    int32_t devices = weft_device_count();
+    weft_allreduce(weft_inout(&devices, 1), &weft_max_i32);
+    simulation_require(weft_wait());
+    bool is_small = devices == 0 && weft_ranks() == 1;
+    what->block[0] = 1 + (is_small ? 1 << 11 : 1 << 14) / what->size[0];
+    what->block[1] = 2;
+}
+
+static weft_array *grid_create(const problem *what)
+{
+    size_t row = (size_t)FIELDS * what->size[0];
+    weft_array *grid = weft_array_create(&(weft_layout){.element = sizeof(double),
+                                                        .size = {row, what->size[1], what->size[2]},
+                                                        .piece = {row, what->block[0], what->block[1]},
+                                                        .halo = {1, 1, 1},
+                                                        .faces_only = 1});
+    if (!grid) console_fail("%s", weft_error());
+    return grid;
+}
+
+static block block_of(const problem *what, const weft_piece *at)
+{
+    return problem_block(what, (int)at->origin[1], (int)at->origin[2]);
+}
+
+static void fill_cpu(void *const *arg)
+{
+    const weft_piece *at = arg[1];
+    size_t ld = weft_arg(arg, 3, size_t), plane = weft_arg(arg, 4, size_t);
+    problem_fill(arg[0], (int)at->size[1], (int)at->size[2], block_of(arg[0], at), (int)(plane / ld), (int)ld,
+                 arg[2]);
+}
+
+static bool piece_borders_a_rank(weft_array *grid, const weft_piece *at)
+{
+    for (int side = 0; side < 6; side++) {
+        size_t index[3] = {at->index[0], at->index[1], at->index[2]};
+        index[side / 2] += side % 2 ? 1 : -1;
+        int owner = weft_array_piece(grid, index[0], index[1], index[2]).owner;
+        if (owner >= 0 && owner != at->owner) return true;
+    }
+    return false;
+}
+
+static void run_start(run *self)
+{
+    static weft_kernel fill = {.name = "fill", .cpu = fill_cpu};
+    weft_array *grid = self->grids[0];
+    self->borders = example_allocate(weft_array_pieces(grid), sizeof *self->borders);
+    for (size_t i = 0; i < weft_array_pieces(grid); i++) {
+        weft_piece at = weft_array_piece(grid, i);
+        self->borders[i] = piece_borders_a_rank(grid, &at);
+        weft_array_task(&fill, weft_value(self->what), weft_value(at), weft_piece_out(grid, i));
+    }
+}
+
+static void piece_advance(run *self, size_t piece, long step)
+{
+    weft_array *from = self->grids[step % 2], *to = self->grids[(step + 1) % 2];
+    weft_piece at[2];
+    weft_with_pieces (at, weft_piece_halo(from, piece), weft_piece_out(to, piece))
+        block_advance(self->what.size[0], (int)at->size[1], (int)at->size[2], block_of(&self->what, at),
+                      self->what.kind == SPARKS, self->borders[piece], (int)(at->plane / at->ld), (int)at->ld,
+                      at[0].data, at[1].data);
+}
+
+/* What other ranks wait for goes first, and its messages travel while the interior is computed. */
+static void step_borders_first(run *self, long step)
+{
+    for (int borders = 1; borders >= 0; borders--)
+        for (size_t i = 0; i < weft_array_pieces(self->grids[0]); i++)
+            if (self->borders[i] == borders) piece_advance(self, i, step);
+}
+
+/* A band of blocks goes through the grid along z, and each later step follows one block behind in y and z.
+ * So a block's neighbours are submitted before it, and what it reads is still in the cache. */
+static void steps_in_waves(run *self, long first, long count)
+{
+    long ny = (long)weft_array_pieces_along(self->grids[0], 1),
+         nz = (long)weft_array_pieces_along(self->grids[0], 2);
+    for (long band = 0; band < ny + count - 1; band += BAND)
+        for (long front = 0; front < nz + count - 1; front++)
+            for (long t = 0, z = front; t < count && z >= 0; t++, z--)
+                for (long y = band - t; z < nz && y < band - t + BAND; y++)
+                    if (y >= 0 && y < ny) piece_advance(self, z * ny + y, first + t);
+}
+
+static void run_steps(run *self, long step, long past)
+{
+    while (step < past) {
+        long count = weft_ranks() > 1 ? 1 : past - step < WAVES ? past - step : WAVES;
+        if (count == 1)
+            step_borders_first(self, step);
+        else
+            steps_in_waves(self, step, count);
+        step += count;
+        if (weft_rank() == 0) console_progress(step, (double)step * STEP, (double)self->what.steps * STEP);
+    }
+}
+
+/* Waits for all tasks. */
+static void run_report(run *self, long step, const char *when)
+{
+    weft_array *grid = self->grids[step % 2];
+    double totals[FIELDS] = {0};
+    for (size_t i = 0; i < weft_array_pieces(grid); i++) {
+        weft_piece at[1];
+        weft_with_pieces (at, weft_piece_in(grid, i))
+            block_total(self->what.size[0], (int)at->size[1], (int)at->size[2], (int)(at->plane / at->ld),
+                        (int)at->ld, at->data, totals);
+    }
+    weft_allreduce(weft_inout(totals, FIELDS), &weft_sum_f64);
+    simulation_require(weft_wait());
+    if (weft_rank() == 0) problem_report(&self->what, when, totals);
+}
+
+int main(int argc, char **argv)
+{
+    run self = {.what = problem_parse(argc, argv)};
+    const problem *what = &self.what;
+    if (!what->block[0]) block_choose(&self.what);
+    for (int i = 0; i < 2; i++) self.grids[i] = grid_create(what);
+    self.frames = (recorder){.folder = what->output,
+                             .name = "calcium",
+                             .fields = fields,
+                             .field_of = field_of,
+                             .size = {what->size[0], what->size[1], what->size[2]},
+                             .spacing = SPACING,
+                             .slice = what->size[2] > SITE_FIRST ? SITE_FIRST : 0};
+    if (what->output) recorder_open(&self.frames, self.grids[0]);
+    run_start(&self);
+    run_report(&self, 0, "start");
+
+    double began = example_seconds();
+    for (long frame = 0, step = 0; frame <= what->frames; frame++) {
+        long past = what->steps * frame / what->frames;
+        run_steps(&self, step, past);
+        step = past;
+        if (what->output) recorder_take(&self.frames, self.grids[step % 2], frame, (double)step * STEP);
+    }
+    simulation_require(weft_drain());
+    if (weft_rank() == 0) console_speed(what->steps, problem_voxels(what), example_seconds() - began);
+    run_report(&self, what->steps, "end");
+
+    free(self.borders);
+    recorder_close(&self.frames);
+    for (int i = 0; i < 2; i++) weft_array_destroy(self.grids[i]);
+    simulation_require(weft_shutdown());
+    return EXIT_SUCCESS;
+}
