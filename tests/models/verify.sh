@@ -19,7 +19,7 @@ holds() {
 }
 
 check "${1##*/} holds" holds 3>&1
-[[ ${2-} == bugs ]] || exit
+[[ ${2-} == bugs ]] || exit 0
 while read -r bug; do
     check "it fails with $bug" prints 'pan:1: (assertion violated|invalid end state)' search "$bug"
 done < <(grep -oE 'BUG_\w+' "$model" | sort -u)
