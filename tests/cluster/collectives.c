@@ -64,6 +64,9 @@ static void they_start_in_the_order_of_submission(void)
     weft_mpi_allreduce(weft_inout(&y, 1), &weft_sum_i64, comm);
     MPI_Barrier(comm);
     if (rank == 1) weft_mpi_send(weft_in(&key, 1), 0, 0, comm);
+#ifndef OPEN_MPI
+    require_ok(weft_wait());
+#endif
     MPI_Comm_free(&comm);
     require_ok(weft_wait());
     require(x == 4 + ranks && y == 10L * ranks);
