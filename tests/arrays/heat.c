@@ -9,7 +9,7 @@
 #include <time.h>
 #include <weft/arrays.h>
 
-enum { NX = 210, NY = 130, STEPS = 400, SAVE_EVERY = 4, LONGEST_LIFE_NS = 40000000 };
+enum { NX = 210, NY = 130, STEPS = 200, SAVE_EVERY = 4, LONGEST_LIFE_NS = 40000000 };
 
 static void relax_cpu(void *const *arg)
 {

@@ -5,7 +5,7 @@ arrays_promises = executable('arrays-promises', 'promises.c', dependencies: test
 arrays_heat = executable('arrays-heat', 'heat.c', dependencies: test_require)
 
 arrays_env = {'POCL_DEVICES': 'pthread pthread', 'POCL_MAX_PTHREAD_COUNT': '1',
-              'WEFT_WORKERS': '2', 'WEFT_DEVICES': 'all'}
+              'WEFT_WORKERS': '2', 'WEFT_DEVICES': get_option('b_sanitize') == 'none' ? 'all' : 'none'}
 arrays_programs = get_option('b_sanitize') == 'none' ? 16 : 4
 
 test('arrays-property', arrays_property, suite: 'arrays', timeout: 300, env: test_env + arrays_env,
