@@ -3,7 +3,8 @@
 
 #include <math.h>
 
-/* An iteration walks this many cells, so that nearly every slope and flux is computed only once. */
+/* An iteration takes this many cells in a line through the stages of the scheme, so that nearly every slope
+ * and flux is computed only once. */
 enum { RUN = 32 };
 
 /* Unlike fmin and fmax, these are one instruction. */
@@ -47,6 +48,24 @@ static inline bool cell_is_physical(cell c)
     return c.mass > 0 && 2 * c.energy > (c.momentum_x * c.momentum_x + c.momentum_y * c.momentum_y) / c.mass;
 }
 
+/* A run's states, laid out for the vector unit. */
+typedef struct states {
+    double rho[RUN + 2 * HALO], u[RUN + 2 * HALO], v[RUN + 2 * HALO], p[RUN + 2 * HALO];
+} states;
+
+static inline state states_get(const states *run, int k)
+{
+    return (state){run->rho[k], run->u[k], run->v[k], run->p[k]};
+}
+
+static inline void states_set(states *run, int k, state s)
+{
+    run->rho[k] = s.rho;
+    run->u[k] = s.u;
+    run->v[k] = s.v;
+    run->p[k] = s.p;
+}
+
 typedef struct faces {
     state left, right;
 } faces;
@@ -59,8 +78,9 @@ static inline faces faces_predict(state behind, state s, state ahead, double rat
     state drift = {s.u * d.rho + s.rho * d.u, s.u * d.u + d.p / s.rho, s.u * d.v,
                    s.u * d.p + GAMMA * s.p * d.u};
     state middle = state_add(s, -0.5 * ratio, drift);
-    if (middle.rho <= 0.5 * fabs(d.rho) || middle.p <= 0.5 * fabs(d.p)) return (faces){s, s};
-    return (faces){state_add(middle, -0.5, d), state_add(middle, 0.5, d)};
+    double half = lesser(middle.rho - 0.5 * fabs(d.rho), middle.p - 0.5 * fabs(d.p)) > 0 ? 0.5 : 0;
+    middle = state_add(s, -half * ratio, drift);
+    return (faces){state_add(middle, -half, d), state_add(middle, half, d)};
 }
 
 typedef struct crossing {
@@ -77,7 +97,7 @@ static inline crossing crossing_solve(state l, state r)
     double contact = (r.p - l.p + swept_l * l.u - swept_r * r.u) / (swept_l - swept_r);
 
     bool is_left = contact >= 0;
-    state s = is_left ? l : r;
+    state s = {is_left ? l.rho : r.rho, is_left ? l.u : r.u, is_left ? l.v : r.v, is_left ? l.p : r.p};
     double wave = is_left ? wave_l : wave_r, swept = is_left ? swept_l : swept_r;
     cell c = cell_of(s),
          flux = {c.momentum_x, c.momentum_x * s.u + s.p, c.momentum_y * s.u, (c.energy + s.p) * s.u};
@@ -98,32 +118,37 @@ void block_sweep(int w, int h, int up, ends box, double ratio, int ld, const cel
         for (int i = 0; i < (up ? w : (w + RUN - 1) / RUN); i++) {
             int first = RUN * (up ? j : i), length = up ? h : w,
                 past = first + RUN < length ? first + RUN : length;
-            state behind = {0}, here = {0}, last_face = {0};
-            cell inflow = {0};
-            double fastest = 0;
-            /* Reading cell k gives the faces of k - 1, the flux behind that, and so the new k - 2. */
-            for (int k = first - HALO; k < past + HALO; k++) {
-                int at = k < box.first ? 2 * box.first - 1 - k : k >= box.past ? 2 * box.past - 1 - k : k;
-                state ahead = state_of(cell_turn(from[HALO + (up ? at : j)][HALO + (up ? i : at)], up));
-                if (at != k) ahead.u *= box.bounce;
-                if (k >= first) {
-                    faces f = faces_predict(behind, here, ahead, ratio);
-                    if (k > first) {
-                        crossing out = crossing_solve(last_face, f.left);
-                        fastest = greater(fastest, out.speed);
-                        if (k > first + 1) {
-                            int y = up ? k - 2 : j, x = up ? i : k - 2;
-                            cell gain = cell_turn(cell_add(inflow, -1, out.flux), up);
-                            cell next = cell_add(from[HALO + y][HALO + x], ratio, gain);
-                            if (!cell_is_physical(next)) fastest = INFINITY;
-                            to[y][x] = next;
-                        }
-                        inflow = out.flux;
-                    }
-                    last_face = f.right;
-                }
-                behind = here;
-                here = ahead;
+            int count = past - first;
+            states means, left, right;
+            for (int k = 0; k < count + 2 * HALO; k++) {
+                int at = first - HALO + k;
+                int seen = at < box.first   ? 2 * box.first - 1 - at
+                           : at >= box.past ? 2 * box.past - 1 - at
+                                            : at;
+                state s = state_of(cell_turn(from[HALO + (up ? seen : j)][HALO + (up ? i : seen)], up));
+                if (seen != at) s.u *= box.bounce;
+                states_set(&means, k, s);
+            }
+            for (int k = 0; k < count + 2; k++) {
+                faces f = faces_predict(states_get(&means, k), states_get(&means, k + 1),
+                                        states_get(&means, k + 2), ratio);
+                states_set(&left, k, f.left);
+                states_set(&right, k, f.right);
+            }
+            cell flux[RUN + 1];
+            double speeds[RUN + 1] = {0};
+            for (int k = 0; k <= count; k++) {
+                crossing c = crossing_solve(states_get(&right, k), states_get(&left, k + 1));
+                flux[k] = c.flux;
+                speeds[k] = c.speed;
+            }
+            double fastest = speeds[count];
+            for (int k = 0; k < count; k++) {
+                int y = up ? first + k : j, x = up ? i : first + k;
+                cell gain = cell_turn(cell_add(flux[k], -1, flux[k + 1]), up);
+                cell next = cell_add(from[HALO + y][HALO + x], ratio, gain);
+                fastest = greater(fastest, cell_is_physical(next) ? speeds[k] : INFINITY);
+                to[y][x] = next;
             }
             if (fastest > *speed) *speed = fastest;
         }
