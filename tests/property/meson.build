@@ -8,9 +8,10 @@ two_devices = two_pocl_devices + {'WEFT_DEVICES': 'all', 'PROPERTY_DEVICES': '2'
 
 foreach workers : ['1', '2', '16']
   test('property-workers-' + workers, property, suite: 'property', timeout: 600,
-    env: test_env + {'WEFT_WORKERS': workers, 'WEFT_DEVICES': 'none'})
+    env: test_env + {'WEFT_WORKERS': workers, 'WEFT_DEVICES': 'none',
+      'PROPERTY_PROGRAMS': sanitized ? '20' : '60'})
   test('property-devices-workers-' + workers, property, suite: 'property', timeout: 600,
-    env: test_env + two_devices + {'WEFT_WORKERS': workers})
+    env: test_env + two_devices + {'WEFT_WORKERS': workers, 'PROPERTY_PROGRAMS': sanitized ? '8' : '25'})
 endforeach
 
 # Each on programs of its own, under the layer that poses as a GPU. Slow kernels keep many tasks in flight.

@@ -19,9 +19,9 @@ seed = 100000
 foreach policy : ['ws', 'locality', 'affinity', 'priority', 'versioning', 'fifo']
   chosen = {'WEFT_SCHED': policy == 'fifo' ? fifo_policy.full_path() : policy, 'PROPERTY_SEED': seed.to_string()}
   test('property-' + policy, property, suite: ['scheduling', 'property'], timeout: 600, depends: fifo_policy,
-    env: test_env + chosen + {'WEFT_WORKERS': '8', 'WEFT_DEVICES': 'none', 'PROPERTY_PROGRAMS': '20',
+    env: test_env + chosen + {'WEFT_WORKERS': '8', 'WEFT_DEVICES': 'none', 'PROPERTY_PROGRAMS': sanitized ? '6' : '20',
       'HWLOC_SYNTHETIC': 'pack:2 numa:2 core:2 pu:1'})
   test('property-devices-' + policy, property, suite: ['scheduling', 'property'], timeout: 600, depends: fifo_policy,
-    env: test_env + two_devices + chosen + {'WEFT_WORKERS': '2', 'PROPERTY_PROGRAMS': '15'})
+    env: test_env + two_devices + chosen + {'WEFT_WORKERS': '2'} + brief)
   seed += 1000
 endforeach
