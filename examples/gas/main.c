@@ -30,12 +30,13 @@ static weft_array *grid_create(const options *asked)
 {
     const long *size = asked->what.size;
     enum weft_edge edge = problem_is_periodic(&asked->what) ? WEFT_PERIODIC : WEFT_FIXED;
-    weft_array *grid = weft_array_create(&(weft_layout){.element = sizeof(cell),
-                                                        .size = {size[0], size[1]},
-                                                        .piece = {asked->block, asked->block},
-                                                        .halo = {HALO, HALO},
-                                                        .edge = {edge, size[1] > 1 ? edge : WEFT_FIXED},
-                                                        .faces_only = 1});
+    weft_array *grid =
+        weft_array_create(&(weft_layout){.element = sizeof(cell),
+                                         .size = {size[0], size[1]},
+                                         .piece = {asked->block, asked->block ? asked->block : RUN},
+                                         .halo = {HALO, HALO},
+                                         .edge = {edge, size[1] > 1 ? edge : WEFT_FIXED},
+                                         .faces_only = 1});
     if (!grid) console_fail("%s", weft_error());
     return grid;
 }

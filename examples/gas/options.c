@@ -22,7 +22,7 @@ static const struct argp_option table[] = {
     {"time", TIME, "T", 0, "when to stop", 0},
     {"cells", CELLS, "N", 0, "cells along x, from 0 to 1", 0},
     {"rows", ROWS, "N", 0, "cells along y (1 for a tube or wave, or else as along x)", 0},
-    {"block", BLOCK, "N", 0, "cells along each side of a task's block (chosen by Weft)", 0},
+    {"block", BLOCK, "N", 0, "cells along each side of a task's block", 0},
     {"csv", CSV, "FILE", 0, "write x,rho,u,p at the end, along the middle row", 0},
     {"output", OUTPUT, "FOLDER", 0, "write PNG pictures of the density, and VTK files", 0},
     {"frames", FRAMES, "N", 0, "how many of those follow the first (1)", 0},

@@ -3,10 +3,6 @@
 
 #include <math.h>
 
-/* An iteration takes this many cells in a line through the stages of the scheme, so that nearly every slope
- * and flux is computed only once. */
-enum { RUN = 32 };
-
 /* Unlike fmin and fmax, these are one instruction. */
 static inline double lesser(double a, double b)
 {

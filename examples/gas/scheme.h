@@ -8,6 +8,10 @@
 
 enum { HALO = 2 };
 
+/* A sweep's iteration takes this many cells in a line through the stages of the scheme, so that nearly every
+ * slope and flux is computed only once. */
+enum { RUN = 32 };
+
 /* Densities of what is conserved, or their fluxes. */
 typedef struct cell {
     double mass, momentum_x, momentum_y, energy;

@@ -9,8 +9,6 @@
 #include "simulation/console.h"
 #include "slab.h"
 
-enum { USUAL_ROWS = 32 };
-
 static void *row_at(const slab *mine, char *grid, int y, int x)
 {
     return grid + y * mine->layer_bytes + x * sizeof(cell);
@@ -19,7 +17,7 @@ static void *row_at(const slab *mine, char *grid, int y, int x)
 static double sweep(const options *asked, const slab *mine, int up, double ratio, char *from, char *to)
 {
     const problem *what = &asked->what;
-    int w = (int)what->size[0], rows = asked->block ? (int)asked->block : USUAL_ROWS;
+    int w = (int)what->size[0], rows = asked->block ? (int)asked->block : RUN;
     double speed = 0;
     if (up) slab_exchange(mine, from);
 #pragma omp parallel for schedule(runtime) reduction(max : speed)
