@@ -39,8 +39,7 @@ static weft_job *take_best(struct planner *planner, int place, const weft_filter
         struct ready *ready = &board->ready.at[i];
         if (!(ready->job->places >> place & 1) || (filter && !filter->admits(filter, ready->job))) continue;
         if (best && ready->job->priority < best->job->priority) break;
-        compared++;
-        planner->machine.needs(ready->job, needs);
+        compared += (size_t)planner->machine.needs(ready->job, needs);
         uint32_t homes = homes_of(ready->job, needs);
         enum fit fit = !(homes >> place & 1)       ? FIT_FOREIGN
                        : needs[place].missing == 0 ? FIT_NO_COPY

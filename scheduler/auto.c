@@ -75,8 +75,7 @@ static void turn_begin(struct turn *turn, struct auto_state *self, int place, un
 static bool look_at(struct turn *turn, const struct ready *ready)
 {
     struct survey *survey = &turn->board->survey;
-    turn->machine->needs(ready->job, turn->needs);
-    turn->looks++;
+    turn->looks += turn->machine->needs(ready->job, turn->needs);
     const weft_estimate *estimates = survey_estimates(survey, ready->node), *own = &estimates[turn->place];
     bool sure = true;
     for (int place = 0; place < survey->places; place++) sure &= estimates[place].sure;

@@ -117,8 +117,9 @@ typedef struct weft_machine {
     bool (*has_choice)(const weft_job *job);
     /* The first call starts the learning of costs. */
     weft_estimate (*estimate)(const weft_job *job, int place);
-    /* Fills in one for each place. */
-    void (*needs)(const weft_job *job, weft_need *needs);
+    /* Fills in one for each place. Returns roughly the microseconds that this took: 1, unless the job's bytes
+     * lie among many fragments. */
+    int (*needs)(const weft_job *job, weft_need *needs);
     /* Lists up to `capacity` of its accesses, and returns how many. */
     size_t (*spans)(const weft_job *job, weft_span *spans, size_t capacity);
     /* NULL after the last so far. One with no places only joins edges: ask just for its note and successors.

@@ -4,6 +4,8 @@
 #include "runtime/dispatch/offload.h"
 #include "runtime/model/costs.h"
 
+enum { STEPS_PER_MICROSECOND = 50 };
+
 static void warm(const weft_job *job)
 {
     task_prefetch_data(task_of(job));
@@ -42,18 +44,20 @@ static weft_estimate estimate(const weft_job *job, int place)
     return costs_estimate(task_of(job)->kernel, place, task_of(job)->touched_bytes);
 }
 
-static void find_needs(const weft_job *job, weft_need *needs)
+static int find_needs(const weft_job *job, weft_need *needs)
 {
     const struct task *task = task_of(job);
     int places = count_places();
     memset(needs, 0, (size_t)places * sizeof *needs);
-    if (places == 1) return;
+    if (places == 1) return 1;
     uint32_t sources = 0;
     directory_lock();
+    size_t effort_before = directory_effort();
     for (const struct access *access = task->accesses; access != task->accesses + task->access_count;
          access++)
         if (access_is_direct(access) && access_reads(access))
             sources |= directory_measure(access->shape, places, needs);
+    size_t effort = directory_effort() - effort_before;
     directory_unlock();
 
     for (int place = 0; place < places; place++) {
@@ -63,6 +67,7 @@ static void find_needs(const weft_job *job, weft_need *needs)
         if (need->missing && place != WEFT_HOST)
             need->ns += costs_estimate_link(place, LINK_UP, need->missing);
     }
+    return 1 + (int)size_min(effort / STEPS_PER_MICROSECOND, INT16_MAX);
 }
 
 static bool has_room(int place, size_t bytes)

@@ -98,6 +98,11 @@ uint32_t directory_measure(const struct shape *shape, int places, weft_need *nee
     return sources;
 }
 
+size_t directory_effort(void)
+{
+    return directory.pieces.index.effort;
+}
+
 bool directory_has_lost(const struct shape *shape)
 {
     return some_piece(shape, 0, UINTPTR_MAX);

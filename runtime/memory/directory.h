@@ -37,6 +37,8 @@ uint32_t directory_holders(const struct shape *shape);
 bool directory_is_dirty(const struct shape *shape, uint32_t space);
 /* Adds to what each place needs in order to read these bytes. Returns the devices that would send some. */
 uint32_t directory_measure(const struct shape *shape, int places, weft_need *needs);
+/* Counts the steps of all searches. */
+size_t directory_effort(void);
 bool directory_has_lost(const struct shape *shape);
 /* Appends the shapes of all listed bytes. */
 bool directory_list(shape_vector *shapes);
