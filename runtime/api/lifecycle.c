@@ -165,6 +165,7 @@ static int stop(int status)
     store_relaxed(&runtime_is_up, false);
     if (engine.settings.stats) stats_print();
     progress_stop();
+    engine_dismiss_workers();
     fleet_stop();
     engine_stop();
     watch_stop();

@@ -89,11 +89,17 @@ int engine_start(void)
     return status;
 }
 
-void engine_stop(void)
+void engine_dismiss_workers(void)
 {
     atomic_store(&engine.stopping, true);
     if (engine.started_workers) parking_wake_all();
     for (int i = 1; i <= engine.started_workers; i++) thread_join(engine.workers[i].thread);
+    engine.started_workers = 0;
+}
+
+void engine_stop(void)
+{
+    engine_dismiss_workers();
     for (int i = 0; i < engine.worker_count; i++) family_free_spares(&engine.workers[i]);
     if (engine.policy_state) engine.policy.destroy(engine.policy_state);
     free(engine.workers);

@@ -40,7 +40,8 @@ extern INTERNAL struct engine engine;
 
 /* Starts the workers, as `engine.settings` say. */
 int engine_start(void);
-/* No task is left. */
+/* No task is left. The workers go before the devices, which a late one may still ask about or wake. */
+void engine_dismiss_workers(void);
 void engine_stop(void);
 
 static inline int worker_id(const struct worker *worker)
