@@ -84,7 +84,7 @@ GPU_LAYER_API gpu_layer_counts gpu_layer_count(void);
 /* The last broken rule, or "". */
 GPU_LAYER_API const char *gpu_layer_violation(void);
 
-/* Ends the simulated time of all flushed commands now. With a very long `kernel_us`, a test can so hold
+/* Ends the simulated time of all queued commands now. With a very long `kernel_us`, a test can so hold
  * kernels for just as long as it wants. */
 GPU_LAYER_API void gpu_layer_hurry(void);
 

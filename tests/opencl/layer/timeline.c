@@ -48,7 +48,8 @@ static void object_hurry(object *o)
 {
     if (o->kind == KIND_QUEUE) {
         o->as_queue.end = 0;
-        for (object *e = o->as_queue.unflushed; e; e = e->as_event.next_unflushed) e->as_event.end = 0;
+        for (object *e = o->as_queue.unflushed; e; e = e->as_event.next_unflushed)
+            e->as_event.end = e->as_event.duration = 0;
     }
     if (o->kind == KIND_EVENT) o->as_event.end = 0;
 }
