@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_size_t unended;
@@ -156,13 +157,18 @@ int operation_submit(struct operation *self, weft_kernel *kernel, const weft_ite
     self->is_task = true;
     if (status == 0 && (status = weft_submit_deferred(kernel, &self->task, items, count)) == 0) return 0;
 
+    /* Submitting the stand-in may end other operations on this thread, which overwrites weft_error(). */
+    char *cause = strdup(weft_error());
     traffic_lock();
     self->in = self->out = (struct parcel){0};
     operation_fail(self, "%s", weft_error());
     traffic_unlock();
-    if (weft_submit_deferred(kernel, &self->task, &items[count - 1], 1) == 0) return status;
-    self->is_task = false;
-    operation_start(&self->task, NULL);
+    if (weft_submit_deferred(kernel, &self->task, &items[count - 1], 1) != 0) {
+        self->is_task = false;
+        operation_start(&self->task, NULL);
+    }
+    if (cause && strcmp(cause, weft_error()) != 0) weft_refuse(NULL, 0, status, "%s", cause);
+    free(cause);
     return status;
 }
 
