@@ -56,6 +56,7 @@ static int probe_run(ocl_device *device, cl_program program, measure *measures, 
     if (!status)
         status = OCL_CALL(device, clEnqueueReadBuffer, device->service, mem, CL_TRUE, 0, bytes, measures, 0,
                           NULL, NULL);
+    if (status && event) ocl_device_renew_service(device);
     if (event) clReleaseEvent(event);
     if (mem) clReleaseMemObject(mem);
     clReleaseKernel(kernel);
