@@ -125,6 +125,25 @@ START_TEST(a_kernel_that_does_not_build_runs_on_the_cpu_with_one_warning)
 }
 END_TEST
 
+/* A parameter of the program's own type is measured by a kernel, before the first task. */
+START_TEST(a_failed_measurement_blocks_no_later_command)
+{
+    static weft_kernel measured = {.name = "measured",
+                                   .cpu = increment_cpu,
+                                   .opencl =
+                                       "typedef uint cell; kernel void measured(global cell *x) { ++*x; }"};
+    programs_start(0, (weft_config){.workers = 1, .sched = "ws"});
+    capture_begin();
+    LAYER_SET(fail_command, gpu_layer_count().commands + 1);
+    weft_task(&measured, weft_inout(cells, 1), weft_grid(1), weft_on_device(0));
+    weft_wait();
+    stir_submit(BLOCK, 2 * (size_t)BLOCK, BLOCK, weft_on_device(0));
+    assert_ok(weft_wait());
+    capture_end();
+    programs_stop();
+}
+END_TEST
+
 START_TEST(a_refused_launch_is_tried_again)
 {
     programs_start(2 * (size_t)BLOCK, (weft_config){0});
@@ -165,6 +184,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("faults");
     TCase *tcase = suite_add_case(suite, "recovery");
     tcase_add_test(tcase, a_kernel_that_does_not_build_runs_on_the_cpu_with_one_warning);
+    tcase_add_test(tcase, a_failed_measurement_blocks_no_later_command);
     tcase_add_test(tcase, a_refused_launch_is_tried_again);
     tcase_add_loop_test(tcase, a_lost_device_is_retired_and_its_only_copy_is_missed, 0, 2);
     tcase_add_loop_test(suite_add_case(suite, "sweep"), any_fault_gives_the_answer_or_a_clear_error, 0,
