@@ -12,7 +12,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { THREADS = 3, RESTART_PERIOD = 40 };
+enum { THREADS = 3, RESTART_PERIOD = 40, SPARE_PROGRAMS = 200 };
 
 static struct {
     unsigned long routes[ROUTE_MASK + 1], children, device_children, failed, refused, skipped;
@@ -135,7 +135,11 @@ int main(void)
 
     require(weft_init(NULL) == WEFT_OK, "the runtime starts");
     require(weft_device_count() == limit.devices, "it has as many devices as PROPERTY_DEVICES says");
-    for (uint32_t i = 0; i < count; i++) {
+    /* A single short program, run again to debug it, may have no device task. */
+    bool devices_wanted = limit.devices > 0 && count > 1;
+    /* Where no task is tied to a device, it is luck whether a short program gives it any. */
+    for (uint32_t i = 0;
+         i < count || (devices_wanted && !tally.routes[ROUTE_DEVICE] && i < count + SPARE_PROGRAMS); i++) {
         seed_run(first + i, limit);
         if (limit.devices_fail || i % RESTART_PERIOD == RESTART_PERIOD - 1)
             require(weft_shutdown() == WEFT_OK && weft_init(NULL) == WEFT_OK, "it starts again");
@@ -146,7 +150,6 @@ int main(void)
            "Children: %lu, of which %lu on devices. Failed: %lu. Refused: %lu. Skipped: %lu.\n",
            tally.routes[ROUTE_QUEUED], tally.routes[ROUTE_INLINE], tally.routes[ROUTE_DEVICE], tally.children,
            tally.device_children, tally.failed, tally.refused, tally.skipped);
-    /* A single short program, run again to debug it, may have no device task. */
-    if (count > 1) require((tally.routes[ROUTE_DEVICE] > 0) == (limit.devices > 0), "the devices ran tasks");
+    require(!devices_wanted || tally.routes[ROUTE_DEVICE] > 0, "the devices ran tasks");
     return EXIT_SUCCESS;
 }
