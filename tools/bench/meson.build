@@ -5,7 +5,7 @@ endif
 bench_config = configuration_data()
 
 bench_blas = [dependency('openblas', required: false), dependency('lapacke', required: false)]
-bench_sources = files('runner.c', 'support.c', 'workloads/cell.c', 'workloads/graph.c')
+bench_sources = files('runner.c', 'support.c', 'workloads/cell.c', 'workloads/graph.c', 'workloads/job.c')
 bench_has_blas = bench_blas[0].found() and bench_blas[1].found()
 if bench_has_blas
   bench_sources += files('workloads/matrix.c')
@@ -24,8 +24,8 @@ bench_library = static_library('bench', bench_sources, dependencies: bench_blas,
 bench_runner = declare_dependency(link_with: bench_library, dependencies: bench_blas)
 
 bench_programs = [
-  executable('weft-bench-sequential', 'adapters/sequential.c', dependencies: bench_runner),
-  executable('weft-bench-weft', 'adapters/weft.c', dependencies: [bench_runner, weft]),
+  executable('weft-bench-sequential', 'adapters/sequential.c', 'features/sequential.c', dependencies: bench_runner),
+  executable('weft-bench-weft', 'adapters/weft.c', 'features/weft.c', dependencies: [bench_runner, weft]),
   executable('weft-bench-scale', 'scale/main.c', 'scale/pattern.c', 'support.c', 'workloads/cell.c',
     dependencies: weft),
 ]
@@ -44,12 +44,13 @@ foreach name, compiler_name : {'libgomp': 'gcc', 'libomp': 'clang'}
   bench_config.set10('HAVE_' + name.to_upper(), found)
   if found
     bench_programs += custom_target('weft-bench-' + name,
-      input: ['adapters/openmp.c', bench_library],
+      input: ['adapters/openmp.c', 'features/openmp.c', bench_library],
       output: 'weft-bench-' + name,
-      depfile: name + '.d',
+      depend_files: ['adapters/adapter.h', 'features/features.h', 'workloads/fib.h', 'workloads/flow.h',
+                     'workloads/rounds.h'],
       command: [compiler, '-std=gnu11', '-O3', '-g', '-fopenmp', '-Wall', '-Wextra',
                 get_option('werror') ? ['-Werror'] : [], '-I', meson.current_source_dir(),
-                '-I', meson.current_build_dir(), '-MD', '-MF', '@DEPFILE@', '@INPUT@', '-o', '@OUTPUT@',
+                '-I', meson.current_build_dir(), '@INPUT@', '-o', '@OUTPUT@',
                 bench_blas_flags],
       build_by_default: true)
   elif bench_peers
@@ -60,7 +61,8 @@ endforeach
 starpu = dependency('starpu-1.4', 'starpu-1.3', required: false, include_type: 'system')
 bench_config.set10('HAVE_STARPU', bench_peers and starpu.found())
 if bench_peers and starpu.found()
-  bench_programs += executable('weft-bench-starpu', 'adapters/starpu.c', dependencies: [bench_runner, starpu])
+  bench_programs += executable('weft-bench-starpu', 'adapters/starpu.c', 'features/starpu.c',
+    dependencies: [bench_runner, starpu])
 elif bench_peers
   message('The benchmark leaves out StarPU: it needs starpu-1.3 or starpu-1.4')
 endif
@@ -68,7 +70,8 @@ endif
 tbb = dependency('tbb', version: '>= 2021', required: false, include_type: 'system')
 bench_config.set10('HAVE_TBB', bench_peers and have_cpp and tbb.found())
 if bench_peers and have_cpp and tbb.found()
-  bench_programs += executable('weft-bench-tbb', 'adapters/tbb.cpp', dependencies: [bench_runner, tbb])
+  bench_programs += executable('weft-bench-tbb', 'adapters/tbb.cpp', 'features/tbb.cpp',
+    dependencies: [bench_runner, tbb])
 elif bench_peers
   message('The benchmark leaves out oneTBB: it needs that library and a C++ compiler')
 endif
@@ -81,15 +84,26 @@ configure_file(output: 'bench_config.h', configuration: bench_config)
 
 bench_driver = executable('weft-bench', 'driver/cluster.c', 'driver/command.c',
   'driver/device.c', 'driver/grain.c', 'driver/main.c',
-  'driver/mixed.c', 'driver/runtime.c', 'driver/scale.c', 'driver/table.c', 'driver/throughput.c', 'driver/trial.c',
+  'driver/mixed.c', 'driver/overview.c', 'driver/rows.c', 'driver/tasks.c',
+  'driver/runtime.c', 'driver/scale.c', 'driver/table.c', 'driver/throughput.c', 'driver/trial.c',
   'support.c', 'workloads/graph.c',
   dependencies: [weft, libm],
   link_with: mixed_cases,
   link_depends: bench_programs)
 
-bench_careless = executable('careless', 'tests/careless.c', dependencies: bench_runner)
+bench_careless = executable('careless', 'tests/careless.c', 'features/sequential.c', dependencies: bench_runner)
 
-test('quick', bench_driver, args: '--quick', suite: 'bench', is_parallel: false, timeout: 300)
+# The peers' races must not fail a test. So they run on one thread, and StarPU, which cannot, not at all.
+test('quick', bench_driver, args: ['--quick', '--runtime=weft', 'all'], suite: 'bench', is_parallel: false,
+  timeout: 300)
+bench_tested_peers = []
+foreach name : ['libgomp', 'libomp', 'tbb']
+  bench_tested_peers += bench_config.get('HAVE_' + name.to_upper()) == 1 ? ['--runtime', name] : []
+endforeach
+if bench_tested_peers.length() > 0
+  test('peers', bench_driver, args: ['--quick', '--threads=1', bench_tested_peers,
+    '--row=[1-3afinovw]*', '--row=commute', '--row=re*', '--row=sc*', '--row=graph-random'], suite: 'bench', timeout: 120)
+endif
 test('dropped dependence', find_program('tests/dropped_dependence.sh'),
   args: [bench_driver, bench_careless], suite: 'bench', timeout: 120)
 

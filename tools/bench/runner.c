@@ -6,13 +6,17 @@
 #include <string.h>
 
 #include "adapters/adapter.h"
+#include "features/features.h"
 #include "support.h"
 #include "workloads/cell.h"
+#include "workloads/job.h"
 #include "workloads/kinds.h"
 #include "workloads/matrix.h"
 
 static const char usage[] = "arguments: THREADS SECONDS CASE, where CASE is one of\n"
                             "  graph NAME TASKS STEPS   cell updates, each delayed by STEPS multiplications\n"
+                            "  job FEATURE SIZE ROUND TASKS STEPS   see workloads/job.h; a ROUND of 0\n"
+                            "                           is all the tasks, and one of -N is an Nth of them\n"
                             "  fib N\n"
                             "  cholesky TILES ORDER\n"
                             "The case is repeated for at least SECONDS. `weft-bench --verbose` shows the\n"
@@ -34,6 +38,12 @@ static void tally_print(const struct tally *tally)
     printf("%.3f ns per task, checksum %016" PRIx64, 1e9 * tally->seconds / tally->tasks, tally->checksum);
 }
 
+static bool lacks(bool lacking)
+{
+    if (lacking) printf("nan: this runtime lacks the feature");
+    return lacking;
+}
+
 static double flow_time(const struct flow *flow)
 {
     if (adapter.attach) adapter.attach(flow);
@@ -47,7 +57,7 @@ static double flow_time(const struct flow *flow)
 /* Every pass starts from the data as it is now. A quarter of a pass warms up threads and pools first. */
 static struct tally flow_measure(const struct flow *flow, double seconds)
 {
-    if (!adapter.flow) errx(2, "this runtime runs no dependent tasks");
+    if (lacks(!adapter.flow)) return (struct tally){0};
     size_t bytes = flow->graph.blocks * flow->block_bytes;
     char *initial = memcpy(memory_get(bytes, 1), flow->data, bytes);
     struct flow warm_up = *flow;
@@ -85,9 +95,43 @@ static void graph_case(char **argument, double seconds)
     flow_free(&flow);
 }
 
+static double job_time(void)
+{
+    for (size_t i = 0; i < job.word_count; i++) job.words[i] = i;
+    job.seen = 0;
+    if (features.attach) features.attach();
+    job.paused = 0;
+    double start = clock_seconds();
+    features.run();
+    double seconds = clock_seconds() - start - job.paused;
+    if (features.detach) features.detach();
+    return seconds;
+}
+
+static void job_case(char **argument, double seconds)
+{
+    long round = integer_parse(argument[2], "ROUND", -1000, 1000000000),
+         tasks = integer_parse(argument[3], "TASKS", 1, 1000000000);
+    if (round <= 0) round = (tasks - 1) / (round ? -round : 1) + 1;
+    job_make(argument[0], integer_parse(argument[1], "SIZE", 1, MOST_PICKS), round,
+             (tasks + round - 1) / round * round, integer_parse(argument[4], "STEPS", 0, 1000000000));
+    if (!lacks(!(features.present & FEATURE_BIT(job.feature)))) {
+        job_time();
+        struct tally tally = {0};
+        double end = clock_seconds() + seconds;
+        do {
+            double taken = job_time();
+            tally_add(&tally, taken, (double)job.tasks,
+                      job.seen + bytes_checksum(job.words, job.word_count * sizeof *job.words));
+        } while (clock_seconds() < end);
+        tally_print(&tally);
+    }
+    job_free();
+}
+
 static void fib_case(char **argument, double seconds)
 {
-    if (!adapter.fib) errx(2, "this runtime runs no recursive tasks");
+    if (lacks(!adapter.fib)) return;
     int n = (int)integer_parse(argument[0], "N", 4, 60);
     long wanted = 0, next = 1;
     for (int i = 0; i < n; i++) {
@@ -136,6 +180,7 @@ static const struct {
     void (*run)(char **argument, double seconds);
 } cases[] = {
     {"graph", 3, graph_case},
+    {"job", 5, job_case},
     {"fib", 1, fib_case},
 #if HAVE_BLAS
     {"cholesky", 2, cholesky_case},

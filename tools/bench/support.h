@@ -5,6 +5,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 double clock_seconds(void);
@@ -26,5 +30,9 @@ uint64_t bytes_checksum(const void *bytes, size_t size);
 
 /* Sorts the samples. */
 double samples_median(double *samples, int count);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

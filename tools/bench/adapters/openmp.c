@@ -1,10 +1,10 @@
 /* Built twice: by GCC for libgomp, and by Clang for libomp. */
+#include <omp.h>
+
 typedef char fib_children;
 
 #include "workloads/fib.h"
 #include "workloads/flow.h"
-
-static int team_size;
 
 /* `body` is firstprivate anyway, but Clang 14 crashes unless that is written out. */
 static inline void task_submit(const struct flow *flow, const struct graph_task *task)
@@ -35,7 +35,7 @@ static inline void task_submit(const struct flow *flow, const struct graph_task 
 /* The first thread submits, as under the other runtimes: it has just written the data. */
 static void flow_run(const struct flow *flow)
 {
-#pragma omp parallel num_threads(team_size)
+#pragma omp parallel
 #pragma omp master
     flow_submit(flow);
 }
@@ -56,15 +56,10 @@ static inline void fib_join(fib_children *children)
 static long fib_run(int n)
 {
     long result = 0;
-#pragma omp parallel num_threads(team_size)
+#pragma omp parallel
 #pragma omp master
     result = fib_root(n);
     return result;
 }
 
-static void runtime_start(int threads)
-{
-    team_size = threads;
-}
-
-const struct adapter adapter = {.start = runtime_start, .flow = flow_run, .fib = fib_run};
+const struct adapter adapter = {.start = omp_set_num_threads, .flow = flow_run, .fib = fib_run};

@@ -1,8 +1,8 @@
-#include <err.h>
 #include <weft.h>
 
 typedef char fib_children;
 
+#include "status.h"
 #include "workloads/fib.h"
 #include "workloads/flow.h"
 
@@ -16,11 +16,6 @@ TASK_KINDS(KERNEL_FUNCTION)
 
 #define KERNEL(kind, inputs) {.name = #kind, .cpu = kind##_cpu},
 static weft_kernel kernels[] = {TASK_KINDS(KERNEL)};
-
-static void status_check(int status)
-{
-    if (status != 0) errx(1, "%s", weft_error());
-}
 
 static inline void task_submit(const struct flow *flow, const struct graph_task *task)
 {

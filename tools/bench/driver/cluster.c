@@ -38,6 +38,7 @@ static double contender_run(int contender, const char *words)
     for (int i = 4; rest; i++) command.arguments[i] = text_format("%s", strsep(&rest, " "));
     command_set_all(&command, MPIEXEC_VARIABLES " WEFT_WORKERS=1");
     command_set(&command, home);
+    command.is_peer = contender >= STARPU_MPI;
     if (contender >= STARPU_MPI) command_set_all(&command, starpu_settings[contender - STARPU_MPI]);
     double figure = command_run(&command);
     command_free(&command);

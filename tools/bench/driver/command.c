@@ -1,6 +1,7 @@
 #include "driver/command.h"
 
 #include <err.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,8 @@
 
 #include "driver/options.h"
 #include "support.h"
+
+enum { PEER_TRIES = 3, PEER_SECONDS = 30 };
 
 char *sibling_path(const char *name)
 {
@@ -73,12 +76,14 @@ static _Noreturn void command_become(const struct command *command, const int ch
     dup2(channel[1], STDOUT_FILENO);
     close(channel[0]);
     close(channel[1]);
-    execv(command->arguments[0], command->arguments);
+    if (command->is_peer) alarm(PEER_SECONDS);
+    if (chdir(sibling_path("")) == 0) execv(command->arguments[0], command->arguments);
     warn("%s", command->arguments[0]);
     _exit(127);
 }
 
-double command_run(struct command *command)
+/* Returns the wait status. */
+static int command_try(struct command *command)
 {
     int channel[2];
     fflush(stdout);
@@ -95,14 +100,23 @@ double command_run(struct command *command)
     fclose(from);
     int status;
     if (waitpid(child, &status, 0) < 0) err(1, "waitpid");
+    return status;
+}
 
-    char *end;
-    double number = strtod(command->output, &end);
-    bool failed = status != 0 || end == command->output;
-    if (failed || options.verbose) command_print(command);
-    if (WIFSIGNALED(status)) errx(1, "that run died: %s", strsignal(WTERMSIG(status)));
-    if (failed) errx(1, "that run failed");
-    return number;
+double command_run(struct command *command)
+{
+    for (int tries = 0; tries < PEER_TRIES; tries++) {
+        int status = command_try(command);
+        char *end;
+        double number = strtod(command->output, &end);
+        bool failed = status != 0 || end == command->output;
+        if (failed || options.verbose) command_print(command);
+        if (!failed) return number;
+        warnx("that run failed%s%s", WIFSIGNALED(status) ? ": " : "",
+              WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "");
+        if (!command->is_peer || options.quick) exit(1);
+    }
+    return NAN;
 }
 
 void command_free(struct command *command)

@@ -2,11 +2,14 @@
 #ifndef BENCH_COMMAND_H
 #define BENCH_COMMAND_H
 
+#include <stdbool.h>
+
 /* The lists end in NULL, and the command owns their strings. */
 struct command {
     char *arguments[16];
     char *variables[24]; /* NAME=VALUE, for this run alone */
     char output[256];
+    bool is_peer; /* then it may crash or hang, and is run again */
 };
 
 /* The path of a file beside the driver. The caller frees it. */
@@ -19,7 +22,8 @@ struct command command_new(const char *program, double seconds, const char *word
 void command_set(struct command *command, const char *variable);
 void command_set_all(struct command *command, const char *variables);
 
-/* Returns the number. If the program fails, this prints the command and exits. */
+/* Returns the number. If the program fails, this prints the command and exits, or for a peer returns NAN.
+ * It runs in the driver's folder. */
 double command_run(struct command *command);
 
 /* As a shell would take it, on stderr. */

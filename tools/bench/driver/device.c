@@ -57,6 +57,7 @@ static double job_run(const struct job *job, enum column column, const char *cho
                                          options.quick ? job->quick_words : job->words);
     command_set_all(&command, columns[column].variables);
     command_set_all(&command, choice);
+    command.is_peer = column == ON_STARPU;
     if (column == ON_STARPU) command_set(&command, home);
     if (job->layer) command_set(&command, "OPENCL_LAYERS=" GPU_LAYER_PATH);
     if (job->layer) command_set_all(&command, job->layer);

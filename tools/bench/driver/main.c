@@ -7,6 +7,7 @@
 #include <weft.h>
 
 #include "driver/options.h"
+#include "driver/rows.h"
 #include "driver/runtime.h"
 #include "driver/sections.h"
 #include "mixed/cases.h"
@@ -20,6 +21,7 @@ static const struct {
     void (*run)(void);
     const char *summary;
 } sections[] = {
+    {"table", table_section, "everything that users call, beside the best peer"},
     {"empty", empty_section, "the cost of an empty dependent task"},
     {"grain", grain_section, "the task length at which the threads reach 80% efficiency"},
     {"fib", fib_section, "recursive Fibonacci, a task per call"},
@@ -36,20 +38,23 @@ static const struct {
 
 static void help_print(void)
 {
-    puts("usage: weft-bench [OPTION]... [SECTION]...\n\nSections (all by default):");
+    puts("usage: weft-bench [OPTION]... [SECTION]...\n\nSections (the first by default, or \"all\"):");
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         printf("  %-18s%s\n", sections[i].name, sections[i].summary);
     puts("\nOptions:\n"
+         "  --row PATTERN     only these rows of the table, such as 'reduce*'; may be repeated\n"
          "  --graph NAME      only this graph; may be repeated\n"
          "  --case NAME       only this case of mixed; may be repeated\n"
          "  --runtime NAME    only this runtime, beside the sequential one; may be repeated\n"
          "  --threads N       the default is the cores available\n"
-         "  --repetitions N   runs behind each median; the default is 5\n"
+         "  --repetitions N   runs behind each median; the default is 3\n"
          "  --at US[,US]...   grain prints the efficiency at these task lengths, in microseconds\n"
          "  --libomp FOLDER   also run the libomp.so in FOLDER or FOLDER/lib, as libomp-new\n"
          "  --other PROGRAM   also run this runner (another build's weft-bench-weft, say), as other\n"
          "  --quick           check results on small cases; the figures mean nothing\n"
          "  --verbose         print each run's command, to repeat it by hand or under a profiler");
+    printf("\nExample: weft-bench --row commute --row '2d-*' --verbose\n\nRows:");
+    for (size_t i = 0; i < row_count; i++) printf(" %s", rows[i].name);
     printf("\nGraphs:");
     for (int i = 0; i < GRAPH_COUNT; i++) printf(" %s", graph_name(i));
     printf("\nCases:");
@@ -65,6 +70,21 @@ static void lengths_parse(char *list)
         if (options.length_count == MOST_LENGTHS) errx(2, "--at takes at most %d lengths", MOST_LENGTHS);
         options.lengths[options.length_count++] = number_parse(word, "a length of --at", 0.001, 1e4);
     }
+}
+
+/* The runs have another working folder. */
+static const char *path_resolve(const char *path)
+{
+    const char *whole = realpath(path, NULL);
+    if (!whole) err(2, "%s", path);
+    return whole;
+}
+
+static void rows_choose(const char *pattern)
+{
+    if (options.row_count == MOST_PATTERNS) errx(2, "--row may be given at most %d times", MOST_PATTERNS);
+    rows_check_pattern(pattern);
+    options.rows[options.row_count++] = pattern;
 }
 
 /* Weft's own default, which respects the affinity mask and the cgroup quota. */
@@ -84,13 +104,14 @@ static void options_complete(unsigned present)
     options.runtimes = options.runtimes ? options.runtimes | RUNTIME_BIT(SEQUENTIAL) : present;
     if (!options.graphs) options.graphs = ~0U;
     if (!options.cases) options.cases = ~0U;
-    if (!options.repetitions) options.repetitions = options.quick ? 1 : 5;
+    if (!options.repetitions) options.repetitions = options.quick ? 1 : 3;
     if (!options.threads) options.threads = cores_count();
 }
 
 static void options_parse(int argc, char **argv)
 {
     static const struct option known[] = {{"graph", required_argument, NULL, 'g'},
+                                          {"row", required_argument, NULL, 'w'},
                                           {"case", required_argument, NULL, 'c'},
                                           {"runtime", required_argument, NULL, 'r'},
                                           {"threads", required_argument, NULL, 't'},
@@ -105,14 +126,15 @@ static void options_parse(int argc, char **argv)
     const char *libomp_folder = NULL, *other_runner = NULL;
     for (int letter; (letter = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
         if (letter == 'g') options.graphs |= 1U << graph_find(optarg);
+        if (letter == 'w') rows_choose(optarg);
         if (letter == 'c') options.cases |= 1U << case_find(optarg);
         if (letter == 'r') options.runtimes |= RUNTIME_BIT(runtime_find(optarg));
         if (letter == 't') options.threads = (int)integer_parse(optarg, "--threads", 1, 4096);
         if (letter == 'n')
             options.repetitions = (int)integer_parse(optarg, "--repetitions", 1, MOST_REPETITIONS);
         if (letter == 'a') lengths_parse(optarg);
-        if (letter == 'l') libomp_folder = optarg;
-        if (letter == 'o') other_runner = optarg;
+        if (letter == 'l') libomp_folder = path_resolve(optarg);
+        if (letter == 'o') other_runner = path_resolve(optarg);
         if (letter == 'q') options.quick = true;
         if (letter == 'v') options.verbose = true;
         if (letter == '?') errx(2, "--help lists the options");
@@ -124,18 +146,19 @@ static void options_parse(int argc, char **argv)
     options_complete(runtimes_prepare(libomp_folder, other_runner));
 }
 
-static size_t section_find(const char *name)
+static unsigned sections_find(const char *name)
 {
+    if (strcmp(name, "all") == 0) return ~0U;
     for (size_t i = 0; i < COUNT_OF(sections); i++)
-        if (strcmp(name, sections[i].name) == 0) return i;
+        if (strcmp(name, sections[i].name) == 0) return 1U << i;
     errx(2, "there is no section \"%s\"; --help lists them", name);
 }
 
 int main(int argc, char **argv)
 {
     options_parse(argc, argv);
-    unsigned chosen = optind == argc ? ~0U : 0;
-    for (int i = optind; i < argc; i++) chosen |= 1U << section_find(argv[i]);
+    unsigned chosen = optind == argc ? 1 : 0;
+    for (int i = optind; i < argc; i++) chosen |= sections_find(argv[i]);
 
     printf("Threads: %d. A ratio above 1 means that Weft is ahead of the best peer.\n", options.threads);
     if (options.quick) puts("This quick run checks results on small cases. Its figures mean nothing.");

@@ -73,6 +73,7 @@ static double case_run(const char *name, int runtime, const char *variables, con
     }
     command_set(&command, home);
     command_set_all(&command, variables);
+    command.is_peer = runtime == STARPU;
     if (runtime == STARPU) command_set(&command, "STARPU_SILENT=1");
 
     double ratio = command_run(&command);

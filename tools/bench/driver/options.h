@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-enum { MOST_REPETITIONS = 99, MOST_LENGTHS = 32 };
+enum { MOST_REPETITIONS = 99, MOST_LENGTHS = 32, MOST_PATTERNS = 64 };
 
 struct options {
     bool quick, verbose;
@@ -14,6 +14,8 @@ struct options {
     unsigned runtimes;            /* likewise */
     double lengths[MOST_LENGTHS]; /* in microseconds, for `grain` to print in place of its search */
     int length_count;
+    const char *rows[MOST_PATTERNS]; /* shell patterns */
+    int row_count;
 };
 
 extern struct options options;

@@ -8,9 +8,9 @@
 #include "bench_config.h"
 #include "support.h"
 
-#define WAIT_POLICIES                \
-    {                                \
-        "OMP_WAIT_POLICY=active", "" \
+#define WAIT_POLICIES                                           \
+    {                                                           \
+        "OMP_WAIT_POLICY=active", "", "OMP_WAIT_POLICY=passive" \
     }
 #define LIBOMP_KNOBS                                         \
     {                                                        \
@@ -134,6 +134,7 @@ struct command runtime_command(int runtime, const struct settings *settings, dou
                                const char *words)
 {
     struct command command = command_new(paths[runtime], seconds, words);
+    command.is_peer = runtime >= LIBGOMP;
     command_set(&command, "OPENBLAS_NUM_THREADS=1");
     command_set_all(&command, blas_kernels());
     if (path_variables[runtime]) command_set(&command, path_variables[runtime]);

@@ -2,6 +2,7 @@
 #ifndef BENCH_SECTIONS_H
 #define BENCH_SECTIONS_H
 
+void table_section(void);
 void empty_section(void);
 void grain_section(void);
 void fib_section(void);
@@ -14,5 +15,8 @@ void mixed_section(void);
 void messages_section(void);
 void cluster_section(void);
 void halo_section(void);
+
+/* Exits unless the shell pattern matches a row of the table. */
+void rows_check_pattern(const char *pattern);
 
 #endif

@@ -30,9 +30,14 @@ static double trial_run(struct trial *trial, int runtime, const struct settings 
 {
     if (runtime != SEQUENTIAL && !trial->reference[0]) trial_run(trial, SEQUENTIAL, settings);
     struct command command = runtime_command(runtime, settings, trial->seconds, trial->words);
+    if (trial->variables) command_set_all(&command, trial->variables);
+    if (trial->crowd) {
+        free(command.arguments[1]);
+        command.arguments[1] = text_format("%d", trial->crowd * options.threads);
+    }
     double ns = command_run(&command);
     if (!trial->reference[0]) snprintf(trial->reference, sizeof trial->reference, "%s", command.output);
-    if (!checksums_match(command.output, trial->reference)) {
+    if (!(command.is_peer && isnan(ns)) && !checksums_match(command.output, trial->reference)) {
         command_print(&command);
         errx(1, "wrong result from %s: the sequential run gave %s", runtime_name(runtime), trial->reference);
     }
@@ -52,7 +57,7 @@ static void runtime_tune(struct trial *trial, int runtime)
             struct settings tried = *best;
             tried.choice[knob] = choice;
             double ns = trial_run(trial, runtime, &tried);
-            if (ns >= best_ns) continue;
+            if (!(ns < best_ns)) continue;
             ns = fmin(ns, trial_run(trial, runtime, &tried));
             best_ns = fmin(best_ns, trial_run(trial, runtime, best));
             if (ns >= best_ns) continue;
@@ -80,6 +85,8 @@ void trial_measure(struct trial *trial, unsigned runtimes, int repetitions, doub
     }
     RUNTIME_EACH (runtime, runtimes) {
         ns[runtime] = samples_median(samples[runtime], repetitions);
+        /* A disturbed sequential run would flatter all the others. */
+        if (runtime == SEQUENTIAL) ns[runtime] = samples[runtime][0];
     }
 }
 

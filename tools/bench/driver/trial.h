@@ -1,5 +1,5 @@
 /* One case, run under several runtimes. Every run's checksum must equal the sequential one's, or the
- * driver exits. All times are in nanoseconds per task. */
+ * driver exits. All times are in nanoseconds per task, and NAN for a peer that lacks the feature. */
 #ifndef BENCH_TRIAL_H
 #define BENCH_TRIAL_H
 
@@ -10,6 +10,8 @@ struct trial {
     double seconds;      /* for which each run repeats it */
     char reference[256]; /* what the sequential run printed; empty until there was one */
     struct settings settings[RUNTIME_COUNT];
+    const char *variables; /* more of them, or NULL */
+    int crowd;             /* threads for each of the usual ones; 0 for one */
 };
 
 /* Moves on to another case, and keeps the settings. */
@@ -19,7 +21,8 @@ void trial_set(struct trial *trial, double seconds, const char *format, ...)
 /* Gives each runtime of the set its fastest settings for this case, one knob at a time. */
 void trial_tune(struct trial *trial, unsigned runtimes);
 
-/* Runs the set in turn, `repetitions` times over, and sets their entries of `ns` to the medians. */
+/* Runs the set in turn, `repetitions` times over, and sets their entries of `ns` to the medians.
+ * The sequential program gets its fastest run. */
 void trial_measure(struct trial *trial, unsigned runtimes, int repetitions, double ns[RUNTIME_COUNT]);
 
 /* The steps of delay that take this long on this machine. */

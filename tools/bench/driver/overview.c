@@ -1,0 +1,79 @@
+/* The one table: everything that users call, beside the best peer or a hand-written baseline. */
+#include <err.h>
+#include <fnmatch.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "driver/options.h"
+#include "driver/rows.h"
+#include "driver/sections.h"
+
+static bool row_matches(const struct row *row, const char *pattern)
+{
+    return fnmatch(pattern, row->name, 0) == 0;
+}
+
+void rows_check_pattern(const char *pattern)
+{
+    for (size_t i = 0; i < row_count; i++)
+        if (row_matches(&rows[i], pattern)) return;
+    errx(2, "there is no row \"%s\"; --help lists them", pattern);
+}
+
+static bool row_is_chosen(const struct row *row)
+{
+    for (int i = 0; i < options.row_count; i++)
+        if (row_matches(row, options.rows[i])) return true;
+    return options.row_count == 0;
+}
+
+/* Two or three digits, and a unit. */
+static void time_print(double ns)
+{
+    static const char *const units[] = {"ns", "µs", "ms", " s"};
+    int unit = 0;
+    for (; fabs(ns) >= 999.5 && unit < 3; unit++) ns /= 1000;
+    if (isnan(ns))
+        printf(" %7s |", "");
+    else
+        printf(" %4.*f %s |", fabs(ns) < 9.95, ns, units[unit]);
+}
+
+static void duel_print(const struct duel *duel)
+{
+    double ratio = duel->rival_name ? duel->rival / duel->weft : NAN;
+    time_print(duel->weft);
+    time_print(duel->rival_name ? duel->rival : NAN);
+    printf(" %-10s |", duel->rival_name ? duel->rival_name : "");
+    if (ratio > 0)
+        printf(" %5.*f |", ratio < 0.995 ? 2 : ratio < 9.95, ratio);
+    else
+        printf(" %5s |", "");
+}
+
+/* printf pads to a number of bytes. */
+static int width_in_bytes(const char *text, int columns)
+{
+    for (; *text; text++) columns += (*text & 0xc0) == 0x80;
+    return columns;
+}
+
+void table_section(void)
+{
+    printf("\ntable: \"cost\" is the time of one empty task or operation. \"overhead\" is what the threads\n"
+           "together spend on a task of %d µs, beyond the sequential program's time.\n\n"
+           "| row               | case                                   |    cost |    peer |            "
+           "| ratio |overhead |    peer |            | ratio |\n"
+           "|-------------------|----------------------------------------|--------:|--------:|------------"
+           "|------:|--------:|--------:|------------|------:|\n",
+           TASK_MICROSECONDS);
+    for (const struct row *row = rows; row != rows + row_count; row++) {
+        if (!row_is_chosen(row)) continue;
+        struct duel duels[2] = {{.weft = NAN}, {.weft = NAN}};
+        row->measure(row, duels);
+        printf("| %-17s | %-*s |", row->name, width_in_bytes(row->summary, 38), row->summary);
+        duel_print(&duels[0]);
+        duel_print(&duels[1]);
+        putchar('\n');
+    }
+}
