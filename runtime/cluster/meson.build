@@ -9,6 +9,9 @@ cluster_sources = files('collective.c', 'line.c', 'mailbox.c', 'message.c', 'ope
 
 # For tests and benchmarks: `mpiexec, args: ['-n', ranks, program], env: mpiexec_env`.
 mpiexec = find_program('mpiexec', required: false)
+if mpiexec.found()
+  mpiexec = find_program('../../tests/support/mpiexec.sh')
+endif
 mpiexec_env = {
   'OMPI_ALLOW_RUN_AS_ROOT': '1',
   'OMPI_ALLOW_RUN_AS_ROOT_CONFIRM': '1',
