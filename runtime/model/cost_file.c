@@ -140,10 +140,10 @@ static void add_fresh(struct cost_curve **saved, const struct cost_curve *curve)
     }
 }
 
-void cost_file_merge(const char *path, const struct cost_curve *curves)
+bool cost_file_merge(const char *path, const struct cost_curve *curves)
 {
     int folder = lock_folder(path);
-    if (folder < 0) return;
+    if (folder < 0) return false;
     struct cost_curve *saved;
     if (cost_file_read(path, &saved) != COST_FILE_NEWER) {
         for (; curves; curves = curves->next) add_fresh(&saved, curves);
@@ -151,4 +151,5 @@ void cost_file_merge(const char *path, const struct cost_curve *curves)
     }
     curves_free(saved);
     close(folder);
+    return true;
 }

@@ -11,7 +11,7 @@ enum cost_file { COST_FILE_SOUND, COST_FILE_ABSENT, COST_FILE_DAMAGED, COST_FILE
 /* `*curves` is set to NULL unless the file is sound. */
 enum cost_file cost_file_read(const char *path, struct cost_curve **curves);
 /* Adds the fresh samples to those in the file, which other processes may be doing too. Saving is only an
- * economy, so failures are silent. */
-void cost_file_merge(const char *path, const struct cost_curve *curves);
+ * economy, so failures are silent. False if it gave up waiting for its turn, or has no folder. */
+bool cost_file_merge(const char *path, const struct cost_curve *curves);
 
 #endif

@@ -107,7 +107,8 @@ START_TEST(concurrent_runs_lose_nothing)
     for (int run = 0; run < RUNS; run++) {
         if (fork() != 0) continue;
         measure(curve, (uint64_t)64 << run, 100);
-        cost_file_merge(path, curves);
+        /* On a busy machine, the wait for the others may be too long. */
+        while (!cost_file_merge(path, curves)) continue;
         _exit(0);
     }
     while (wait(NULL) > 0) continue;
@@ -166,7 +167,7 @@ START_TEST(a_held_lock_does_not_stop_the_program)
     overwrite("");
     int holder = open("new/costs", O_RDONLY);
     ck_assert_int_eq(flock(holder, LOCK_EX), 0);
-    cost_file_merge(path, curves);
+    ck_assert(!cost_file_merge(path, curves));
     count_saved(COST_FILE_DAMAGED);
     close(holder);
 }
