@@ -8,7 +8,7 @@ static inline bool site_covers(int coordinate)
 
 /* Reactions act on what diffusion has left. STEP is the limit for diffusion alone, so adding the two changes
  * together would be unstable. */
-#pragma weft task in(from[0:d + 2][0:h + 2][0:FIELDS * w + 2]) out(to[0:d][0:h][0:FIELDS * w]) \
+#pragma weft task in(from[0:d + 2][0:h + 2][0:FIELDS * w + 2]) overwrite(to[0:d][0:h][0:FIELDS * w]) \
                                        priority(is_urgent) device(cpu, opencl)
 void block_advance(int w, int h, int d, block at, bool reacts, bool is_urgent, int rows, int ld,
                    const double from[][rows][ld], double to[][rows][ld])

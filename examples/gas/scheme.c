@@ -104,7 +104,7 @@ static inline crossing crossing_solve(state l, state r)
                       greater(-wave_l, wave_r)};
 }
 
-#pragma weft task in(from[HALO - HALO * up:h + 2 * HALO * up][HALO * up:w + 2 * HALO * (1 - up)]) out(to[0:h][0:w]) \
+#pragma weft task in(from[HALO - HALO * up:h + 2 * HALO * up][HALO * up:w + 2 * HALO * (1 - up)]) overwrite(to[0:h][0:w]) \
                                                            reduce(max: *speed) device(cpu, opencl)
 void block_sweep(int w, int h, int up, ends box, double ratio, int ld, const cell from[][ld], cell to[][ld],
                  double *speed)

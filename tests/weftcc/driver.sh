@@ -123,6 +123,8 @@ check "--weft-show prints the kernel" prints 'y_view1\[i_\] = 0;' "$weftcc" --we
 check "and the submission" prints 'weft_submit\(&weft_kernel_main_line12' "$weftcc" --weft-show device.c
 sed '/implements/,+1d' device.c >whole.c
 check "an output that is wholly written is not sent to the device" prints 'WEFT_OUT' "$weftcc" --weft-show whole.c
+sed 's/ out(/ overwrite(/' device.c >promised.c
+check "nor is one that is promised to be" prints 'WEFT_OUT' "$weftcc" --weft-show promised.c
 check "an OpenCL file is a dependency" "$weftcc" -MMD device.c -o device
 check "in the rule" grep -qF 'by\ hand.cl' device.d
 check "a failed wait ends the program" fails 'device.c:14: error: .* submitted at device.c:12 failed: out of luck' ./device

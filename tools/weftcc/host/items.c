@@ -66,7 +66,7 @@ static const char *section_mode(const section *s, bool is_wait)
     if (is_wait) return "WEFT_INOUT";
     if (s->mode == MODE_REDUCE) return "WEFT_REDUCE";
     if (s->mode == MODE_COMMUTE && !section_pitches(s)) return "WEFT_COMMUTE";
-    return s->is_overwritten ? "WEFT_OUT" : "WEFT_INOUT";
+    return s->is_overwritten || s->operand->overwrites ? "WEFT_OUT" : "WEFT_INOUT";
 }
 
 static const char *section_item(host *h, const section *s, bool is_wait)

@@ -211,8 +211,8 @@ const char *sections_key(const list *sections)
 {
     GString *key = text_new();
     EACH (section, s, sections) {
-        text_add(key, " %d%s %s", s->mode, s->operand->reduction ? s->operand->reduction : "",
-                 node_key(s->root));
+        text_add(key, " %d%d%s %s", s->mode, s->operand->overwrites,
+                 s->operand->reduction ? s->operand->reduction : "", node_key(s->root));
         EACH (dimension, d, s->dimensions)
             text_add(key, "[%s:%s]", quantity_key(d->start), quantity_key(d->length));
     }

@@ -8,7 +8,8 @@ const char *const mode_names[MODE_COUNT] = {"in", "out", "inout", "commute", "re
 
 static const char *const directive_names[] = {"task", "wait", "for"};
 static const char *const clause_names[] = {
-    [DIRECTIVE_TASK] = "in out inout commute reduce priority if device implements opencl grid workgroup",
+    [DIRECTIVE_TASK] =
+        "in out inout overwrite commute reduce priority if device implements opencl grid workgroup",
     [DIRECTIVE_WAIT] = "in out inout",
     [DIRECTIVE_FOR] = "collapse",
 };
@@ -125,6 +126,7 @@ static bracket *bracket_parse(parser *p, const list *bounds)
 static void operand_parse(parser *p, const char *text, enum mode mode, const char *reduction)
 {
     operand *o = NEW((operand){.text = text, .mode = mode, .reduction = reduction, .brackets = list_new()});
+    o->overwrites = same(p->clause, "overwrite");
     for (token t = token_read(text); t.kind != TOKEN_END; t = token_read(t.end)) {
         token open = t;
         if (token_nesting(t) > 0) t = token_closing(t);
@@ -196,7 +198,8 @@ static void clause_parse(parser *p, const char *text, GHashTable *seen)
 {
     directive *d = p->directive;
     for (enum mode mode = 0; mode < MODE_COUNT; mode++) {
-        if (!same(p->clause, mode_names[mode])) continue;
+        if (!same(p->clause, mode_names[mode]) && !(mode == MODE_OUT && same(p->clause, "overwrite")))
+            continue;
         operands_parse(p, text, mode);
         return;
     }

@@ -25,6 +25,7 @@ typedef struct bracket {
 typedef struct operand {
     const char *text;
     enum mode mode;
+    bool overwrites; /* an `out` of which the task promises to write every byte */
     const char *reduction;
     expression *base;
     list *brackets;
