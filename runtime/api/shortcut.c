@@ -2,6 +2,7 @@
  * look at its items. */
 #include "runtime/api/submit.h"
 #include "runtime/dispatch/run.h"
+#include "runtime/graph/reduction.h"
 
 enum { QUICK_ITEMS = PLAIN_ITEMS, QUICK_VALUE_BYTES = 256 };
 
@@ -10,9 +11,12 @@ struct quick_arguments {
     _Alignas(8) unsigned char storage[QUICK_VALUE_BYTES + 16 * QUICK_ITEMS];
 };
 
+/* What the caller of bind_quickly has taken care of. */
+enum allowance { ALLOW_NOTHING, ALLOW_PRIORITY, ALLOW_PRIORITY_AND_REDUCE };
+
 /* False if anything is amiss or needs more than this. */
-ALWAYS_INLINE bool bind_quickly(const weft_item *items, size_t count, struct quick_arguments *arguments,
-                                unsigned *size_class)
+ALWAYS_INLINE bool bind_quickly(const weft_item *items, size_t count, enum allowance allowed,
+                                struct quick_arguments *arguments, unsigned *size_class)
 {
     struct binding binding = {arguments->arg, arguments->storage};
     size_t touched = 0, large_values = 0, bytes;
@@ -27,9 +31,13 @@ ALWAYS_INLINE bool bind_quickly(const weft_item *items, size_t count, struct qui
         } else if (likely(item_is(item, WEFT_ITEM_SITE))) {
             continue;
         } else if (item_is_access(item)) {
-            if (unlikely(item->tag.mode == WEFT_REDUCE || item_check_access(item, &bytes))) return false;
+            if (unlikely((item->tag.mode == WEFT_REDUCE && allowed != ALLOW_PRIORITY_AND_REDUCE) ||
+                         item_check_access(item, &bytes)))
+                return false;
             touched += bytes;
             item_bind_access(item, &binding);
+        } else if (item_is(item, WEFT_ITEM_PRIORITY)) {
+            if (allowed == ALLOW_NOTHING && item->as.number) return false;
         } else if (!item_is(item, WEFT_ITEM_GRID) || !item_extent_is_sound(item)) {
             return false;
         }
@@ -104,7 +112,7 @@ bool submit_run_unrecorded(const struct request *request, struct station *statio
     struct frame frame;
     unsigned size_class;
     if (request->count > QUICK_ITEMS ||
-        !bind_quickly(request->items, request->count, &arguments, &size_class))
+        !bind_quickly(request->items, request->count, ALLOW_PRIORITY, &arguments, &size_class))
         return false;
     frame_begin(&frame, request->kernel, request->items, request->count, station_seat(station),
                 current_frame);
@@ -116,6 +124,58 @@ bool submit_run_unrecorded(const struct request *request, struct station *statio
 ALWAYS_INLINE bool is_quiet(struct context *context)
 {
     return context_is_idle(context) && !load_relaxed(&context->attention);
+}
+
+/* Puts worker 0's copies in the place of the reduce accesses. They stay on their shelves: a task that gets
+ * a record while it runs counts as a writer, so nobody else can come for them until it is done. */
+static bool bind_open_reductions(const weft_item *items, size_t count, const struct scope *scope, void **arg)
+{
+    unsigned joined = 0;
+    for (const weft_item *item = items, *end = items + count; item != end; item++) {
+        arg += item_is(item, WEFT_ITEM_VALUE);
+        if (!item_is_access(item)) continue;
+        if (item_is_empty(item)) return false;
+        struct shape shape = item_shape(item);
+        unsigned met = 0;
+        for (size_t i = 0; i < top.context.reductions.all.count; i++)
+            met |= (unsigned)shape_bounds_meet(&top.context.reductions.all.at[i]->shape, &shape) << i;
+        if (item->tag.mode == WEFT_REDUCE) {
+            if (!met || (met & (met - 1)) || (met & joined) || item->tag.after) return false;
+            struct reduction *open = reduction_of(top.context.reductions.all.at[__builtin_ctz(met)]);
+            if (open->op != item->as.reduce.op || !item_suits_reducer(item) || open->scope != scope ||
+                !shape_equal(&open->entry.shape, &shape) || !(*arg = reduction_borrow(open, 0)))
+                return false;
+            reduction_give_back(open, 0, *arg);
+            joined |= met;
+        } else if (met) {
+            return false;
+        }
+        arg += item_access_places(item);
+    }
+    return true;
+}
+
+/* With no task live at the top level, a priority orders nothing, and open reductions are all to look at. */
+static NOINLINE int submit_alone(weft_kernel *kernel, const weft_item *items, size_t count,
+                                 struct caller *caller)
+{
+    struct quick_arguments arguments;
+    struct frame frame;
+    unsigned size_class;
+    if (bind_quickly(items, count, ALLOW_PRIORITY_AND_REDUCE, &arguments, &size_class) &&
+        kernel_is(kernel, GRADE_CHEAP, size_class)) {
+        guard_enter(caller);
+        if (!top.seated && context_unreaped(&top.context)) context_reap(&top.context);
+        if (!top.seated && submit_is_alone(&top.context) && !load_relaxed(&top.context.attention) &&
+            bind_open_reductions(items, count, caller->submitter.scope, arguments.arg)) {
+            frame_begin(&frame, kernel, items, count, engine.workers, NULL);
+            run_here(&frame, caller, arguments.arg, size_class);
+            return 0;
+        }
+        guard_leave(caller);
+    }
+    caller->expects_alone = false;
+    return submit_recorded(kernel, items, count, 0);
 }
 
 int weft_submit(weft_kernel *kernel, const weft_item *items, size_t count)
@@ -130,7 +190,7 @@ int weft_submit(weft_kernel *kernel, const weft_item *items, size_t count)
     if (outer) {
         if (likely(outer->worker && submit_may_deepen(outer) && kernel_has(outer->kernel, TRAIT_NESTS) &&
                    (!outer->children || is_quiet(outer->children)) &&
-                   bind_quickly(items, count, &arguments, &size_class) &&
+                   bind_quickly(items, count, ALLOW_NOTHING, &arguments, &size_class) &&
                    submit_takes_shortcut(kernel, size_class,
                                          submit_is_cheap(kernel, size_class, outer->children), outer->worker,
                                          true))) {
@@ -139,7 +199,7 @@ int weft_submit(weft_kernel *kernel, const weft_item *items, size_t count)
             return 0;
         }
     } else if (likely(caller && caller->expects_quiet &&
-                      bind_quickly(items, count, &arguments, &size_class))) {
+                      bind_quickly(items, count, ALLOW_NOTHING, &arguments, &size_class))) {
         guard_enter(caller);
         if (likely(!top.seated && is_quiet(&top.context) &&
                    (submit_is_cheap(kernel, size_class, &top.context) ||
@@ -150,5 +210,7 @@ int weft_submit(weft_kernel *kernel, const weft_item *items, size_t count)
         }
         guard_leave(caller);
     }
+    if (!outer && caller && unlikely(caller->expects_alone))
+        return submit_alone(kernel, items, count, caller);
     return submit_recorded(kernel, items, count, 0);
 }

@@ -127,11 +127,17 @@ static bool enter(struct station *station, struct request *request)
 {
     struct context *context = station->context;
     unsigned size_class = size_class_of(request->touched_bytes);
-    bool plain = request->priority == 0 && (request->places & WEFT_PLACE_CPU) &&
-                 (station->caller || submit_may_deepen(current_frame));
+    bool plain = (request->places & WEFT_PLACE_CPU) && (station->caller || submit_may_deepen(current_frame));
+    /* A lone worker hands nothing over, so it gains little by passing priorities by. */
+    bool ranked = request->priority != 0;
+    if (unlikely(ranked)) plain = plain && station->caller && engine.worker_count > 1;
     station_lock(station);
     bool cheap = plain && submit_is_cheap(request->kernel, size_class, context);
     if (cheap) context_reap(context);
+    if (unlikely(ranked || context->reductions.all.count) && station->caller) {
+        station->caller->expects_alone = cheap && submit_is_alone(context) && engine.policy.backlog;
+        if (ranked) plain = station->caller->expects_alone;
+    }
     if (unlikely(request->places != WEFT_PLACE_CPU)) context_alert(context, ATTENTION_DEVICES);
 
     struct worker *seat = station_seat(station);
@@ -142,6 +148,9 @@ static bool enter(struct station *station, struct request *request)
         here = false;
     if (here && !cheap) items_prefetch(request->items, request->count);
     bool ready = false, consulted = graph_consult(context, station->submitter, request);
+    if (unlikely(request->flags == TASK_NEEDS_TOKENS) && consulted &&
+        kernel_is(request->kernel, GRADE_SHORT, size_class) && regions_order_commuter(context))
+        request->flags = 0;
     here = here && consulted && context->predecessors.count == 0;
     if (here && !request->flags && !load_relaxed(&context->attention) && !context->ready.first) {
         context->cheap_streak = 0;
@@ -157,10 +166,12 @@ static bool enter(struct station *station, struct request *request)
     here = here && ready && station_take_seat(station);
     if (ready && !here) ready_push(task, seat);
     bool full = station->submitter->load > engine.window, behind = note_queued(context, cheap && !here);
+    bool contested = cheap && !here && station->caller && guard_is_contested(station->caller);
     station_unlock(station);
 
     if (here) run_recorded(station, task);
     if (unlikely(request->places != WEFT_PLACE_CPU) && !ready) fleet_wake_busy(request->places);
+    if (unlikely(contested)) guard_give_way();
     if (unlikely(behind)) catch_up(station);
     if (unlikely(full)) await_room(station);
     return true;

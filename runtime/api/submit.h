@@ -26,11 +26,18 @@ bool submit_run_unrecorded(const struct request *request, struct station *statio
 
 void submit_review_sharing(struct context *context);
 
+/* For the context's holder: no task is live, and few reductions are open. */
+ALWAYS_INLINE bool submit_is_alone(const struct context *context)
+{
+    enum { FEW_REDUCTIONS = 8 };
+    return context->load == context->reductions.all.count && context->load <= FEW_REDUCTIONS;
+}
+
 /* With this backlog, a recursion has left enough for thieves. Each further task that it queued would
  * multiply the number that go through a queue by about the depth. */
 #define PLENTY_IN_RECURSION 3
 
-/* For the context's holder, which it tells of a CPU task of priority 0. The context may be NULL. */
+/* For the context's holder, which it tells of a CPU task. The context may be NULL. */
 ALWAYS_INLINE bool submit_is_cheap(const weft_kernel *kernel, unsigned size_class, struct context *context)
 {
     if (kernel_is(kernel, GRADE_CHEAP, size_class)) return true;

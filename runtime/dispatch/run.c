@@ -184,6 +184,7 @@ struct task *run_finish(struct task *task, struct worker *worker)
 {
     struct task_list ready = {0};
     struct task *next = NULL;
+    bool outranked = false;
     retire(task, worker, &ready);
     while ((task = task_list_take(&ready))) {
         if (unlikely(load_relaxed(&task->urgent))) task_raise(task);
@@ -194,8 +195,11 @@ struct task *run_finish(struct task *task, struct worker *worker)
             next = task;
             next->job.reason = WEFT_REASON_SUCCESSOR;
         } else {
+            outranked |= task->job.priority > 0 && (task->job.places & WEFT_PLACE_CPU);
             ready_push(task, worker);
         }
     }
-    return next;
+    if (likely(!outranked) || !next) return next;
+    ready_push(next, worker);
+    return NULL;
 }

@@ -29,8 +29,22 @@ void guard_lock(struct caller *caller)
     caller->locked = true;
     take_from_owner();
     top.streak = !top.last_locker ? STREAK_TO_OWN : top.last_locker == caller ? top.streak + 1 : 0;
+    top.handovers += top.streak == 0;
     top.last_locker = caller;
     if (top.streak >= STREAK_TO_OWN && load_relaxed(&fence_is_asymmetric)) store_relaxed(&top.owner, caller);
+}
+
+/* A turn is given only to a thread that proves quicker alone than several are together. */
+void guard_give_way(void)
+{
+    enum { TRIAL_NS = 10000, LOCKINGS_IN_TRIAL = 48, TURN_NS = 500000 };
+    for (struct spin spin = {0}; spin_pause(&spin) < TRIAL_NS;) continue;
+    pthread_mutex_lock(&top.mutex);
+    bool quick = top.last_locker != current_caller && top.streak >= LOCKINGS_IN_TRIAL;
+    pthread_mutex_unlock(&top.mutex);
+    if (!quick) return;
+    struct bell silent = {0};
+    bell_sleep(&silent, bell_arm_lightly(&silent), TURN_NS);
 }
 
 static void caller_detach(void *data)

@@ -12,6 +12,7 @@ struct caller {
     _Alignas(2 * CACHE_LINE) atomic_bool inside; /* as the owner */
     bool locked;                                 /* it holds the mutex */
     bool expects_quiet;                          /* nothing was live when it last looked */
+    bool expects_alone; /* the same for tasks, but a priority or a reduction kept it from the quickest path */
     struct submitter submitter;
     struct caller *next;
 };
@@ -26,8 +27,8 @@ struct top {
     struct task *adopted;
 
     pthread_mutex_t mutex;
-    struct caller *last_locker, *callers;
-    unsigned streak, caller_count;
+    struct caller *last_locker, *last_to_give_way, *callers;
+    unsigned streak, handovers, caller_count;
     struct context context;
 };
 
@@ -40,6 +41,19 @@ int top_setup(void);
 struct caller *caller_attach(void);
 
 void guard_lock(struct caller *caller);
+
+/* Threads that all submit cheap tasks spend their time on passing the context's lines around, so they take
+ * long turns. Under the guard, this says whether to call guard_give_way after leaving it. */
+ALWAYS_INLINE bool guard_is_contested(struct caller *caller)
+{
+    enum { HANDOVERS_TO_GIVE_WAY = 64 };
+    if (likely(top.handovers < HANDOVERS_TO_GIVE_WAY) || top.last_to_give_way == caller) return false;
+    top.handovers = 0;
+    top.last_to_give_way = caller;
+    return true;
+}
+
+void guard_give_way(void);
 
 ALWAYS_INLINE void guard_enter(struct caller *caller)
 {

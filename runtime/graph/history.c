@@ -97,6 +97,26 @@ bool regions_consult(struct context *context, struct submitter *submitter)
     return true;
 }
 
+bool regions_order_commuter(struct context *context)
+{
+    struct use *commuter = NULL;
+    for (struct use *use = context->regions.uses.at, *end = use + context->regions.uses.count; use != end;
+         use++) {
+        if (use->role != ROLE_COMMUTER) continue;
+        if (commuter) return false;
+        commuter = use;
+    }
+    if (!commuter) return false;
+    struct region *region = commuter->region;
+    struct refs *own = region->own;
+    if (region->inner_roles || region->larger_count || refs_prune(&own[ROLE_COMMUTER], context) ||
+        context->predecessors.count !=
+            own[ROLE_WRITER].count + own[ROLE_READER].count + own[ROLE_REDUCER].count)
+        return false;
+    commuter->role = ROLE_WRITER;
+    return true;
+}
+
 static inline void forget(struct refs *lists, uint8_t *roles)
 {
     for (unsigned left = *roles; left; left &= left - 1) lists[__builtin_ctz(left)].count = 0;

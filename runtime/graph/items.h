@@ -84,6 +84,13 @@ ALWAYS_INLINE bool item_is_empty(const weft_item *item)
     return box.run == 0 || box.rows == 0 || box.planes == 0;
 }
 
+/* For a reduce access with a reducer. */
+ALWAYS_INLINE bool item_suits_reducer(const weft_item *item)
+{
+    const weft_reducer *op = item->as.reduce.op;
+    return op->size == item->size && (op->type == WEFT_TYPE_OTHER || op->type == item->tag.type);
+}
+
 /* For a grid or work-group. A negative size shows as a huge one. */
 ALWAYS_INLINE bool item_extent_is_sound(const weft_item *item)
 {

@@ -97,6 +97,9 @@ static inline struct region *regions_find(const struct region_table *table, cons
 /* Appends to the context's predecessors the live tasks that `uses` must follow, and makes room to
  * record them. Long lists that others will consult too are replaced by joins. */
 bool regions_consult(struct context *context, struct submitter *submitter);
+/* After regions_consult. If the one commuting use waits for nothing that a later one would not wait for
+ * too, makes it a writer, which needs no token. */
+bool regions_order_commuter(struct context *context);
 void regions_record(struct region_table *table, task_ref ref);
 
 /* Drops the regions that no live task uses. Not while `uses` is needed. */

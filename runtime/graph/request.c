@@ -42,7 +42,7 @@ static int check_reducer(const weft_item *item, size_t index)
                                         [WEFT_TYPE_FLOAT] = "floating-point "};
     const weft_reducer *op = item->as.reduce.op;
     if (!op || !op->combine) return REFUSE("weft_reduce", index, "needs a reducer with a combine function");
-    if (op->size == item->size && (op->type == WEFT_TYPE_OTHER || op->type == item->tag.type)) return 0;
+    if (item_suits_reducer(item)) return 0;
     return REFUSE("weft_reduce", index,
                   "has %zu-byte %selements, but its reducer %s is of another type: %zu-byte %selements",
                   item->size, types[item->tag.type], op->name ? op->name : "(unnamed)", op->size,

@@ -26,9 +26,16 @@ static void insert(struct heap *heap, weft_job *job)
     heap->top = meld(heap->top, job);
 }
 
+static weft_job **tail_for(struct heap *heap, const weft_job *job)
+{
+    return &heap->tails[(unsigned)job->priority % HEAP_TAILS];
+}
+
 static weft_job *remove_top(struct heap *heap)
 {
     weft_job *top = heap->top, *pairs = NULL;
+    for (int i = 0; i < HEAP_TAILS; i++) /* not by its priority, which may have been raised since */
+        if (heap->tails[i] == top) heap->tails[i] = NULL;
     for (weft_job *first = top->links[CHILD], *rest; first; first = rest) {
         weft_job *second = first->links[SIBLING];
         rest = second ? second->links[SIBLING] : NULL;
@@ -56,10 +63,18 @@ void heap_init(struct heap *heap)
     *heap = (struct heap){.top_priority = HEAP_EMPTY};
 }
 
+/* Jobs of one priority mostly come in order. Hung in a chain, each is popped without a look at the rest. */
 void heap_push(struct heap *heap, weft_job *job)
 {
     queue_lock(&heap->lock);
-    insert(heap, job);
+    weft_job **tail = tail_for(heap, job);
+    if (*tail && comes_first(*tail, job)) {
+        job->links[CHILD] = NULL;
+        meld(*tail, job);
+    } else {
+        insert(heap, job);
+    }
+    *tail = job;
     publish_and_unlock(heap);
 }
 

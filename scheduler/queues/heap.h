@@ -7,10 +7,13 @@
 
 #define HEAP_EMPTY INT64_MIN
 
+enum { HEAP_TAILS = 16 };
+
 struct heap {
     _Alignas(QUEUE_CACHE_LINE) _Atomic int64_t top_priority; /* HEAP_EMPTY if there is no job */
     atomic_bool lock;
     weft_job *top;
+    weft_job *tails[HEAP_TAILS]; /* by priority: the job pushed last, while it is in the heap */
 };
 
 static inline int64_t heap_top_priority(struct heap *heap)

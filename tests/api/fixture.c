@@ -70,6 +70,8 @@ void gate_pass(gate *g)
 static void hold_cpu(void *const *arg)
 {
     gate_pass(weft_arg(arg, 0, gate *));
+    /* A kernel that is known to be short may run inside its submission, whatever its priority. */
+    nanosleep(&(struct timespec){.tv_nsec = 300000}, NULL);
 }
 
 void gate_hold(gate *g, weft_item access)

@@ -154,7 +154,7 @@ static weft_kernel note = {.name = "note", .cpu = note_cpu};
 
 START_TEST(higher_priorities_run_earlier)
 {
-    static const int submitted[] = {1, -2, 1000000, 0, 3, -70000, 2},
+    static const int submitted[] = {0, 1, -2, 1000000, 3, -70000, 2},
                      expected[] = {1000000, 3, 2, 1, 0, -2, -70000};
     runtime_start(1);
     long token = 0;

@@ -1,0 +1,171 @@
+/* The ways around the queue and the tokens that open once a kernel is known to be quick. Each test teaches
+ * its kernel first, and holds whether or not the lesson took. */
+#include "fixture.h"
+
+enum { LESSONS = 3000 };
+
+enum turn { ADDS, FAILS, DELEGATES };
+
+static void increment_cpu(void *const *arg)
+{
+    weft_arg(arg, 0, int64_t)++;
+}
+
+static weft_kernel increment = {.name = "increment", .cpu = increment_cpu};
+
+static void contribute_cpu(void *const *arg)
+{
+    int64_t *sum = arg[1];
+    enum turn turn = weft_arg(arg, 0, int);
+    if (turn == ADDS) ++*sum;
+    if (turn == FAILS) weft_fail("no luck");
+    for (int i = 0; turn == DELEGATES && i < 50; i++)
+        weft_task(&increment, weft_inout(sum, 1), weft_priority(1));
+}
+
+static weft_kernel contribute = {.name = "contribute", .cpu = contribute_cpu};
+
+#define SUM(p, n) weft_reduce(p, n, &weft_sum_i64)
+
+static int contribution_submit(enum turn turn, weft_item target, weft_item other)
+{
+    return weft_task(&contribute, weft_value((int)turn), target, other);
+}
+
+static void lessons_give(weft_item target, weft_item other)
+{
+    for (int i = 0; i < LESSONS; i++) assert_ok(contribution_submit(ADDS, target, other));
+}
+
+START_TEST(a_quick_reader_sees_every_contribution)
+{
+    runtime_start(worker_counts[_i]);
+    int64_t sum[2] = {7, 0}, seen[3] = {0}, apart = 0;
+    for (int round = 0; round < 3; round++) {
+        lessons_give(SUM(sum, 2), weft_in(&apart, 1));
+        assert_ok(contribution_submit(ADDS, SUM(sum + 1, 1), weft_in(&apart, 1)));
+        assert_ok(contribution_submit(ADDS, weft_inout(seen + round, 1), weft_in(sum, 1)));
+        assert_ok(weft_wait_on(weft_in(seen + round, 1)));
+        assert_ok(weft_drain());
+        ck_assert_int_eq(sum[0], 7 + (round + 1) * LESSONS);
+    }
+    assert_ok(weft_wait());
+    ck_assert_int_eq(sum[1], 3);
+}
+END_TEST
+
+START_TEST(a_quick_task_joins_no_reduction_of_another_reducer)
+{
+    runtime_start(worker_counts[_i]);
+    int64_t value = 0, apart = 0;
+    lessons_give(SUM(&value, 1), weft_in(&apart, 1));
+    assert_ok(contribution_submit(ADDS, weft_reduce(&value, 1, &weft_prod_i64), weft_in(&apart, 1)));
+    assert_ok(weft_wait());
+    ck_assert_int_eq(value, 2L * LESSONS);
+}
+END_TEST
+
+START_TEST(a_quick_reducer_is_refused_like_any_other)
+{
+    runtime_start(2);
+    union {
+        int64_t whole;
+        double real;
+    } sum = {0};
+    int64_t apart = 0;
+    capture_begin();
+    lessons_give(SUM(&sum.whole, 1), weft_in(&apart, 1));
+    if (_i == 0)
+        assert_fails(contribution_submit(ADDS, SUM(&sum.real, 1), weft_in(&apart, 1)), WEFT_EINVAL,
+                     "another type");
+    else
+        assert_fails(contribution_submit(ADDS, SUM(&sum.whole, 1), SUM(&sum.whole, 1)), WEFT_EINVAL,
+                     "overlaps");
+    assert_fails(weft_wait(), WEFT_EINVAL, "was refused");
+    capture_end();
+}
+END_TEST
+
+START_TEST(a_quick_reducer_may_fail_or_leave_its_copy_to_children)
+{
+    runtime_start(worker_counts[_i]);
+    int64_t sum = 0, apart = 0;
+    lessons_give(SUM(&sum, 1), weft_in(&apart, 1));
+    assert_ok(contribution_submit(DELEGATES, SUM(&sum, 1), weft_in(&apart, 1)));
+    lessons_give(SUM(&sum, 1), weft_in(&apart, 1));
+    assert_ok(weft_wait());
+    ck_assert_int_eq(sum, 2 * LESSONS + 50);
+
+    capture_begin();
+    lessons_give(SUM(&sum, 1), weft_in(&apart, 1));
+    assert_ok(contribution_submit(FAILS, SUM(&sum, 1), weft_in(&apart, 1)));
+    assert_ok(contribution_submit(ADDS, weft_inout(&apart, 1), weft_in(&sum, 1)));
+    assert_fails(weft_wait(), WEFT_ETASK, "no luck");
+    capture_end();
+    ck_assert_int_eq(apart, 0);
+}
+END_TEST
+
+START_TEST(a_quick_commuter_is_overtaken_while_it_waits)
+{
+    runtime_start(3);
+    int64_t total = 0, input = 0;
+    lessons_give(weft_commute(&total, 1), weft_in(&input, 1));
+    gate g = {0};
+    latch ran = {0};
+    gate_hold(&g, weft_out(&input, 1));
+    assert_ok(contribution_submit(ADDS, weft_commute(&total, 1), weft_in(&input, 1)));
+    submit_raise(&ran, weft_commute(&total, 1));
+    latch_await(&ran, 1);
+    gate_open(&g);
+    assert_ok(weft_wait());
+    ck_assert_int_eq(total, LESSONS + 1);
+}
+END_TEST
+
+START_TEST(a_quick_commuter_keeps_out_while_another_runs)
+{
+    runtime_start(3);
+    int64_t total[2] = {0}, input = 0;
+    lessons_give(weft_commute(total, 1), weft_in(&input, 1));
+    assert_ok(weft_wait());
+    gate g = {0};
+    gate_hold(&g, weft_commute(total, 1 + _i));
+    assert_ok(contribution_submit(ADDS, weft_commute(total, 1), weft_in(&input, 1)));
+    linger();
+    ck_assert_int_eq(total[0], LESSONS);
+    gate_open(&g);
+    assert_ok(weft_wait());
+    ck_assert_int_eq(total[0], LESSONS + 1);
+}
+END_TEST
+
+START_TEST(a_quick_task_with_a_priority_follows_its_predecessor)
+{
+    runtime_start(3);
+    int64_t total = 0;
+    lessons_give(weft_inout(&total, 1), weft_priority(2));
+    gate g = {0};
+    gate_hold(&g, weft_inout(&total, 1));
+    assert_ok(contribution_submit(ADDS, weft_inout(&total, 1), weft_priority(2)));
+    linger();
+    ck_assert_int_eq(total, LESSONS);
+    gate_open(&g);
+    assert_ok(weft_wait());
+    ck_assert_int_eq(total, LESSONS + 1);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("shortcuts");
+    TCase *tcase = suite_add_case(suite, "shortcuts");
+    add_test_by_workers(tcase, a_quick_reader_sees_every_contribution);
+    add_test_by_workers(tcase, a_quick_task_joins_no_reduction_of_another_reducer);
+    tcase_add_loop_test(tcase, a_quick_reducer_is_refused_like_any_other, 0, 2);
+    add_test_by_workers(tcase, a_quick_reducer_may_fail_or_leave_its_copy_to_children);
+    tcase_add_test(tcase, a_quick_commuter_is_overtaken_while_it_waits);
+    tcase_add_loop_test(tcase, a_quick_commuter_keeps_out_while_another_runs, 0, 2);
+    tcase_add_test(tcase, a_quick_task_with_a_priority_follows_its_predecessor);
+    return suite;
+}
