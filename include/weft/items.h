@@ -88,6 +88,10 @@ typedef struct weft_item {
 WEFT_INLINE_ weft_item weft_item_(int kind, int mode, int type, size_t size)
 {
     weft_item item;
+#ifdef __SANITIZE_ADDRESS__
+    __builtin_memset(&item, 0,
+                     sizeof item); /* GCC would copy the unset fields one by one, and warn of each */
+#endif
     item.tag.kind = (uint8_t)kind;
     item.tag.mode = (uint8_t)mode;
     item.tag.type = (uint8_t)type;

@@ -19,3 +19,8 @@ for path in "$SOURCE"/include/*.h "$SOURCE"/include/weft/*.h; do
         check "$header compiles with ${pair#*:}" header_compiles "$header" "${pair#*:}" c++ c++17
     done
 done
+
+for pair in "${compilers[@]}"; do
+    check "items draw no warning under ASan with ${pair%:*}" silent "${pair%:*}" -O2 -fsanitize=address -Wall -Wextra \
+        -I"$SOURCE/include" -S "$SOURCE/examples/cg.c"
+done
