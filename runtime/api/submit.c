@@ -47,7 +47,7 @@ NOINLINE int submit_refuse(struct station *station, const struct request *reques
     station_lock(station);
     if (!insert_doomed(station, request, failure))
         failure_post(station->context, station->submitter, failure);
-    bool full = station->submitter->load > engine.window;
+    bool full = station_is_full(station);
     station_unlock(station);
     if (!full) return status;
 
@@ -165,7 +165,7 @@ static bool enter(struct station *station, struct request *request)
     }
     here = here && ready && station_take_seat(station);
     if (ready && !here) ready_push(task, seat);
-    bool full = station->submitter->load > engine.window, behind = note_queued(context, cheap && !here);
+    bool full = station_is_full(station), behind = note_queued(context, cheap && !here);
     bool contested = cheap && !here && station->caller && guard_is_contested(station->caller);
     station_unlock(station);
 
@@ -200,20 +200,6 @@ int submit_recorded(weft_kernel *kernel, const weft_item *items, size_t count, u
     if (likely(status == 0)) return 0;
     failure_name_task(kernel, request.file, request.line, "was refused");
     return submit_refuse(&station, &request, status);
-}
-
-static void call_release(void *const *arg)
-{
-    void (*fn)(void *) = weft_arg(arg, 1, void (*)(void *));
-    if (fn) fn(arg[0]);
-}
-
-int weft_release_item(weft_item access, void (*fn)(void *), weft_item site)
-{
-    static weft_kernel release = {.name = "(release)", .cpu = call_release};
-    access.tag.mode = WEFT_OUT;
-    const weft_item items[] = {access, weft_value(fn), site};
-    return submit_recorded(&release, items, array_length(items), TASK_UNSKIPPABLE | TASK_DISCARDS);
 }
 
 void *weft_check_argument_(void *place, size_t size)

@@ -68,12 +68,17 @@ void checker_attach(struct watch *watch)
     task->job.places = devices;
 }
 
+void checker_discard(const struct watch *parent, const struct shape *shape)
+{
+    for (; parent; parent = parent->parent) custody_forget(parent->custody, shape);
+    custody_forget(top_custody, shape);
+}
+
 void checker_start(struct watch *watch)
 {
     struct task *task = watch->task;
     if (task->flags & TASK_DISCARDS) {
-        for (const struct watch *below = watch; below; below = below->parent)
-            custody_forget(custody_under(below->parent), &watch->operands[0].shape);
+        checker_discard(watch->parent, &watch->operands[0].shape);
     } else if (!custody_start(custody_under(watch->parent), watch) && !is_builtin(task)) {
         failure_set(task, WEFT_ECHECK);
     }

@@ -20,6 +20,8 @@ void checker_rehearse(struct watch *watch);
 void checker_return(struct watch *watch);
 void checker_finish(struct watch *watch);
 
+/* The bytes are about to be freed by a child of `parent`, or by that itself. */
+void checker_discard(const struct watch *parent, const struct shape *shape);
 int checker_hand_back(struct watch *parent);
 int checker_hand_back_access(struct watch *parent, const struct operand *access);
 

@@ -2,6 +2,7 @@
 
 #include "runtime/base/clock.h"
 #include "runtime/check/checker.h"
+#include "runtime/check/lineage.h"
 #include "runtime/check/ordering.h"
 #include "runtime/check/sandbox.h"
 #include "runtime/check/stall.h"
@@ -149,7 +150,7 @@ void watch_run(struct task *task, int worker, void (*call)(void *data), void *da
     struct watch *watch = task->watch;
     watch_start(task, WATCH_ON_WORKER, worker);
     if (checker_is_on) checker_rehearse(watch);
-    if (task->flags & TASK_FAILED) return;
+    if ((task->flags & (TASK_FAILED | TASK_UNSKIPPABLE)) == TASK_FAILED) return;
     if (sanitizer_is_present) {
         ordering_run(watch, call, data);
     } else {
@@ -171,6 +172,14 @@ void watch_finish(struct task *task)
 void watch_drain(struct task *parent)
 {
     if (sanitizer_is_present) ordering_await_all(watch_of(parent));
+}
+
+void watch_discard(struct task *parent, const struct shape *shape)
+{
+    watch_drain(parent);
+    if (!checker_is_on) return;
+    if (parent) lineage_settle(parent->watch, shape);
+    checker_discard(watch_of(parent), shape);
 }
 
 int watch_hand_back(struct task *parent)

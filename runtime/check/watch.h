@@ -78,6 +78,8 @@ void watch_finish(struct task *task);
 int watch_hand_back(struct task *parent);
 int watch_hand_back_accesses(struct task *parent, const weft_item *accesses, size_t count);
 void watch_drain(struct task *parent);
+/* All tasks have been waited for, and these bytes are about to be freed. */
+void watch_discard(struct task *parent, const struct shape *shape);
 
 int watch_intercept(void);
 /* For a call of the API. It shields the rest of the block, and ends a rehearsal. */

@@ -13,10 +13,15 @@ struct selection {
     const struct task *task;
 };
 
+static bool is_charged_to(const struct task *task, const struct submitter *submitter)
+{
+    return submitter == &top.departed ? task->submitter->departed : task->submitter == submitter;
+}
+
 static bool selects(const struct selection *selection, const struct task *task)
 {
     if (selection->scope) return task->scope == selection->scope || task->in_every_scope;
-    if (selection->submitter) return task->submitter == selection->submitter;
+    if (selection->submitter) return is_charged_to(task, selection->submitter);
     return !selection->task || task == selection->task;
 }
 
@@ -78,7 +83,9 @@ static bool watch_target(struct waiter *waiter)
 
 static void await_selection(struct finish_waiter *self, struct station *station)
 {
-    self->waiter = (struct waiter){.station = station, .is_over = all_are_finished, .watch = watch_target};
+    self->waiter.station = station;
+    self->waiter.watch = watch_target;
+    if (!self->waiter.is_over) self->waiter.is_over = all_are_finished;
     if (!self->target) choose_earlier_target(self);
     if (self->target && (self->selection.scope || self->selection.task))
         mark_wanted(&self->waiter, &self->selection);
@@ -91,6 +98,28 @@ void await_all(struct station *station, const struct scope *scope)
     station_lock(station);
     struct finish_waiter self = {.selection.scope = scope, .ref = station->context->next_order << REF_SHIFT};
     await_selection(&self, station);
+}
+
+struct wary_waiter {
+    struct finish_waiter finish;
+    uint64_t began_at;
+};
+
+static bool are_finished_or_overdue(struct waiter *waiter)
+{
+    struct wary_waiter *self = container_of(waiter, struct wary_waiter, finish.waiter);
+    return all_are_finished(waiter) ||
+           (progress_is_due() && clock_ns_since(self->began_at) > waiter->timeout_ns);
+}
+
+bool await_all_unless_deferred(struct station *station, int64_t patience_ns)
+{
+    station_lock(station);
+    struct wary_waiter self = {{.waiter = {.is_over = are_finished_or_overdue, .timeout_ns = patience_ns},
+                                .ref = station->context->next_order << REF_SHIFT},
+                               clock_ticks()};
+    await_selection(&self.finish, station);
+    return !self.finish.target;
 }
 
 void await_task(struct station *station, task_ref ref)
@@ -133,9 +162,17 @@ static void relieve_stall(struct room_waiter *self, struct submitter *submitter)
     self->moved_at = clock_ticks();
 }
 
+/* While locked. */
+static void recount(const struct station *station, bool gather)
+{
+    if (unlikely(station->submitter == &top.departed)) top_count_departed(gather);
+}
+
+/* One task may open more reductions than the window holds, and only a later call closes them. */
 static bool is_well_inside(const struct station *station)
 {
-    return station->submitter->load <= room_of(station->submitter) - engine.window / 4;
+    return station->submitter->load <=
+           size_max(room_of(station->submitter) - engine.window / 4, station->context->reductions.all.count);
 }
 
 static bool has_room(struct waiter *waiter)
@@ -152,6 +189,7 @@ static bool has_room(struct waiter *waiter)
         context_compact(context);
         self->stalled_at = 0;
     }
+    recount(station, false);
     if (unlikely(load_relaxed(&progress.used))) relieve_stall(self, station->submitter);
     bool room = is_well_inside(station);
     station_unlock(station);
@@ -174,36 +212,46 @@ static bool watch_own_tasks(struct waiter *waiter)
     if (sparse) waiter->timeout_ns = SPARSE_WATCH_NS;
     for (size_t i = first; i < end; i++) {
         struct task *task = context_task(context, context->issued.at[i]);
-        if (task->submitter == station->submitter) task_mark(task, context->issued.at[i], STATE_WATCHED);
+        if (is_charged_to(task, station->submitter)) task_mark(task, context->issued.at[i], STATE_WATCHED);
     }
     context_compact(context);
+    recount(station, false);
     bool full = !is_well_inside(station);
     station_unlock(station);
     return full;
 }
 
-void await_room(struct station *station)
+static void make_room(struct station *station)
 {
     struct room_waiter self = {
         .waiter = {.station = station, .is_over = has_room, .watch = watch_own_tasks, .prefers_short = true}};
     station_lock(station);
     struct submitter *submitter = station->submitter;
-    if (unlikely(load_relaxed(&progress.used))) {
-        submitter->allowance = size_min(submitter->allowance, size_max(submitter->load, engine.window) -
-                                                                  engine.window + ALLOWANCE_STEP);
-        if (submitter->load <= room_of(submitter)) {
-            station_unlock(station);
-            return;
-        }
-        submitter->allowance -= size_min(submitter->allowance, engine.window / 8);
+    recount(station, true);
+    submitter->allowance = size_min(submitter->allowance, size_max(submitter->load, engine.window) -
+                                                              engine.window + ALLOWANCE_STEP);
+    if (submitter->load <= room_of(submitter)) {
+        station_unlock(station);
+        return;
     }
+    submitter->allowance -= size_min(submitter->allowance, engine.window / 8);
     context_reap(station->context);
+    recount(station, false);
     if (station->submitter->load != station->context->load)
         mark_wanted(&self.waiter, &(struct selection){.submitter = station->submitter});
     station_unlock(station);
     TRACE(wait, TRACE_CALL_THROTTLE);
     help_until_over(&self.waiter);
     TRACE(resume);
+}
+
+void await_room(struct station *station)
+{
+    if (unlikely(station->submitter->is_new)) {
+        station->submitter->is_new = false;
+        make_room(&(struct station){station->context, &top.departed, station->caller, NULL});
+    }
+    make_room(station);
 }
 
 /* ---- Catching up ---- */

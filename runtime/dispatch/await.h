@@ -8,9 +8,12 @@
 
 /* All tasks so far, or with a scope only those in it. */
 void await_all(struct station *station, const struct scope *scope);
+/* The same for all, but a deferred task may be waiting for a later submission. So while one is live, this
+ * gives up after that long, and returns false. */
+bool await_all_unless_deferred(struct station *station, int64_t patience_ns);
 /* One task. The station is locked on entry. */
 void await_task(struct station *station, task_ref ref);
-/* Until the submitter is well inside its window again. */
+/* Until the submitter is well inside its window again, and for a new thread those that have ended too. */
 void await_room(struct station *station);
 /* Tries briefly to finish everything, so that cheap tasks can run in their submissions again.
  * Returns whether it did. */

@@ -65,12 +65,12 @@ enum start residence_claim_host(struct task *task)
     directory_lock();
     enum start start = residence_gather(task, SPACE_HOST, 0, true, &status);
     if (start == START_GO && !(take_outputs(task) && residence_note(task, true))) status = error_no_memory();
+    if (status && (task->flags & TASK_DISCARDS)) directory_abandon(task->accesses[0].shape);
     directory_unlock();
     if (status == 0) return start;
     failure_set(task, status);
-    /* Combining must still free its copies, but giving up bytes that a device may yet write back must not go
-     * on. */
-    return task->flags & TASK_UNSKIPPABLE && !(task->flags & TASK_DISCARDS) && status != WEFT_ENOMEM
+    /* A release must still free its bytes, and combining its copies. */
+    return task->flags & TASK_DISCARDS || (task->flags & TASK_UNSKIPPABLE && status != WEFT_ENOMEM)
                ? START_GO
                : START_SKIP;
 }
@@ -145,6 +145,14 @@ static int abandon(const struct shape *shape)
     directory_abandon(shape);
     directory_forgive(shape);
     return error_no_memory();
+}
+
+void residence_discard(const struct shape *shape)
+{
+    directory_lock();
+    await_downloads(shape);
+    if (!directory_write(shape, SPACE_HOST)) directory_abandon(shape);
+    directory_unlock();
 }
 
 /* Other threads' tasks may be using some of these bytes, so copies are dropped only once they are clean.

@@ -20,6 +20,8 @@ void residence_inherit(struct task *parent);
 
 /* Lets the program use the bytes as `mode` says. */
 int residence_hand_back(const struct shape *shape, enum weft_mode mode);
+/* Drops their copies. If memory is short, copies of the bytes around them are lost too. */
+void residence_discard(const struct shape *shape);
 /* Starts the downloads for a later residence_hand_back. */
 void residence_prefetch(const struct shape *shape);
 /* All bytes of the scopes from `innermost` out to, but not including, `end`. */

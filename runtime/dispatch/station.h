@@ -46,6 +46,12 @@ static inline bool station_take_seat(struct station *station)
     return station->worker != NULL;
 }
 
+/* While locked: whether the caller must await_room. */
+static inline bool station_is_full(const struct station *station)
+{
+    return station->submitter->load > engine.window || station->submitter->is_new;
+}
+
 /* While locked, at the top level. */
 static inline void station_note_quiet(struct station *station)
 {

@@ -6,6 +6,8 @@
 
 /* Taking the guard from its owner costs about as much as a few hundred lockings. */
 enum { STREAK_TO_OWN = 1024 };
+/* The bit after the callers' is that of `top.departed`. */
+enum { MARKED_CALLERS = 31 };
 
 struct top top;
 THREAD_LOCAL struct caller *current_caller;
@@ -62,18 +64,28 @@ int top_setup(void)
     int error = have_key ? pthread_setspecific(exit_key, NULL) : pthread_key_create(&exit_key, caller_detach);
     if (error) return error_set(WEFT_ESYSTEM, "could not create a thread key: %s", strerror(error));
     have_key = true;
-    top = (struct top){.mutex = PTHREAD_MUTEX_INITIALIZER};
+    top = (struct top){.mutex = PTHREAD_MUTEX_INITIALIZER, .spare_mutex = PTHREAD_MUTEX_INITIALIZER};
+    submitter_init(&top.departed, 1U << MARKED_CALLERS);
+    submitter_init(&top.spare.submitter, 0);
     context_init(&top.context);
     current_caller = NULL;
     return 0;
 }
 
+void top_count_departed(bool gather)
+{
+    top.departed.load = 0;
+    for (struct caller *caller = top.callers; caller; caller = caller->next) {
+        if (gather) caller->submitter.departed = caller->submitter.gone;
+        if (caller->submitter.departed) top.departed.load += caller->submitter.load;
+    }
+}
+
 static struct caller *find_unused(void)
 {
-    if (context_needs(&top.context, ATTENTION_FAILURES)) return NULL; /* they name their submitters */
     for (struct caller *caller = top.callers; caller; caller = caller->next) {
         /* A thread that is gone may still be on its way out of the mutex, but is done with its record. */
-        if (!caller->submitter.gone || caller->submitter.load) continue;
+        if (!caller->submitter.gone || caller->submitter.load || caller->submitter.ledgers) continue;
         submitter_clear(&caller->submitter);
         submitter_init(&caller->submitter, caller->submitter.mark);
         return caller;
@@ -87,7 +99,7 @@ static struct caller *create_caller(void)
     if (!caller) return NULL;
     *caller = (struct caller){.next = top.callers};
     /* Threads past the last bit have no mark, and help with any task while they wait. */
-    submitter_init(&caller->submitter, top.caller_count < 32 ? 1U << top.caller_count : 0);
+    submitter_init(&caller->submitter, top.caller_count < MARKED_CALLERS ? 1U << top.caller_count : 0);
     top.caller_count++;
     return top.callers = caller;
 }
@@ -102,6 +114,7 @@ struct caller *caller_attach(void)
         caller->submitter.gone = true;
         caller = NULL;
     }
+    if (caller) caller->submitter.is_new = true;
     pthread_mutex_unlock(&top.mutex);
     return current_caller = caller;
 }

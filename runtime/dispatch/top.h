@@ -29,6 +29,11 @@ struct top {
     pthread_mutex_t mutex;
     struct caller *last_locker, *last_to_give_way, *callers;
     unsigned streak, handovers, caller_count;
+    /* Threads that have ended share one window, which holds back each new thread. */
+    struct submitter departed;
+    /* For a thread that must wait, and has no memory for a record of its own. */
+    pthread_mutex_t spare_mutex;
+    struct caller spare;
     struct context context;
 };
 
@@ -39,6 +44,10 @@ extern INTERNAL THREAD_LOCAL struct caller *current_caller;
 int top_setup(void);
 /* NULL if memory ran out. */
 struct caller *caller_attach(void);
+
+/* Under the guard: brings the load of `top.departed` up to date. With `gather`, it takes in the threads that
+ * have ended since. */
+void top_count_departed(bool gather);
 
 void guard_lock(struct caller *caller);
 

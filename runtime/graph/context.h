@@ -18,12 +18,17 @@ struct scope {
 /* One application thread at the top level, or the parent task anywhere else. */
 struct submitter {
     size_t load;      /* weight of its unreaped tasks and open reductions */
+    bool is_new;      /* it has yet to wait for the room that ended threads take up */
     size_t allowance; /* by which its load may exceed the window, because deferred tasks have stalled it */
     struct scope *scope, outermost;
     uint32_t mark;        /* its bit in task.wanted */
     uint64_t informed;    /* a wait has told it of other threads' failures up to this serial number... */
     uint64_t informed_at; /* ...before the task of this order */
+    unsigned ledgers;     /* that name it */
     bool gone;
+    bool departed;          /* it is gone, and its load counts in `top.departed` */
+    bool waits;             /* it has done so at least once */
+    struct failure *untold; /* the first of its own that another thread's wait cleared before then */
 };
 
 /* Reasons to leave the fast paths. Each is set before any task that it concerns becomes ready. */
@@ -68,7 +73,7 @@ struct context {
 };
 
 void submitter_init(struct submitter *submitter, uint32_t mark);
-/* Frees the scopes that were never ended. */
+/* Frees the scopes that were never ended, and what it was never told. */
 void submitter_clear(struct submitter *submitter);
 
 void context_init(struct context *context);

@@ -3,6 +3,7 @@
 
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <weft/deferred.h>
 
 /* A sanitizer's own memory would swamp the runtime's, and it makes a million tasks slow. */
 enum { MANY = SANITIZED ? 100000 : 2000000, MOST_IN_FLIGHT = 50000, MOST_GROWTH_KIB = 32 << 10 };
@@ -77,6 +78,74 @@ START_TEST(a_lone_submitter_runs_its_own_tasks)
 }
 END_TEST
 
+enum { BRIEF_THREADS = 200, BRIEF_TASKS = 500 };
+static latch ran_briefly;
+
+static void *submit_briefly(void *x)
+{
+    assert_ok(weft_task(&nothing, weft_inout((long *)x, 1), weft_priority(1)));
+    for (int i = 0; i < BRIEF_TASKS; i++) submit_raise(&ran_briefly, weft_inout((long *)x, 1));
+    return NULL;
+}
+
+START_TEST(threads_that_have_ended_share_a_window)
+{
+    runtime_start(1);
+    long x = 0, ours = 0;
+    latch ran = {0};
+    assert_ok(weft_task(&nothing, weft_out(&ours, 1), weft_priority(1)));
+    submit_raise(&ran, weft_in(&ours, 1));
+    for (int i = 1; i <= BRIEF_THREADS; i++) {
+        thread_join(thread_start(submit_briefly, &x));
+        ck_assert_int_gt(latch_count(&ran_briefly), (i - 4) * BRIEF_TASKS);
+    }
+    ck_assert_int_eq(latch_count(&ran), 0);
+    assert_ok(weft_wait());
+    ck_assert_int_eq(latch_count(&ran_briefly), (long)BRIEF_THREADS * BRIEF_TASKS);
+}
+END_TEST
+
+static void event_start(weft_deferred *task, const char *failure)
+{
+    (void)task, (void)failure;
+    latch_raise(&submitted);
+}
+
+START_TEST(a_deferred_task_widens_the_window_of_threads_that_have_ended)
+{
+    static weft_kernel event = {.name = "event"};
+    weft_deferred task = {.start = event_start};
+    runtime_start(2);
+    long x = 0;
+    assert_ok(weft_submit_deferred(&event, &task, (weft_item[]){weft_out(&x, 1)}, 1));
+    for (int i = 0; i < 10; i++) thread_join(thread_start(submit_briefly, &x));
+    latch_await(&submitted, 1);
+    weft_complete(&task, NULL);
+    assert_ok(weft_wait());
+    ck_assert_int_eq(latch_count(&ran_briefly), 10L * BRIEF_TASKS);
+}
+END_TEST
+
+enum { SUMS = 1500 };
+
+static void count_cpu(void *const *arg)
+{
+    for (int i = 0; i < SUMS; i++) weft_arg(arg, i, long)++;
+}
+
+START_TEST(a_task_may_open_more_reductions_than_the_window_holds)
+{
+    static weft_kernel count = {.name = "count", .cpu = count_cpu};
+    static weft_item items[SUMS];
+    static long sums[SUMS];
+    runtime_start(2);
+    for (int i = 0; i < SUMS; i++) items[i] = weft_reduce(&sums[i], 1, &weft_sum_i64);
+    for (int twice = 0; twice < 2; twice++) assert_ok(weft_submit(&count, items, SUMS));
+    assert_ok(weft_wait());
+    for (int i = 0; i < SUMS; i++) ck_assert_int_eq(sums[i], 2);
+}
+END_TEST
+
 START_TEST(a_blocked_task_does_not_stop_later_independent_ones)
 {
     runtime_start(2 + _i);
@@ -142,5 +211,9 @@ Suite *test_suite(void)
     tcase_add_loop_test(tcase, a_blocked_task_does_not_stop_later_independent_ones, 0, 2);
     tcase_add_loop_test(tcase, ever_new_regions_are_forgotten, 0, 4);
     tcase_add_test(tcase, finished_readers_are_forgotten);
+    tcase = suite_add_case(suite, "sharing");
+    tcase_add_test(tcase, threads_that_have_ended_share_a_window);
+    tcase_add_test(tcase, a_deferred_task_widens_the_window_of_threads_that_have_ended);
+    tcase_add_test(tcase, a_task_may_open_more_reductions_than_the_window_holds);
     return suite;
 }

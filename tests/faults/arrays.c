@@ -48,7 +48,6 @@ int stages_run_on_arrays(void)
     weft_array *from = weft_array_create(&layout), *to = from ? weft_array_create(&layout) : NULL;
     int status = to ? save_and_restore(from, to) : WEFT_ENOMEM;
     require_clear(status);
-    inject_disarm(); /* a release that is refused frees nothing */
     weft_array_destroy(from);
     weft_array_destroy(to);
     return status ? status : weft_wait();

@@ -1,5 +1,8 @@
+#include "inject.h"
 #include "stages.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <weft/deferred.h>
 
@@ -125,6 +128,71 @@ static int fail_and_refuse(void)
     return strstr(weft_error(), "no luck") || strstr(weft_error(), "null") ? 0 : status;
 }
 
+static atomic_int releases_asked, releases;
+static int64_t released_value;
+
+/* The mark shows whether anything writes the cell afterwards. */
+static void cell_release(void *cell)
+{
+    released_value = *(int64_t *)cell;
+    *(int64_t *)cell = -1;
+    releases++;
+}
+
+static void *release_ask(void *cell)
+{
+    releases_asked++;
+    weft_release((int64_t *)cell, 1, cell_release);
+    return NULL;
+}
+
+static void release_after_tasks(int64_t *cell)
+{
+    submit_set(cell, 5);
+    weft_task(&add, weft_reduce(cell, 1, &weft_sum_i64), weft_value((int64_t)2), weft_priority(1));
+    release_ask(cell);
+}
+
+static void releaser_cpu(void *const *arg)
+{
+    release_after_tasks(arg[0]);
+}
+
+static int require_released(void)
+{
+    int status = weft_wait();
+    require(status || (releases == 1 && released_value == 7), "a release follows its tasks");
+    require_clear(status);
+    if (status) {
+        inject_disarm();
+        weft_wait();
+    }
+    require(releases == releases_asked && (releases == 0 || total == -1), "a release is made once, and last");
+    releases = releases_asked = 0;
+    return status;
+}
+
+/* A release is made even if it is refused: at the top level, in a task, and as a thread's first call. */
+static int release(void)
+{
+    static weft_kernel releaser = {.name = "releaser", .cpu = releaser_cpu};
+    release_after_tasks(&total);
+    int status = require_released();
+    if (status) return status;
+
+    pthread_t thread;
+    submit_set(&total, 7);
+    if (pthread_create(&thread, NULL, release_ask, &total) == 0) {
+        pthread_join(thread, NULL);
+    } else {
+        release_ask(&total);
+    }
+    if ((status = require_released())) return status;
+
+    weft_task(&releaser, weft_inout(&total, 1));
+    return require_released();
+}
+
 static void double_total(weft_deferred *task, const char *failure)
 {
     if (!failure) total *= 2;
@@ -145,7 +213,8 @@ static int defer(void)
 
 int stages_run_on_cpu(void)
 {
-    static int (*const stages[])(void) = {fan_out_and_in, tiles_in_a_scope, nest, fail_and_refuse, defer};
+    static int (*const stages[])(void) = {fan_out_and_in, tiles_in_a_scope, nest, fail_and_refuse,
+                                          defer,          release};
     int status = 0;
     for (size_t i = 0; i < sizeof stages / sizeof *stages && status == 0; i++) status = stages[i]();
     return status;

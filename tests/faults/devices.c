@@ -45,6 +45,28 @@ static int assure_handed_back(int status)
     return status;
 }
 
+static int releases;
+
+static void row_release(void *row)
+{
+    memset(row, 2, SIDE * sizeof *grid);
+    releases++;
+}
+
+/* The row lies inside what the device has, so that dropping it takes memory. */
+static int release_a_row(void)
+{
+    int32_t *row = grid + SIDE, marked[SIDE];
+    memset(marked, 2, sizeof marked);
+    releases = 0;
+    submit_bump(0, 0, weft_on_device(0));
+    weft_release(row, SIDE, row_release);
+    int status = weft_wait();
+    require_clear(status);
+    require(releases == 1 && memcmp(row, marked, sizeof marked) == 0, "released bytes are left alone");
+    return status;
+}
+
 int stages_run_on_devices(void)
 {
     static weft_kernel parent = {.name = "parent", .cpu = parent_cpu};
@@ -69,5 +91,5 @@ int stages_run_on_devices(void)
     status = assure_handed_back(weft_wait());
     require(status || (memcmp(grid, expected, sizeof grid) == 0 && count == 12 * TILE * TILE),
             "the grid is right");
-    return status;
+    return status ? status : release_a_row();
 }

@@ -10,10 +10,9 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
-#include <weft.h>
 
 static atomic_bool armed, lasts;
-static atomic_long until_failure, files, threads, unreleased;
+static atomic_long until_failure, files, threads;
 static _Atomic(const char *) victim;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -41,7 +40,7 @@ const char *inject_victim(void)
 struct holdings inject_holdings(void)
 {
     pthread_mutex_lock(&lock);
-    struct holdings holdings = {block_count, files, threads, unreleased};
+    struct holdings holdings = {block_count, files, threads};
     pthread_mutex_unlock(&lock);
     return holdings;
 }
@@ -132,13 +131,6 @@ WRAP(int, vasprintf, char **text, const char *format, va_list arguments)
 WRAP(void, free, void *block)
 {
     real_free(block_forget(block));
-}
-
-WRAP(int, weft_release_item, weft_item access, void (*fn)(void *), weft_item site)
-{
-    int status = real_weft_release_item(access, fn, site);
-    unreleased += status && fn;
-    return status;
 }
 
 /* ---- Threads ---- */

@@ -13,7 +13,6 @@ const char *inject_victim(void);
 /* What the library has acquired and not given back. */
 struct holdings {
     long blocks, files, threads;
-    long unreleased; /* calls of weft_release that were refused, and so freed nothing */
 };
 
 struct holdings inject_holdings(void);

@@ -4,7 +4,7 @@ wrapped = [
   'pthread_key_create', 'pthread_setspecific', 'pthread_create', 'pthread_join', 'pthread_detach',
   'open64', 'openat64', 'mkostemp64', 'fopen64', 'open_memstream', 'fdopen', 'read', 'write', 'writev', 'fstat64',
   'ftruncate64', 'fcntl64', 'flock', 'mkdir', 'rename', 'renameat', 'fwrite', 'close', 'fclose',
-  'opendir', 'pread64', 'pwrite64', 'fsync', 'weft_release_item',
+  'opendir', 'pread64', 'pwrite64', 'fsync',
 ]
 sweep = executable('sweep', 'sweep.c', 'inject.c', 'cpu.c', 'devices.c', 'arrays.c',
   c_args: '-DBUMP_PATH="@0@"'.format(meson.current_source_dir() / 'bump.cl'),
@@ -15,11 +15,14 @@ sweep = executable('sweep', 'sweep.c', 'inject.c', 'cpu.c', 'devices.c', 'arrays
 sweep_env = test_env + {'WEFT_CACHE': 'cache', 'WEFT_WORKERS': '2'}
 with_devices = two_devices + {'WEFT_DEVICE_MEMORY': '8K'}
 recorded = {'WEFT_TRACE': 'trace', 'WEFT_STATS': '1'}
+checked = {'WEFT_CHECK': '1', 'WEFT_STALL': '1min'}
 # Each is its program, how far apart the operations that CI tries are, and its settings.
 sweeps = {
   'one-worker': ['cpu', 1, {'WEFT_WORKERS': '1'}],
   'arrays': ['arrays', 5, {}],
   'recorded': ['cpu', 3, recorded + {'WEFT_WORKERS': '3'}],
+  'checked': ['cpu', 41, checked],
+  'devices-checked': ['devices', 307, with_devices + checked],
   'devices-recorded': ['devices', 97, with_devices + recorded + {'WEFT_RESILIENT': '1'}],
 }
 foreach policy : ['auto', 'ws', 'locality', 'affinity', 'priority', 'versioning']

@@ -88,12 +88,12 @@ int main(int argc, char **argv)
      * threads are not waited for. */
     bool may_linger = getenv("WEFT_TRACE") || stages_run == stages_run_on_arrays;
     struct holdings usual = inject_holdings();
-    long usual_blocks = usual.blocks - usual.unreleased + (may_linger ? MOST_THREADS : 0);
+    long usual_blocks = usual.blocks + (may_linger ? MOST_THREADS : 0);
     for (int lasting = 0; lasting < 2; lasting++) {
         for (long number = first; trial_run(number, lasting); number += stride) {
             struct holdings now = inject_holdings();
-            require(now.blocks - now.unreleased <= usual_blocks, "no memory is leaked");
-            require(now.files <= now.unreleased && now.threads == 0, "no file or thread is left");
+            require(now.blocks <= usual_blocks, "no memory is leaked");
+            require(now.files == 0 && now.threads == 0, "no file or thread is left");
         }
     }
     require(errors > 0, "some failure was reported");
