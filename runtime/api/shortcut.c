@@ -5,17 +5,17 @@
 #include "runtime/graph/reduction.h"
 
 enum { QUICK_ITEMS = PLAIN_ITEMS, QUICK_VALUE_BYTES = 256 };
+/* Near the top, the stack has room for more arguments. */
+enum { ROOMY_DEPTH = 4, ROOMY_BYTES = 4096 };
 
 struct quick_arguments {
     void *arg[3 * QUICK_ITEMS];
     _Alignas(8) unsigned char storage[QUICK_VALUE_BYTES + 16 * QUICK_ITEMS];
 };
 
-/* What the caller of bind_quickly has taken care of. */
-enum allowance { ALLOW_NOTHING, ALLOW_PRIORITY, ALLOW_PRIORITY_AND_REDUCE };
-
-/* False if anything is amiss or needs more than this. */
-ALWAYS_INLINE bool bind_quickly(const weft_item *items, size_t count, enum allowance allowed,
+/* False if anything is amiss or needs more than this. Only for submit_alone may it reduce or have a priority.
+ */
+ALWAYS_INLINE bool bind_quickly(const weft_item *items, size_t count, bool alone,
                                 struct quick_arguments *arguments, unsigned *size_class)
 {
     struct binding binding = {arguments->arg, arguments->storage};
@@ -31,13 +31,12 @@ ALWAYS_INLINE bool bind_quickly(const weft_item *items, size_t count, enum allow
         } else if (likely(item_is(item, WEFT_ITEM_SITE))) {
             continue;
         } else if (item_is_access(item)) {
-            if (unlikely((item->tag.mode == WEFT_REDUCE && allowed != ALLOW_PRIORITY_AND_REDUCE) ||
-                         item_check_access(item, &bytes)))
+            if (unlikely((item->tag.mode == WEFT_REDUCE && !alone) || item_check_access(item, &bytes)))
                 return false;
             touched += bytes;
             item_bind_access(item, &binding);
         } else if (item_is(item, WEFT_ITEM_PRIORITY)) {
-            if (allowed == ALLOW_NOTHING && item->as.number) return false;
+            if (!alone && item->as.number) return false;
         } else if (!item_is(item, WEFT_ITEM_GRID) || !item_extent_is_sound(item)) {
             return false;
         }
@@ -108,16 +107,23 @@ ALWAYS_INLINE void frame_begin(struct frame *frame, weft_kernel *kernel, const w
 
 bool submit_run_unrecorded(const struct request *request, struct station *station)
 {
-    struct quick_arguments arguments;
-    struct frame frame;
-    unsigned size_class;
-    if (request->count > QUICK_ITEMS ||
-        !bind_quickly(request->items, request->count, ALLOW_PRIORITY, &arguments, &size_class))
+    struct context *context = station->context;
+    size_t bytes = request->args * sizeof(void *) + request->value_bytes;
+    if (request->flags || load_relaxed(&context->attention) || context->ready.first ||
+        bytes > (context->depth < ROOMY_DEPTH ? ROOMY_BYTES : sizeof(struct quick_arguments)))
         return false;
+    void *arg[bytes / sizeof(void *) + 1];
+    struct binding binding = {arg, (unsigned char *)(arg + request->args)};
+    for (const weft_item *item = request->items, *end = item + request->count; item != end; item++) {
+        if (item_is_access(item)) item_bind_access(item, &binding);
+        if (item->tag.kind == WEFT_ITEM_VALUE) item_bind_value(item, &binding);
+    }
+    struct frame frame;
     frame_begin(&frame, request->kernel, request->items, request->count, station_seat(station),
                 current_frame);
+    context->cheap_streak = 0;
     if (station->caller) station_note_quiet(station);
-    run_here(&frame, station->caller, arguments.arg, size_class);
+    run_here(&frame, station->caller, arg, size_class_of(request->touched_bytes));
     return true;
 }
 
@@ -162,7 +168,7 @@ static NOINLINE int submit_alone(weft_kernel *kernel, const weft_item *items, si
     struct quick_arguments arguments;
     struct frame frame;
     unsigned size_class;
-    if (bind_quickly(items, count, ALLOW_PRIORITY_AND_REDUCE, &arguments, &size_class) &&
+    if (bind_quickly(items, count, true, &arguments, &size_class) &&
         kernel_is(kernel, GRADE_CHEAP, size_class)) {
         guard_enter(caller);
         if (!top.seated && context_unreaped(&top.context)) context_reap(&top.context);
@@ -190,7 +196,7 @@ int weft_submit(weft_kernel *kernel, const weft_item *items, size_t count)
     if (outer) {
         if (likely(outer->worker && submit_may_deepen(outer) && kernel_has(outer->kernel, TRAIT_NESTS) &&
                    (!outer->children || is_quiet(outer->children)) &&
-                   bind_quickly(items, count, ALLOW_NOTHING, &arguments, &size_class) &&
+                   bind_quickly(items, count, false, &arguments, &size_class) &&
                    submit_takes_shortcut(kernel, size_class,
                                          submit_is_cheap(kernel, size_class, outer->children), outer->worker,
                                          true))) {
@@ -199,7 +205,7 @@ int weft_submit(weft_kernel *kernel, const weft_item *items, size_t count)
             return 0;
         }
     } else if (likely(caller && caller->expects_quiet &&
-                      bind_quickly(items, count, ALLOW_NOTHING, &arguments, &size_class))) {
+                      bind_quickly(items, count, false, &arguments, &size_class))) {
         guard_enter(caller);
         if (likely(!top.seated && is_quiet(&top.context) &&
                    (submit_is_cheap(kernel, size_class, &top.context) ||

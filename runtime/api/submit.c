@@ -1,5 +1,6 @@
 #include "runtime/api/submit.h"
 
+#include "runtime/api/promptness.h"
 #include "runtime/base/error.h"
 #include "runtime/builtins.h"
 #include "runtime/check/checker.h"
@@ -141,21 +142,22 @@ static bool enter(struct station *station, struct request *request)
     if (unlikely(request->places != WEFT_PLACE_CPU)) context_alert(context, ATTENTION_DEVICES);
 
     struct worker *seat = station_seat(station);
-    bool here =
-        plain && seat && submit_takes_shortcut(request->kernel, size_class, cheap, seat, !station->caller);
+    bool awaited = station->caller && unlikely(promptness_expects_wait(&station->caller->promptness)) &&
+                   kernel_is(request->kernel, GRADE_SHORT, size_class) &&
+                   kernel_has(request->kernel, TRAIT_HOST_ONLY);
+    bool here = plain && seat &&
+                submit_takes_shortcut(request->kernel, size_class, cheap || awaited, seat, !station->caller);
     /* A long task would keep the submitter from the deferred tasks that should overlap it. */
     if (unlikely(load_relaxed(&progress.used)) && !kernel_is(request->kernel, GRADE_SHORT, size_class))
         here = false;
     if (here && !cheap) items_prefetch(request->items, request->count);
+    if (here && context_is_idle(context) && submit_run_unrecorded(request, station)) return true;
     bool ready = false, consulted = graph_consult(context, station->submitter, request);
     if (unlikely(request->flags == TASK_NEEDS_TOKENS) && consulted &&
         kernel_is(request->kernel, GRADE_SHORT, size_class) && regions_order_commuter(context))
         request->flags = 0;
     here = here && consulted && context->predecessors.count == 0;
-    if (here && !request->flags && !load_relaxed(&context->attention) && !context->ready.first) {
-        context->cheap_streak = 0;
-        if (submit_run_unrecorded(request, station)) return true;
-    }
+    if (here && submit_run_unrecorded(request, station)) return true;
 
     struct task *task = consulted ? graph_insert(context, station->submitter, request, &ready) : NULL;
     if (unlikely(!task)) {
@@ -197,7 +199,10 @@ int submit_recorded(weft_kernel *kernel, const weft_item *items, size_t count, u
     if (likely(status == 0) && !station.caller) status = check_nesting(current_frame);
     if (likely(status == 0)) status = find_places(&request);
     if (likely(status == 0) && unlikely(!enter(&station, &request))) status = error_no_memory();
-    if (likely(status == 0)) return 0;
+    if (likely(status == 0)) {
+        if (station.caller) promptness_note_task(&station.caller->promptness, &request);
+        return 0;
+    }
     failure_name_task(kernel, request.file, request.line, "was refused");
     return submit_refuse(&station, &request, status);
 }

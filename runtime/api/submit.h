@@ -20,7 +20,7 @@ int submit_recorded(weft_kernel *kernel, const weft_item *items, size_t count, u
 /* Has the next wait fail with weft_error(), and poisons the request's outputs. Returns `status`. */
 int submit_refuse(struct station *station, const struct request *request, int status);
 
-/* Runs a ready task here and now, unless its items need more than the fast path offers. The station
+/* Runs a ready task here and now, unless it or its context needs more than the fast path offers. The station
  * is locked and has a seat to take; if the task runs, it is unlocked first. */
 bool submit_run_unrecorded(const struct request *request, struct station *station);
 

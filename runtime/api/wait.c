@@ -1,5 +1,6 @@
 /* The calls that hand bytes back to the program. */
 #include "runtime/api/lifecycle.h"
+#include "runtime/api/promptness.h"
 #include "runtime/base/error.h"
 #include "runtime/dispatch/await.h"
 #include "runtime/dispatch/residence.h"
@@ -27,13 +28,14 @@ static void note_first_wait(struct station *station)
     station_unlock(station);
 }
 
-static int open_for_wait(struct station *station)
+static int open_for_wait(struct station *station, const struct request *accesses)
 {
     int status = station_open(station);
     if (unlikely(status)) {
         error_log("%s", weft_error());
     } else if (station->caller) {
         if (unlikely(!station->submitter->waits)) note_first_wait(station);
+        promptness_note_wait(&station->caller->promptness, accesses);
         runtime_collect_owed(station);
     }
     return status;
@@ -124,7 +126,7 @@ static NOINLINE int wait_for_all(void)
 {
     WATCH_CALL;
     struct station station;
-    int status = open_for_wait(&station);
+    int status = open_for_wait(&station, NULL);
     return status ? status : hand_back(&station, NULL);
 }
 
@@ -138,7 +140,7 @@ int weft_drain(void)
     WATCH_CALL;
     struct station station;
     if (has_no_children(current_frame)) return pass(TRACE_CALL_DRAIN);
-    int status = open_for_wait(&station);
+    int status = open_for_wait(&station, NULL);
     if (status) return status;
     TRACE(wait, TRACE_CALL_DRAIN);
     finish_tasks(&station, NULL);
@@ -169,7 +171,7 @@ int weft_scope_end(void)
 {
     WATCH_CALL;
     struct station station;
-    int status = open_for_wait(&station);
+    int status = open_for_wait(&station, NULL);
     if (status) return status;
     struct scope *scope = station.submitter->scope;
     if (unlikely(scope->unopened)) {
@@ -269,7 +271,7 @@ int weft_wait_on_items(const weft_item *accesses, size_t count)
     struct station station;
     int status = check_accesses(&request);
     bool is_over = has_no_children(current_frame);
-    if (status || (!is_over && (status = open_for_wait(&station)))) return status;
+    if (status || (!is_over && (status = open_for_wait(&station, &request)))) return status;
     TRACE(wait_on, accesses, count);
     if (!is_over) status = wait_on(&station, &request);
     TRACE(resume);

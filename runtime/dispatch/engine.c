@@ -100,7 +100,10 @@ void engine_dismiss_workers(void)
 void engine_stop(void)
 {
     engine_dismiss_workers();
-    for (int i = 0; i < engine.worker_count; i++) family_free_spares(&engine.workers[i]);
+    for (int i = 0; i < engine.worker_count; i++) {
+        family_free_spares(&engine.workers[i]);
+        run_drop_scratch(&engine.workers[i]);
+    }
     if (engine.policy_state) engine.policy.destroy(engine.policy_state);
     free(engine.workers);
     topology_free(&engine.topology);

@@ -15,6 +15,8 @@ struct worker {
     int until_sample, until_lesson;
     uint64_t paced_at;
     int64_t tallied_ns; /* so that a parent's time can leave out the children that ran inside it */
+    void *scratch;      /* kept from its last task, or NULL */
+    size_t scratch_bytes;
     struct context *spare_contexts;
     unsigned spare_context_count;
     _Alignas(CACHE_LINE) struct sleeper sleeper;

@@ -35,12 +35,41 @@ static bool is_workspace(const struct access *access)
     return access->mode == MODE_SCRATCH || (access->mode == WEFT_REDUCE && !access->after);
 }
 
+/* Each worker keeps the scratch memory that it used last, since the next task tends to want the same. */
+static void *scratch_take(struct worker *worker, size_t bytes)
+{
+    void *scratch = worker->scratch;
+    if (scratch && worker->scratch_bytes == bytes) {
+        worker->scratch = NULL;
+        return scratch;
+    }
+    return builtin_host_backend->allocate(NULL, bytes, &scratch) == 0 ? scratch : NULL;
+}
+
+void run_drop_scratch(struct worker *worker)
+{
+    if (worker->scratch) builtin_host_backend->release(NULL, worker->scratch, worker->scratch_bytes);
+    worker->scratch = NULL;
+}
+
+static void scratch_give_back(struct worker *worker, void *scratch, size_t bytes)
+{
+    enum { MOST_KEPT_BYTES = 4 << 20 };
+    if (!worker || bytes > MOST_KEPT_BYTES) {
+        builtin_host_backend->release(NULL, scratch, bytes);
+        return;
+    }
+    run_drop_scratch(worker);
+    worker->scratch = scratch;
+    worker->scratch_bytes = bytes;
+}
+
 static void release_workspaces(struct task *task, uint32_t count, struct worker *worker)
 {
     for (const struct access *access = task->accesses; access != task->accesses + count; access++) {
         if (!is_workspace(access)) continue;
         if (access->mode == MODE_SCRATCH) {
-            builtin_host_backend->release(NULL, task->arg[access->arg], access->scratch_bytes);
+            scratch_give_back(worker, task->arg[access->arg], access->scratch_bytes);
         } else {
             reduction_give_back(access->reduction, worker_id(worker), task->arg[access->arg]);
         }
@@ -52,11 +81,10 @@ static bool acquire_workspaces(struct task *task, struct worker *worker)
     for (uint32_t i = 0; i < task->access_count; i++) {
         const struct access *access = &task->accesses[i];
         if (!is_workspace(access)) continue;
-        void **place = &task->arg[access->arg];
         bool scratch = access->mode == MODE_SCRATCH;
-        if (scratch ? builtin_host_backend->allocate(NULL, access->scratch_bytes, place) == 0
-                    : (*place = reduction_borrow(access->reduction, worker->id)) != NULL)
-            continue;
+        task->arg[access->arg] = scratch ? scratch_take(worker, access->scratch_bytes)
+                                         : reduction_borrow(access->reduction, worker->id);
+        if (task->arg[access->arg]) continue;
         release_workspaces(task, i, worker);
         failure_set(task, error_set(WEFT_ENOMEM, OUT_OF_MEMORY " for a workspace of %zu bytes",
                                     scratch ? access->scratch_bytes : access->shape->run));

@@ -20,4 +20,7 @@ struct task *run_end_frame(struct frame *frame);
 /* With no worker, all successors are pushed. */
 struct task *run_finish(struct task *task, struct worker *worker);
 
+/* Frees the scratch memory that the worker has kept. */
+void run_drop_scratch(struct worker *worker);
+
 #endif

@@ -7,6 +7,13 @@
 
 #include "runtime/dispatch/engine.h"
 
+/* See api/promptness.h. */
+struct promptness {
+    size_t submissions, waits; /* since the last wait; in a row, each right after its one task */
+    uintptr_t output;
+    uint64_t returned_at;
+};
+
 /* An application thread. The record outlives it, and is reused. */
 struct caller {
     _Alignas(2 * CACHE_LINE) atomic_bool inside; /* as the owner */
@@ -14,6 +21,7 @@ struct caller {
     bool expects_quiet;                          /* nothing was live when it last looked */
     bool expects_alone; /* the same for tasks, but a priority or a reduction kept it from the quickest path */
     struct submitter submitter;
+    struct promptness promptness;
     struct caller *next;
 };
 

@@ -4,7 +4,7 @@
 
 enum { LESSONS = 3000 };
 
-enum turn { ADDS, FAILS, DELEGATES };
+enum turn { ADDS, COPIES, FAILS, DELEGATES };
 
 static void increment_cpu(void *const *arg)
 {
@@ -18,6 +18,7 @@ static void contribute_cpu(void *const *arg)
     int64_t *sum = arg[1];
     enum turn turn = weft_arg(arg, 0, int);
     if (turn == ADDS) ++*sum;
+    if (turn == COPIES) *sum = weft_arg(arg, 2, int64_t);
     if (turn == FAILS) weft_fail("no luck");
     for (int i = 0; turn == DELEGATES && i < 50; i++)
         weft_task(&increment, weft_inout(sum, 1), weft_priority(1));
@@ -43,14 +44,12 @@ START_TEST(a_quick_reader_sees_every_contribution)
     int64_t sum[2] = {7, 0}, seen[3] = {0}, apart = 0;
     for (int round = 0; round < 3; round++) {
         lessons_give(SUM(sum, 2), weft_in(&apart, 1));
-        assert_ok(contribution_submit(ADDS, SUM(sum + 1, 1), weft_in(&apart, 1)));
-        assert_ok(contribution_submit(ADDS, weft_inout(seen + round, 1), weft_in(sum, 1)));
-        assert_ok(weft_wait_on(weft_in(seen + round, 1)));
-        assert_ok(weft_drain());
-        ck_assert_int_eq(sum[0], 7 + (round + 1) * LESSONS);
+        if (round == 1) assert_ok(contribution_submit(ADDS, SUM(sum + 1, 1), weft_in(&apart, 1)));
+        assert_ok(contribution_submit(COPIES, weft_out(seen + round, 1), weft_in(sum, 2)));
     }
     assert_ok(weft_wait());
-    ck_assert_int_eq(sum[1], 3);
+    for (int round = 0; round < 3; round++) ck_assert_int_eq(seen[round], 7 + (round + 1) * LESSONS);
+    ck_assert_int_eq(sum[1], 1);
 }
 END_TEST
 
@@ -156,6 +155,42 @@ START_TEST(a_quick_task_with_a_priority_follows_its_predecessor)
 }
 END_TEST
 
+enum { MANY_INPUTS = 60 };
+
+typedef struct large {
+    _Alignas(64) int64_t words[300];
+} large;
+
+/* Adds its last value's last word, and all its inputs. */
+static void gather_cpu(void *const *arg)
+{
+    if ((uintptr_t)arg[MANY_INPUTS + 1] % _Alignof(large)) weft_fail("misaligned");
+    for (int i = 1; i <= MANY_INPUTS; i++) weft_arg(arg, 0, int64_t) += weft_arg(arg, i, int64_t);
+    weft_arg(arg, 0, int64_t) += weft_arg(arg, MANY_INPUTS + 1, large).words[299];
+}
+
+START_TEST(a_task_that_is_waited_for_at_once_gets_many_and_large_arguments)
+{
+    static weft_kernel gather = {.name = "gather", .cpu = gather_cpu};
+    runtime_start(worker_counts[_i]);
+    int64_t total = 0, inputs[MANY_INPUTS];
+    large value = {.words[299] = 1000};
+    weft_item items[MANY_INPUTS + 2] = {weft_inout(&total, 1), [MANY_INPUTS + 1] = weft_value(value)};
+    for (int i = 0; i < MANY_INPUTS; i++) {
+        inputs[i] = i;
+        items[i + 1] = weft_in(inputs + i, 1);
+    }
+    int wrong = 0;
+    for (int i = 1; i <= 500; i++) {
+        weft_submit(&gather, items, COUNT_OF(items));
+        wrong +=
+            weft_wait_on(weft_in(&total, 1)) || total != i * (1000L + MANY_INPUTS * (MANY_INPUTS - 1) / 2);
+    }
+    assert_ok(weft_wait());
+    ck_assert_int_eq(wrong, 0);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("shortcuts");
@@ -167,5 +202,6 @@ Suite *test_suite(void)
     tcase_add_test(tcase, a_quick_commuter_is_overtaken_while_it_waits);
     tcase_add_loop_test(tcase, a_quick_commuter_keeps_out_while_another_runs, 0, 2);
     tcase_add_test(tcase, a_quick_task_with_a_priority_follows_its_predecessor);
+    add_test_by_workers(tcase, a_task_that_is_waited_for_at_once_gets_many_and_large_arguments);
     return suite;
 }
