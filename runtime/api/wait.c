@@ -45,9 +45,10 @@ static void finish_tasks(struct station *station, const struct scope *scope)
 {
     struct context *context = station->context;
     station_lock(station);
-    bool closed = graph_close_reductions(context, scope);
+    bool idle = context_is_idle(context), closed = idle || graph_close_reductions(context, scope);
     if (!closed) failure_break(context);
     station_unlock(station);
+    if (idle) return;
     await_all(station, closed ? scope : NULL);
     if (closed) return;
     station_lock(station);

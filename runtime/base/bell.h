@@ -23,6 +23,13 @@ static inline unsigned bell_arm_lightly(struct bell *bell)
     return atomic_fetch_or(&bell->rings, 1) | 1;
 }
 
+/* A sleep that only the time ends. */
+static inline void bell_nap(int64_t ns)
+{
+    struct bell silent = {0};
+    bell_sleep(&silent, bell_arm_lightly(&silent), ns);
+}
+
 static inline bool bell_is_armed(struct bell *bell)
 {
     return load_relaxed(&bell->rings) & 1;

@@ -223,8 +223,11 @@ static bool watch_own_tasks(struct waiter *waiter)
 
 static void make_room(struct station *station)
 {
-    struct room_waiter self = {
-        .waiter = {.station = station, .is_over = has_room, .watch = watch_own_tasks, .prefers_short = true}};
+    struct room_waiter self = {.waiter = {.station = station,
+                                          .is_over = has_room,
+                                          .watch = watch_own_tasks,
+                                          .prefers_short = true,
+                                          .can_nap = true}};
     station_lock(station);
     struct submitter *submitter = station->submitter;
     recount(station, true);

@@ -8,6 +8,8 @@ enum { THOROUGH_AFTER_NS = 2000 };
 /* An outside event may depend on any task, through another process. */
 enum { ANY_TASK_AFTER_NS = 10000 };
 
+enum { FIRST_NAP_NS = 200000, LONGEST_NAP_NS = 5000000 };
+
 static bool admits(const weft_filter *filter, const weft_job *job)
 {
     const struct waiter *waiter = container_of(filter, struct waiter, filter);
@@ -21,12 +23,13 @@ static bool admits(const weft_filter *filter, const weft_job *job)
                                         (waiter->needs_token && task->commutes));
 }
 
-static bool find_seat(struct station *station)
+static bool find_seat(struct waiter *waiter)
 {
+    struct station *station = waiter->station;
     if (station->worker) return true;
     guard_enter(station->caller);
     bool seated = station_take_seat(station);
-    top.seat_wanted |= !seated;
+    top.seat_wanted |= !seated && !waiter->can_nap;
     guard_leave(station->caller);
     return seated;
 }
@@ -34,7 +37,7 @@ static bool find_seat(struct station *station)
 static struct task *find_task(struct waiter *waiter)
 {
     struct station *station = waiter->station;
-    if (!find_seat(station)) return NULL;
+    if (!find_seat(waiter)) return NULL;
     waiter->only_short = waiter->prefers_short;
     bool unrestricted = !waiter->only_short && !waiter->mark && station->context->depth == 0;
     struct task *task = ready_take(station->worker, unrestricted ? NULL : &waiter->filter);
@@ -83,9 +86,13 @@ static bool help_here(struct waiter *waiter)
 {
     waiter->filter.admits = admits;
     bool looked_thoroughly = false, over = waiter->is_over(waiter);
-    for (int64_t waited = 0; !over;) {
+    for (int64_t waited = 0, nap_ns = FIRST_NAP_NS; !over;) {
         struct task *task = find_task(waiter);
-        if (!task) {
+        if (!task && waiter->can_nap && !waiter->station->worker) {
+            TRACE(state, TRACE_STATE_SLEEPING, seat_number(waiter));
+            bell_nap(nap_ns);
+            nap_ns = (int64_t)size_min(2 * (size_t)nap_ns, LONGEST_NAP_NS);
+        } else if (!task) {
             if (!waiter->spin.spinning) TRACE(state, TRACE_STATE_SEARCHING, seat_number(waiter));
             /* Each waiter that finds the seat taken is woken for it, so sleepy ones must seldom meet there.
              */

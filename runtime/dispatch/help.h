@@ -18,6 +18,8 @@ struct waiter {
     bool only_own;
     /* It has more to submit, and a long task would keep it from that. */
     bool prefers_short;
+    /* It is in no hurry, so while another thread has the seat it neither spins nor asks to be woken. */
+    bool can_nap;
     /* If set, it runs only short tasks, and gives up after being idle this long. */
     int64_t patience_ns;
     /* If set, it never sleeps for longer. */

@@ -44,9 +44,7 @@ void guard_give_way(void)
     pthread_mutex_lock(&top.mutex);
     bool quick = top.last_locker != current_caller && top.streak >= LOCKINGS_IN_TRIAL;
     pthread_mutex_unlock(&top.mutex);
-    if (!quick) return;
-    struct bell silent = {0};
-    bell_sleep(&silent, bell_arm_lightly(&silent), TURN_NS);
+    if (quick) bell_nap(TURN_NS);
 }
 
 static void caller_detach(void *data)
