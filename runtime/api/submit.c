@@ -123,6 +123,15 @@ static void run_recorded(struct station *station, struct task *task)
     station_leave_seat(station);
 }
 
+/* Under the guard. Returns whether the task may run here with no other live. A priority says that the program
+ * cares, so it is passed by only in a long stream of cheap tasks. */
+static bool note_alone(struct caller *caller, bool cheap, bool ranked)
+{
+    if (ranked) caller->cheap_ranked = cheap ? caller->cheap_ranked + 1 : 0;
+    return caller->expects_alone = cheap && submit_is_alone(&top.context) && engine.policy.backlog &&
+                                   (!ranked || caller->cheap_ranked > CHEAP_STREAK);
+}
+
 /* False if memory ran out. */
 static bool enter(struct station *station, struct request *request)
 {
@@ -136,8 +145,8 @@ static bool enter(struct station *station, struct request *request)
     bool cheap = plain && submit_is_cheap(request->kernel, size_class, context);
     if (cheap) context_reap(context);
     if (unlikely(ranked || context->reductions.all.count) && station->caller) {
-        station->caller->expects_alone = cheap && submit_is_alone(context) && engine.policy.backlog;
-        if (ranked) plain = station->caller->expects_alone;
+        bool alone = note_alone(station->caller, cheap, ranked);
+        if (ranked) plain = alone;
     }
     if (unlikely(request->places != WEFT_PLACE_CPU)) context_alert(context, ATTENTION_DEVICES);
 

@@ -20,6 +20,7 @@ struct caller {
     bool locked;                                 /* it holds the mutex */
     bool expects_quiet;                          /* nothing was live when it last looked */
     bool expects_alone; /* the same for tasks, but a priority or a reduction kept it from the quickest path */
+    size_t cheap_ranked; /* cheap tasks in a row among those with a priority */
     struct submitter submitter;
     struct promptness promptness;
     struct caller *next;
