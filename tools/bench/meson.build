@@ -79,16 +79,24 @@ endif
 subdir('device')
 subdir('mixed')
 subdir('cluster')
+if not is_disabler(weftcc)
+  subdir('annotated')
+endif
 
+bench_programs += weft_tool
+bench_config.set10('HAVE_WEFTCC', not is_disabler(weftcc))
+bench_config.set10('HAVE_TOOLS', have_report and have_overhead)
+bench_config.set10('HAVE_PLOT', glib.found())
+bench_config.set_quoted('SOURCE_FOLDER', meson.current_source_dir())
 configure_file(output: 'bench_config.h', configuration: bench_config)
 
-bench_driver = executable('weft-bench', 'driver/cluster.c', 'driver/command.c',
-  'driver/device.c', 'driver/grain.c', 'driver/main.c',
-  'driver/mixed.c', 'driver/overview.c', 'driver/rows.c', 'driver/tasks.c',
-  'driver/runtime.c', 'driver/scale.c', 'driver/table.c', 'driver/throughput.c', 'driver/trial.c',
+bench_driver = executable('weft-bench', 'driver/cholesky.c', 'driver/cluster.c', 'driver/command.c',
+  'driver/device.c', 'driver/grain.c', 'driver/main.c', 'driver/mixed.c', 'driver/overview.c', 'driver/rows.c',
+  'driver/runtime.c', 'driver/scale.c', 'driver/shell.c', 'driver/table.c', 'driver/tasks.c', 'driver/trial.c',
   'support.c', 'workloads/graph.c',
+  include_directories: internal_include,
   dependencies: [weft, libm],
-  link_with: mixed_cases,
+  link_with: [mixed_cases, glib.found() ? weft_plot : []],
   link_depends: bench_programs)
 
 bench_careless = executable('careless', 'tests/careless.c', 'features/sequential.c', dependencies: bench_runner)
@@ -102,12 +110,9 @@ foreach name : ['libgomp', 'libomp', 'tbb']
 endforeach
 if bench_tested_peers.length() > 0
   test('peers', bench_driver, args: ['--quick', '--threads=1', bench_tested_peers,
-    '--row=[1-3afinovw]*', '--row=commute', '--row=re*', '--row=sc*', '--row=graph-random'], suite: 'bench', timeout: 120)
+    '--row=[1-3finov]*', '--row=a[cf]*', '--row=wa*', '--row=commute', '--row=re*', '--row=sc*', '--row=graph-random'], suite: 'bench', timeout: 120)
 endif
 test('dropped dependence', find_program('tests/dropped_dependence.sh'),
   args: [bench_driver, bench_careless], suite: 'bench', timeout: 120)
 
-if not is_disabler(weftcc)
-  subdir('annotated')
-endif
 subdir('simulations')

@@ -6,6 +6,7 @@
 
 #include "bench_config.h"
 #include "driver/options.h"
+#include "driver/rows.h"
 #include "driver/sections.h"
 #include "driver/table.h"
 #include "support.h"
@@ -82,6 +83,15 @@ static bool has_mpi(void)
 struct trial {
     const char *label, *words;
 };
+
+void messages_measure(const struct row *row, struct duel duels[2])
+{
+    double us[CONTENDERS];
+    if (!*MPIEXEC) return;
+    contenders_measure(WITH_BLOCKING | WITH_WEFT | WITH_STARPU, options.quick ? "ping-pong 8 10" : row->words,
+                       false, us);
+    duels_fill(duels, 1e3 * us[WEFT_MPI], 1e3 * us[STARPU_MPI], 1e3 * us[BLOCKING]);
+}
 
 void messages_section(void)
 {

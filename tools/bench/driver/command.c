@@ -88,6 +88,7 @@ static int command_try(struct command *command)
     int channel[2];
     fflush(stdout);
     if (pipe(channel) != 0) err(1, "pipe");
+    double start = clock_seconds();
     pid_t child = fork();
     if (child < 0) err(1, "fork");
     if (child == 0) command_become(command, channel);
@@ -100,6 +101,7 @@ static int command_try(struct command *command)
     fclose(from);
     int status;
     if (waitpid(child, &status, 0) < 0) err(1, "waitpid");
+    command->seconds = clock_seconds() - start;
     return status;
 }
 

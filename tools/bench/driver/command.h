@@ -9,7 +9,8 @@ struct command {
     char *arguments[16];
     char *variables[24]; /* NAME=VALUE, for this run alone */
     char output[256];
-    bool is_peer; /* then it may crash or hang, and is run again */
+    double seconds; /* that the whole process took */
+    bool is_peer;   /* then it may crash or hang, and is run again */
 };
 
 /* The path of a file beside the driver. The caller frees it. */

@@ -9,6 +9,7 @@
 
 #include "bench_config.h"
 #include "driver/options.h"
+#include "driver/rows.h"
 #include "driver/sections.h"
 #include "driver/table.h"
 #include "support.h"
@@ -149,8 +150,17 @@ static bool device_is_present(const char *section)
 {
     bool present = weft_device_count() > 0;
     weft_shutdown();
-    if (!present) printf("\n%s: left out, since there is no OpenCL device\n", section);
+    if (!present && section) printf("\n%s: left out, since there is no OpenCL device\n", section);
     return present;
+}
+
+void device_measure(const struct row *row, struct duel duels[2])
+{
+    double ms[COLUMNS], ns = 1e6 / (double)row->tasks;
+    if (!device_is_present(NULL)) return;
+    job_measure(&(struct job){.words = row->words, .quick_words = "chain 10"},
+                1U << BY_HAND | 1U << ON_WEFT | 1U << ON_STARPU, ms);
+    duels_fill(duels, ms[ON_WEFT] * ns, ms[ON_STARPU] * ns, ms[BY_HAND] * ns);
 }
 
 void device_section(void)

@@ -1,11 +1,16 @@
-/* The section that finds how short tasks may be before the threads stop paying off. */
+/* The sections grain and plot: how short tasks may be before the threads stop paying off. */
+#include <err.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
+#include "bench_config.h"
 #include "driver/options.h"
 #include "driver/sections.h"
 #include "driver/table.h"
 #include "driver/trial.h"
+#include "support.h"
+#include "tools/weft/plot.h"
 #include "workloads/graph.h"
 
 static const double TARGET = 80;     /* percent */
@@ -19,7 +24,7 @@ struct point {
 /* A pass is about 20 ms of work for each thread, so that its start and end count for little. */
 static void trial_set_length(struct trial *trial, int graph, double microseconds)
 {
-    double tasks = options.threads * fmin(fmax(20e3 / microseconds, 250), 100e3);
+    double tasks = options.threads * fmin(fmax(20e3 / microseconds, 250), 20e3);
     trial_set(trial, 0, "graph %s %.0f %ld", graph_name(graph), options.quick ? 500 : tasks,
               steps_of(microseconds));
 }
@@ -87,35 +92,68 @@ static void graph_search(const struct comparison *table, int graph)
     comparison_add(table, graph_name(graph), lengths, marks);
 }
 
-static void graph_sample(const struct comparison *table, int graph)
-{
-    for (int i = 0; i < options.length_count; i++) {
-        struct trial trial = {0};
-        struct point points[RUNTIME_COUNT] = {0};
-        double efficiencies[RUNTIME_COUNT], length = 0;
-        trial_set_length(&trial, graph, options.lengths[i]);
-        trial_tune(&trial, table->runtimes);
-        points_measure(&trial, table->runtimes, options.repetitions, points);
-        RUNTIME_EACH (runtime, table->runtimes) {
-            efficiencies[runtime] = points[runtime].efficiency;
-            length = points[runtime].length;
-        }
-        char label[48];
-        snprintf(label, sizeof label, "%s, %.3g", graph_name(graph), length);
-        comparison_add(table, label, efficiencies, NULL);
-    }
-}
-
 void grain_section(void)
 {
     unsigned runtimes = options.runtimes & FLOW_RUNTIMES & ~RUNTIME_BIT(SEQUENTIAL);
     if (!runtimes) return;
     struct comparison table = {"grain: task length in µs from which efficiency stays at 80% or more", "graph",
                                runtimes, .higher_wins = false};
-    if (options.length_count)
-        table = (struct comparison){"grain: efficiency in percent, by task length in µs", "graph, length",
-                                    runtimes, .higher_wins = true};
     comparison_begin(&table);
     for (int graph = 0; graph < GRAPH_COUNT; graph++)
-        if (options.graphs >> graph & 1) (options.length_count ? graph_sample : graph_search)(&table, graph);
+        if (!options.graphs || options.graphs >> graph & 1) graph_search(&table, graph);
+}
+
+static void curves_draw(int graph, unsigned runtimes, struct plot_point curves[][MOST_LENGTHS], int count)
+{
+#if HAVE_PLOT
+    struct plot_series series[RUNTIME_COUNT];
+    char *title = text_format("Efficiency of %d threads on the %s graph", options.threads, graph_name(graph));
+    struct plot plot = {title, {"task length (µs)", PLOT_LOG10}, {"efficiency (%)", PLOT_PERCENT}, series, 0};
+    RUNTIME_EACH (runtime, runtimes) {
+        series[plot.series_count] =
+            (struct plot_series){runtime_name(runtime), PLOT_LINE, plot.series_count, curves[runtime], count};
+        plot.series_count++;
+    }
+    char *path = options.plot ? text_format("%s", options.plot) : sibling_path("efficiency.svg");
+    FILE *file = fopen(path, "w");
+    if (!file) err(1, "%s", path);
+    plot_write(file, &plot, 1);
+    if (ferror(file) || fclose(file) != 0) err(1, "%s", path);
+    printf("\nThe plot is in %s\n", path);
+    free(path);
+    free(title);
+#else
+    (void)graph, (void)runtimes, (void)curves, (void)count;
+    puts("\nThe plot is left out: it needs GLib.");
+#endif
+}
+
+void plot_section(void)
+{
+    static const double usual[] = {0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100};
+    const double *lengths = options.length_count ? options.lengths : usual;
+    int count = options.length_count ? options.length_count : options.quick ? 2 : (int)COUNT_OF(usual);
+    int graph = options.graphs ? __builtin_ctz(options.graphs) : graph_find("cholesky");
+    struct comparison table = {"plot: efficiency in percent", "microseconds",
+                               options.runtimes & FLOW_RUNTIMES & ~RUNTIME_BIT(SEQUENTIAL),
+                               .higher_wins = true};
+    if (!table.runtimes) return;
+    struct plot_point curves[RUNTIME_COUNT][MOST_LENGTHS];
+    struct trial trial = {0};
+    comparison_begin(&table);
+    for (int i = 0; i < count; i++) {
+        struct point points[RUNTIME_COUNT] = {0};
+        double efficiencies[RUNTIME_COUNT];
+        char label[32];
+        trial_set_length(&trial, graph, lengths[i]);
+        if (i % 3 == 0) trial_tune(&trial, table.runtimes);
+        points_measure(&trial, table.runtimes, options.repetitions, points);
+        RUNTIME_EACH (runtime, table.runtimes) {
+            efficiencies[runtime] = points[runtime].efficiency;
+            curves[runtime][i] = (struct plot_point){.x = points[runtime].length, .y = efficiencies[runtime]};
+        }
+        snprintf(label, sizeof label, "%g", lengths[i]);
+        comparison_add(&table, label, efficiencies, NULL);
+    }
+    curves_draw(graph, table.runtimes, curves, count);
 }

@@ -22,11 +22,10 @@ static const struct {
     const char *summary;
 } sections[] = {
     {"table", table_section, "everything that users call, beside the best peer"},
-    {"empty", empty_section, "the cost of an empty dependent task"},
+    {"plot", plot_section, "efficiency against task length, as a table and an SVG file"},
     {"grain", grain_section, "the task length at which the threads reach 80% efficiency"},
-    {"fib", fib_section, "recursive Fibonacci, a task per call"},
     {"cholesky", cholesky_section, "tiled Cholesky on OpenBLAS"},
-    {"scale", scale_section, "Weft alone: memory, growing task counts, idleness, rarer features"},
+    {"scale", scale_section, "Weft alone: memory, growing task counts and idleness"},
     {"device", device_section, "one OpenCL device, against hand-written OpenCL and StarPU"},
     {"overlap", overlap_section, "transfers and kernels on a simulated GPU, against hand-written OpenCL"},
     {"eviction", eviction_section, "the bytes that move when a device has a quarter of the memory needed"},
@@ -38,17 +37,18 @@ static const struct {
 
 static void help_print(void)
 {
-    puts("usage: weft-bench [OPTION]... [SECTION]...\n\nSections (the first by default, or \"all\"):");
+    puts("usage: weft-bench [OPTION]... [SECTION]...\n\nSections (the first two by default, or \"all\"):");
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         printf("  %-18s%s\n", sections[i].name, sections[i].summary);
     puts("\nOptions:\n"
          "  --row PATTERN     only these rows of the table, such as 'reduce*'; may be repeated\n"
-         "  --graph NAME      only this graph; may be repeated\n"
+         "  --graph NAME      only this graph of grain, or the plot's; may be repeated\n"
          "  --case NAME       only this case of mixed; may be repeated\n"
          "  --runtime NAME    only this runtime, beside the sequential one; may be repeated\n"
          "  --threads N       the default is the cores available\n"
          "  --repetitions N   runs behind each median; the default is 3\n"
-         "  --at US[,US]...   grain prints the efficiency at these task lengths, in microseconds\n"
+         "  --at US[,US]...   the plot's task lengths, in microseconds\n"
+         "  --plot FILE       where the plot goes; the default is efficiency.svg beside this program\n"
          "  --libomp FOLDER   also run the libomp.so in FOLDER or FOLDER/lib, as libomp-new\n"
          "  --other PROGRAM   also run this runner (another build's weft-bench-weft, say), as other\n"
          "  --quick           check results on small cases; the figures mean nothing\n"
@@ -102,7 +102,6 @@ static void options_complete(unsigned present)
         errx(2, "%s is not in this build, or lacks its option; see --help", runtime_name(runtime));
     }
     options.runtimes = options.runtimes ? options.runtimes | RUNTIME_BIT(SEQUENTIAL) : present;
-    if (!options.graphs) options.graphs = ~0U;
     if (!options.cases) options.cases = ~0U;
     if (!options.repetitions) options.repetitions = options.quick ? 1 : 3;
     if (!options.threads) options.threads = cores_count();
@@ -110,19 +109,14 @@ static void options_complete(unsigned present)
 
 static void options_parse(int argc, char **argv)
 {
-    static const struct option known[] = {{"graph", required_argument, NULL, 'g'},
-                                          {"row", required_argument, NULL, 'w'},
-                                          {"case", required_argument, NULL, 'c'},
-                                          {"runtime", required_argument, NULL, 'r'},
-                                          {"threads", required_argument, NULL, 't'},
-                                          {"repetitions", required_argument, NULL, 'n'},
-                                          {"at", required_argument, NULL, 'a'},
-                                          {"libomp", required_argument, NULL, 'l'},
-                                          {"other", required_argument, NULL, 'o'},
-                                          {"quick", no_argument, NULL, 'q'},
-                                          {"verbose", no_argument, NULL, 'v'},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {NULL, 0, NULL, 0}};
+    static const struct option known[] = {
+        {"graph", required_argument, NULL, 'g'},   {"row", required_argument, NULL, 'w'},
+        {"case", required_argument, NULL, 'c'},    {"runtime", required_argument, NULL, 'r'},
+        {"threads", required_argument, NULL, 't'}, {"repetitions", required_argument, NULL, 'n'},
+        {"at", required_argument, NULL, 'a'},      {"plot", required_argument, NULL, 'p'},
+        {"libomp", required_argument, NULL, 'l'},  {"other", required_argument, NULL, 'o'},
+        {"quick", no_argument, NULL, 'q'},         {"verbose", no_argument, NULL, 'v'},
+        {"help", no_argument, NULL, 'h'},          {NULL, 0, NULL, 0}};
     const char *libomp_folder = NULL, *other_runner = NULL;
     for (int letter; (letter = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
         if (letter == 'g') options.graphs |= 1U << graph_find(optarg);
@@ -133,6 +127,7 @@ static void options_parse(int argc, char **argv)
         if (letter == 'n')
             options.repetitions = (int)integer_parse(optarg, "--repetitions", 1, MOST_REPETITIONS);
         if (letter == 'a') lengths_parse(optarg);
+        if (letter == 'p') options.plot = optarg;
         if (letter == 'l') libomp_folder = path_resolve(optarg);
         if (letter == 'o') other_runner = path_resolve(optarg);
         if (letter == 'q') options.quick = true;
@@ -157,7 +152,8 @@ static unsigned sections_find(const char *name)
 int main(int argc, char **argv)
 {
     options_parse(argc, argv);
-    unsigned chosen = optind == argc ? 1 : 0;
+    unsigned chosen = optind == argc ? sections_find("table") : 0;
+    if (optind == argc && !options.row_count) chosen |= sections_find("plot");
     for (int i = optind; i < argc; i++) chosen |= sections_find(argv[i]);
 
     printf("Threads: %d. A ratio above 1 means that Weft is ahead of the best peer.\n", options.threads);

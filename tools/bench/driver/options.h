@@ -9,11 +9,12 @@ enum { MOST_REPETITIONS = 99, MOST_LENGTHS = 32, MOST_PATTERNS = 64 };
 struct options {
     bool quick, verbose;
     int threads, repetitions;
-    unsigned graphs;              /* a bit for each one to run */
+    unsigned graphs;              /* a bit for each one to run; 0 for the usual ones */
     unsigned cases;               /* likewise, for `mixed` */
     unsigned runtimes;            /* likewise */
-    double lengths[MOST_LENGTHS]; /* in microseconds, for `grain` to print in place of its search */
+    double lengths[MOST_LENGTHS]; /* in microseconds, for the plot */
     int length_count;
+    const char *plot;
     const char *rows[MOST_PATTERNS]; /* shell patterns */
     int row_count;
 };

@@ -27,6 +27,12 @@ static bool row_is_chosen(const struct row *row)
     return options.row_count == 0;
 }
 
+void duels_fill(struct duel duels[2], double weft, double starpu, double by_hand)
+{
+    duels[0] = (struct duel){weft, by_hand, "by hand"};
+    duels[1] = (struct duel){weft - by_hand, starpu - by_hand, isnan(starpu) ? NULL : "starpu"};
+}
+
 /* Two or three digits, and a unit. */
 static void time_print(double ns)
 {
@@ -61,7 +67,8 @@ static int width_in_bytes(const char *text, int columns)
 void table_section(void)
 {
     printf("\ntable: \"cost\" is the time of one empty task or operation. \"overhead\" is what the threads\n"
-           "together spend on a task of %d µs, beyond the sequential program's time.\n\n"
+           "together spend on a task of %d µs beyond the sequential program's time, or for devices\n"
+           "and MPI the cost beyond the hand-written program's.\n\n"
            "| row               | case                                   |    cost |    peer |            "
            "| ratio |overhead |    peer |            | ratio |\n"
            "|-------------------|----------------------------------------|--------:|--------:|------------"

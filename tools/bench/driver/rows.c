@@ -1,5 +1,7 @@
 #include "driver/rows.h"
 
+#include "bench_config.h"
+#include "driver/runtime.h"
 #include "support.h"
 
 /* A job's words are FEATURE SIZE ROUND, where 0 is one round, and -N is N of them. */
@@ -13,6 +15,23 @@
 
 /* The peers' threads spin for ever at their fastest, which is no sleep. */
 #define SLEEPY "GOMP_SPINCOUNT=20000 KMP_BLOCKTIME=1 OMP_WAIT_POLICY=passive"
+
+/* libomp 14 has a race in `taskwait depend`. */
+#define NO_OLD_LIBOMP .unsound = RUNTIME_BIT(LIBOMP)
+
+#define ANNOTATED .runner = "annotated/weft-bench-annotated-jobs"
+
+/* Commands run in the driver's folder. Those that read a trace get one of 50,000 tasks. */
+#define WEFT(arguments, text) shell_measure, "../weft/weft " arguments, .expected = (text)
+#define TRACED                                                                                          \
+    .baseline = {"traced run", "WEFT_TRACE=commands.trace ./weft-bench-weft 2 0 graph cholesky $TASKS " \
+                               "$STEPS"}
+#define EXPORT(format, text)                                                                                 \
+    {                                                                                                        \
+        "export-" format, "",                                                                                \
+            WEFT("export commands.trace --to " format " -o exported && head -c 4000 exported", text), TRACED \
+    }
+#define COMPILE "-O2 -I\"$SOURCE/../../include\" -c \"$SOURCE/annotated/loops.c\" -o loops.o && nm loops.o"
 
 const struct row rows[] = {
     {"graph-independent", "4,096 cells in turn", GRAPH("independent")},
@@ -50,8 +69,8 @@ const struct row rows[] = {
     {"recursion", "Fibonacci of 25", tasks_measure, .words = "fib 25"},
     {"submitters-2", "threads that submit at once", JOB("threads 1 -2", 40000)},
     {"submitters-5", "", JOB("threads 1 -5", 40000)},
-    {"wait-on", "after each task", JOB("wait-on 1 1", 10000), .width = 1},
-    {"wait-on-13", "the first of every 13 tasks", JOB("wait-on 1 13", 10000)},
+    {"wait-on", "after each task", JOB("wait-on 1 1", 10000), .width = 1, NO_OLD_LIBOMP},
+    {"wait-on-13", "the first of every 13 tasks", JOB("wait-on 1 13", 10000), NO_OLD_LIBOMP},
     {"scope", "around every 6 tasks", JOB("scope 1 6", 10000), .width = 6},
     {"fork-join", "a wait after every 6 tasks", JOB("fork-join 1 6", 10000), .width = 6},
     {"wake", "2 tasks of 200 µs, from sleep", JOB("wake 1 2", 24), SLEEPY, 200, .width = 2},
@@ -63,6 +82,33 @@ const struct row rows[] = {
     POLICY("versioning"),
     {"trace", "graph-cholesky; the peer is not traced", GRAPH("cholesky"),
      .variables = "WEFT_TRACE=bench.trace"},
+#if HAVE_WEFTCC
+    {"annotated-call", "the row `in` through weftcc", JOB("in 1 0", 20000), ANNOTATED},
+    {"annotated-block", "the row `out`, as statement tasks", JOB("out 1 0", 20000), ANNOTATED},
+#endif
+    {"device-launch", "one of a chain, on PoCL", device_measure, "chain 3000", .tasks = 3000},
+    {"device-stencil", "one of 90 tiles' steps, on PoCL", device_measure, "stencil 9 50 700 10", .tasks = 90},
+    {"mpi-24", "ping-pong of 24 bytes, one way", messages_measure, .words = "ping-pong 24 1000"},
+    {"mpi-50000", "", messages_measure, .words = "ping-pong 50000 300"},
+    {"start", "a whole process, with 8 tasks", start_measure, .words = "job fork-join 1 4 4 0"},
+    {"weft-info", "", WEFT("info", "OpenCL"), .baseline = {"no work", "../weft/weft --version"}},
+#if HAVE_TOOLS
+    {"weft-report", "50,000 tasks, as a page",
+     WEFT("report commands.trace -o report.html && head -c 99 report.html", "html"), TRACED},
+    EXPORT("perfetto", "update"),
+    EXPORT("paje", "EventDef"),
+    EXPORT("dot", "digraph"),
+    EXPORT("csv", "update"),
+    {"weft-replay", "on `node`", WEFT("replay commands.trace --machine node", "auto"), TRACED},
+    {"weft-overhead", "5 runs", WEFT("overhead times.csv --predict 64", "64"),
+     .baseline = {"no work",
+                  "printf '1,100\\n2,52\\n4,28\\n8,16\\n16,10.5\\n' >times.csv; ../weft/weft --version"}},
+    {"weft-models", "", WEFT("models", "costs"), .baseline = {"no work", "../weft/weft --version"}},
+#endif
+#if HAVE_WEFTCC
+    {"weftcc", "four loops, for CPU and OpenCL", shell_measure, "../weftcc/weftcc " COMPILE,
+     .expected = "weft_submit", .baseline = {"cc", "cc " COMPILE}},
+#endif
 };
 
 const size_t row_count = COUNT_OF(rows);

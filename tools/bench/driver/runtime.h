@@ -11,7 +11,6 @@ enum { SEQUENTIAL, WEFT, OTHER, LIBGOMP, LIBOMP, LIBOMP_NEW, STARPU, TBB, RUNTIM
 
 #define RUNTIME_BIT(runtime) (1U << (runtime))
 #define FLOW_RUNTIMES (~RUNTIME_BIT(TBB))
-#define FIB_RUNTIMES (~RUNTIME_BIT(STARPU))
 
 #define RUNTIME_EACH(runtime, set)                                 \
     for (int(runtime) = 0; (runtime) < RUNTIME_COUNT; (runtime)++) \

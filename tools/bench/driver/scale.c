@@ -1,4 +1,4 @@
-/* The section on Weft alone: memory, cost as the task count grows, idleness, and the rarer features. */
+/* The section on Weft alone: memory, cost as the task count grows, and idleness. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -46,23 +46,6 @@ static void growth_print(const char *title, double microseconds)
     }
 }
 
-static void features_print(void)
-{
-    static const char *const patterns[] = {"inout",      "commute",      "reduce",
-                                           "priorities", "2-submitters", "4-submitters"};
-    static const char *const headings[] = {"pattern", "empty", "overhead"};
-    table_begin("scale: ns per empty task, and ns of overhead per task of 1 µs", headings,
-                COUNT_OF(headings));
-    for (size_t i = 0; i < COUNT_OF(patterns); i++) {
-        double empty = case_measure(patterns[i], 500000, 0, 0),
-               overhead = case_measure(patterns[i], 200000, 1, 0);
-        row_begin(patterns[i]);
-        row_add_number(empty);
-        row_add_number(overhead);
-        row_end();
-    }
-}
-
 static void limits_print(void)
 {
     static const struct {
@@ -77,10 +60,9 @@ static void limits_print(void)
         {"stream", 100000, 1, 0, "ms for 10^5 tasks of 1 µs"},
         {"stream", 100000, 1, 0.5, "ms for the same, behind a task that holds one thread for 500 ms"},
         {"idle", 10000, 5, 1, "% of a core, in the second after a wait"},
-        {"start-stop", 4, 0, 0, "ms to start, run four tasks and stop"},
     };
     static const char *const headings[] = {"case", "figure", "meaning"};
-    table_begin("scale: memory, waiting and starting", headings, COUNT_OF(headings));
+    table_begin("scale: memory and waiting", headings, COUNT_OF(headings));
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         double figure = case_measure(rows[i].name, rows[i].tasks, rows[i].microseconds, rows[i].seconds);
         row_begin(rows[i].name);
@@ -97,5 +79,4 @@ void scale_section(void)
     growth_print("scale: ns per empty task", 0);
     growth_print("scale: ns of overhead per task of 1 µs, summed over the threads that the pattern can use",
                  1);
-    features_print();
 }

@@ -3,9 +3,8 @@
 #define BENCH_SECTIONS_H
 
 void table_section(void);
-void empty_section(void);
+void plot_section(void);
 void grain_section(void);
-void fib_section(void);
 void cholesky_section(void);
 void scale_section(void);
 void device_section(void);

@@ -31,6 +31,10 @@ static double trial_run(struct trial *trial, int runtime, const struct settings 
     if (runtime != SEQUENTIAL && !trial->reference[0]) trial_run(trial, SEQUENTIAL, settings);
     struct command command = runtime_command(runtime, settings, trial->seconds, trial->words);
     if (trial->variables) command_set_all(&command, trial->variables);
+    if (trial->runner && runtime == WEFT) {
+        free(command.arguments[0]);
+        command.arguments[0] = sibling_path(trial->runner);
+    }
     if (trial->crowd) {
         free(command.arguments[1]);
         command.arguments[1] = text_format("%d", trial->crowd * options.threads);
@@ -42,7 +46,7 @@ static double trial_run(struct trial *trial, int runtime, const struct settings 
         errx(1, "wrong result from %s: the sequential run gave %s", runtime_name(runtime), trial->reference);
     }
     command_free(&command);
-    return ns;
+    return trial->whole && !isnan(ns) ? 1e9 * command.seconds : ns;
 }
 
 /* A choice that wins meets the best so far once more, since one run may have been disturbed. */

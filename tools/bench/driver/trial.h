@@ -11,6 +11,8 @@ struct trial {
     char reference[256]; /* what the sequential run printed; empty until there was one */
     struct settings settings[RUNTIME_COUNT];
     const char *variables; /* more of them, or NULL */
+    const char *runner;    /* in place of Weft's usual one, or NULL */
+    bool whole;            /* the time is that of the whole process */
     int crowd;             /* threads for each of the usual ones; 0 for one */
 };
 

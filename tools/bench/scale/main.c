@@ -8,6 +8,7 @@
 #include <weft.h>
 
 #include "scale/pattern.h"
+#include "status.h"
 #include "support.h"
 
 static const char usage[] =
@@ -143,16 +144,6 @@ static void idle_measure(const struct request *request)
            100 * (double)(clock() - used) / CLOCKS_PER_SEC / (clock_seconds() - start));
 }
 
-/* The first start of the process, with a few tasks in case anything is put off until one comes. */
-static void start_stop_measure(const struct request *request)
-{
-    double start = clock_seconds();
-    status_check(weft_init(&request->config));
-    pattern_time(pattern_find("chain"), request->tasks, request->steps, false);
-    status_check(weft_shutdown());
-    printf("%.3f ms\n", 1e3 * (clock_seconds() - start));
-}
-
 static void case_measure(const char *name, const struct request *request)
 {
     static const struct {
@@ -179,10 +170,6 @@ int main(int argc, char **argv)
                               .seconds = number_parse(argv[2], "SECONDS", 0, 3600),
                               .tasks = integer_parse(argv[4], "TASKS", 4, 1000000000),
                               .steps = integer_parse(argv[5], "STEPS", 0, 1000000000)};
-    if (strcmp(argv[3], "start-stop") == 0) {
-        start_stop_measure(&request);
-        return 0;
-    }
     status_check(weft_init(&request.config));
     case_measure(argv[3], &request);
     status_check(weft_shutdown());

@@ -1,7 +1,6 @@
 #include "scale/pattern.h"
 
 #include <err.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <weft.h>
@@ -16,11 +15,6 @@ enum { MOST_CELLS = 1 << 20 };
 #define TILE ((size_t)4)
 #define TILES ((size_t)64)
 #define PITCH (TILE * TILES)
-
-void status_check(int status)
-{
-    if (status != 0) errx(1, "%s", weft_error());
-}
 
 static void update_cpu(void *const *arg)
 {
@@ -150,87 +144,6 @@ static void tiles_submit(const struct stream *stream)
     }
 }
 
-static void add_body(long steps, uint64_t *sum, uint64_t term)
-{
-    *sum = value_delay(*sum + term, steps);
-}
-
-static void add_cpu(void *const *arg)
-{
-    add_body(weft_arg(arg, 0, long), arg[1], weft_arg(arg, 2, uint64_t));
-}
-
-static weft_kernel add_kernel = {.name = "add", .cpu = add_cpu};
-
-static inline void sums_submit(const struct stream *stream, enum weft_mode mode)
-{
-    for (uint64_t i = 0, at = 0; i < stream->tasks; i++, at = index_next(at, 0, stream->cell_count)) {
-        uint64_t *sum = &stream->cells[at].value;
-        if (stream->direct)
-            add_body(stream->steps, sum, i);
-        else if (mode == WEFT_COMMUTE)
-            weft_task(&add_kernel, weft_value(stream->steps), weft_commute(sum, 1), weft_value(i));
-        else
-            weft_task(&add_kernel, weft_value(stream->steps), weft_reduce(sum, 1, &weft_sum_u64),
-                      weft_value(i));
-    }
-}
-
-static void commute_submit(const struct stream *stream)
-{
-    sums_submit(stream, WEFT_COMMUTE);
-}
-
-static void reduce_submit(const struct stream *stream)
-{
-    sums_submit(stream, WEFT_REDUCE);
-}
-
-static void priorities_submit(const struct stream *stream)
-{
-    if (stream->direct) {
-        cycle_submit(stream);
-        return;
-    }
-    for (size_t i = 0, at = 0; i < stream->tasks; i++, at = index_next(at, 0, stream->cell_count))
-        weft_task(&update_kernel, weft_value(stream->steps), weft_inout(&stream->cells[at], 1),
-                  weft_priority(1 + (long)(i % 8)));
-}
-
-static void *submitter_main(void *share)
-{
-    cycle_submit(share);
-    return NULL;
-}
-
-/* Each thread has its own part of the cells and of the tasks. The caller is the last of them. */
-static void threads_submit(const struct stream *stream, size_t count)
-{
-    struct stream shares[count];
-    pthread_t threads[count];
-    for (size_t i = 0; i < count; i++) {
-        shares[i] = *stream;
-        shares[i].tasks = (stream->tasks + i) / count;
-        shares[i].cell_count /= count;
-        shares[i].cells += i * shares[i].cell_count;
-        if (stream->direct || i == count - 1)
-            cycle_submit(&shares[i]);
-        else if (pthread_create(&threads[i], NULL, submitter_main, &shares[i]) != 0)
-            errx(1, "cannot start a thread");
-    }
-    for (size_t i = 0; i < count - 1 && !stream->direct; i++) pthread_join(threads[i], NULL);
-}
-
-static void two_threads_submit(const struct stream *stream)
-{
-    threads_submit(stream, 2);
-}
-
-static void four_threads_submit(const struct stream *stream)
-{
-    threads_submit(stream, 4);
-}
-
 const struct pattern *pattern_find(const char *name)
 {
     static const struct pattern patterns[] = {
@@ -241,11 +154,6 @@ const struct pattern *pattern_find(const char *name)
         {"tiles-2d", tiles_submit, .cell_count = PITCH * PITCH},
         {"prefixes", prefixes_submit, .cell_count = 0, .width = 1},
         {"inout", cycle_submit, .cell_count = 4096},
-        {"commute", commute_submit, .cell_count = 64, .width = 64},
-        {"reduce", reduce_submit, .cell_count = 1},
-        {"priorities", priorities_submit, .cell_count = 4096},
-        {"2-submitters", two_threads_submit, .cell_count = 4096},
-        {"4-submitters", four_threads_submit, .cell_count = 4096},
     };
     for (size_t i = 0; i < COUNT_OF(patterns); i++)
         if (strcmp(name, patterns[i].name) == 0) return &patterns[i];

@@ -30,7 +30,4 @@ struct stream stream_new(const struct pattern *pattern, size_t tasks, long steps
 /* Frees the stream's cells, and exits unless they hold what the direct calls give. */
 void stream_check(const struct pattern *pattern, struct stream *stream);
 
-/* Exits with Weft's message unless `status` is 0. */
-void status_check(int status);
-
 #endif

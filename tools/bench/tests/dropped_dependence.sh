@@ -8,10 +8,10 @@ run() {
     "$driver" --quick --runtime other --other "$careless" "$@" 2>&1
 }
 
-run empty --graph independent --graph chains
+run --row graph-independent --row graph-chains
 
 for graph in stencil wavefront cholesky fft random; do
-    if output=$(run empty --graph "$graph"); then
+    if output=$(run --row "graph-$graph"); then
         echo "a dropped dependence went unnoticed on the graph $graph"
         exit 1
     fi

@@ -212,6 +212,11 @@ void overwrite_body(const uint32_t *pick, uint64_t *out)
     *out = inputs_absorb(pick[0], pick);
 }
 
+uint64_t pair_body(uint64_t value, uint64_t input)
+{
+    return value_delay(3 * (5 * value + input) + 1, job.steps);
+}
+
 /* Only a tile's first and last words are used. The border holds one of them from each neighbour. */
 void halo_body(const uint32_t *pick)
 {

@@ -95,6 +95,7 @@ uint64_t *buffer_new(void);
 /* The tasks' bodies, compiled once for all runtimes. */
 void gather_body(const uint32_t *pick);
 void overwrite_body(const uint32_t *pick, uint64_t *out);
+uint64_t pair_body(uint64_t value, uint64_t input); /* what those two write, given two picks */
 void halo_body(const uint32_t *pick);
 void add_body(const uint32_t *pick, uint64_t *sums, size_t count);
 void absorb_body(const uint32_t *pick, const uint64_t *words, size_t count);

@@ -1,4 +1,4 @@
-/* The sections that time fixed cases: empty, fib and cholesky. */
+/* The section on tiled Cholesky with real kernels. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,39 +10,6 @@
 #include "driver/trial.h"
 #include "support.h"
 #include "workloads/graph.h"
-
-static void trial_finish(struct trial *trial, unsigned runtimes, double ns[RUNTIME_COUNT])
-{
-    trial_tune(trial, runtimes);
-    trial_measure(trial, runtimes, options.repetitions, ns);
-}
-
-void empty_section(void)
-{
-    struct comparison table = {"empty: ns per empty dependent task", "graph",
-                               .runtimes = options.runtimes & FLOW_RUNTIMES};
-    struct trial trial = {0};
-    comparison_begin(&table);
-    for (int graph = 0; graph < GRAPH_COUNT; graph++) {
-        if (!(options.graphs >> graph & 1)) continue;
-        double ns[RUNTIME_COUNT];
-        trial_set(&trial, 0.05, "graph %s %d 0", graph_name(graph), options.quick ? 4000 : 50000);
-        trial_finish(&trial, table.runtimes, ns);
-        comparison_add(&table, graph_name(graph), ns, NULL);
-    }
-}
-
-void fib_section(void)
-{
-    struct comparison table = {"fib: ns per task of recursive Fibonacci", "case",
-                               .runtimes = options.runtimes & FIB_RUNTIMES};
-    struct trial trial = {0};
-    double ns[RUNTIME_COUNT];
-    comparison_begin(&table);
-    trial_set(&trial, 0.1, "fib %d", options.quick ? 18 : 28);
-    trial_finish(&trial, table.runtimes, ns);
-    comparison_add(&table, trial.words, ns, NULL);
-}
 
 void cholesky_section(void)
 {
@@ -61,7 +28,8 @@ void cholesky_section(void)
         int tiles = options.quick ? sizes[i].quick_tiles : sizes[i].tiles, order = sizes[i].order;
         double figures[RUNTIME_COUNT];
         trial_set(&trial, 0.1, "cholesky %d %d", tiles, order);
-        trial_finish(&trial, table.runtimes, figures);
+        trial_tune(&trial, table.runtimes);
+        trial_measure(&trial, table.runtimes, options.repetitions, figures);
         RUNTIME_EACH (runtime, table.runtimes) {
             figures[runtime] = cholesky_gflops(tiles, order, figures[runtime]);
         }
