@@ -103,7 +103,8 @@ const struct row rows[] = {
     {"weft-overhead", "5 runs", WEFT("overhead times.csv --predict 64", "64"),
      .baseline = {"no work",
                   "printf '1,100\\n2,52\\n4,28\\n8,16\\n16,10.5\\n' >times.csv; ../weft/weft --version"}},
-    {"weft-models", "", WEFT("models", "costs"), .baseline = {"no work", "../weft/weft --version"}},
+    {"weft-models", "with nothing learned", WEFT("models", "No costs"),
+     .baseline = {"no work", "../weft/weft --version"}},
 #endif
 #if HAVE_WEFTCC
     {"weftcc", "four loops, for CPU and OpenCL", shell_measure, "../weftcc/weftcc " COMPILE,
