@@ -38,7 +38,9 @@ void sharing_turn(struct sharing *sharing, int64_t now, size_t outstanding)
     int64_t ns = (now - sharing->began_at) / (finished > 0 ? finished : 1) * SHARING_EPOCH;
     if (sharing->epochs < EPOCHS_TO_SETTLE) sharing->epochs++;
     if (sharing->small < SHARING_EPOCH * 3 / 4) {
-        *sharing = (struct sharing){.next_trial_at = sharing->next_trial_at};
+        /* A rest that solo has earned must not keep it from coming back. */
+        bool had_chosen_solo = sharing->solo != sharing->on_trial;
+        *sharing = (struct sharing){.next_trial_at = had_chosen_solo ? now : sharing->next_trial_at};
     } else if (sharing->on_trial) {
         if (sharing->epochs == (sharing->solo ? SOLO_TRIAL_EPOCHS : SHARED_TRIAL_EPOCHS))
             judge_trial(sharing, now, sharing->solo ? ns : least(ns, sharing->last_ns));

@@ -46,6 +46,15 @@ START_TEST(longer_tasks_are_shared_at_once)
 }
 END_TEST
 
+START_TEST(solo_comes_back_after_a_disturbance)
+{
+    const struct machine machine = {3600, 1000};
+    submit_many(machine, 200000, true);
+    submit_many(machine, 2L * SHARING_EPOCH, false);
+    ck_assert_double_le(submit_many(machine, 200000, true), 1200);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("sharing");
@@ -53,5 +62,6 @@ Suite *test_suite(void)
     tcase_add_loop_test(tcase, the_faster_way_wins_and_trials_cost_little, 0, COUNT_OF(machines));
     tcase_add_test(tcase, the_choice_follows_a_change);
     tcase_add_test(tcase, longer_tasks_are_shared_at_once);
+    tcase_add_test(tcase, solo_comes_back_after_a_disturbance);
     return suite;
 }
