@@ -16,6 +16,6 @@ void trace_engine(struct trace_stream *stream, uint64_t time)
                                           system.nodename, program_invocation_short_name});
     for (int i = 0; i < engine.worker_count; i++) {
         hwloc_obj_t home = topology->homes[i];
-        trace_worker(stream, time, i, home->logical_index, (unsigned)topology_worker_node(topology, i));
+        trace_worker(stream, time, i, home->logical_index, (unsigned)topology->nodes[i]);
     }
 }

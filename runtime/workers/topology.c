@@ -138,7 +138,7 @@ int topology_load(struct topology *topology, int workers)
     choose_homes(topology);
     for (size_t worker = 0; worker < count; worker++) {
         order_neighbours(topology, (int)worker, topology->neighbours + worker * (count - 1));
-        topology->nodes[worker] = topology_worker_node(topology, (int)worker);
+        topology->nodes[worker] = hwloc_bitmap_first(topology->homes[worker]->nodeset);
     }
     return 0;
 }

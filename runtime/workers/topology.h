@@ -31,11 +31,6 @@ const char *topology_processor(const struct topology *topology);
 /* NUMA nodes go by the operating system's numbers. */
 #define TOPOLOGY_NO_NODE (-1)
 
-static inline int topology_worker_node(const struct topology *topology, int worker)
-{
-    return hwloc_bitmap_first(topology->homes[worker]->nodeset);
-}
-
 /* The node that holds this byte, or TOPOLOGY_NO_NODE if it is untouched or the system does not tell. It takes
  * a system call. A simulation replaces it while the runtime is down. */
 extern INTERNAL int (*topology_node_of)(const void *address);

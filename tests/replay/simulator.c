@@ -145,7 +145,7 @@ START_TEST(bytes_belong_to_the_node_that_touches_them_first)
     weft_task(&toucher, weft_in(NOWHERE + MB / 2, MB));
     assert_ok(weft_wait());
     ck_assert_int_eq(topology_node_of(NOWHERE) + topology_node_of(NOWHERE + MB), 1);
-    ck_assert_int_eq(topology_worker_node(&engine.topology, 1), 1);
+    ck_assert_int_eq(engine.topology.nodes[1], 1);
     ck_assert_uint_eq(simulator_remote_bytes(), MB / 2);
     assert_us(stage_end(), 100 + 500);
 }

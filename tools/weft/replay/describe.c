@@ -10,7 +10,7 @@ static int count_in_use(const struct topology *topology, hwloc_obj_type_t type)
         bool used = false;
         for (int i = 0; i < topology->workers && !used; i++) {
             hwloc_obj_t home = topology->homes[i];
-            used = type == HWLOC_OBJ_NUMANODE ? topology_worker_node(topology, i) == (int)object->os_index
+            used = type == HWLOC_OBJ_NUMANODE ? topology->nodes[i] == (int)object->os_index
                                               : hwloc_bitmap_intersects(home->cpuset, object->cpuset);
         }
         count += used;

@@ -74,7 +74,7 @@ void simulator_touch(struct shape shape)
 {
     if (simulator.machine->numa_nodes == 1) return;
     shape = shape_normal(shape);
-    uintptr_t node = (uintptr_t)topology_worker_node(&engine.topology, weft_worker_id());
+    uintptr_t node = (uintptr_t)engine.topology.nodes[weft_worker_id()];
     if (!map_cover(&simulator.nodes, &shape, node)) errx(1, "out of memory");
     size_t remote = 0;
     for (size_t i = 0; i < simulator.nodes.carved.count; i++)
