@@ -120,16 +120,26 @@ static void prototype_check(const task *t)
     }
 }
 
+static bool cpu_version_precedes(const task *t, const version *v)
+{
+    EACH (version, earlier, t->versions) {
+        if (earlier == v) break;
+        if (earlier->directive->devices & DEVICE_CPU) return true;
+    }
+    return false;
+}
+
 void check_version(program *p, const task *t, const version *v)
 {
     if (v->directive->file && t->has_extra_slots)
         node_error(v->directive->node,
                    "a hand-written kernel gets only the parameters, so each section must be "
                    "a part of one, and start where the value parameters say");
-    if (v->directive->implements && (v->directive->devices & t->directive->devices & DEVICE_CPU) &&
-        !(v->directive->devices & DEVICE_OPENCL))
-        node_warning(v->directive->node, "'%s' has a CPU version of its own, so this one is never chosen",
-                     t->name);
+    if (v->directive->devices == DEVICE_CPU && cpu_version_precedes(t, v))
+        node_error(
+            v->directive->node,
+            "'%s' has a CPU version already, so this one would never run; give one of them device(opencl)",
+            t->name);
     if (!v->body) {
         if (v->directive == t->directive) prototype_check(t);
         return;
