@@ -40,8 +40,8 @@ static const struct {
     {"t.csv --decimal x", "--decimal takes", 2},
     {"t.csv --workers 1,2", "go with --run", 2},
     {"t.csv --plot t.csv", "must end in .svg", 2},
-    {"t.csv --plot absent/t.svg", "cannot write absent/t.svg: No such file", 1},
-    {"t.csv --plot full.svg", "cannot write full.svg: No space left", 1},
+    {"t.csv --plot absent/t.svg", "cannot write \"absent/t.svg\": No such file", 1},
+    {"t.csv --plot full.svg", "cannot write \"full.svg\": No space left", 1},
     {"absent.csv", "absent.csv: No such file", 1},
     {".", ".: Is a directory", 1},
     {"--run", "needs a command", 2},
@@ -50,7 +50,7 @@ static const struct {
     {"--run --workers 1,2 ./absent", "cannot run ./absent: No such file", 1},
     {"--run --workers 1,2 -- sh -c 'exit $((3 * ({n} - 1)))'", "sh failed at count 2, with status 3", 1},
     {"--run --workers 1,2 -- sh -c 'kill $$'", "sh died at count 1: Terminated", 1},
-    {"--run --workers 1,2 --save t.csv true", "cannot write t.csv: File exists", 1},
+    {"--run --workers 1,2 --save t.csv true", "cannot write \"t.csv\": File exists", 1},
 };
 
 START_TEST(a_mistake_is_named_and_costs_no_data)

@@ -8,6 +8,17 @@
 #include <stdio.h>
 #include <string.h>
 
+/* This command alone needs no library but Weft's own, so it does without console.h. */
+static const char help[] =
+    "Usage: weft info [--machine]\n\n"
+    "Shows the cores, devices and settings that a program started from this shell would get.\n\n"
+    "Options:\n"
+    "  --machine     Write them as a description for weft replay\n"
+    "  -h, --help    Print this help\n\n"
+    "Examples:\n"
+    "  WEFT_DEVICES=all weft info\n"
+    "  weft info --machine > here.machine";
+
 static double gibibytes(uint64_t bytes)
 {
     return (double)bytes / (1 << 30);
@@ -17,10 +28,8 @@ static void print_cores(const struct topology *topology)
 {
     char cpus[256];
     hwloc_bitmap_list_snprintf(cpus, sizeof cpus, topology->allowed);
-    hwloc_obj_t package = hwloc_get_obj_by_type(topology->machine, HWLOC_OBJ_PACKAGE, 0);
-    const char *model = package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL;
-    printf("Cores\n  %d allowed (CPUs %s)%s%s\n", topology->cores, cpus, model ? ", " : "",
-           model ? model : "");
+    const char *model = topology_processor(topology);
+    printf("Cores\n  %d allowed (CPUs %s)%s%s\n", topology->cores, cpus, *model ? ", " : "", model);
     if (topology->quota > 0) printf("  cgroup quota: %.2f cores\n", topology->quota);
     printf("  workers: %d, the submitter included\n", topology->workers);
 }
@@ -90,12 +99,7 @@ static void print_settings(const struct settings *settings, int workers)
 
 int info_command(int argc, char **argv)
 {
-    if (argc > 1 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0))
-        return puts(
-                   "usage: weft info [--machine]\n\n"
-                   "Shows the cores, devices and settings that a program started from this shell would get.\n"
-                   "--machine writes them as a description for weft replay.\n\n"
-                   "Example:\n  weft info --machine > here.machine") < 0;
+    if (argc > 1 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)) return puts(help) < 0;
     bool describes = argc > 1 && strcmp(argv[1], "--machine") == 0;
     if (argc > 1 + describes) {
         fprintf(stderr, "weft: info takes no arguments but --machine, and got \"%s\"\n", argv[1 + describes]);

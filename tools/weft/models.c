@@ -4,31 +4,22 @@
 #include <dirent.h>
 #include <err.h>
 #include <errno.h>
-#include <getopt.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "console.h"
 #include "plot.h"
 #include "runtime/base/settings.h"
 #include "runtime/model/cost_file.h"
 #include "runtime/model/costs.h"
 
-static const char usage[] =
-    "usage: weft models [--plot FILE.svg | --clear] [PROGRAM...]\n\n"
-    "Shows the times that programs have learned for their kernels and transfers, from WEFT_CACHE.\n\n"
-    "  --plot FILE.svg  draw time against size, for each kernel\n"
-    "  --clear          forget them\n\n"
-    "example: weft models --plot costs.svg cholesky-demo\n";
-
-typedef VECTOR(struct plot) plot_vector;
-
-static void *checked(void *memory)
-{
-    if (!memory) err(1, "models");
-    return memory;
-}
+static const struct help help = {
+    .operands = "[PROGRAM...]",
+    .summary = "Shows the times that programs have learned for their kernels and transfers, from WEFT_CACHE.",
+    .examples = "weft models --plot costs.svg cholesky-demo",
+};
 
 static bool is_link(const struct cost_curve *curve)
 {
@@ -37,10 +28,8 @@ static bool is_link(const struct cost_curve *curve)
 
 static char *label_of(const struct cost_curve *curve)
 {
-    char *label;
-    int length = curve->version ? asprintf(&label, "%s, version %u", curve->processor, curve->version + 1)
-                                : asprintf(&label, "%s", curve->processor);
-    return checked(length < 0 ? NULL : label);
+    return curve->version ? g_strdup_printf("%s, version %u", curve->processor, curve->version + 1)
+                          : g_strdup(curve->processor);
 }
 
 static void print_link(const struct cost_curve *curve)
@@ -55,9 +44,8 @@ static void print_curves(const struct cost_curve *curves)
 {
     for (const struct cost_curve *curve = curves; curve; curve = curve->next) {
         if (curve->points.count == 0) continue;
-        char *label = label_of(curve);
+        g_autofree char *label = label_of(curve);
         printf("  %s on %s\n", curve->kernel, label);
-        free(label);
         for (const struct cost_point *point = curve->points.at;
              point != curve->points.at + curve->points.count; point++)
             printf("    %14" PRIu64 " bytes %14.1f us   from %d samples\n", point->bytes,
@@ -69,7 +57,7 @@ static void print_curves(const struct cost_curve *curves)
 /* The medians as a line, and as dots with the range of their samples. */
 static void add_series(struct plot *plot, const struct cost_curve *curve)
 {
-    struct plot_point *points = checked(calloc(curve->points.count, sizeof *points));
+    struct plot_point *points = g_new(struct plot_point, curve->points.count);
     for (size_t i = 0; i < curve->points.count; i++) {
         const struct cost_point *point = &curve->points.at[i];
         points[i] = (struct plot_point){(double)point->bytes, (double)point->ns / 1e3, INFINITY, 0};
@@ -79,7 +67,7 @@ static void add_series(struct plot *plot, const struct cost_curve *curve)
         }
     }
     struct plot_series *series =
-        checked(reallocarray((void *)plot->series, (size_t)plot->series_count + 2, sizeof *series));
+        g_renew(struct plot_series, (void *)plot->series, (size_t)plot->series_count + 2);
     int at = plot->series_count;
     series[at] = (struct plot_series){label_of(curve), PLOT_DOTS, at / 2, points, (int)curve->points.count};
     series[at + 1] = (struct plot_series){NULL, PLOT_LINE, at / 2, points, (int)curve->points.count};
@@ -87,53 +75,44 @@ static void add_series(struct plot *plot, const struct cost_curve *curve)
     plot->series_count += 2;
 }
 
-static void add_plots(plot_vector *plots, const char *program, const struct cost_curve *curves)
+static struct plot *plot_find(GArray *plots, const char *title)
+{
+    for (guint i = 0; i < plots->len; i++)
+        if (strcmp(g_array_index(plots, struct plot, i).title, title) == 0)
+            return &g_array_index(plots, struct plot, i);
+    struct plot plot = {g_strdup(title), {"bytes touched", PLOT_LOG2}, {"microseconds", PLOT_LOG10}, NULL, 0};
+    g_array_append_val(plots, plot);
+    return &g_array_index(plots, struct plot, plots->len - 1);
+}
+
+static void add_plots(GArray *plots, const char *program, const struct cost_curve *curves)
 {
     for (const struct cost_curve *curve = curves; curve; curve = curve->next) {
-        char *title;
-        if (curve->points.count == 0) continue;
-        if (asprintf(&title, "%s: %s", program, curve->kernel) < 0) err(1, "models");
-        size_t at = 0;
-        while (at < plots->count && strcmp(plots->at[at].title, title) != 0) at++;
-        if (at < plots->count) {
-            free(title);
-        } else if (!vector_push(
-                       plots,
-                       ((struct plot){
-                           title, {"bytes touched", PLOT_LOG2}, {"microseconds", PLOT_LOG10}, NULL, 0}))) {
-            err(1, "models");
-        }
-        add_series(&plots->at[at], curve);
+        g_autofree char *title = g_strdup_printf("%s: %s", program, curve->kernel);
+        if (curve->points.count) add_series(plot_find(plots, title), curve);
     }
 }
 
-static void write_plots(const char *path, plot_vector *plots)
+static void plot_clear(void *element)
 {
-    FILE *out = fopen(path, "we");
-    if (out) plot_write(out, plots->at, (int)plots->count);
-    if (!out || ferror(out) || fclose(out) != 0) err(1, "cannot write %s", path);
-    for (struct plot *plot = plots->at; plot != plots->at + plots->count; plot++) {
-        for (int i = 0; i < plot->series_count; i += 2) {
-            free((void *)plot->series[i].name);
-            free((void *)plot->series[i].points);
-        }
-        free((void *)plot->series);
-        free((void *)plot->title);
+    struct plot *plot = element;
+    for (int i = 0; i < plot->series_count; i += 2) {
+        g_free((void *)plot->series[i].name);
+        g_free((void *)plot->series[i].points);
     }
-    vector_free(plots);
+    g_free((void *)plot->series);
+    g_free((void *)plot->title);
 }
 
 struct request {
-    char folder[PATH_MAX + sizeof "/" COST_FOLDER];
-    const char *plot;
+    const char *folder;
+    GArray *plots; /* NULL unless they are wanted */
     bool clear;
-    plot_vector plots;
 };
 
-static void visit(struct request *request, const char *program)
+static void visit(const struct request *request, const char *program)
 {
-    char *path;
-    if (asprintf(&path, "%s/%s", request->folder, program) < 0) err(1, "models");
+    g_autofree char *path = g_build_filename(request->folder, program, NULL);
     struct cost_curve *curves;
     enum cost_file state = cost_file_read(path, &curves);
     if (state == COST_FILE_ABSENT) errx(1, "%s has no costs for \"%s\"", request->folder, program);
@@ -144,14 +123,13 @@ static void visit(struct request *request, const char *program)
         warnx("%s is %s", path,
               state == COST_FILE_NEWER ? "from a newer Weft"
                                        : "damaged; the program will learn its costs again");
-    } else if (request->plot) {
-        add_plots(&request->plots, program, curves);
+    } else if (request->plots) {
+        add_plots(request->plots, program, curves);
     } else {
         printf("%s\n", program);
         print_curves(curves);
     }
     curves_free(curves);
-    free(path);
 }
 
 static int is_program(const struct dirent *entry)
@@ -159,7 +137,7 @@ static int is_program(const struct dirent *entry)
     return entry->d_name[0] != '.';
 }
 
-static void visit_all(struct request *request)
+static void visit_all(const struct request *request)
 {
     struct dirent **entries = NULL;
     int count = scandir(request->folder, &entries, is_program, alphasort);
@@ -174,25 +152,28 @@ static void visit_all(struct request *request)
 
 int models_command(int argc, char **argv)
 {
-    static const struct option options[] = {{"plot", required_argument, NULL, 'p'},
-                                            {"clear", no_argument, NULL, 'c'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
-    struct request request = {0};
-    for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
-        if (option == 'p') request.plot = optarg;
-        request.clear |= option == 'c';
-        if (option != 'h' && option != '?' && !(request.plot && request.clear)) continue;
-        fputs(usage, option == 'h' ? stdout : stderr);
-        return option == 'h' ? 0 : EXIT_USAGE;
-    }
+    g_autofree char *picture = NULL;
+    gboolean clear = false;
+    const GOptionEntry entries[] = {
+        {"plot", 0, 0, G_OPTION_ARG_FILENAME, &picture, "Draw time against size, for each kernel",
+         "FILE.svg"},
+        {"clear", 0, 0, G_OPTION_ARG_NONE, &clear, "Forget the times", NULL},
+        {0},
+    };
+    g_auto(GStrv) programs = arguments_parse(argc, argv, &help, entries, NULL);
+    if (picture && clear) errx(EXIT_USAGE, "give --plot or --clear, not both");
     struct settings settings;
     if (settings_read(&settings, NULL) != 0) errx(1, "%s", weft_error());
     if (!settings.cache[0]) errx(1, "there is no cache folder; set WEFT_CACHE");
-    snprintf(request.folder, sizeof request.folder, "%s/" COST_FOLDER, settings.cache);
 
-    if (optind == argc) visit_all(&request);
-    for (int i = optind; i < argc; i++) visit(&request, basename(argv[i]));
-    if (request.plots.count) write_plots(request.plot, &request.plots);
-    return 0;
+    g_autofree char *folder = g_build_filename(settings.cache, COST_FOLDER, NULL);
+    g_autoptr(GArray) plots = g_array_new(false, false, sizeof(struct plot));
+    g_array_set_clear_func(plots, plot_clear);
+    const struct request request = {folder, picture ? plots : NULL, clear};
+    if (!*programs) visit_all(&request);
+    for (char **program = programs; *program; program++) visit(&request, basename(*program));
+    if (plots->len == 0) return 0;
+    FILE *out = output_open(picture);
+    plot_write(out, (const struct plot *)plots->data, (int)plots->len);
+    return !output_close(out, picture);
 }

@@ -1,7 +1,7 @@
 /* weft export: a trace in another tool's format. */
 #include "tools/weft/commands.h"
 #include "tools/weft/export/formats.h"
-#include "tools/weft/trace/output.h"
+#include "tools/weft/trace/input.h"
 #include <err.h>
 
 static const struct format {
@@ -14,15 +14,16 @@ static const struct format {
     {"csv", ".csv", csv_export},
 };
 
-static const char summary[] =
-    "Converts a trace for other tools:\n"
-    "  perfetto  the timeline with dependences as flows, for Perfetto and chrome://tracing\n"
-    "  paje      the timeline, for ViTE and pj_dump\n"
-    "  dot       the task graph, for Graphviz\n"
-    "  csv       a row for each task";
-static const char examples[] = "Example:\n"
-                               "  WEFT_TRACE=run.trace ./solver\n"
-                               "  weft export run.trace --to perfetto -o run.json\n";
+static const struct help help = {
+    .operands = "TRACE",
+    .summary = "Converts a trace for other tools. The formats are:\n\n"
+               "  perfetto  the timeline with dependences as flows, for Perfetto and chrome://tracing\n"
+               "  paje      the timeline, for ViTE and pj_dump\n"
+               "  dot       the task graph, for Graphviz\n"
+               "  csv       a row for each task",
+    .examples = "WEFT_TRACE=run.trace ./solver\n"
+                "weft export run.trace --to perfetto -o run.json",
+};
 
 static const struct format *format_choose(const char *name, const char *path)
 {
@@ -44,7 +45,7 @@ int export_command(int argc, char **argv)
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "Where to write (default: standard output)", "FILE"},
         {0},
     };
-    struct trace_input input = trace_command_parse(argc, argv, entries, summary, examples);
+    struct trace_input input = trace_input_parse(argc, argv, &help, entries);
     const struct format *format = format_choose(name, path);
     struct trace *trace = trace_input_load(input);
     if (!trace) return 1;

@@ -5,23 +5,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "../console.h"
 #include "launch.h"
 #include "options.h"
 #include "output.h"
 #include "traces.h"
-
-static FILE *file_create(const char *path, const char *mode)
-{
-    FILE *file = fopen(path, mode);
-    if (!file) err(1, "cannot write %s", path);
-    return file;
-}
-
-static void file_close(FILE *file, const char *name)
-{
-    bool failed = ferror(file);
-    if (fclose(file) != 0 || failed) err(1, "cannot write %s", name);
-}
 
 static struct runs runs_gather(const struct options *options)
 {
@@ -32,9 +20,10 @@ static struct runs runs_gather(const struct options *options)
     }
     /* Measurements can take hours, so earlier ones are never overwritten. */
     struct launch launch = {options->operands, options->workers, options->repeats,
-                            options->save ? file_create(options->save, "wxe") : NULL};
+                            options->save ? fopen(options->save, "wxe") : NULL};
+    if (options->save && !launch.table) err(1, "cannot write \"%s\"", options->save);
     struct runs runs = launch_measure(&launch);
-    if (launch.table) file_close(launch.table, options->save);
+    if (launch.table && !output_close(launch.table, options->save)) exit(1);
     return runs;
 }
 
@@ -60,14 +49,14 @@ int overhead_command(int argc, char **argv)
     if (options.predict->len == 0) predictions_choose(options.predict, &estimate);
 
     (options.json ? json_write : text_write)(stdout, &estimate, options.predict);
-    file_close(stdout, "the result");
+    bool written = output_close(stdout, NULL);
     if (options.plot) {
-        FILE *file = file_create(options.plot, "w");
+        FILE *file = output_open(options.plot);
         chart_write(file, &estimate, options.predict);
-        file_close(file, options.plot);
+        written &= output_close(file, options.plot);
     }
     estimate_free(&estimate);
     runs_free(&runs);
     options_free(&options);
-    return 0;
+    return !written;
 }

@@ -1,25 +1,25 @@
 #include "options.h"
 
 #include <err.h>
-#include <locale.h>
 #include <math.h>
 #include <string.h>
 
 #include "../commands.h"
+#include "../console.h"
 #include "table/number.h"
 
 enum { DEFAULT_REPEATS = 3 };
 
-static const char summary[] =
-    "Estimates how much of each run is parallel overhead, and predicts other core counts.\n"
-    "TABLE has a column of core counts and one of run times or throughput; - is standard input.\n"
-    "Traces, from WEFT_TRACE at different WEFT_WORKERS, also give the measured overhead.";
-static const char examples[] =
-    "Examples:\n"
-    "  printf 'cores,seconds\\n1,100\\n2,52\\n4,28\\n8,16\\n16,10.5\\n' > times.csv\n"
-    "  weft overhead times.csv --predict 64 --plot times.svg\n"
-    "  weft overhead 1.trace 2.trace 4.trace 8.trace\n"
-    "  weft overhead --run --workers 1,2,4,8 -- ./solver input.dat\n";
+static const struct help help = {
+    .operands = "TABLE | TRACE... | --run -- COMMAND...",
+    .summary = "Estimates how much of each run is parallel overhead, and predicts other core counts.\n"
+               "TABLE has a column of core counts and one of run times or throughput; - is standard input.\n"
+               "Traces, from WEFT_TRACE at different WEFT_WORKERS, also give the measured overhead.",
+    .examples = "printf 'cores,seconds\\n1,100\\n2,52\\n4,28\\n8,16\\n16,10.5\\n' > times.csv\n"
+                "weft overhead times.csv --predict 64 --plot times.svg\n"
+                "weft overhead 1.trace 2.trace 4.trace 8.trace\n"
+                "weft overhead --run --workers 1,2,4,8 -- ./solver input.dat",
+};
 
 /* Frees the lists. */
 static GArray *counts_parse(const char *option, char **lists)
@@ -67,7 +67,7 @@ static double t1_parse(const char *text)
 static void options_check(const struct options *options)
 {
     const struct table_options *table = &options->table;
-    if (!options->operands || !*options->operands)
+    if (!*options->operands)
         errx(EXIT_USAGE, "overhead needs %s; see weft overhead --help",
              options->run ? "a command after --run --" : "a table, or traces");
     if (table->time && table->throughput) errx(EXIT_USAGE, "give --time or --throughput, not both");
@@ -107,19 +107,9 @@ struct options options_parse(int argc, char **argv)
          "The counts to run at (default: 1, 2, 4... up to the cores)", "N[,N...]"},
         {"repeat", 0, 0, G_OPTION_ARG_INT, &o.repeats, "Runs at each count (default: 3)", "TIMES"},
         {"save", 0, 0, G_OPTION_ARG_FILENAME, &o.save, "Write the runs to a new table", "FILE.csv"},
-        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &o.operands, NULL, NULL},
         {0},
     };
-    /* Column names are UTF-8 whatever the locale, as the table's are once read. */
-    setlocale(LC_CTYPE, "C.UTF-8");
-    g_set_prgname("weft overhead");
-    g_autoptr(GOptionContext) context = g_option_context_new("TABLE | TRACE... | --run -- COMMAND...");
-    g_option_context_set_summary(context, summary);
-    g_option_context_set_description(context, examples);
-    g_option_context_add_main_entries(context, entries, NULL);
-    GError *error = NULL;
-    if (!g_option_context_parse(context, &argc, &argv, &error))
-        errx(EXIT_USAGE, "%s; see weft overhead --help", error->message);
+    o.operands = arguments_parse(argc, argv, &help, entries, NULL);
     o.predict = counts_parse("--predict", predict);
     o.workers = counts_parse("--workers", workers);
     o.f = fraction_parse(serial);

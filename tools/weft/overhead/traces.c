@@ -1,20 +1,8 @@
 #include "traces.h"
 
 #include <err.h>
-#include <stdio.h>
-#include <string.h>
 
 #include "account.h"
-
-bool file_is_trace(const char *path)
-{
-    char magic[sizeof TRACE_MAGIC] = "";
-    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rb") : NULL;
-    if (!file) return false;
-    bool is_trace = fread(magic, sizeof magic - 1, 1, file) && strcmp(magic, TRACE_MAGIC) == 0;
-    fclose(file);
-    return is_trace;
-}
 
 static struct trace *trace_load_whole(const char *path)
 {

@@ -4,9 +4,6 @@
 
 #include "runs.h"
 
-/* Reads nothing from a pipe. */
-bool file_is_trace(const char *path);
-
 /* One run for each path. Exits if one is no whole trace. */
 struct runs traces_read(char **paths);
 

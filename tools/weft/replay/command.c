@@ -3,23 +3,26 @@
 
 #include "runtime/base/settings.h"
 #include "runtime/builtins.h"
+#include "tools/weft/console.h"
 #include "tools/weft/replay/program.h"
 #include "tools/weft/trace/progress.h"
 #include <err.h>
 #include <glib/gstdio.h>
-#include <locale.h>
 #include <math.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
-static const char summary[] = "Runs a trace through the runtime again, in virtual time, and prints how long "
-                              "it takes beside the lower bounds.";
-static const char examples[] = "Examples:\n"
-                               "  WEFT_TRACE=run.trace ./solver\n"
-                               "  weft replay run.trace --cores 16\n"
-                               "  weft replay run.trace --machine node --sched all\n"
-                               "  weft info --machine > here.machine\n"
-                               "  weft replay run.trace --machine here.machine -o replayed.trace\n";
+static const struct help help = {
+    .operands = "TRACE",
+    .summary =
+        "Runs a trace through the runtime again, in virtual time, and prints how long it takes beside\n"
+        "the lower bounds.",
+    .examples = "WEFT_TRACE=run.trace ./solver\n"
+                "weft replay run.trace --cores 16\n"
+                "weft replay run.trace --machine node --sched all\n"
+                "weft info --machine > here.machine\n"
+                "weft replay run.trace --machine here.machine -o replayed.trace",
+};
 
 struct options {
     char **operands, *machine, *sched, *output, *cores;
@@ -47,19 +50,10 @@ static struct options options_parse(int argc, char **argv)
          NULL},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options.output,
          "Write the replay's trace; with several policies, to FILE.POLICY", "FILE"},
-        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.operands, NULL, "TRACE"},
         {0},
     };
-    setlocale(LC_CTYPE, "");
-    g_set_prgname("weft replay");
-    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-    g_autoptr(GError) error = NULL;
-    g_option_context_set_summary(context, summary);
-    g_option_context_set_description(context, examples);
-    g_option_context_add_main_entries(context, entries, NULL);
-    if (!g_option_context_parse(context, &argc, &argv, &error))
-        errx(EXIT_USAGE, "%s; see weft replay --help", error->message);
-    if (!options.operands || options.operands[1])
+    options.operands = arguments_parse(argc, argv, &help, entries, NULL);
+    if (g_strv_length(options.operands) != 1)
         errx(EXIT_USAGE, "replay takes one trace; see weft replay --help");
     return options;
 }

@@ -2,7 +2,7 @@
 #ifndef WEFT_TOOL_CLUSTER_H
 #define WEFT_TOOL_CLUSTER_H
 
-#include "tools/weft/trace/output.h"
+#include "tools/weft/trace/input.h"
 
 enum { CLUSTER_BINS = 1000 };
 

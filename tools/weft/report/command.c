@@ -2,16 +2,18 @@
 #include "tools/weft/commands.h"
 #include "tools/weft/report/cluster.h"
 #include "tools/weft/report/page.h"
-#include "tools/weft/trace/output.h"
+#include "tools/weft/trace/input.h"
 
-static const char summary[] =
-    "Says where a traced run lost time, and what to try. With -o it writes one HTML page that\n"
-    "also has a timeline, the critical path, and time by kernel and processor.\n"
-    "If the ranks of a job wrote TRACE.rank0 and so on, it merges them, and says how much of their\n"
-    "communication was hidden.";
-static const char examples[] = "Example:\n"
-                               "  WEFT_TRACE=run.trace ./solver\n"
-                               "  weft report run.trace -o report.html\n";
+static const struct help help = {
+    .operands = "TRACE",
+    .summary =
+        "Says where a traced run lost time, and what to try. With -o it writes one HTML page that\n"
+        "also has a timeline, the critical path, and time by kernel and processor.\n"
+        "If the ranks of a job wrote TRACE.rank0 and so on, it merges them, and says how much of their\n"
+        "communication was hidden.",
+    .examples = "WEFT_TRACE=run.trace ./solver\n"
+                "weft report run.trace -o report.html",
+};
 
 static int cluster_report(struct trace_input input, const char *path)
 {
@@ -31,7 +33,7 @@ int report_command(int argc, char **argv)
          "FILE.html"},
         {0},
     };
-    struct trace_input input = trace_command_parse(argc, argv, entries, summary, examples);
+    struct trace_input input = trace_input_parse(argc, argv, &help, entries);
     if (cluster_has_traces(input.path)) return cluster_report(input, path);
     struct trace *trace = trace_input_load(input);
     if (!trace) return 1;

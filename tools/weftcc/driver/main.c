@@ -11,16 +11,17 @@
 enum { DEEPEST_RUN = 3 };
 
 static const char usage[] =
-    "usage: weftcc [OPTION...] FILE...\n"
+    "Usage: weftcc [OPTION...] FILE...\n"
     "\n"
     "A C compiler that turns '#pragma weft' into tasks and OpenCL kernels. It takes the options of the\n"
     "real compiler, and links Weft where a program needs it.\n"
     "\n"
-    "  --weft-cc=COMMAND   the real compiler, GCC or Clang; by default $WEFTCC_CC, or else cc\n"
-    "  --weft-show         print the generated C and OpenCL C, and compile nothing\n"
-    "  --help              print this\n"
+    "Options:\n"
+    "  --weft-cc=COMMAND   The real compiler, GCC or Clang; by default $WEFTCC_CC, or else cc\n"
+    "  --weft-show         Print the generated C and OpenCL C, and compile nothing\n"
+    "  --help              Print this help\n"
     "\n"
-    "examples:\n"
+    "Examples:\n"
     "  weftcc -O2 heat.c -lm -o heat\n"
     "  make CC=weftcc\n";
 
