@@ -34,6 +34,15 @@ static bool place_parse(const char *argument, int *on)
     return true;
 }
 
+static void usage_print(FILE *out, const char *program, const example_option *options, bool has_place)
+{
+    fprintf(out, "usage: %s", program);
+    for (const example_option *option = options; option->name; option++)
+        fprintf(out, " [%s=%zu]", option->name, *option->value);
+    fprintf(out, "%s\nNumbers go from 1 to %lu.\n", has_place ? " [on=any|cpu|opencl]" : "", LARGEST_OPTION);
+    fprintf(out, "example: WEFT_STATS=1 %s %s=%zu\n", program, options->name, *options->value);
+}
+
 void example_parse(int argc, char **argv, const example_option *options, int *on)
 {
     if (on) *on = WEFT_CPU | WEFT_OPENCL;
@@ -43,11 +52,10 @@ void example_parse(int argc, char **argv, const example_option *options, int *on
             known = number_parse(argv[i], option);
         if (known) continue;
 
-        fprintf(stderr, "cannot use \"%s\"\nusage: %s", argv[i], argv[0]);
-        for (const example_option *option = options; option->name; option++)
-            fprintf(stderr, " [%s=%zu]", option->name, *option->value);
-        fprintf(stderr, "%s\nNumbers go from 1 to %lu.\n", on ? " [on=any|cpu|opencl]" : "", LARGEST_OPTION);
-        exit(2);
+        bool wants_help = strcmp(argv[i], "--help") == 0;
+        if (!wants_help) fprintf(stderr, "cannot use \"%s\"\n", argv[i]);
+        usage_print(wants_help ? stdout : stderr, argv[0], options, on != NULL);
+        exit(wants_help ? EXIT_SUCCESS : 2);
     }
 }
 
