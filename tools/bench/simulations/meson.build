@@ -1,4 +1,4 @@
-simulations_openmp = dependency('openmp', required: false)
+simulations_openmp = dependency('openmp', language: 'c', required: false)
 if not (bench_peers and simulations_openmp.found() and is_variable('simulation') and is_variable('message_delay'))
   message('The benchmark leaves out the simulations: it needs them, OpenMP, MPI and a build with no sanitizer')
   subdir_done()
