@@ -5,8 +5,11 @@ project('weft', 'c',
                     'b_ndebug=if-release'])
 
 cc = meson.get_compiler('c')
-have_cpp = add_languages('cpp', required: false, native: false)
 add_project_arguments('-D_GNU_SOURCE', '-DCL_TARGET_OPENCL_VERSION=120', language: 'c')
+# A subproject's own b_ndebug is ignored, and the assertions validate whole structures.
+if meson.is_subproject()
+  add_project_arguments('-DNDEBUG', language: 'c')
+endif
 
 threads = dependency('threads')
 libm = cc.find_library('m')
@@ -30,6 +33,7 @@ libweft = shared_library('weft', runtime_sources, scheduler_sources, device_sour
   version: meson.project_version(),
   install: true)
 weft = declare_dependency(link_with: libweft, include_directories: public_include, dependencies: threads)
+meson.override_dependency('weft', weft)
 
 # For the tools and tests that reach past the public headers.
 libweft_internal = static_library('weft-internal', objects: libweft.extract_all_objects(recursive: false))
@@ -41,7 +45,7 @@ joined_object = custom_target('weft-joined.o', input: libweft_internal, output: 
   command: [cc.cmd_array(), '-r', '-nostdlib', '-Wl,--whole-archive', '@INPUT@', '-o', '@OUTPUT@'])
 sealed_object = custom_target('weft.o', input: joined_object, output: 'weft.o',
   command: [find_program('objcopy'), '--localize-hidden', '@INPUT@', '@OUTPUT@'])
-static_library('weft', sealed_object, link_language: 'c', install: true)
+libweft_static = static_library('weft', sealed_object, link_language: 'c', install: true)
 
 install_headers('include/weft.h')
 install_subdir('include/weft', install_dir: get_option('includedir'))
@@ -60,11 +64,23 @@ if mpi.found()
     version: meson.project_version(),
     install: true)
   weft_mpi = declare_dependency(link_with: libweft_mpi, dependencies: [weft, mpi])
+  meson.override_dependency('weft-mpi', weft_mpi)
   import('pkgconfig').generate(libweft_mpi, description: 'MPI messages as Weft tasks', libraries: [libweft, mpi])
 endif
 
 subdir('tools/weft')
 subdir('tools/weftcc')
+
+# A project that has Weft as a subproject gets only the libraries and the commands.
+if meson.is_subproject()
+  subdir_done()
+endif
+
+manual_folder = get_option('datadir') / 'doc' / 'weft'
+install_subdir('docs', install_dir: manual_folder, strip_directory: true)
+subdir('tools/man')
+
+have_cpp = add_languages('cpp', required: false, native: false)
 subdir('examples')
 subdir('tests/opencl/layer')
 subdir('tools/bench')

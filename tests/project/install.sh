@@ -35,6 +35,27 @@ replay_runs() {
         prints '64 cores' "$prefix/bin/weft" replay run.trace --machine node
 }
 
+cmake_serves() {
+    command -v cmake || return 0
+    "$SOURCE/tests/docs/extract.sh" manual && cp manual/installing/CMakeLists.txt . && cp saxpy.c prog.c &&
+        cmake -B with-cmake -G Ninja && ninja -C with-cmake && prints '^0$' with-cmake/prog
+}
+
+driverless_runs() {
+    mkdir no-drivers && export OCL_ICD_VENDORS=$PWD/no-drivers OCL_ICD_FILENAMES= &&
+        prints 'none found' "$prefix/bin/weft" info && program_runs 0 cc saxpy.c "${static[@]}"
+}
+
+is_documented() { # COMMAND [SUBCOMMAND]
+    local page=$prefix/share/man/man1/$1${2:+-$2}.1 help option
+    help=$("$prefix/bin/$1" "${@:2}" --help) && prints "^  .*$*" sed '1,/^Examples:/d' <<<"$help" || return
+    command -v help2man || return 0
+    prints '^\.SH EXAMPLES' cat "$page" || return
+    while read -r option; do
+        prints "$option" tr -d "\\" <"$page" || return
+    done < <(grep -oE -- '--[a-z][-a-z0-9]+' <<<"$help")
+}
+
 opencl_headers() {
     cc "${cflags[@]}" -M saxpy.c | matches -E '(CL|OpenCL)/'
 }
@@ -55,6 +76,13 @@ done
 
 check "weft info runs from the prefix" prints WEFT_WORKERS "$prefix/bin/weft" info
 check "weft replay finds the installed machines" replay_runs
+check "CMake finds it through pkg-config" cmake_serves
+check "a program runs with no OpenCL driver" driverless_runs
+check "weft has help and a man page" is_documented weft
+for name in $("$prefix/bin/weft" --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p'); do
+    check "so does weft $name" is_documented weft "$name"
+done
+if [[ -e $prefix/bin/weftcc ]]; then check "so does weftcc" is_documented weftcc; fi
 check "libweft.so exports only weft_*" silent foreign_symbols --dynamic "$prefix/lib/libweft.so"
 check "libweft.a exports only weft_*" silent foreign_symbols "$prefix/lib/libweft.a"
 check "weft.h needs no OpenCL header" silent opencl_headers

@@ -55,6 +55,7 @@ weftcc_parts = declare_dependency(
 weftcc = executable('weftcc', 'driver/main.c', dependencies: weftcc_parts, link_depends: libweft,
   c_args: ['-DWEFTCC_TO_INCLUDE="@0@"'.format(meson.project_source_root() / 'include'),
            '-DWEFTCC_TO_LIBRARY="@0@"'.format(meson.project_build_root())])
+meson.override_find_program('weftcc', weftcc)
 subdir('driver')
 
 # Builds annotated C as the rest is built: executable(NAME, annotated_c.process(FILES), dependencies: weft).
