@@ -20,6 +20,7 @@ runtime_sources = files(
   'dispatch/advice.c', 'dispatch/lend.c', 'dispatch/outlook.c', 'dispatch/waves.c',
   'api/deferred.c', 'api/release.c',
   'api/lifecycle.c', 'api/machine.c', 'api/shortcut.c', 'api/stats.c', 'api/submit.c', 'api/wait.c',
-  'arrays/array.c', 'arrays/group.c', 'arrays/layout.c', 'arrays/spread.c', 'arrays/task.c',
+  'arrays/array.c', 'arrays/each.c', 'arrays/group.c', 'arrays/layout.c', 'arrays/spread.c', 'arrays/task.c',
+  'arrays/whole.c',
   'arrays/checkpoint/restore.c', 'arrays/checkpoint/save.c', 'arrays/checkpoint/store.c',
 )

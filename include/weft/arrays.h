@@ -94,6 +94,13 @@ WEFT_API int weft_array_forget_at(weft_item piece);
 /* Reads the piece and its halo. The pointer is to the halo's first corner. */
 #define weft_piece_halo(array, ...) WEFT_PIECE_(array, WEFT_IN, 1, __VA_ARGS__)
 
+/* The value weft_array_piece(array, ...), which only the rank that runs the task works out. */
+#define weft_piece_info(array, ...) WEFT_PIECE_(array, WEFT_IN, 2, __VA_ARGS__)
+
+/* As the number of a piece in weft_array_task, it stands for a loop over all numbers. If the arrays are cut
+ * and spread alike, a rank goes through only its own pieces and their neighbours. */
+#define WEFT_EACH ((size_t)PTRDIFF_MAX)
+
 /* weft_task, with pieces among the items. The task runs on the owner of the first piece that it writes, or
  * else of the first that it reads. If it writes a replicated piece, or names none, it runs on every rank. */
 WEFT_API int weft_array_submit(weft_kernel *kernel, const weft_item *items, size_t count);
@@ -149,10 +156,10 @@ WEFT_API int weft_visit_(const weft_item *items, size_t count, weft_piece *piece
 
 #define WEFT_CALL_(function, first, ...) function(first, WEFT_LIST_(__VA_ARGS__))
 
-WEFT_INLINE_ weft_item weft_piece_(const weft_array *array, int mode, int halo, size_t indices, size_t i,
+WEFT_INLINE_ weft_item weft_piece_(const weft_array *array, int mode, int form, size_t indices, size_t i,
                                    size_t j, size_t k)
 {
-    weft_item item = weft_item_(WEFT_ITEM_PIECE, mode, halo, indices);
+    weft_item item = weft_item_(WEFT_ITEM_PIECE, mode, form, indices);
     item.as.piece.array = (weft_array *)(uintptr_t)array;
     item.as.piece.index[0] = i;
     item.as.piece.index[1] = j;
@@ -160,8 +167,8 @@ WEFT_INLINE_ weft_item weft_piece_(const weft_array *array, int mode, int halo, 
     return item;
 }
 
-#define WEFT_PIECE_(array, mode, halo, ...) \
-    weft_piece_(array, mode, halo, WEFT_FOURTH_(__VA_ARGS__, 3, 2, 1, 0), WEFT_THREE_(__VA_ARGS__, 0, 0, 0))
+#define WEFT_PIECE_(array, mode, form, ...) \
+    weft_piece_(array, mode, form, WEFT_FOURTH_(__VA_ARGS__, 3, 2, 1, 0), WEFT_THREE_(__VA_ARGS__, 0, 0, 0))
 
 #ifdef __cplusplus
 }

@@ -47,7 +47,7 @@ enum weft_item_kind {
     WEFT_ITEM_PRIORITY,
     WEFT_ITEM_ON,
     WEFT_ITEM_ON_DEVICE,
-    WEFT_ITEM_PIECE, /* its `type` says whether it has a halo, and its `size` counts its indices */
+    WEFT_ITEM_PIECE, /* its `type` is 1 with a halo and 2 for its description; `size` counts its indices */
 };
 
 #define WEFT_HELD_BYTES_ 48

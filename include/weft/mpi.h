@@ -34,7 +34,8 @@ extern "C" {
 #define weft_mpi_scatter(in, out, root, comm) weft_mpi_scatter_at(in, out, root, comm, weft_here())
 #define weft_mpi_alltoall(in, out, comm) weft_mpi_alltoall_at(in, out, comm, weft_here())
 
-/* Spreads distributed arrays over `comm`, in place of MPI_COMM_WORLD. It must come before their first use. */
+/* Spreads distributed arrays over `comm`, in place of MPI_COMM_WORLD. All its ranks call this, before the
+ * first use of arrays. */
 WEFT_API int weft_mpi_join(MPI_Comm comm);
 
 WEFT_API int weft_mpi_send_at(weft_item in, int rank, int tag, MPI_Comm comm, weft_item site);

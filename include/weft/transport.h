@@ -8,7 +8,14 @@
 extern "C" {
 #endif
 
-#define WEFT_TRANSPORT_ABI 1
+#define WEFT_TRANSPORT_ABI 2
+
+/* The calls on arrays that this rank has made. Both ends of a message submit it under the same ledger, unless
+ * the ranks have made different calls. */
+typedef struct weft_ledger {
+    uint64_t calls;  /* that are over; stored atomically, so any thread may look */
+    uint64_t digest; /* of those, and of the one in progress */
+} weft_ledger;
 
 /* Each function submits a task, with the contract of its namesake in <weft/mpi.h>. The messages of a pair
  * match in the order of submission, and none is submitted before an allreduce has finished. */
@@ -18,6 +25,9 @@ typedef struct weft_transport {
     int (*send)(weft_item in, int rank, weft_item site);
     int (*recv)(weft_item out, int rank, weft_item site);
     int (*allreduce)(weft_item inout, const weft_reducer *op, weft_item site);
+    /* Ends the job, when this rank cannot keep step with the others and they would wait for ever. */
+    void (*abandon)(const char *cause);
+    weft_ledger *ledger;
 } weft_transport;
 
 /* Sets the ranks that arrays are spread over, before anything of <weft/arrays.h> is used. With NULL, this

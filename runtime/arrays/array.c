@@ -8,6 +8,21 @@
 
 enum { ALIGNMENT = 64 };
 
+/* A halo may wrap round, and step over a last piece that is short. */
+static void axis_find_near(struct axis *axis, size_t size, size_t piece, size_t halo)
+{
+    size_t count = axis->count, reach = halo > 0;
+    if (count && halo > size - (count - 1) * piece) reach = divide_up(halo, piece) + 1;
+    axis->reach = reach = reach < count ? reach : count;
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; axis->stripes[i].owner == axis->mine && j <= 2 * reach; j++)
+            axis->stripes[(i + count - reach + j) % count].next_near = true;
+    for (size_t i = count + 1, next = count; i-- > 0;) {
+        if (axis->stripes[i].next_near) next = i;
+        axis->stripes[i].next_near = (uint32_t)next;
+    }
+}
+
 static bool axis_create(weft_array *array, int d, int stride)
 {
     const weft_layout *layout = &array->layout;
@@ -20,9 +35,10 @@ static bool axis_create(weft_array *array, int d, int stride)
         bool cyclic = layout->spread == WEFT_CYCLIC;
         size_t place = cyclic ? i % ranks : i * ranks / axis->count;
         size_t local = cyclic ? i / ranks : i - divide_up(place * axis->count, ranks);
-        axis->stripes[i] = (struct stripe){(int)place * stride, (uint32_t)local};
+        axis->stripes[i] = (struct stripe){(int)place * stride, (uint32_t)local, 0};
         array->local[d] += axis->stripes[i].owner == axis->mine || array_is_replicated(array);
     }
+    axis_find_near(axis, layout->size[d], layout->piece[d], layout->halo[d]);
     return true;
 }
 
@@ -69,6 +85,20 @@ static bool array_fill_in(weft_array *array)
     return array->spreads && memory_create(array);
 }
 
+static uint64_t layout_note(const weft_layout *layout)
+{
+    call_note(CALL_CREATE);
+    call_note(layout->element);
+    call_note(2 * layout->spread + (layout->faces_only != 0));
+    for (int d = 0; d < 3; d++) {
+        const size_t words[] = {layout->size[d], layout->piece[d], layout->halo[d], layout->edge[d],
+                                (size_t)layout->grid[d]};
+        for (size_t i = 0; i < sizeof words / sizeof *words; i++) call_note(words[i]);
+    }
+    call_end();
+    return group.ranks > 1 ? group.ledger->digest : 0;
+}
+
 weft_array *weft_array_create(const weft_layout *wanted)
 {
     if (group_connect() != 0) return NULL;
@@ -78,8 +108,9 @@ weft_array *weft_array_create(const weft_layout *wanted)
         weft_refuse(NULL, 0, WEFT_EINVAL, "an array was refused: %s", fault);
         return NULL;
     }
+    uint64_t identity = layout_note(&layout);
     weft_array *array = calloc(1, sizeof *array + (layout.fill ? layout.element : 0));
-    if (array) array->layout = layout;
+    if (array) *array = (weft_array){.layout = layout, .identity = identity};
     if (array && array_fill_in(array)) return array;
     weft_array_destroy(array);
     weft_refuse(NULL, 0, WEFT_ENOMEM, "out of memory for an array of %zu x %zu x %zu elements of %zu bytes",
@@ -90,7 +121,7 @@ weft_array *weft_array_create(const weft_layout *wanted)
 void weft_array_destroy(weft_array *array)
 {
     if (!array) return;
-    for (size_t i = 0; array->spreads && i < array->pieces; i++) spread_free(array, i);
+    spreads_free(array);
     if (array->memory) weft_release(array->memory, array->memory_bytes, free);
     for (int d = 0; d < 3; d++) free(array->axes[d].stripes);
     free(array->spreads);
@@ -115,10 +146,8 @@ size_t weft_array_pieces_along(const weft_array *array, int dimension)
 
 struct use use_of_number(weft_array *array, size_t number)
 {
-    uint32_t across = (uint32_t)array->axes[0].count, down = (uint32_t)array->axes[1].count,
-             n = (uint32_t)number;
-    struct use use = {.array = array, .index = {n % across, n / across % down, n / across / down}};
-    use_locate(&use);
+    struct use use = {0};
+    use_set_number(&use, array, number);
     return use;
 }
 
@@ -199,17 +228,23 @@ __attribute__((flatten)) struct box piece_box(const struct use *use)
     return box_part(slab_box(use, &slab), piece.origin, piece.size);
 }
 
-weft_piece weft_array_piece_at(weft_item item)
+weft_piece piece_describe(const struct use *use)
 {
-    struct use use;
-    if (!use_of_item(&item, &use)) return (weft_piece){.owner = -1};
-    struct box box = use_is_at_home(&use, group.rank) ? piece_box(&use) : (struct box){0};
-    struct slab slab = piece_slab(&use);
-    weft_piece piece = {.owner = use.owner, .data = box.data, .ld = box.ld, .plane = box.plane};
-    memcpy(piece.index, use.index, sizeof piece.index);
+    struct use plain = *use;
+    plain.halo = false;
+    struct box box = use_is_at_home(use, group.rank) ? piece_box(&plain) : (struct box){0};
+    struct slab slab = piece_slab(use);
+    weft_piece piece = {.owner = use->owner, .data = box.data, .ld = box.ld, .plane = box.plane};
+    memcpy(piece.index, use->index, sizeof piece.index);
     memcpy(piece.origin, slab.origin, sizeof piece.origin);
     memcpy(piece.size, slab.size, sizeof piece.size);
     return piece;
+}
+
+weft_piece weft_array_piece_at(weft_item item)
+{
+    struct use use;
+    return use_of_item(&item, &use) ? piece_describe(&use) : (weft_piece){.owner = -1};
 }
 
 int weft_array_wait(weft_array *array, enum weft_mode mode)
@@ -217,6 +252,8 @@ int weft_array_wait(weft_array *array, enum weft_mode mode)
     if (!array)
         return weft_refuse(NULL, 0, WEFT_EINVAL, "weft_array_wait was refused: the array is a null pointer");
     if (mode == WEFT_IN) return weft_wait_on(weft_in(array->memory, array->memory_bytes));
-    for (size_t i = 0; i < array->pieces; i++) spread_outdate(array, i);
+    call_note(array->identity + CALL_CHANGE);
+    call_end();
+    spreads_each (number, array) spread_outdate(array, number);
     return weft_wait_on(weft_inout(array->memory, array->memory_bytes));
 }

@@ -12,18 +12,21 @@
 struct stripe {
     int owner;      /* its term of the sum that is the owner's rank */
     uint32_t local; /* how many with that term come before it */
+    /* The first index from here on that is near: this rank's, or within a halo's reach of one that is. */
+    uint32_t next_near;
 };
 
 struct axis {
-    size_t count;
-    struct stripe *stripes;
-    int mine; /* this rank's term */
+    size_t count, reach;    /* in pieces */
+    struct stripe *stripes; /* and one more, whose `next_near` is the count */
+    int mine;               /* this rank's term */
 };
 
 struct weft_array {
     weft_layout layout;
     struct axis axes[3];
     size_t pieces;
+    uint64_t identity;  /* the same on all ranks, and unlike any other array's */
     bool meets_devices; /* a kernel with a device version has used it */
 
     char *memory, *home; /* from calloc, and aligned */
@@ -31,7 +34,10 @@ struct weft_array {
     size_t local[3];         /* how many pieces this rank has along each dimension */
     size_t slab_bytes;       /* of the largest lone piece */
     struct spread **spreads; /* for each piece; NULL until it concerns this rank */
+    size_t newest_spread;    /* its piece's number plus 1, or 0 */
 };
+
+enum piece_form { PIECE_PLAIN, PIECE_WITH_HALO, PIECE_INFO };
 
 /* A piece, and how an item uses it. */
 struct use {
@@ -39,7 +45,7 @@ struct use {
     size_t index[3], number;
     int owner;
     enum weft_mode mode;
-    bool halo;
+    bool halo, is_info;
 };
 
 /* In the array's coordinates, without the halo. */
@@ -67,6 +73,27 @@ static inline void use_locate(struct use *use)
         axes[0].stripes[index[0]].owner + axes[1].stripes[index[1]].owner + axes[2].stripes[index[2]].owner;
 }
 
+/* If not, this rank has nothing of the piece or of its halo. */
+static inline bool use_is_near(const struct use *use)
+{
+    const struct axis *axes = use->array->axes;
+    const size_t *index = use->index;
+    return axes[0].stripes[index[0]].next_near == index[0] &&
+           axes[1].stripes[index[1]].next_near == index[1] && axes[2].stripes[index[2]].next_near == index[2];
+}
+
+static inline void use_set_number(struct use *use, weft_array *array, size_t number)
+{
+    uint32_t across = (uint32_t)array->axes[0].count, down = (uint32_t)array->axes[1].count;
+    uint32_t row = across > 1 ? (uint32_t)number / across : (uint32_t)number, plane = 0;
+    if (array->axes[2].count > 1) plane = row / down;
+    use->array = array;
+    use->index[0] = number - (size_t)row * across;
+    use->index[1] = row - plane * down;
+    use->index[2] = plane;
+    use_locate(use);
+}
+
 /* `number` is below the array's count. */
 struct use use_of_number(weft_array *array, size_t number);
 
@@ -83,16 +110,18 @@ static inline bool use_of_item(const weft_item *item, struct use *use)
         use_locate(use);
     } else {
         if (item->size != 1 || index[0] >= array->pieces) return false;
-        *use = use_of_number(array, index[0]);
+        use_set_number(use, array, index[0]);
     }
     use->mode = item->tag.mode;
-    use->halo = item->tag.type;
+    use->halo = item->tag.type == PIECE_WITH_HALO;
+    use->is_info = item->tag.type == PIECE_INFO;
     return true;
 }
 
 /* Refuses a call for such an item. `what` names the call, and `outputs` are poisoned. */
 int piece_refuse(const weft_item *piece, const char *what, const weft_item *outputs, size_t count);
 
+weft_piece piece_describe(const struct use *use);
 /* The piece alone. */
 struct slab piece_slab(const struct use *use);
 /* Where `rank` keeps the piece. */

@@ -75,7 +75,11 @@ int weft_allreduce_at(weft_item inout, const weft_reducer *op, weft_item site)
 {
     group_join();
     if (fault[0]) return weft_refuse(&inout, 1, WEFT_ECONFIG, "%s", fault);
-    return group.ranks == 1 ? 0 : group.allreduce(inout, op, site);
+    if (group.ranks == 1) return 0;
+    call_note(CALL_ALLREDUCE);
+    int status = group.allreduce(inout, op, site);
+    call_end();
+    return status;
 }
 
 int group_connect(void)

@@ -13,6 +13,32 @@ extern __attribute__((visibility("hidden"))) weft_transport group;
 /* The first call waits for all ranks. */
 int group_connect(void);
 
+/* A call that all ranks must make alike first notes what tells it from others, then submits its messages, and
+ * then ends. */
+static inline void call_note(uint64_t word)
+{
+    if (group.ranks == 1) return;
+    uint64_t digest = (group.ledger->digest ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    group.ledger->digest = digest ^ digest >> 29;
+}
+
+static inline void call_end(void)
+{
+    if (group.ranks > 1) __atomic_store_n(&group.ledger->calls, group.ledger->calls + 1, __ATOMIC_RELEASE);
+}
+
+enum call {
+    CALL_EACH = 1,
+    CALL_ALLREDUCE,
+    CALL_CREATE,
+    CALL_CHANGE,
+    CALL_FORGET,
+    CALL_GATHER,
+    CALL_SCATTER,
+    CALL_SAVE,
+    CALL_RESTORE
+};
+
 /* Part of an array in memory. All but `element` is in elements. `data` is NULL if memory ran out, so that
  * tasks on it are refused, and the failure spreads as any other. */
 struct box {

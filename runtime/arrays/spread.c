@@ -3,18 +3,54 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A note went missing, so this rank and a peer may count their messages differently. From then on it moves
- * no bytes, and every transfer fails. */
-static bool forgetful;
+#define NO_MEMORY_FOR_NOTES "out of memory for keeping track of an array's copies"
 
+/* Two ranks must agree on what has been sent, so a note cannot be left out. This stands in for the heap while
+ * that is exhausted, and is whole again once nothing is borrowed. */
+static struct {
+    size_t used, borrowed;
+    size_t words[1 << 13];
+} reserve;
+
+static bool spread_is_borrowed(const struct spread *spread)
+{
+    return (uintptr_t)spread - (uintptr_t)reserve.words < sizeof reserve.words;
+}
+
+static void spread_release(struct spread *spread)
+{
+    if (!spread_is_borrowed(spread))
+        free(spread);
+    else if (--reserve.borrowed == 0)
+        reserve.used = 0;
+}
+
+static struct spread *spread_allocate(size_t capacity)
+{
+    size_t bytes = sizeof(struct spread) + capacity * sizeof(struct note);
+    struct spread *spread = malloc(bytes);
+    if (spread || group.ranks == 1) return spread;
+    if (bytes > sizeof reserve.words - reserve.used) group.abandon(NO_MEMORY_FOR_NOTES);
+    reserve.borrowed++;
+    reserve.used += bytes;
+    return (struct spread *)((char *)reserve.words + reserve.used - bytes);
+}
+
+/* It fails only in a process that is alone. */
 static struct spread *spread_reserve(weft_array *array, size_t number, size_t more)
 {
     struct spread *spread = array->spreads[number];
     if (spread && spread->count + more <= spread->capacity) return spread;
     size_t capacity = spread ? 2 * spread->capacity : 1;
-    struct spread *larger = realloc(spread, sizeof *spread + capacity * sizeof(struct note));
+    struct spread *larger = spread_allocate(capacity);
     if (!larger) return NULL;
-    if (!spread) *larger = (struct spread){0};
+    if (spread) {
+        memcpy(larger, spread, sizeof *spread + spread->count * sizeof(struct note));
+        spread_release(spread);
+    } else {
+        *larger = (struct spread){.older = array->newest_spread};
+        array->newest_spread = number + 1;
+    }
     larger->capacity = capacity;
     return array->spreads[number] = larger;
 }
@@ -24,7 +60,8 @@ char *spread_copy(const struct use *use)
     weft_array *array = use->array;
     struct spread *spread = spread_reserve(array, use->number, 0);
     if (spread && spread->copy) return spread->copy;
-    if (!spread || !(spread->copy = aligned_alloc(64, array->slab_bytes))) {
+    if (!spread || spread->lacks_copy || !(spread->copy = aligned_alloc(64, array->slab_bytes))) {
+        if (spread) spread->lacks_copy = true;
         weft_refuse(NULL, 0, WEFT_ENOMEM, "out of memory for a copy of a piece of %zu bytes",
                     array->slab_bytes);
         return NULL;
@@ -34,13 +71,14 @@ char *spread_copy(const struct use *use)
     return spread->copy;
 }
 
-void spread_free(weft_array *array, size_t number)
+void spreads_free(weft_array *array)
 {
-    struct spread *spread = array->spreads[number];
-    if (!spread) return;
-    if (spread->copy) weft_release(spread->copy, array->slab_bytes, free);
-    free(spread);
-    array->spreads[number] = NULL;
+    while (array->newest_spread) {
+        struct spread *spread = array->spreads[array->newest_spread - 1];
+        array->newest_spread = spread->older;
+        if (spread->copy) weft_release(spread->copy, array->slab_bytes, free);
+        spread_release(spread);
+    }
 }
 
 /* Returns whether it is news. */
@@ -56,8 +94,7 @@ static bool note_add(const struct use *source, const struct note *note)
     if ((spread = spread_reserve(source->array, source->number, 1))) {
         spread->notes[spread->count++] = *note;
     } else {
-        forgetful = group.ranks > 1; /* with no peer, it only copies again */
-        weft_refuse(NULL, 0, WEFT_ENOMEM, "out of memory for keeping track of an array's copies");
+        weft_refuse(NULL, 0, WEFT_ENOMEM, NO_MEMORY_FOR_NOTES); /* it is only copied again */
     }
     return true;
 }
@@ -110,12 +147,6 @@ struct fetch {
     struct segment segments[3];
 };
 
-static int transfer_submit(struct move *move, const weft_item *site)
-{
-    if (forgetful) move->from.data = move->to.data = NULL;
-    return move_submit(move, site);
-}
-
 static int fetch_box(const struct fetch *fetch)
 {
     weft_array *array = fetch->use->array;
@@ -140,7 +171,7 @@ static int fetch_box(const struct fetch *fetch)
                         .may_use_device = array->meets_devices};
     if (move.from_rank == group.rank) move.from = box_part(piece_box(&source), offset, size);
     if (move.to_rank == group.rank) move.to = box_part(slab_box(fetch->use, &fetch->slab), note.offset, size);
-    return transfer_submit(&move, fetch->site);
+    return move_submit(&move, fetch->site);
 }
 
 /* Goes through the dimensions from `d` down. `turns` is in how many of the others it has left the piece. */
@@ -171,23 +202,7 @@ static struct note whole_note(const struct use *use, int rank)
 static int whole_move(const struct use *use, int from_rank, int to_rank, const weft_item *site)
 {
     struct box box = piece_box(use);
-    return transfer_submit(&(struct move){box, box, from_rank, to_rank, false}, site);
-}
-
-/* Whether this rank has something that the piece's halo needs, judged without a division. A halo no wider
- * than every piece reaches only the next ones. */
-static bool may_border(const struct use *use)
-{
-    const weft_layout *layout = &use->array->layout;
-    for (int d = 0; d < layout->dimensions; d++) {
-        const struct axis *axis = &use->array->axes[d];
-        size_t i = use->index[d], last = axis->count - 1;
-        if (layout->halo[d] <= layout->size[d] - last * layout->piece[d] &&
-            axis->stripes[i].owner != axis->mine && axis->stripes[i ? i - 1 : last].owner != axis->mine &&
-            axis->stripes[i < last ? i + 1 : 0].owner != axis->mine)
-            return false;
-    }
-    return true;
+    return move_submit(&(struct move){box, box, from_rank, to_rank, false}, site);
 }
 
 static bool halo_is_inside(const struct fetch *fetch)
@@ -203,7 +218,7 @@ static bool halo_is_inside(const struct fetch *fetch)
 int spread_fetch(const struct use *use, int rank, const weft_item *site)
 {
     if (use->halo) {
-        if (rank != group.rank && (array_is_replicated(use->array) || !may_border(use))) return 0;
+        if (rank != group.rank && (array_is_replicated(use->array) || !use_is_near(use))) return 0;
         struct fetch fetch = {
             .use = use, .rank = rank, .site = site, .piece = piece_slab(use), .slab = slab_on(use, rank)};
         return halo_is_inside(&fetch) ? 0 : fetch_from(&fetch, 2, 0);
@@ -254,8 +269,12 @@ int weft_array_forget_at(weft_item piece)
 {
     struct use use;
     if (!use_of_item(&piece, &use)) return piece_refuse(&piece, "weft_array_forget", NULL, 0);
+    call_note(use.array->identity + CALL_FORGET);
+    call_note(use.number);
+    call_end();
     neighbours_drop(&use, &(struct use){.array = use.array}, 2);
     struct spread *spread = use.array->spreads[use.number];
+    if (spread) spread->lacks_copy = false;
     if (!spread || !spread->copy) return 0;
     char *copy = spread->copy;
     spread->copy = NULL;

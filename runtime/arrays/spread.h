@@ -16,8 +16,14 @@ struct note {
 struct spread {
     char *copy; /* this rank's slab for it, if it is another's */
     size_t count, capacity;
+    size_t older;    /* as `newest_spread` */
+    bool lacks_copy; /* there was no memory for it, so what the notes say has arrived is lost */
     struct note notes[];
 };
+
+/* The numbers of the pieces that have ever concerned this rank. */
+#define spreads_each(number, array) \
+    for (size_t(number) = (array)->newest_spread; (number)-- > 0; (number) = (array)->spreads[number]->older)
 
 /* The piece is being written. */
 static inline void spread_outdate(weft_array *array, size_t number)
@@ -27,7 +33,7 @@ static inline void spread_outdate(weft_array *array, size_t number)
 
 /* NULL if memory ran out. */
 char *spread_copy(const struct use *use);
-void spread_free(weft_array *array, size_t number);
+void spreads_free(weft_array *array);
 
 /* These submit this rank's part of the transfers, and return the first refusal. */
 

@@ -1,10 +1,8 @@
 /* Tasks on pieces: who runs them, and what moves before and after. */
-#include "spread.h"
+#include "task.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-enum { FEW_ITEMS = 16 };
 
 struct submission {
     weft_kernel *kernel;
@@ -12,17 +10,15 @@ struct submission {
     size_t count, use_count;
     struct use *uses;         /* of the pieces that exist */
     weft_item *bound;         /* the items, with memory in place of pieces */
+    weft_piece *infos;        /* for each use, if it is one */
     const weft_item *missing; /* a piece that does not exist */
+    uint64_t digest;          /* of the pieces */
     int runner;
+    bool is_near;
 };
 
-static void keep_first(int *status, int later)
-{
-    if (*status == 0) *status = later;
-}
-
 /* The owner of a replicated piece counts last, since any rank could read that. */
-static void submission_scan(struct submission *self)
+static inline __attribute__((always_inline)) void submission_scan(struct submission *self)
 {
     enum { NONE, READS_REPLICATED, READS, WRITES, WRITES_REPLICATED } strongest = NONE;
     self->runner = WEFT_EVERY_RANK;
@@ -35,7 +31,11 @@ static void submission_scan(struct submission *self)
             continue;
         }
         self->use_count++;
+        if (use->is_info) continue;
+        self->digest = self->digest * 0x100000001b3 +
+                       (use->array->identity ^ ((4 * use->number + use->mode) * 2 + use->halo));
         bool replicated = array_is_replicated(use->array);
+        self->is_near |= !replicated && use_is_near(use);
         unsigned claim = use->mode == WEFT_IN ? (replicated ? READS_REPLICATED : READS)
                                               : (replicated ? WRITES_REPLICATED : WRITES);
         if (claim <= strongest) continue;
@@ -52,7 +52,8 @@ static int inputs_fetch(const struct submission *self)
     int status = 0;
     for (const struct use *use = self->uses; use != self->uses + self->use_count; use++) {
         use->array->meets_devices |= portable;
-        if (use->mode == WEFT_OUT || (!use->halo && use_is_at_home(use, self->runner))) continue;
+        if (use->mode == WEFT_OUT || use->is_info || (!use->halo && use_is_at_home(use, self->runner)))
+            continue;
         for (int rank = everywhere ? 0 : self->runner; rank < (everywhere ? group.ranks : self->runner + 1);
              rank++)
             keep_first(&status, spread_fetch(use, rank, self->site));
@@ -95,6 +96,10 @@ static int run_here(const struct submission *self)
         if (item->tag.kind != WEFT_ITEM_PIECE || use >= self->uses + self->use_count ||
             (self->missing && !use_of_item(item, &(struct use){0}))) {
             *end++ = *item;
+        } else if (use->is_info) {
+            weft_piece *info = &self->infos[use - self->uses];
+            *info = piece_describe(use++);
+            *end++ = weft_value_(info, sizeof *info, _Alignof(weft_piece), WEFT_TYPE_OTHER);
         } else {
             end = piece_bind(use++, item->tag.after, end);
         }
@@ -118,37 +123,73 @@ static int outputs_settle(const struct submission *self)
     return status;
 }
 
-static int submission_run(struct submission *self)
+static bool runs_here(const struct submission *self)
 {
-    submission_scan(self);
+    return self->runner == group.rank || self->runner == WEFT_EVERY_RANK;
+}
+
+/* Apart, so that a task that is far away needs none of its stack. */
+static __attribute__((noinline)) int submission_perform(struct submission *self)
+{
+    weft_item bound[3 * FEW_ITEMS];
+    weft_piece infos[FEW_ITEMS];
+    if (self->count <= FEW_ITEMS) self->bound = bound, self->infos = infos;
     int status = inputs_fetch(self);
-    if (self->runner == group.rank || self->runner == WEFT_EVERY_RANK) {
+    if (runs_here(self)) {
         keep_first(&status, run_here(self));
     } else if (self->missing) {
         status = missing_refuse(self, 0);
     }
     keep_first(&status, outputs_settle(self));
+    self->bound = NULL, self->infos = NULL;
     return status;
+}
+
+static int submission_run(struct submission *self, bool is_call)
+{
+    int status = 0;
+    submission_scan(self);
+    if (self->missing && items_name_each(self->items, self->count))
+        return each_submit(self->kernel, self->items, self->count);
+    is_call &= self->digest != 0;
+    if (is_call) call_note(self->digest);
+    if (self->is_near || self->missing || runs_here(self)) {
+        status = submission_perform(self);
+    } else {
+        for (const struct use *use = self->uses; use != self->uses + self->use_count; use++)
+            if (use->mode != WEFT_IN) spread_outdate(use->array, use->number);
+    }
+    if (is_call) call_end();
+    return status;
+}
+
+int task_submit(weft_kernel *kernel, const weft_item *items, size_t count, bool is_call)
+{
+    static const weft_item nowhere = {.tag.kind = WEFT_ITEM_SITE, .as.site.file = "(unknown)"};
+    struct use uses[FEW_ITEMS];
+    struct submission self = {
+        .kernel = kernel, .items = items, .site = &nowhere, .count = count, .uses = uses};
+    if (count <= FEW_ITEMS) return submission_run(&self, is_call);
+
+    char *memory = calloc(count, sizeof *self.uses + 3 * sizeof *self.bound + sizeof *self.infos);
+    if (!memory) return items_refuse(count);
+    self.bound = (weft_item *)memory;
+    self.infos = (weft_piece *)(self.bound + 3 * count);
+    self.uses = (struct use *)(self.infos + count);
+    int status = submission_run(&self, is_call);
+    free(memory);
+    return status;
+}
+
+int items_refuse(size_t count)
+{
+    if (group.ranks > 1) group.abandon("out of memory for the items of a task on arrays");
+    return weft_refuse(NULL, 0, WEFT_ENOMEM, "out of memory for %zu items", count);
 }
 
 int weft_array_submit(weft_kernel *kernel, const weft_item *items, size_t count)
 {
-    static const weft_item nowhere = {.tag.kind = WEFT_ITEM_SITE, .as.site.file = "(unknown)"};
-    struct use uses[FEW_ITEMS];
-    weft_item bound[3 * FEW_ITEMS];
-    struct submission self = {
-        .kernel = kernel, .items = items, .site = &nowhere, .count = count, .uses = uses, .bound = bound};
-    if (!items) return weft_submit(kernel, items, count);
-    if (count <= FEW_ITEMS) return submission_run(&self);
-
-    self.uses = calloc(count, sizeof *self.uses);
-    self.bound = calloc(count, 3 * sizeof *self.bound);
-    int status = self.uses && self.bound
-                     ? submission_run(&self)
-                     : weft_refuse(NULL, 0, WEFT_ENOMEM, "out of memory for %zu items", count);
-    free(self.uses);
-    free(self.bound);
-    return status;
+    return items ? task_submit(kernel, items, count, true) : weft_submit(kernel, items, count);
 }
 
 /* ---- Visits ---- */
@@ -172,82 +213,22 @@ int weft_visit_(const weft_item *items, size_t count, weft_piece *pieces, size_t
     struct use uses[FEW_ITEMS];
     struct submission self = {.items = items, .site = &items[count - 1], .count = count, .uses = uses};
     if (count <= FEW_ITEMS) submission_scan(&self);
-    if (self.use_count != count - 1 || self.use_count > room) return visit_refuse(&self, room);
+    bool fits = self.use_count == count - 1 && self.use_count <= room;
+    for (size_t i = 0; i < self.use_count; i++) fits &= !uses[i].is_info;
+    if (!fits) return visit_refuse(&self, room);
+    if (pieces) call_note(self.digest);
     if (pieces) inputs_fetch(&self);
-    if (!pieces || (self.runner != group.rank && self.runner != WEFT_EVERY_RANK)) {
+    if (!pieces || !runs_here(&self)) {
         outputs_settle(&self);
+        call_end();
         return 0;
     }
     for (size_t i = 0; i < self.use_count; i++) {
         struct box box = piece_box(&uses[i]);
-        pieces[i] = weft_array_piece_at(items[i]);
+        pieces[i] = piece_describe(&uses[i]);
         pieces[i].data = box.data;
         pieces[i].ld = box.ld;
         pieces[i].plane = box.plane;
     }
     return 1;
-}
-
-/* ---- Gathering and scattering ---- */
-
-/* The plain array. If it will not do, the transfers still take place, with no bytes, and so fail. */
-static int whole_box(const weft_array *array, const weft_item *whole, bool gathers, const weft_item *site,
-                     struct box *box)
-{
-    const weft_layout *layout = &array->layout;
-    size_t count = layout->size[0] * layout->size[1] * layout->size[2];
-    bool fits = whole->tag.kind == WEFT_ITEM_1D && whole->tag.mode != (gathers ? WEFT_IN : WEFT_OUT) &&
-                whole->size * whole->as.box.nx == layout->element * count;
-    *box = box_packed(fits ? (void *)whole->as.box.p : NULL, layout->element, layout->size);
-    if (fits) return 0;
-    return weft_refuse(whole, gathers, WEFT_EINVAL,
-                       "%s at %s:%ld was refused: it takes a %s of %zu elements of %zu bytes",
-                       gathers ? "weft_array_gather" : "weft_array_scatter", site->as.site.file,
-                       site->as.site.line, gathers ? "weft_out" : "weft_in", count, layout->element);
-}
-
-/* Copies between the piece on `holder` and its part of the plain array on `root`. */
-static int piece_move(const struct use *use, int holder, const struct box *whole, int root, bool gathers,
-                      const weft_item *site)
-{
-    if (holder != group.rank && root != group.rank) return 0;
-    struct slab slab = piece_slab(use);
-    struct box part = box_part(*whole, slab.origin, slab.size),
-               piece = holder == group.rank ? piece_box(use) : part;
-    return move_submit(gathers ? &(struct move){piece, part, holder, root, false}
-                               : &(struct move){part, piece, root, holder, false},
-                       site);
-}
-
-static int whole_move(weft_array *array, const weft_item *item, int root, bool gathers, const weft_item *site)
-{
-    bool everywhere = root == WEFT_EVERY_RANK;
-    if (!array || (!everywhere && (root < 0 || root >= group.ranks)))
-        return weft_refuse(item, gathers, WEFT_EINVAL, "a gather or scatter at %s:%ld was refused: %s",
-                           site->as.site.file, site->as.site.line,
-                           array ? "its root is no rank" : "the array is a null pointer");
-    struct box whole = {0};
-    int status = everywhere || root == group.rank ? whole_box(array, item, gathers, site, &whole) : 0;
-    bool replicated = array_is_replicated(array), to_all = gathers ? everywhere : replicated;
-    for (size_t number = 0; number < array->pieces; number++) {
-        struct use use = use_of_number(array, number);
-        int only = gathers ? root : use.owner;
-        for (int to = to_all ? 0 : only; to < (to_all ? group.ranks : only + 1); to++) {
-            int from = (gathers ? replicated : everywhere) ? to : gathers ? use.owner : root;
-            keep_first(&status,
-                       piece_move(&use, gathers ? from : to, &whole, gathers ? to : from, gathers, site));
-        }
-        if (!gathers) spread_outdate(array, number);
-    }
-    return status;
-}
-
-int weft_array_gather_at(weft_array *array, weft_item out, int root, weft_item site)
-{
-    return whole_move(array, &out, root, true, &site);
-}
-
-int weft_array_scatter_at(weft_array *array, weft_item in, int root, weft_item site)
-{
-    return whole_move(array, &in, root, false, &site);
 }

@@ -2,7 +2,7 @@
  *
  * Each begins with a vote, in which the ranks learn whether all of them are sound and mean the same call.
  * MPI would answer a difference with a hang, an abort or wrong data. */
-#include "line.h"
+#include "audit.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -25,7 +25,7 @@ static struct {
 
 /* The greatest of each is taken, so a value and its negative give the range. */
 struct vote {
-    int64_t failed_rank, share, minus_share, call, minus_call;
+    int64_t failed_rank, share, minus_share, call, minus_call, digest, inverse_digest;
 };
 
 struct collective {
@@ -119,11 +119,12 @@ static void vote_count(struct operation *self)
     const struct vote *vote = &collective->vote;
     MPI_Request request = MPI_REQUEST_NULL;
     int code = MPI_SUCCESS;
+    audit_vote(self, vote->digest == ~vote->inverse_digest);
     if (vote->failed_rank >= 0) {
         if (self->failed) notice_write(&collective->notice, operation_failure(self));
         code = MPI_Ibcast(&collective->notice, sizeof collective->notice, MPI_BYTE, (int)vote->failed_rank,
                           collective->line->own.comm, &request);
-    } else if (vote->call != -vote->minus_call) {
+    } else if (vote->call != -vote->minus_call || vote->digest != ~vote->inverse_digest) {
         operation_fail(self, "the ranks submitted different collectives, roots or types of element");
     } else if (vote->share != -vote->minus_share) {
         operation_fail(self, "a rank has the wrong length: shares go from %zu to %zu bytes",
@@ -166,7 +167,9 @@ static void vote_post(struct collective *collective)
     int64_t call =
         (int64_t)(((element << 32 | (uint32_t)collective->root) * 8 + collective->kind) & INT64_MAX);
     int64_t share = (int64_t)(collective->share & INT64_MAX);
-    collective->vote = (struct vote){self->failed ? collective->line->rank : -1, share, -share, call, -call};
+    int64_t digest = (int64_t)self->stamp.digest;
+    collective->vote = (struct vote){
+        self->failed ? collective->line->rank : -1, share, -share, call, -call, digest, ~digest};
     MPI_Request request = MPI_REQUEST_NULL;
     int code = MPI_Iallreduce(MPI_IN_PLACE, &collective->vote, sizeof collective->vote / sizeof(int64_t),
                               MPI_INT64_T, MPI_MAX, collective->line->own.comm, &request);
@@ -189,26 +192,51 @@ static void collective_proceed(struct operation *self)
 
 static void duplication_resume(struct operation *self)
 {
-    struct line *line = (struct line *)((char *)self - offsetof(struct line, duplication));
+    struct line *line = ((struct collective *)self)->line;
+    if (self->failed) traffic_abandon("a communicator cannot be duplicated: %s", operation_failure(self));
     line->duplicate = DUPLICATE_READY;
+    operation_end(self);
     line_advance(line);
 }
 
 /* ---- Submitting ---- */
 
-/* The duplication begins in the program's thread, so it is ordered among the program's own collectives. */
-static void collective_queue(struct line *line, struct operation *collective)
+/* The other ranks cannot be told that this one drops out. Under the lock. */
+static struct collective *collective_create(struct line *line, enum kind kind)
+{
+    struct collective *collective = operation_create(sizeof *collective);
+    if (!collective) traffic_abandon(OUT_OF_MEMORY " for a collective");
+    *collective = (struct collective){
+        .operation = {.task.traced.role = WEFT_ROLE_COLLECTIVE, .proceed = collective_proceed},
+        .line = line,
+        .kind = kind,
+        .type = MPI_DATATYPE_NULL};
+    return collective;
+}
+
+/* The duplication begins in the program's thread, so it is ordered among the program's own collectives.
+ * Only a collective of arrays has a site here. */
+static struct collective *collective_queue(struct line *line, enum kind kind, const weft_item *site)
 {
     traffic_lock();
     if (line->duplicate == DUPLICATE_ABSENT) {
+        struct operation *duplication = &collective_create(line, kind)->operation;
         MPI_Request request = MPI_REQUEST_NULL;
         line->duplicate = DUPLICATE_COMING;
-        line->duplication.resume = duplication_resume;
+        duplication->resume = duplication_resume;
         int code = MPI_Comm_idup(line->shared.comm, &line->own.comm, &request);
-        operation_await(&line->duplication, code, request);
+        operation_await(duplication, code, request);
     }
-    queue_append(&line->collectives, collective);
+    struct collective *collective = collective_create(line, kind);
+    if (site) audit_enter(&collective->operation, (line->rank + 1) % line->ranks, site);
+    queue_append(&line->collectives, &collective->operation);
     traffic_unlock();
+    return collective;
+}
+
+void collective_launch_vote(struct line *line)
+{
+    operation_launch(&collective_queue(line, BCAST, &(weft_item){.as.site.file = NULL})->operation);
 }
 
 /* `in` and `out` are NULL where this rank has none. Returns what is wrong, or NULL. */
@@ -245,22 +273,16 @@ static int collective_refuse(enum kind kind, const weft_item *out, weft_item sit
                        site.as.site.file, site.as.site.line, fault);
 }
 
-static int collective_submit(enum kind kind, weft_item in, weft_item out, const weft_reducer *op, int root,
-                             MPI_Comm comm, weft_item site)
+static int collective_enter(enum kind kind, weft_item in, weft_item out, const weft_reducer *op, int root,
+                            MPI_Comm comm, weft_item site, bool stamped)
 {
     struct line *line;
     const char *fault = line_find(comm, &line);
     if (!fault && line->is_inter) fault = "it has an intercommunicator";
     if (fault) return collective_refuse(kind, &out, site, WEFT_EINVAL, fault);
-    struct collective *collective = malloc(sizeof *collective);
-    if (!collective) return collective_refuse(kind, &out, site, WEFT_ENOMEM, OUT_OF_MEMORY);
-    *collective = (struct collective){
-        .operation = {.task.traced.role = WEFT_ROLE_COLLECTIVE, .proceed = collective_proceed},
-        .line = line,
-        .kind = kind,
-        .root = root,
-        .op = op,
-        .type = MPI_DATATYPE_NULL};
+    struct collective *collective = collective_queue(line, kind, stamped ? &site : NULL);
+    collective->root = root;
+    collective->op = op;
     bool is_root = root == line->rank;
     bool reads = is_root || (kind != BCAST && kind != SCATTER);
     bool writes = kind == BCAST ? !is_root : is_root || (kind != REDUCE && kind != GATHER);
@@ -274,8 +296,18 @@ static int collective_submit(enum kind kind, weft_item in, weft_item out, const 
     if (reads) items[count++] = in;
     if (writes) items[count++] = out;
     items[count++] = site;
-    collective_queue(line, &collective->operation);
     return operation_submit(&collective->operation, &kinds[kind].kernel, items, count, status);
+}
+
+static int collective_submit(enum kind kind, weft_item in, weft_item out, const weft_reducer *op, int root,
+                             MPI_Comm comm, weft_item site)
+{
+    return collective_enter(kind, in, out, op, root, comm, site, false);
+}
+
+int collective_submit_stamped(weft_item inout, const weft_reducer *op, MPI_Comm comm, weft_item site)
+{
+    return collective_enter(ALLREDUCE, inout, inout, op, 0, comm, site, true);
 }
 
 int weft_mpi_allreduce_at(weft_item inout, const weft_reducer *op, MPI_Comm comm, weft_item site)

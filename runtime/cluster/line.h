@@ -13,7 +13,7 @@ struct line {
     struct mailbox shared, own; /* `own.comm` is the duplicate */
     struct queue collectives;   /* those that have not begun */
     struct operation *current;
-    struct operation duplication;
+    bool closed; /* by MPI_Comm_free, so its attribute is no longer in use */
     enum { DUPLICATE_ABSENT, DUPLICATE_COMING, DUPLICATE_READY } duplicate;
 };
 
@@ -22,6 +22,17 @@ const char *line_find(MPI_Comm comm, struct line **line);
 
 /* The peer's rank in MPI_COMM_WORLD, or -1. Under the lock. */
 int line_world_rank(struct line *line, int peer);
+
+/* Lets go of the threads whose lines have fallen silent. Under the lock. */
+bool lines_poll(void);
+
+/* The largest tag that any MPI takes, and that this one does. */
+enum { PORTABLE_TAG_LIMIT = 32767 };
+int tag_limit(void);
+
+/* Defined by collective.c. An allreduce of arrays, and a vote on their ledgers alone, which is no task. */
+int collective_submit_stamped(weft_item inout, const weft_reducer *op, MPI_Comm comm, weft_item site);
+void collective_launch_vote(struct line *line);
 
 /* Defined by message.c; like weft_mpi_send_at or weft_mpi_recv_at. */
 int message_submit(struct line *line, struct mailbox *mailbox, bool sends, weft_item access, int peer,

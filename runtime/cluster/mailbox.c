@@ -1,4 +1,4 @@
-#include "mailbox.h"
+#include "audit.h"
 
 #include <stdlib.h>
 
@@ -138,13 +138,23 @@ static bool probe_any(struct mailbox *mailbox)
     MPI_Status status;
     MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, mailbox->comm, &found, &status);
     if (!found) return false;
-    struct channel *channel = *channel_link(mailbox, status.MPI_SOURCE, status.MPI_TAG);
+    if (mailbox->exclusive && status.MPI_TAG == AUDIT_TAG) {
+        audit_hear(status.MPI_SOURCE);
+        return true;
+    }
+    struct channel *channel =
+        mailbox->buckets ? *channel_link(mailbox, status.MPI_SOURCE, status.MPI_TAG) : NULL;
     if (channel && channel->receives.first) return channel_take(channel, NULL);
     struct early *spare = mailbox->exclusive ? malloc(sizeof *spare) : NULL;
     if (spare && (channel = channel_open(mailbox, status.MPI_SOURCE, status.MPI_TAG)))
         return channel_take(channel, spare);
     free(spare);
     return probe_in_turn(mailbox);
+}
+
+void mailbox_drain(struct mailbox *mailbox)
+{
+    while (probe_any(mailbox)) continue;
 }
 
 bool mailboxes_probe(void)

@@ -7,6 +7,9 @@
 
 #include "operation.h"
 
+/* On an exclusive mailbox, this tag is for audit.c. */
+enum { AUDIT_TAG = 0 };
+
 /* A message that MPI has set aside for us. */
 struct arrival {
     MPI_Message handle;
@@ -42,6 +45,9 @@ void channel_release(struct channel *channel);
 void mailbox_close(struct mailbox *mailbox);
 /* Looks for the messages that receives are waiting for. Returns whether it found any. */
 bool mailboxes_probe(void);
+
+/* Takes in what has come to an exclusive mailbox, in the order in which each peer sent it. */
+void mailbox_drain(struct mailbox *mailbox);
 
 /* Defined by message.c. */
 void receive_match(struct operation *receive, struct arrival arrival);

@@ -4,8 +4,8 @@ if not mpi.found()
   subdir_done()
 endif
 
-cluster_sources = files('collective.c', 'line.c', 'mailbox.c', 'message.c', 'operation.c', 'parcel.c',
-  'transport.c')
+cluster_sources = files('audit.c', 'collective.c', 'line.c', 'mailbox.c', 'message.c', 'operation.c',
+  'parcel.c', 'transport.c')
 
 # For tests and benchmarks: `mpiexec, args: ['-n', ranks, program], env: mpiexec_env`.
 mpiexec = find_program('mpiexec', required: false)

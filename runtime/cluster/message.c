@@ -1,5 +1,5 @@
 /* Sends and receives. */
-#include "line.h"
+#include "audit.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -84,9 +84,8 @@ static void receive_proceed(struct operation *self)
             self->started && bytes == parcel_bytes(&self->out) && parcel_is_contiguous(&self->out);
         if (!in_place && !(self->staging = malloc(bytes + 1))) {
             if (!self->started) return;
-            operation_fail(self, OUT_OF_MEMORY " for a message of %zu bytes", bytes);
-            operation_end(self);
-            return;
+            /* MPI has no way to turn a message down, and its sender waits. */
+            traffic_abandon(OUT_OF_MEMORY " for a message of %zu bytes from rank %d", bytes, message->peer);
         }
         MPI_Request request = MPI_REQUEST_NULL;
         struct length length = length_create(bytes);
@@ -109,6 +108,7 @@ void receive_match(struct operation *receive, struct arrival arrival)
     struct message *message = (struct message *)receive;
     message->arrival = arrival;
     message->state = MATCHED;
+    audit_agree(receive);
     receive_proceed(receive);
 }
 
@@ -125,9 +125,9 @@ static void message_describe(const weft_deferred *task, char *text, size_t size)
  * receive into it. So its message is taken in meanwhile. Arrays order theirs alike on all ranks, and need no
  * such copy. */
 static struct message *message_queue(struct line *line, struct mailbox *mailbox, bool sends,
-                                     struct parcel parcel, int peer, int tag)
+                                     struct parcel parcel, int peer, int tag, const weft_item *site)
 {
-    struct message *message = malloc(sizeof *message);
+    struct message *message = operation_create(sizeof *message);
     if (!message) return NULL;
     *message = (struct message){.peer = peer, .tag = tag, .may_stage_early = !mailbox->exclusive};
     struct operation *self = &message->operation;
@@ -139,16 +139,13 @@ static struct message *message_queue(struct line *line, struct mailbox *mailbox,
 
     self->task.traced.role = sends ? WEFT_ROLE_SEND : WEFT_ROLE_RECEIVE;
     self->task.traced.channel = 2 * (uint64_t)tag + mailbox->exclusive;
-
-    traffic_lock();
     self->task.traced.peer = line_world_rank(line, peer);
     struct channel *channel = message->channel = channel_open(mailbox, peer, tag);
+    if (mailbox->exclusive) audit_enter(self, peer, site);
+    if (!channel) operation_end(self);
     if (channel && sends) queue_append(&channel->sends, self);
     if (channel && !sends) channel_add_receive(channel, self);
-    traffic_unlock();
-    if (channel) return message;
-    free(message);
-    return NULL;
+    return channel ? message : NULL;
 }
 
 static const char *call_name(bool sends)
@@ -164,21 +161,16 @@ int message_submit(struct line *line, struct mailbox *mailbox, bool sends, weft_
                    int tag, weft_item site)
 {
     bool fits = item_is_access(&access) && access.tag.mode != (sends ? WEFT_OUT : WEFT_IN);
+    traffic_lock();
     struct message *message =
-        message_queue(line, mailbox, sends, fits ? parcel_of(&access) : (struct parcel){0}, peer, tag);
+        message_queue(line, mailbox, sends, fits ? parcel_of(&access) : (struct parcel){0}, peer, tag, &site);
+    traffic_unlock();
+    if (!message && mailbox->exclusive) traffic_abandon(OUT_OF_MEMORY " for a message of an array");
     if (!message) return REFUSE(WEFT_ENOMEM, OUT_OF_MEMORY);
     int status = fits ? 0 : REFUSE(WEFT_EINVAL, "it takes a %s access", sends ? "weft_in" : "weft_out");
     access.tag.mode = sends ? WEFT_IN : WEFT_OUT;
     return operation_submit(&message->operation, sends ? &send_kernel : &receive_kernel,
                             (weft_item[]){access, site}, 2, status);
-}
-
-static int tag_limit(int tag)
-{
-    enum { PORTABLE = 32767 };
-    int *limit, found = 0;
-    if (tag < 0 || tag > PORTABLE) MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &limit, &found);
-    return found ? *limit : PORTABLE;
 }
 
 static int submit_checked(bool sends, weft_item access, int peer, int tag, MPI_Comm comm, weft_item site)
@@ -190,8 +182,8 @@ static int submit_checked(bool sends, weft_item access, int peer, int tag, MPI_C
     if (peer < 0 || peer >= line->peers)
         return REFUSE(WEFT_EINVAL, "it names rank %d, but ranks go from 0 to %d%s", peer, line->peers - 1,
                       peer == MPI_ANY_SOURCE ? ", and MPI_ANY_SOURCE has no sequential meaning" : "");
-    if (tag < 0 || tag > tag_limit(tag))
-        return REFUSE(WEFT_EINVAL, "it has tag %d, but tags go from 0 to %d%s", tag, tag_limit(tag),
+    if (tag < 0 || (tag > PORTABLE_TAG_LIMIT && tag > tag_limit()))
+        return REFUSE(WEFT_EINVAL, "it has tag %d, but tags go from 0 to %d%s", tag, tag_limit(),
                       tag == MPI_ANY_TAG ? ", and MPI_ANY_TAG has no sequential meaning" : "");
     return message_submit(line, &line->shared, sends, access, peer, tag, site);
 }

@@ -1,6 +1,6 @@
 #include "operation.h"
 
-#include "mailbox.h"
+#include "audit.h"
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -9,7 +9,9 @@
 #include <string.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static atomic_size_t unended;
+static atomic_size_t tasks;
+static int unended;
+static struct queue ended;
 
 static struct {
     MPI_Request *requests;
@@ -26,12 +28,43 @@ void traffic_lock(void)
 
 void traffic_unlock(void)
 {
+    struct queue mine = ended;
+    ended.first = NULL;
     pthread_mutex_unlock(&lock);
+    for (struct operation *self; (self = queue_take(&mine));) {
+        if (self->is_task) {
+            tasks--;
+            weft_complete(&self->task, operation_failure(self));
+        }
+        free(self->staging);
+        free(self->failure);
+        free(self);
+    }
+}
+
+bool traffic_has_tasks(void)
+{
+    return tasks > 0;
 }
 
 bool traffic_is_pending(void)
 {
-    return unended > 0;
+    traffic_lock();
+    bool pending = unended > 0;
+    traffic_unlock();
+    return pending;
+}
+
+void traffic_abandon(const char *format, ...)
+{
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "weft: the job cannot go on: %s\n", text);
+    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    abort();
 }
 
 void queue_append(struct queue *queue, struct operation *operation)
@@ -81,7 +114,7 @@ static bool grow(void *array, size_t bytes)
 
 static bool awaited_reserve(void)
 {
-    if (awaited.count < awaited.capacity) return true;
+    if (unended < awaited.capacity) return true;
     size_t capacity = 2 * (size_t)awaited.capacity + 16;
     if (!grow(&awaited.requests, capacity * sizeof(MPI_Request)) ||
         !grow(&awaited.operations, capacity * sizeof(struct operation *)) ||
@@ -92,15 +125,20 @@ static bool awaited_reserve(void)
     return true;
 }
 
+void *operation_create(size_t bytes)
+{
+    void *self = awaited_reserve() ? malloc(bytes) : NULL;
+    unended += self != NULL;
+    return self;
+}
+
 void operation_await(struct operation *self, int code, MPI_Request request)
 {
-    if (code == MPI_SUCCESS && awaited_reserve()) {
+    if (code == MPI_SUCCESS) {
         awaited.requests[awaited.count] = request;
         awaited.operations[awaited.count++] = self;
         return;
     }
-    /* With no memory to list it, there is nothing for it but to block. */
-    for (int done = 0; code == MPI_SUCCESS && !done;) code = MPI_Test(&request, &done, MPI_STATUS_IGNORE);
     operation_check(self, code);
     self->resume(self);
 }
@@ -129,12 +167,13 @@ static bool awaited_test(void)
     return true;
 }
 
-static int traffic_poll(void)
+int traffic_poll(void)
 {
     traffic_lock();
-    bool matched = mailboxes_probe(), completed = awaited_test();
+    bool matched = mailboxes_probe(), completed = awaited_test(), closed = lines_poll();
+    audit_poll();
     traffic_unlock();
-    return matched || completed;
+    return matched || completed || closed;
 }
 
 static void operation_start(weft_deferred *task, const char *failure)
@@ -147,11 +186,16 @@ static void operation_start(weft_deferred *task, const char *failure)
     traffic_unlock();
 }
 
+void operation_launch(struct operation *self)
+{
+    operation_start(&self->task, NULL);
+}
+
 int operation_submit(struct operation *self, weft_kernel *kernel, const weft_item *items, size_t count,
                      int status)
 {
     static weft_poller poller = {.poll = traffic_poll};
-    unended++;
+    tasks++;
     self->task.start = operation_start;
     self->task.poller = &poller;
     self->is_task = true;
@@ -165,7 +209,8 @@ int operation_submit(struct operation *self, weft_kernel *kernel, const weft_ite
     traffic_unlock();
     if (weft_submit_deferred(kernel, &self->task, &items[count - 1], 1) != 0) {
         self->is_task = false;
-        operation_start(&self->task, NULL);
+        tasks--;
+        operation_launch(self);
     }
     if (cause && strcmp(cause, weft_error()) != 0) weft_refuse(NULL, 0, status, "%s", cause);
     free(cause);
@@ -175,8 +220,6 @@ int operation_submit(struct operation *self, weft_kernel *kernel, const weft_ite
 void operation_end(struct operation *self)
 {
     unended--;
-    if (self->is_task) weft_complete(&self->task, operation_failure(self));
-    free(self->staging);
-    free(self->failure);
-    free(self);
+    audit_leave(self);
+    queue_append(&ended, self);
 }

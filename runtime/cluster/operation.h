@@ -8,13 +8,24 @@
 
 #define OUT_OF_MEMORY "out of memory"
 
-/* The first field of a record from malloc, which operation_end frees. */
+/* Where a message or collective of distributed arrays stands in the program. All zeros for any other. */
+struct stamp {
+    uint64_t call, digest; /* from the ledger */
+    const char *file;      /* NULL at the program's end */
+    long line;
+    int peer;
+    bool is_set;
+    struct operation *older, *newer;
+};
+
+/* The first field of a record from operation_create, which operation_end frees. */
 struct operation {
     weft_deferred task;
     struct operation *next;                  /* in its queue */
     void (*proceed)(struct operation *self); /* called under the lock once it has started */
     void (*resume)(struct operation *self);  /* called under the lock when its request is complete */
     struct parcel in, out;
+    struct stamp stamp;
     char *staging; /* for its bytes, if they cannot travel from or to their place */
     char *failure; /* its own, which its peers must hear of */
     bool started, failed, is_task;
@@ -30,17 +41,29 @@ void queue_append(struct queue *queue, struct operation *operation);
 struct operation *queue_take(struct queue *queue);
 
 void traffic_lock(void);
+/* The tasks of the operations that have ended are completed only here, for that may poll again. */
 void traffic_unlock(void);
-/* Whether any operation has yet to end. */
+/* Whether any operation's task has yet to end. */
+bool traffic_has_tasks(void);
+/* Whether any operation has yet to end. Takes the lock. */
 bool traffic_is_pending(void);
+/* Returns whether anything happened. Takes the lock. */
+int traffic_poll(void);
+/* Ends the whole job with this message. */
+_Noreturn void traffic_abandon(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* For an operation that already has its place in a queue, and so must take part even if it is refused.
  * `status` is 0, or what weft_refuse has returned. The last item is the site. Called without the lock. */
 int operation_submit(struct operation *self, weft_kernel *kernel, const weft_item *items, size_t count,
                      int status);
 
+/* Starts one that is no task. Called without the lock. */
+void operation_launch(struct operation *self);
+
 /* The rest is under the lock. */
 
+/* The caller sets all its bytes. NULL if memory ran out. It has room for its request from the start. */
+void *operation_create(size_t bytes);
 /* Keeps the first cause. */
 void operation_fail(struct operation *self, const char *format, ...) __attribute__((format(printf, 2, 3)));
 const char *operation_failure(const struct operation *self);

@@ -24,5 +24,9 @@ foreach ranks, env : {'2': {}, '3': {'WEFT_DEVICES': 'none', 'WEFT_WORKERS': '1'
 endforeach
 test('arrays-restarts', bash, suite: 'arrays', timeout: 300, depends: libweft_mpi, env: ranks_env,
   args: [files('restarts.sh'), mpiexec.full_path(), arrays_heat, get_option('b_sanitize') == 'none' ? '5' : '2'])
+test('arrays-discord', bash, suite: 'arrays', timeout: 300, depends: libweft_mpi,
+  env: ranks_env + {'SOURCE': meson.project_source_root()},
+  args: [files('discord.sh'), mpiexec.full_path(), executable('arrays-discord', 'discord.c', dependencies: test_require),
+         get_option('b_sanitize') == 'none' ? [] : ['receive', 'late']])
 test('arrays-promises-ranks', mpiexec, suite: 'arrays', timeout: 120, depends: libweft_mpi,
   args: ['-n', '3', arrays_promises], env: ranks_env)

@@ -12,7 +12,7 @@ uint32_t random_below(size_t limit)
 }
 
 /* One array in a few is tiny, so that ranks outnumber its pieces and halos outgrow it. */
-void model_create(model *m, int dimensions, bool may_skip_corners)
+void model_create(model *m, int dimensions, bool may_skip_corners, const model *twin)
 {
     static const size_t elements[] = {1, 4, 8, MAX_ELEMENT}, longest[] = {0, MAX_ELEMENTS, 46, 13};
     *m = (model){.layout = {.element = elements[random_below(4)],
@@ -30,6 +30,14 @@ void model_create(model *m, int dimensions, bool may_skip_corners)
     }
     layout->faces_only = may_skip_corners && random_below(2);
     if (random_below(3) == 0) layout->grid[random_below(dimensions)] = weft_ranks();
+    if (twin) {
+        const weft_layout *other = weft_array_layout(twin->array);
+        memcpy(layout->size, other->size, sizeof layout->size);
+        memcpy(layout->piece, other->piece, sizeof layout->piece);
+        memcpy(layout->grid, other->grid, sizeof layout->grid);
+        if (random_below(4)) layout->spread = other->spread;
+        m->count = twin->count;
+    }
     if (random_below(2)) {
         for (size_t i = 0; i < layout->element; i++) m->fill[i] = (uint8_t)random_below(256);
         layout->fill = m->fill;

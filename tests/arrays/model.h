@@ -19,7 +19,8 @@ typedef struct model {
 extern uint64_t random_state;
 uint32_t random_below(size_t limit);
 
-void model_create(model *m, int dimensions, bool may_skip_corners);
+/* With `twin`, it is cut and spread as that one is. */
+void model_create(model *m, int dimensions, bool may_skip_corners, const model *twin);
 /* The piece in place. */
 view model_view(model *m, const weft_piece *piece);
 /* Copies the piece, and its halo if asked, to `packed`. Returns whether any of that is poisoned. */

@@ -173,12 +173,46 @@ static void statements_see_pieces_as_tasks_do(void)
     weft_array_destroy(b);
 }
 
+static void place_cpu(void *const *arg)
+{
+    weft_arg(arg, 1, double) += (double)((const weft_piece *)arg[0])->origin[0];
+}
+
+/* The last piece is far from rank 0, which holds a copy of it. */
+static void each_stands_for_a_loop(void)
+{
+    enum { PIECES = 30, MANY = 20 };
+    static weft_kernel place = {.name = "place", .cpu = place_cpu}, sum = {.name = "sum", .cpu = sum_cpu};
+    weft_layout layout = {.element = 8, .size = {PIECES}, .piece = {1}};
+    weft_array *a = weft_array_create(&layout), *b = weft_array_create(&layout);
+    weft_item items[MANY] = {weft_piece_info(a, WEFT_EACH), weft_piece_inout(a, WEFT_EACH)};
+    for (int i = 2; i < MANY; i++) items[i] = weft_value(i);
+    for (size_t count = 2; count <= MANY; count += MANY - 2) {
+        require_ok(weft_array_submit(&place, items, count));
+        weft_array_task(&sum, weft_value((size_t)1), weft_piece_in(a, PIECES - 1), weft_piece_inout(b, 0));
+    }
+    double values[PIECES];
+    weft_array_gather(b, weft_out(values, PIECES), WEFT_EVERY_RANK);
+    require(weft_wait() == WEFT_OK && values[0] == 3 * (PIECES - 1));
+
+    layout.size[0]--;
+    weft_array *shorter = weft_array_create(&layout);
+    require_failure(weft_array_task(&count, weft_piece_in(shorter, WEFT_EACH), weft_piece_out(a, WEFT_EACH)),
+                    "there is no piece (29) in a 1-D array of 29 x 1 x 1 pieces");
+    weft_wait();
+    runs_take();
+    weft_array_destroy(shorter);
+    weft_array_destroy(a);
+    weft_array_destroy(b);
+}
+
 int main(void)
 {
     tasks_run_on_the_owner_of_what_they_write();
     a_reduction_counts_each_piece_once();
     a_piece_is_sent_once_until_it_changes();
     statements_see_pieces_as_tasks_do();
+    each_stands_for_a_loop();
     choices_depend_on_the_size_alone();
     bad_layouts_are_refused();
     bad_calls_fail_every_rank_that_depends_on_them();

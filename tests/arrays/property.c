@@ -30,17 +30,84 @@ static void blend_cpu(void *const *arg)
     if (what->fails) weft_fail("no luck");
 }
 
-static weft_item piece_draw(model *m, enum weft_mode mode, bool halo, weft_piece *piece)
+/* One of a task's three pieces. */
+typedef struct slot {
+    model *model;
+    enum weft_mode mode;
+    bool halo;
+    weft_piece piece;
+} slot;
+
+static slot slot_draw(int i, model *m)
 {
-    size_t number = random_below(weft_array_pieces(m->array));
-    *piece = weft_array_piece(m->array, number);
-    const size_t *index = piece->index;
-    weft_item item = weft_piece_in(m->array, number);
-    if (dimensions == 2 && random_below(2)) item = weft_piece_in(m->array, index[0], index[1]);
-    if (dimensions == 3 && random_below(2)) item = weft_piece_in(m->array, index[0], index[1], index[2]);
-    item.tag.mode = mode;
-    item.tag.type = halo;
+    enum weft_mode mode =
+        random_below(SLOTS) > (unsigned)i || random_below(4) == 0 ? WEFT_IN : 1 + random_below(2);
+    return (slot){m, mode, .halo = mode == WEFT_IN && random_below(3)};
+}
+
+static weft_item slot_item(const slot *s, weft_item item)
+{
+    item.tag.mode = s->mode;
+    item.tag.type = s->halo;
     return item;
+}
+
+static weft_item piece_draw(slot *s)
+{
+    weft_array *array = s->model->array;
+    size_t number = random_below(weft_array_pieces(array));
+    s->piece = weft_array_piece(array, number);
+    const size_t *index = s->piece.index;
+    weft_item item = weft_piece_in(array, number);
+    if (dimensions == 2 && random_below(2)) item = weft_piece_in(array, index[0], index[1]);
+    if (dimensions == 3 && random_below(2)) item = weft_piece_in(array, index[0], index[1], index[2]);
+    return slot_item(s, item);
+}
+
+static void forms_widen(recipe *what, const weft_piece *const pieces[SLOTS])
+{
+    for (int i = 0; i < SLOTS; i++) {
+        what->forms[i].nx += pieces[i]->size[0];
+        what->forms[i].ny += pieces[i]->size[1];
+        what->forms[i].nz += pieces[i]->size[2];
+    }
+}
+
+/* Its forms lack the sizes of the pieces. */
+static recipe recipe_draw(const slot slots[SLOTS], bool fails)
+{
+    static const uint8_t effects[] = {EFFECT_READ, EFFECT_FILL, EFFECT_UPDATE};
+    recipe what = {.seed = random_below(1 << 30), .fails = fails, .dimensions = dimensions};
+    for (int i = 0; i < SLOTS; i++) {
+        const weft_layout *layout = &slots[i].model->layout;
+        size_t margin[3] = {0};
+        if (slots[i].halo) memcpy(margin, layout->halo, sizeof margin);
+        what.forms[i] =
+            (form){effects[slots[i].mode], layout->element, 2 * margin[0], 2 * margin[1], 2 * margin[2]};
+        for (int d = 0; d < 3 && layout->faces_only; d++) what.margins[i][d] = margin[d];
+    }
+    return what;
+}
+
+/* Runs the task on the models, and returns its whole recipe. */
+static recipe task_interpret(recipe what, const slot slots[SLOTS])
+{
+    static uint8_t copies[SLOTS][MAX_HALOED * MAX_ELEMENT];
+    view views[SLOTS];
+    bool poisoned = what.fails;
+    forms_widen(&what, (const weft_piece *[]){&slots[0].piece, &slots[1].piece, &slots[2].piece});
+    for (int i = 0; i < SLOTS; i++) {
+        const slot *s = &slots[i];
+        const form *f = &what.forms[i];
+        poisoned |= model_read(s->model, &s->piece, s->halo, copies[i]) && s->mode != WEFT_OUT;
+        views[i] =
+            s->halo ? (view){copies[i], f->nx, (uint64_t)f->nx * f->ny, *f} : model_view(s->model, &s->piece);
+    }
+    blend(&what, views);
+    for (int i = 0; i < SLOTS; i++)
+        if (slots[i].mode != WEFT_IN) model_poison(slots[i].model, &slots[i].piece, poisoned);
+    failed |= poisoned;
+    return what;
 }
 
 static void task_step(void)
@@ -48,45 +115,44 @@ static void task_step(void)
     static weft_kernel kernels[] = {{.name = "blend1", .cpu = blend_cpu, .file = BLEND_PATH},
                                     {.name = "blend2", .cpu = blend_cpu, .file = BLEND_PATH},
                                     {.name = "blend3", .cpu = blend_cpu, .file = BLEND_PATH}};
-    static const uint8_t effects[] = {EFFECT_READ, EFFECT_FILL, EFFECT_UPDATE};
-    static uint8_t copies[SLOTS][MAX_HALOED * MAX_ELEMENT];
-    recipe what = {.seed = random_below(1 << 30),
-                   .fails = has_failures && random_below(60) == 0,
-                   .dimensions = dimensions};
     weft_item items[SLOTS];
-    weft_piece pieces[SLOTS];
-    model *chosen[SLOTS];
-    view views[SLOTS];
-    bool poisoned = what.fails;
+    slot slots[SLOTS];
     for (int i = 0; i < SLOTS; i++) {
-        model *m = chosen[i] = &models[random_below(ARRAYS)];
-        enum weft_mode mode =
-            random_below(SLOTS) > (unsigned)i || random_below(4) == 0 ? WEFT_IN : 1 + random_below(2);
-        bool halo = mode == WEFT_IN && random_below(3);
-        items[i] = piece_draw(m, mode, halo, &pieces[i]);
-        poisoned |= model_read(m, &pieces[i], halo, copies[i]) && mode != WEFT_OUT;
-
-        views[i] = model_view(m, &pieces[i]);
-        form *f = &views[i].form;
-        f->effect = effects[mode];
-        if (halo) {
-            const size_t *margin = m->layout.halo;
-            *f = (form){f->effect, f->size, f->nx + 2 * margin[0], f->ny + 2 * margin[1],
-                        f->nz + 2 * margin[2]};
-            views[i] = (view){copies[i], f->nx, (uint64_t)f->nx * f->ny, *f};
-            for (int d = 0; d < 3 && m->layout.faces_only; d++) what.margins[i][d] = margin[d];
-        }
-        what.forms[i] = *f;
+        slots[i] = slot_draw(i, &models[random_below(ARRAYS)]);
+        items[i] = piece_draw(&slots[i]);
     }
-    blend(&what, views);
-    for (int i = 0; i < SLOTS; i++)
-        if (what.forms[i].effect != EFFECT_READ) model_poison(chosen[i], &pieces[i], poisoned);
-    failed |= poisoned;
-
+    recipe what = task_interpret(recipe_draw(slots, has_failures && random_below(60) == 0), slots);
     int place = 1 + (int)random_below(3);
     require_ok(weft_array_task(&kernels[dimensions - 1], weft_value(what), items[0], items[1], items[2],
                                weft_grid(1),
                                weft_on(what.fails || weft_device_count() == 0 ? WEFT_CPU : place)));
+}
+
+static void blend_each_cpu(void *const *arg)
+{
+    forms_widen(arg[SLOTS], (const weft_piece *[]){arg[0], arg[1], arg[2]});
+    blend_cpu(arg + SLOTS);
+}
+
+static void each_step(model *m)
+{
+    static weft_kernel kernel = {.name = "blend each", .cpu = blend_each_cpu};
+    size_t pieces = weft_array_pieces(m->array);
+    weft_item items[2 * SLOTS + 1];
+    slot slots[SLOTS];
+    for (int i = 0; i < SLOTS; i++) {
+        model *other = &models[random_below(ARRAYS)];
+        slots[i] = slot_draw(i, weft_array_pieces(other->array) == pieces ? other : m);
+        items[i] = weft_piece_info(slots[i].model->array, WEFT_EACH);
+        items[SLOTS + 1 + i] = slot_item(&slots[i], weft_piece_in(slots[i].model->array, WEFT_EACH));
+    }
+    recipe what = recipe_draw(slots, false);
+    items[SLOTS] = weft_value(what);
+    for (size_t number = 0; number < pieces; number++) {
+        for (int i = 0; i < SLOTS; i++) slots[i].piece = weft_array_piece(slots[i].model->array, number);
+        task_interpret(what, slots);
+    }
+    require_ok(weft_array_submit(&kernel, items, 2 * SLOTS + 1));
 }
 
 static int root_draw(void)
@@ -154,13 +220,16 @@ static void program_run(uint32_t seed, bool late)
     random_state = seed;
     dimensions = 1 + (int)(seed % 3);
     has_failures = seed % 4 == 0;
-    for (int i = 0; i < ARRAYS; i++) model_create(&models[i], dimensions, !has_failures);
+    for (int i = 0; i < ARRAYS; i++)
+        model_create(&models[i], dimensions, !has_failures, i == 1 && random_below(3) ? &models[0] : NULL);
     if (late) sleep(1);
     for (int step = 0; step < STEPS; step++) {
         model *m = &models[random_below(ARRAYS)];
         uint32_t kind = random_below(100);
-        if (kind < 84) {
+        if (kind < 81) {
             task_step();
+        } else if (kind < 84) {
+            each_step(m);
         } else if (kind < 92) {
             require_ok(weft_array_forget(m->array, random_below(weft_array_pieces(m->array))));
         } else if (kind < 96) {

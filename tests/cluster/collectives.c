@@ -1,6 +1,8 @@
 /* Collectives, on any number of ranks from 2 to MAX_RANKS. */
 #include "harness.h"
 
+#include <weft/arrays.h>
+
 enum { MAX_RANKS = 8, N = 3 };
 
 static void each_gives_the_result_of_mpi(void)
@@ -64,9 +66,6 @@ static void they_start_in_the_order_of_submission(void)
     weft_mpi_allreduce(weft_inout(&y, 1), &weft_sum_i64, comm);
     MPI_Barrier(comm);
     if (rank == 1) weft_mpi_send(weft_in(&key, 1), 0, 0, comm);
-#ifndef OPEN_MPI
-    require_ok(weft_wait());
-#endif
     MPI_Comm_free(&comm);
     require_ok(weft_wait());
     require(x == 4 + ranks && y == 10L * ranks);
@@ -98,11 +97,103 @@ static void differences_are_errors(void)
     require_failure(weft_wait(), "its root is no rank");
 }
 
+/* A receive on the world is outstanding all along, and its send comes only after the communicator has gone.
+ */
+static void freeing_waits_for_that_communicator_alone(void)
+{
+    for (int by_profile = 0; by_profile < 2; by_profile++) {
+        MPI_Comm comm;
+        MPI_Comm_split(WORLD, 0, -rank, &comm);
+        long later = 0, mine, got = 0;
+        int next = (rank + 1) % ranks, previous = (rank + ranks - 1) % ranks;
+        weft_mpi_recv(weft_out(&later, 1), previous, 0, WORLD);
+        submit_fill(&mine, 1, rank);
+        weft_mpi_send(weft_in(&mine, 1), ranks - 1 - next, 0, comm);
+        weft_mpi_recv(weft_out(&got, 1), ranks - 1 - previous, 0, comm);
+        if (by_profile) require_ok(weft_wait_on(weft_inout(&got, 1), weft_inout(&mine, 1)));
+        (by_profile ? PMPI_Comm_free : MPI_Comm_free)(&comm);
+        weft_mpi_send(weft_in(&mine, 1), next, 0, WORLD);
+        require(weft_wait() == WEFT_OK && got == previous && later == previous);
+    }
+}
+
+static void bad_arguments_are_named(void)
+{
+    static const weft_reducer idle = {.name = "idle", .size = sizeof(long)};
+    long x[2] = {0}, y[MAX_RANKS];
+    weft_mpi_allreduce(weft_out(x, 1), &weft_sum_i64, WORLD);
+    require_failure(weft_wait(), "its input is no weft_in or weft_inout");
+    weft_mpi_allgather(weft_value(x[0]), weft_out(y, ranks), WORLD);
+    require_failure(weft_wait(), "its input is no weft_in or weft_inout");
+    weft_mpi_allgather(weft_in(x, 1), weft_in(y, ranks), WORLD);
+    require_failure(weft_wait(), "its output is no weft_out or weft_inout");
+    weft_mpi_allgather(weft_in(x, 1), weft_after(weft_out(y, ranks)), WORLD);
+    require_failure(weft_wait(), "its output is no weft_out or weft_inout");
+    weft_mpi_alltoall(weft_in(y, ranks + 1), weft_out(y, ranks), WORLD);
+    require_failure(weft_wait(), "one equal share for each rank");
+    weft_mpi_allreduce(weft_inout(x, 1), NULL, WORLD);
+    require_failure(weft_wait(), "it needs a reducer with a combine function");
+    weft_mpi_reduce(weft_inout(x, 1), &idle, 0, WORLD);
+    require_failure(weft_wait(), "it needs a reducer with a combine function");
+    weft_mpi_allreduce(weft_inout((int *)x, 1), &weft_sum_i64, WORLD);
+    require_failure(weft_wait(), "its reducer is of another type");
+    weft_mpi_allreduce(weft_inout(x, (size_t)1 << 31), &weft_sum_i64, WORLD);
+    require_failure(weft_wait(), "it has more than INT_MAX elements");
+    weft_mpi_bcast(weft_inout(x, 1), -1, WORLD);
+    require_failure(weft_wait(), "its root is no rank");
+    weft_mpi_bcast(weft_inout(x, 1), 0, MPI_COMM_NULL);
+    require_failure(weft_wait(), "the communicator is MPI_COMM_NULL");
+    weft_mpi_allreduce(weft_inout(x, 0), &weft_sum_i64, WORLD);
+    require_ok(weft_wait());
+}
+
+/* Rank 0 is one group, and the rest are the other. */
+static void an_intercommunicator_carries_only_messages(void)
+{
+    MPI_Comm side, across;
+    MPI_Comm_split(WORLD, rank == 0, 0, &side);
+    MPI_Intercomm_create(side, 0, WORLD, rank == 0, 0, &across);
+    long x = rank;
+    if (rank == 0) weft_mpi_recv(weft_out(&x, 1), ranks - 2, 0, across);
+    if (rank == ranks - 1) weft_mpi_send(weft_in(&x, 1), 0, 0, across);
+    require(weft_wait() == WEFT_OK && x == (rank ? rank : ranks - 1));
+    require_failure(weft_mpi_bcast(weft_inout(&x, 1), 0, across), "it has an intercommunicator");
+    require_failure(weft_mpi_join(across), "arrays cannot use MPI: the communicator is an intercommunicator");
+    require_failure(weft_mpi_join(MPI_COMM_NULL), "arrays cannot use MPI: the communicator is MPI_COMM_NULL");
+    weft_wait();
+    MPI_Comm_free(&across);
+    MPI_Comm_free(&side);
+}
+
+static void arrays_outlive_the_communicator_that_they_joined(void)
+{
+    static bool has_joined;
+    MPI_Comm reversed;
+    MPI_Comm_split(WORLD, 0, -rank, &reversed);
+    int status = weft_mpi_join(reversed);
+    require(has_joined ? fails_with(status, "set already") : status == WEFT_OK);
+    has_joined = true;
+    weft_wait();
+    MPI_Comm_free(&reversed);
+
+    long all[MAX_RANKS];
+    weft_array *a = weft_array_create(&(weft_layout){.element = sizeof(long), .size = {ranks}, .piece = {1}});
+    *(long *)weft_array_piece(a, weft_rank()).data = rank;
+    weft_array_gather(a, weft_out(all, ranks), WEFT_EVERY_RANK);
+    weft_array_destroy(a);
+    require_ok(weft_wait());
+    for (int i = 0; i < ranks; i++) require(all[i] == ranks - 1 - i);
+}
+
 const test tests[] = {
     TEST(each_gives_the_result_of_mpi),
     TEST(a_reducer_may_be_the_programs_own),
     TEST(they_start_in_the_order_of_submission),
     TEST(one_failure_fails_all),
     TEST(differences_are_errors),
+    TEST(freeing_waits_for_that_communicator_alone),
+    TEST(bad_arguments_are_named),
+    TEST(an_intercommunicator_carries_only_messages),
+    TEST(arrays_outlive_the_communicator_that_they_joined),
     {0},
 };

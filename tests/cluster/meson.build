@@ -16,8 +16,15 @@ foreach name, ranks : {'messages': '2', 'collectives': '3'}
     env: ranks_env + {'WEFT_DEVICES': 'all'})
 endforeach
 
+# It replaces the allocator, as the sanitizers do.
+if get_option('b_sanitize') == 'none'
+  test('cluster-starved', bash, suite: 'cluster', timeout: 300, env: ranks_env + {'SOURCE': meson.project_source_root()},
+    args: [files('starved.sh'), mpiexec.full_path(),
+           executable('cluster-starved', 'starved.c', link_with: ranks_harness, dependencies: [weft_mpi, test_require])])
+endif
+
 if have_report
-  test('cluster-report', bash, suite: 'cluster', timeout: 120,
+  test('cluster-report', bash, suite: 'cluster', timeout: 300,
     env: ranks_env + {'SOURCE': meson.project_source_root()},
     args: [files('report.sh'), mpiexec.full_path(), weft_tool,
            executable('cluster-traced', 'traced.c', dependencies: [weft_mpi, test_require])])

@@ -166,6 +166,34 @@ static void mistakes_are_refused_and_nobody_hangs(void)
     require_failure(weft_wait(), "null pointer");
 }
 
+static void tags_go_as_high_as_mpi_allows(void)
+{
+    int *limit, found;
+    long x = rank, y = -1;
+    MPI_Comm_get_attr(WORLD, MPI_TAG_UB, &limit, &found);
+    weft_mpi_send(weft_in(&x, 1), PEER, *limit, WORLD);
+    weft_mpi_recv(weft_out(&y, 1), PEER, *limit, WORLD);
+    require(weft_wait() == WEFT_OK && y == PEER);
+    require_failure(weft_mpi_recv(weft_out(&y, 1), PEER, MPI_ANY_TAG, WORLD), "MPI_ANY_TAG has no");
+    require_failure(weft_mpi_send(weft_out(&x, 1), PEER, 0, WORLD), "it takes a weft_in");
+    weft_mpi_recv(weft_out(&x, 1), PEER, 0, WORLD);
+    require_failure(weft_wait(), "was refused");
+}
+
+/* It goes back and forth, and grows by a few words each time. */
+static void a_long_failure_keeps_its_first_cause(void)
+{
+    long x = 0;
+    if (rank == 0) weft_task(&unlucky, weft_out(&x, 1));
+    for (int hop = 0; hop < 40; hop++) {
+        if (hop % 2 == rank) weft_mpi_send(weft_in(&x, 1), PEER, 0, WORLD);
+        if (hop % 2 != rank) weft_mpi_recv(weft_out(&x, 1), PEER, 0, WORLD);
+    }
+    require_failure(weft_wait_on(weft_in(&x, 1)), "had nothing to send: ...");
+    require(strstr(weft_error(), "no luck"));
+    weft_wait();
+}
+
 static void a_message_over_2_gib(void)
 {
     size_t count = ((size_t)1 << 28) + 12345;
@@ -190,6 +218,8 @@ const test tests[] = {
     TEST(a_skipped_send_fails_its_receiver),
     TEST(a_wrong_length_is_an_error),
     TEST(mistakes_are_refused_and_nobody_hangs),
+    TEST(tags_go_as_high_as_mpi_allows),
+    TEST(a_long_failure_keeps_its_first_cause),
     {"a_message_over_2_gib", a_message_over_2_gib, true},
     {0},
 };

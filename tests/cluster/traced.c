@@ -1,5 +1,5 @@
 /* For report.sh: a message is on its way to rank 0 for as long as a nap, which that rank spends "busy" or
- * "idle". */
+ * "idle". The second argument is the nap in ms. */
 #include <require.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +8,7 @@
 #include <unistd.h>
 #include <weft/mpi.h>
 
-enum { NAP_US = 200000 };
+static useconds_t nap_us;
 
 /* Stands for a host whose clock is ahead. */
 static time_t skew;
@@ -23,7 +23,7 @@ int clock_gettime(clockid_t clock_id, struct timespec *tp)
 static void nap_cpu(void *const *arg)
 {
     (void)arg;
-    usleep(NAP_US);
+    usleep(nap_us);
 }
 
 int main(int argc, char **argv)
@@ -33,7 +33,8 @@ int main(int argc, char **argv)
     long x = 0, y = 0;
     const char *launched_as = getenv("OMPI_COMM_WORLD_RANK");
     if (!launched_as) launched_as = getenv("PMI_RANK");
-    require(argc == 2 && launched_as);
+    require(argc == 3 && launched_as);
+    nap_us = 1000 * (useconds_t)strtoul(argv[2], NULL, 10);
     bool busy = strcmp(argv[1], "busy") == 0;
     skew = *launched_as == '1' ? 1000 : 0;
 
@@ -44,7 +45,7 @@ int main(int argc, char **argv)
     MPI_Comm_split(MPI_COMM_WORLD, 0, -rank, &reversed);
     if (rank == 1) {
         weft_mpi_send(weft_in(&x, 1), 1, 0, reversed);
-        if (!busy) usleep(NAP_US);
+        if (!busy) usleep(nap_us);
         weft_mpi_send(weft_in(&y, 1), 0, 1, MPI_COMM_WORLD);
     } else {
         weft_mpi_recv(weft_out(busy ? &y : &x, 1), 1, 1, MPI_COMM_WORLD);

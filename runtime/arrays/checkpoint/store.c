@@ -63,7 +63,13 @@ int store_check_call(const char *folder, const weft_item *items, size_t count, b
                      saving ? ", weft_in or weft_value" : " or weft_out");
     if (!folder || !*folder || strlen(folder) >= PATH_MAX - STORE_NAME_BYTES)
         strcpy(fault, "its folder's name is empty or too long");
-    if (!fault[0]) return group_connect();
+    if (!fault[0]) {
+        int status = group_connect();
+        call_note(saving ? CALL_SAVE : CALL_RESTORE);
+        for (size_t i = 0; i < count; i++)
+            call_note(items[i].tag.kind == WEFT_ITEM_PIECE ? items[i].as.piece.array->identity : 0);
+        return status;
+    }
     return weft_refuse(NULL, 0, WEFT_EINVAL, "weft_checkpoint_%s at %s:%ld was refused: %s",
                        saving ? "save" : "restore", items[count].as.site.file, items[count].as.site.line,
                        fault);

@@ -1,3 +1,6 @@
+bench_programs += executable('weft-bench-cluster-far', 'far.c', '../support.c', include_directories: '..',
+  dependencies: weft)
+
 bench_cluster = bench_has_blas and mpi.found() and mpiexec.found()
 bench_config.set_quoted('MPIEXEC', bench_cluster ? mpiexec.full_path() : '')
 mpiexec_variables = []

@@ -1,0 +1,176 @@
+/* Two ranks, on which Weft's own allocations fail. */
+#include "harness.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <weft/arrays.h>
+
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+void *__libc_malloc(size_t size);
+void *__libc_memalign(size_t alignment, size_t size);
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+
+enum { LARGE = 12345, LARGE_BYTES = LARGE * sizeof(long) };
+static long a[2 * LARGE];
+
+/* Allocations of these sizes fail, if the library whose name contains this makes them. */
+static _Atomic(const char *) starved;
+static atomic_size_t least, most;
+static atomic_int refusals;
+
+static void starve(const char *library, size_t from, size_t to)
+{
+    least = from;
+    most = to;
+    starved = library;
+}
+
+static bool is_refused(size_t size, const void *caller)
+{
+    Dl_info info;
+    const char *library = starved;
+    bool refused = library && size >= least && size <= most && dladdr(caller, &info) &&
+                   strstr(strrchr(info.dli_fname, '/') ?: "", library);
+    refusals += refused;
+    return refused;
+}
+
+void *malloc(size_t size)
+{
+    return is_refused(size, __builtin_return_address(0)) ? NULL : __libc_malloc(size);
+}
+
+void *aligned_alloc(size_t alignment, size_t size)
+{
+    return is_refused(size, __builtin_return_address(0)) ? NULL : __libc_memalign(alignment, size);
+}
+
+int posix_memalign(void **memptr, size_t alignment, size_t size)
+{
+    void *memory = is_refused(size, __builtin_return_address(0)) ? NULL : __libc_memalign(alignment, size);
+    if (memory) *memptr = memory;
+    return memory ? 0 : ENOMEM;
+}
+
+static void a_send_that_cannot_be_packed_fails_its_receiver(void)
+{
+    if (rank == 0) {
+        starve("libweft-mpi", LARGE_BYTES, SIZE_MAX);
+        weft_mpi_send(weft_in2d(a, 1, LARGE, 2), 1, 0, WORLD);
+    } else {
+        weft_mpi_recv(weft_out(a, LARGE), 0, 0, WORLD);
+    }
+    require_failure(weft_wait(), rank ? "rank 0 had nothing to send: out of memory" : "out of memory");
+    starved = NULL;
+}
+
+static void a_collective_that_cannot_be_packed_fails_on_all(void)
+{
+    if (rank == 1) starve("libweft-mpi", LARGE_BYTES, SIZE_MAX);
+    weft_mpi_allreduce(weft_inout(a, LARGE), &weft_sum_i64, WORLD);
+    require_failure(weft_wait(), rank ? "out of memory" : "rank 1 had nothing to give: out of memory");
+    starved = NULL;
+}
+
+/* Its record is the larger of its two allocations. */
+static void a_message_that_cannot_be_queued_is_refused(void)
+{
+    for (size_t limit = 200; limit <= 2000; limit *= 10) {
+        starve("libweft-mpi", 0, limit);
+        require_failure(weft_mpi_send(weft_in(a, 1), 1 - rank, 0, WORLD), "was refused: out of memory");
+        starved = NULL;
+        weft_wait();
+    }
+}
+
+static void add_cpu(void *const *arg)
+{
+    weft_arg(arg, 0, long) += weft_arg(arg, 1, long);
+}
+
+static weft_kernel add = {.name = "add", .cpu = add_cpu};
+
+static weft_array *array_create(size_t pieces, size_t piece)
+{
+    return weft_array_create(&(weft_layout){.element = sizeof(long),
+                                            .size = {pieces * piece},
+                                            .piece = {piece},
+                                            .spread = WEFT_CYCLIC,
+                                            .fill = &(long){1}});
+}
+
+/* A piece with one note takes this many bytes. */
+static void starve_of_notes(void)
+{
+    starve("libweft.", 80, 80);
+    refusals = 0;
+}
+
+static void notes_outlast_a_shortage(void)
+{
+    weft_array *array = array_create(2, 1);
+    if (rank == 0) starve_of_notes();
+    for (int i = 0; i < 3; i++) weft_array_task(&add, weft_piece_inout(array, 1), weft_piece_in(array, 0));
+    starved = NULL;
+    weft_array_gather(array, weft_out(a, 2), WEFT_EVERY_RANK);
+    weft_array_destroy(array);
+    require(weft_wait() == WEFT_OK && a[1] == 4 && (rank || refusals));
+}
+
+/* The second task must not take fresh memory for the copy that the first never got. */
+static void a_copy_that_was_lost_stays_lost_until_it_is_forgotten(void)
+{
+    weft_array *array = array_create(4, LARGE);
+    if (rank == 1) starve("libweft.", LARGE_BYTES, LARGE_BYTES + 64);
+    for (int target = 1; target <= 3; target += 2) {
+        weft_array_task(&add, weft_piece_inout(array, target), weft_piece_in(array, 0));
+        starved = NULL;
+        require(rank ? fails_with(weft_wait(), "out of memory for a copy of a piece")
+                     : weft_wait() == WEFT_OK);
+    }
+    weft_array_forget(array, 0);
+    long *sum = weft_array_piece(array, 3).data;
+    weft_array_task(&add, weft_piece_inout(array, 3), weft_piece_in(array, 0));
+    require(weft_wait() == WEFT_OK && (!sum || *sum == 2));
+    weft_array_destroy(array);
+}
+
+/* ---- These end the job ---- */
+
+static void log_open(void)
+{
+    require(rank == 0 || (freopen("log", "w", stderr) && setvbuf(stderr, NULL, _IONBF, 0) == 0));
+}
+
+static void no_room_for_a_message(void)
+{
+    log_open();
+    starve("libweft-mpi", LARGE_BYTES, SIZE_MAX);
+    if (rank == 0) weft_mpi_send(weft_in(a, LARGE), 1, 0, WORLD);
+    if (rank == 1) weft_mpi_recv(weft_out2d(a, 1, LARGE, 2), 0, 0, WORLD);
+}
+
+static void no_room_for_notes(void)
+{
+    enum { PIECES = 4000 };
+    weft_array *array = array_create(PIECES, 1);
+    log_open();
+    if (rank == 1) starve_of_notes();
+    for (int i = 0; i < PIECES; i += 2)
+        weft_array_task(&add, weft_piece_inout(array, i), weft_piece_in(array, i + 1));
+}
+
+const test tests[] = {
+    TEST(a_send_that_cannot_be_packed_fails_its_receiver),
+    TEST(a_collective_that_cannot_be_packed_fails_on_all),
+    TEST(a_message_that_cannot_be_queued_is_refused),
+    TEST(notes_outlast_a_shortage),
+    TEST(a_copy_that_was_lost_stays_lost_until_it_is_forgotten),
+    {"no_room_for_a_message", no_room_for_a_message, true},
+    {"no_room_for_notes", no_room_for_notes, true},
+    {0},
+};
