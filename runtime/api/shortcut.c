@@ -199,7 +199,7 @@ int weft_submit(weft_kernel *kernel, const weft_item *items, size_t count)
                    bind_quickly(items, count, false, &arguments, &size_class) &&
                    submit_takes_shortcut(kernel, size_class,
                                          submit_is_cheap(kernel, size_class, outer->children), outer->worker,
-                                         true))) {
+                                         ONLY_CHILD))) {
             frame_begin(&frame, kernel, items, count, outer->worker, outer);
             run_here(&frame, NULL, arguments.arg, size_class);
             return 0;
@@ -209,7 +209,7 @@ int weft_submit(weft_kernel *kernel, const weft_item *items, size_t count)
         guard_enter(caller);
         if (likely(!top.seated && is_quiet(&top.context) &&
                    (submit_is_cheap(kernel, size_class, &top.context) ||
-                    submit_takes_shortcut(kernel, size_class, false, engine.workers, false)))) {
+                    submit_takes_shortcut(kernel, size_class, false, engine.workers, AT_TOP)))) {
             frame_begin(&frame, kernel, items, count, engine.workers, NULL);
             run_here(&frame, caller, arguments.arg, size_class);
             return 0;

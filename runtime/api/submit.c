@@ -155,7 +155,8 @@ static bool enter(struct station *station, struct request *request)
                    kernel_is(request->kernel, GRADE_SHORT, size_class) &&
                    kernel_has(request->kernel, TRAIT_HOST_ONLY);
     bool here = plain && seat &&
-                submit_takes_shortcut(request->kernel, size_class, cheap || awaited, seat, !station->caller);
+                submit_takes_shortcut(request->kernel, size_class, cheap || awaited, seat,
+                                      station->caller ? AT_TOP : AMONG_SIBLINGS);
     /* A long task would keep the submitter from the deferred tasks that should overlap it. */
     if (unlikely(load_relaxed(&progress.used)) && !kernel_is(request->kernel, GRADE_SHORT, size_class))
         here = false;

@@ -49,17 +49,20 @@ ALWAYS_INLINE bool submit_is_cheap(const weft_kernel *kernel, unsigned size_clas
     return context->sharing.solo;
 }
 
+/* With no live sibling, the worker's backlog is all of coarser tasks. */
+enum standing { AT_TOP, AMONG_SIBLINGS, ONLY_CHILD };
+
 /* Whether a ready CPU task of priority 0 is better run by its submitter than queued. */
 ALWAYS_INLINE bool submit_takes_shortcut(const weft_kernel *kernel, unsigned size_class, bool cheap,
-                                         const struct worker *worker, bool nested)
+                                         const struct worker *worker, enum standing standing)
 {
     long plenty = 0;
     if (!cheap) {
         if (!kernel_has(kernel, TRAIT_HOST_ONLY)) return false;
-        if (nested && kernel_has(kernel, TRAIT_NESTS)) {
+        if (standing != AT_TOP && kernel_has(kernel, TRAIT_NESTS)) {
             plenty = PLENTY_IN_RECURSION;
         } else if (kernel_is(kernel, GRADE_SHORT, size_class)) {
-            plenty = engine.plenty;
+            plenty = standing == ONLY_CHILD ? PLENTY_IN_RECURSION : engine.plenty;
         } else if (engine.worker_count > 1 || context_needs(&top.context, ATTENTION_DEVICES)) {
             return false;
         }
