@@ -242,10 +242,12 @@ bool context_issue(struct context *context, struct submitter *submitter, size_t 
 {
     uint32_t slot = context->free_slots.at[--context->free_slots.count];
     if (context->free_slots.count >= PREFETCH_DISTANCE) {
-        const char *soon =
-            (char *)context->slots.at[context->free_slots.at[context->free_slots.count - PREFETCH_DISTANCE]];
+        const struct task *soon =
+            context->slots.at[context->free_slots.at[context->free_slots.count - PREFETCH_DISTANCE]];
         for (size_t offset = 0; offset < TASK_HOT_BYTES; offset += CACHE_LINE)
-            __builtin_prefetch(soon + offset, 1);
+            __builtin_prefetch((const char *)soon + offset, 1);
+        for (size_t offset = 0; unlikely(offset < soon->spill_bytes); offset += CACHE_LINE)
+            __builtin_prefetch(soon->spill + offset, 1);
     }
 
     struct task *task = context->slots.at[slot];

@@ -73,7 +73,7 @@ static inline bool access_is_direct(const struct access *access)
 enum { INLINE_SUCCESSORS = 5, CHUNK_SUCCESSORS = 15, INLINE_PAYLOAD = 3 * CACHE_LINE };
 /* What a worker reads of most tasks, in the pairs of lines that processors fetch together. It moves whole,
  * because a prefetch cannot make a line writable that two cores share. */
-enum { TASK_HOT_BYTES = 4 * CACHE_LINE };
+enum { TASK_HOT_BYTES = 4 * CACHE_LINE, SPILL_HOT_BYTES = 6 * CACHE_LINE };
 
 struct chunk {
     struct chunk *next;
@@ -146,6 +146,9 @@ static inline void task_raise(struct task *task)
 /* What items_prefetch does for a task with no record. */
 static inline void task_prefetch_data(const struct task *task)
 {
+    if (unlikely((uintptr_t)task->arg - (uintptr_t)task->payload >= INLINE_PAYLOAD))
+        for (size_t offset = 0; offset < SPILL_HOT_BYTES; offset += CACHE_LINE)
+            __builtin_prefetch((const char *)task->arg + offset, 1);
     for (unsigned left = task->written_args; left; left &= left - 1)
         __builtin_prefetch(task->arg[__builtin_ctz(left)], 1);
     for (unsigned left = task->read_args; left; left &= left - 1)
