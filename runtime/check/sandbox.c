@@ -1,5 +1,6 @@
 #include "runtime/check/sandbox.h"
 
+#include "runtime/base/sanitizer.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>
@@ -49,9 +50,17 @@ void sandbox_leave_if_inside(void)
     if (inside) on_fault(0);
 }
 
+/* Its signal ends the copy. It counts processor time, so that a busy machine loses no finding. Only
+ * ThreadSanitizer, whose locks the other threads may have held, can block a copy. */
+static void timer_restart(void)
+{
+    setitimer(sanitizer_is_present ? ITIMER_REAL : ITIMER_PROF,
+              &(struct itimerval){.it_value.tv_sec = SECONDS_PER_CALL}, NULL);
+}
+
 bool sandbox_call(void (*kernel)(void *const *arg), void *const *arg)
 {
-    setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_sec = SECONDS_PER_CALL}, NULL);
+    timer_restart();
     if (sigsetjmp(way_out, true)) return calling = false;
     calling = true;
     kernel(arg);
@@ -61,15 +70,18 @@ bool sandbox_call(void (*kernel)(void *const *arg), void *const *arg)
 
 static void catch_faults(void)
 {
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS},
+                     timers[] = {SIGALRM, SIGPROF};
     sigset_t blocked;
     sigfillset(&blocked);
     for (size_t i = 0; i < array_length(faults); i++) {
         sigaction(faults[i], &(struct sigaction){.sa_handler = on_fault}, NULL);
         sigdelset(&blocked, faults[i]);
     }
-    sigaction(SIGALRM, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-    sigdelset(&blocked, SIGALRM);
+    for (size_t i = 0; i < array_length(timers); i++) {
+        sigaction(timers[i], &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+        sigdelset(&blocked, timers[i]);
+    }
     pthread_sigmask(SIG_SETMASK, &blocked, NULL);
 }
 
@@ -144,7 +156,7 @@ bool sandbox_run(void (*main)(void *data), void *data, void *shared, size_t shar
     if (copy == 0) {
         inside = true;
         catch_faults();
-        setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_sec = SECONDS_PER_CALL}, NULL);
+        timer_restart();
         if (!protect_shared_memory((uintptr_t)shared, shared_bytes) || !forbid_system_calls())
             end(EXIT_UNSEALED);
         main(data);

@@ -67,9 +67,12 @@ static void *stall_main(void *unused)
     return unused;
 }
 
+/* A handler that the program has set since then stays. */
 static void restore_signal(void)
 {
-    if (stall.signal) sigaction(stall.signal, &stall.displaced, NULL);
+    struct sigaction current;
+    if (stall.signal && sigaction(stall.signal, NULL, &current) == 0 && current.sa_handler == on_signal)
+        sigaction(stall.signal, &stall.displaced, NULL);
     stall.signal = 0;
 }
 

@@ -31,7 +31,9 @@ int watch_setup(struct settings *settings)
     roll = (struct roll){.lock = PTHREAD_MUTEX_INITIALIZER};
     checker_setup(settings);
     ordering_setup();
-    return stall_start(stalls ? settings->stall_ns : 0, stalls ? settings->stall_signal : 0);
+    int status = stall_start(stalls ? settings->stall_ns : 0, stalls ? settings->stall_signal : 0);
+    if (status) checker_stop();
+    return status;
 }
 
 void watch_stop(void)

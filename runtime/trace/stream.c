@@ -127,7 +127,8 @@ static void on_fatal_signal(int number)
         streams_write();
         pthread_mutex_unlock(&lock);
     }
-    raise(number); /* the default action is back in place */
+    signal(number, SIG_DFL); /* SA_RESETHAND is lost if the program saves and restores this with signal() */
+    raise(number);
 }
 
 /* Only signals that would end the process anyway are caught, and they still do. */

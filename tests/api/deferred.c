@@ -207,6 +207,15 @@ static void take_turn(void *const *arg)
     usleep(100);
 }
 
+/* Returns once all that waited for the key is queued, so that the worker has the whole choice. */
+static void key_release(latch *signal, const long *key)
+{
+    static event last = {.signal = &always};
+    assert_ok(event_submit(&last, weft_in(key, 1)));
+    latch_raise(signal);
+    latch_await(&last.started, 1);
+}
+
 /* The event also keeps the lone worker from running long tasks in their submissions. */
 START_TEST(what_feeds_an_urgent_task_goes_first)
 {
@@ -220,7 +229,7 @@ START_TEST(what_feeds_an_urgent_task_goes_first)
     assert_ok(event_submit(&lock, weft_out(&key, 1)));
     for (int i = 0; i < TASKS; i++) weft_task(&turn, weft_out(&turn_of[i], 1), weft_in(&key, blocked));
     assert_ok(event_submit(&urgent, weft_in(&turn_of[TASKS - feeders], feeders)));
-    latch_raise(&signal);
+    key_release(&signal, &key);
     assert_ok(weft_wait());
     for (int i = 0; i < feeders; i++) ck_assert_int_lt(turn_of[TASKS - 1 - i], feeders);
 }
@@ -242,7 +251,7 @@ START_TEST(urgency_reaches_back_and_the_earlier_goes_first)
         weft_task(&turn, weft_out(&feeders[i], 1), weft_in(&roots[TASKS - 1 - i], 1));
         assert_ok(event_submit(&urgent[i], weft_in(&feeders[i], 1)));
     }
-    latch_raise(&signal);
+    key_release(&signal, &key);
     assert_ok(weft_wait());
     ck_assert(roots[TASKS - 1] == 0 && feeders[0] == 1 && roots[TASKS - 2] == 2 && feeders[1] == 3);
 }

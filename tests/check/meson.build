@@ -24,7 +24,8 @@ if sanitized
   subdir_done()
 endif
 
-test('check-races', bash, args: [files('races.sh'), libweft], env: project_env, suite: 'check', timeout: 120)
+test('check-races', bash, args: [files('races.sh'), meson.project_build_root()], env: project_env, suite: 'check',
+  timeout: 120)
 test('check-property-devices', property, suite: 'check', timeout: 300, env: checked_property_env + two_devices)
 foreach name, about : get_variable('examples', {})
   test('check-' + name, example_programs[name], args: about['test'], suite: 'check', timeout: 120,

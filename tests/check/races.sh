@@ -1,12 +1,18 @@
 #!/usr/bin/env bash
-# A program built with -fsanitize=thread, on a library that was not.
-# usage: races.sh LIBRARY
+# A program built with -fsanitize=thread, on the installed library, which was not.
+# usage: races.sh BUILD-FOLDER
 # shellcheck source-path=SCRIPTDIR
-library=$(realpath "$1")
+tree=$(realpath "$1")
 source "$(dirname "$0")/../project/check.sh"
 
+check "Weft installs" meson install -C "$tree" --no-rebuild --tags runtime,devel --destdir "$PWD/root" || exit
+description=$(find "$PWD/root" -name weft.pc)
+read -ra flags < <(PKG_CONFIG_SYSROOT_DIR=$PWD/root PKG_CONFIG_ALLOW_SYSTEM_CFLAGS=1 PKG_CONFIG_ALLOW_SYSTEM_LIBS=1 \
+    pkg-config --cflags --libs "$description")
+export LD_LIBRARY_PATH=${description%/pkgconfig/*}
+
 build() { # COMPILER SOURCE...
-    "$@" -fsanitize=thread -g -O1 -I"$SOURCE/include" "$library" -Wl,-rpath,"${library%/*}" -lm -pthread -o program
+    "$@" -fsanitize=thread -g -O1 "${flags[@]}" -lm -pthread -o program
 }
 
 races() { # FORGOTTEN

@@ -8,7 +8,7 @@
 #include <weft/deferred.h>
 
 static double x[100], y[10];
-static latch entered, released, posted;
+static latch begun, submitted, entered, released, posted;
 static FILE *log_end;
 
 KERNEL(stuck)
@@ -21,8 +21,11 @@ KERNEL(idle)
 {
 }
 
+/* Its child's start is the last progress, so a report that is made by the time comes after everything. */
 KERNEL(parent)
 {
+    latch_raise(&begun);
+    latch_await(&submitted, 1);
     weft_task(&stuck, weft_inout(x, 50));
 }
 
@@ -50,11 +53,13 @@ static void stall_begin(const char *variable, const char *value)
     assert_ok(weft_init(&(weft_config){.workers = 2}));
     assert_ok(weft_submit_deferred(&receive, &message, (weft_item[]){weft_out(y, 10)}, 1));
     weft_task(&parent, weft_inout(x, 50));
-    latch_await(&entered, 1);
+    latch_await(&begun, 1);
     latch_await(&posted, 1);
     PLANTED(&idle, weft_value(1), weft_in(x + 40, 60));
     weft_task(&idle, weft_in(y, 1));
     for (int i = 0; i < 20; i++) weft_task(&idle, weft_out(x + 99, 1));
+    latch_raise(&submitted);
+    latch_await(&entered, 1);
 }
 
 static void stall_end(void)
@@ -67,13 +72,13 @@ static void stall_end(void)
 /* Skips those from before all was submitted. */
 static void expect_report(void)
 {
-    char report[8192] = "", line[512], blocked[256];
-    while (!strstr(report, "and 6 more") && fgets(line, sizeof line, log_end)) {
+    char report[1 << 16] = "", line[4096], blocked[1024];
+    while (!(strstr(report, "stuck") && strstr(report, "and 6 more")) && fgets(line, sizeof line, log_end)) {
         size_t length = strstr(line, "stall report") ? 0 : strlen(report);
         snprintf(report + length, sizeof report - length, "%s", line);
     }
     assert_contains(report, "0 of 25 tasks have finished, and none has started or finished for");
-    assert_contains(report, "running:\n    task 3 \"stuck\" (");
+    assert_contains(report, "running:\n    task 25 \"stuck\" (");
     assert_contains(report, "a child of task 2, on worker 1 for");
     assert_contains(report, "deferred tasks:\n    task 1 \"receive\" from afar for");
     assert_contains(report, "to write 80 bytes at");
@@ -96,6 +101,14 @@ START_TEST(on_a_signal)
     ck_assert(signal(SIGUSR2, SIG_DFL) == SIG_IGN);
 }
 
+START_TEST(a_later_handler_of_the_program_stays)
+{
+    stall_begin("WEFT_STALL_SIGNAL", "USR1");
+    signal(SIGUSR1, SIG_IGN);
+    stall_end();
+    ck_assert(signal(SIGUSR1, SIG_DFL) == SIG_IGN);
+}
+
 START_TEST(after_a_time)
 {
     stall_begin("WEFT_STALL", "100 ms");
@@ -110,4 +123,4 @@ START_TEST(no_signal_is_taken_unasked)
     stall_end();
 }
 
-SUITE("stall", on_a_signal, after_a_time, no_signal_is_taken_unasked)
+SUITE("stall", on_a_signal, a_later_handler_of_the_program_stays, after_a_time, no_signal_is_taken_unasked)

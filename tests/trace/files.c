@@ -167,6 +167,23 @@ START_TEST(the_task_that_ends_the_process_is_in_the_trace)
 }
 END_TEST
 
+START_TEST(a_signal_stays_fatal_after_the_program_has_restored_its_action)
+{
+    int status;
+    pid_t child = fork();
+    if (child == 0) {
+        signal(SIGTERM, SIG_DFL);
+        count_to(100);
+        signal(SIGTERM, signal(SIGTERM, SIG_IGN));
+        raise(SIGTERM);
+        _exit(EXIT_SUCCESS);
+    }
+    ck_assert_int_eq(waitpid(child, &status, 0), child);
+    ck_assert(WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM);
+    ck_assert_uint_eq(fixture_load(TRACE_FILE)->task_count, 100);
+}
+END_TEST
+
 static void on_signal(int number)
 {
     (void)number;
@@ -197,6 +214,7 @@ Suite *test_suite(void)
     tests = suite_add_traced_case(suite, "forks");
     tcase_set_tags(tests, "beyond-tsan");
     tcase_add_loop_test(tests, a_forked_child_has_its_own_file, 0, 2);
+    tcase_add_test(tests, a_signal_stays_fatal_after_the_program_has_restored_its_action);
     tcase_add_loop_test(tests, the_task_that_ends_the_process_is_in_the_trace, 0, COUNT_OF(endings));
     return suite;
 }

@@ -77,7 +77,8 @@ const CASES = {
         expect(uploads && hoverOver(uploads, 50).includes('transfer of 4.00 MiB'), 'a transfer tells its size');
     },
     tiny() {
-        expect(byId('findings').innerText.includes('Tiny tasks'), 'the finding is shown');
+        const shown = byId('findings').textContent || '', {findings} = theRun;
+        expect(findings.length && findings.every(each => shown.includes(each.kind)), 'the findings are shown');
         expect(theRun.resolution > 0, 'short tasks are merged');
         const workers = theTimeline.lanes.slice(1);
         const worked = workers.reduce((sum, lane) => sum + lane.workedUntil(lane.count, 0), 0);
