@@ -27,7 +27,7 @@ int plan_add_blocks(struct plan *plan, int count, size_t area)
     return plan->block_count - count;
 }
 
-size_t plan_step_area(const struct plan *plan, const struct step *step)
+static size_t plan_step_area(const struct plan *plan, const struct step *step)
 {
     size_t area = 0;
     for (int i = 0; i < step->use_count; i++) area += plan->areas[step->uses[i].block];

@@ -62,7 +62,6 @@ int plan_add_blocks(struct plan *plan, int count, size_t area);
 #define PLAN_ADD(plan, name, ...) plan_add(plan, SLEEPER_##name, (struct use[MOST_USES]){__VA_ARGS__})
 void plan_add(struct plan *plan, enum sleeper sleeper, const struct use uses[MOST_USES]);
 
-size_t plan_step_area(const struct plan *plan, const struct step *step);
 void plan_free(struct plan *plan);
 
 /* Walks the steps in order. `finish` is told when the last predecessor of a step ends, and answers when the

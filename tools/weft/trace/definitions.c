@@ -1,15 +1,15 @@
 /* The records that describe rather than happen, and the tables that they go to. */
 #include "tools/weft/trace/reader.h"
 
+#include "tools/weft/text.h"
+
 static const char *text_read(struct trace *trace, struct stream *stream)
 {
     uint64_t length = stream_field(stream);
     length = size_min(length, (size_t)(stream->fields.end - stream->fields.at));
     g_autofree char *text = g_utf8_make_valid((const char *)stream->fields.at, (gssize)length);
     stream->fields.at += length;
-    for (char *at = text; *at; at = g_utf8_next_char(at))
-        if (g_unichar_iscntrl(g_utf8_get_char(at))) memset(at, ' ', (size_t)(g_utf8_next_char(at) - at));
-    return g_string_chunk_insert_const(trace->texts, text);
+    return g_string_chunk_insert_const(trace->texts, text_blank_controls(text));
 }
 
 /* The index of an equal element, which is added if there is none. Elements are whole words, with no padding.

@@ -142,7 +142,8 @@ static void inputs_find(task *t, const list *reads)
     }
 }
 
-bool layout_can_compute(const task *t, const node *n)
+/* Whether a task can compute `n` from the values that it gets, without reading memory or calling anything. */
+static bool layout_can_compute(const task *t, const node *n)
 {
     long value;
     if (node_integer(n, &value)) return true;

@@ -11,8 +11,6 @@ void layout_make(program *p, task *t);
 
 /* The nodes that the submitter reads to find a section, as uses. */
 list *layout_clause_reads(program *p, const section *s);
-/* Whether a task can compute `n` from the values that it gets, without reading memory or calling anything. */
-bool layout_can_compute(const task *t, const node *n);
 /* The sections with the same root as `s`, in order, `s` included. */
 list *layout_siblings(const task *t, const section *s);
 

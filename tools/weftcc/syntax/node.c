@@ -173,7 +173,7 @@ node *node_assignment(const node *n)
                                                                                                  : NULL;
 }
 
-bool node_is_unevaluated(const node *n)
+static bool node_is_unevaluated(const node *n)
 {
     while (n && n->kind != CXCursor_UnaryExpr && !clang_isStatement(n->kind)) n = n->parent;
     return n && n->kind == CXCursor_UnaryExpr;

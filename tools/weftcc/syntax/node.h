@@ -39,7 +39,6 @@ node *node_indexed(const node *n, node **index);
 /* The assignment, increment or decrement that `n` is the target of, or NULL. */
 node *node_assignment(const node *n);
 bool node_is_null(const node *n);
-bool node_is_unevaluated(const node *n);
 bool node_integer(const node *n, long *value);
 /* The declaration of the function that a call names, or a null cursor. */
 CXCursor node_callee(const node *call);

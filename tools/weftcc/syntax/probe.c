@@ -73,7 +73,8 @@ static void pragmas_expand(source *raw, const list *pragmas, const char *expande
     }
 }
 
-token declaration_name(const char *at)
+/* The name that the function declaration at `at` declares, which its parameters follow; or the end. */
+static token declaration_name(const char *at)
 {
     token t = token_read(at);
     for (; t.kind == TOKEN_WORD || token_is(t, "*") || token_is(t, "["); t = token_read(t.end)) {

@@ -20,9 +20,7 @@ bool probes_needed(const char *preprocessed);
 source *probes_insert(const char *preprocessed, preprocess_function *preprocess, void *context,
                       list *directives);
 
-/* The name that the function declaration at `at` declares, which its parameters follow; or the end. */
-token declaration_name(const char *at);
-/* The text between the parentheses after that name; empty for (void). */
+/* The text between the parentheses after a declared function's name; empty for (void). */
 const char *declaration_parameters(const source *s, token name);
 
 #endif

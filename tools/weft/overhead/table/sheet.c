@@ -7,6 +7,7 @@
 
 #include "number.h"
 #include "pattern.h"
+#include "tools/weft/text.h"
 
 enum { MAX_FILE_MIB = 8, MAX_LINE_BYTES = 16384 };
 
@@ -58,9 +59,7 @@ static void cell_end(void *bytes, size_t length, void *context)
     struct splitter *splitter = context;
     char *cell = g_utf8_normalize(bytes ? bytes : "", (gssize)MIN(length, MAX_LINE_BYTES), G_NORMALIZE_NFKC);
     if (!cell) cell = g_strdup("?");
-    for (char *at = cell; *at; at = g_utf8_next_char(at))
-        if (g_unichar_iscntrl(g_utf8_get_char(at))) memset(at, ' ', g_utf8_next_char(at) - at);
-    g_strstrip(cell);
+    g_strstrip(text_blank_controls(cell));
     if (!*cell && splitter->sheet->separator >= SEPARATOR_GAP) {
         g_free(cell);
         return;
