@@ -41,6 +41,7 @@ endforeach
 
 if not is_disabler(weftcc)
   subdir('annotated')
+  subdir('skeletons')
   subdir('simulation')
 endif
 if is_variable('simulation')

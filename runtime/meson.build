@@ -23,4 +23,5 @@ runtime_sources = files(
   'arrays/array.c', 'arrays/each.c', 'arrays/group.c', 'arrays/layout.c', 'arrays/spread.c', 'arrays/task.c',
   'arrays/whole.c',
   'arrays/checkpoint/restore.c', 'arrays/checkpoint/save.c', 'arrays/checkpoint/store.c',
+  'skeletons/check.c', 'skeletons/regions.c', 'skeletons/tally.c', 'skeletons/tasks.c',
 )

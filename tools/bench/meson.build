@@ -82,6 +82,7 @@ subdir('cluster')
 if not is_disabler(weftcc)
   subdir('annotated')
 endif
+subdir('skeletons')
 
 bench_programs += weft_tool
 bench_config.set10('HAVE_WEFTCC', not is_disabler(weftcc))
@@ -93,7 +94,7 @@ configure_file(output: 'bench_config.h', configuration: bench_config)
 bench_driver = executable('weft-bench', 'driver/cholesky.c', 'driver/cluster.c', 'driver/command.c',
   'driver/device.c', 'driver/grain.c', 'driver/main.c', 'driver/mixed.c', 'driver/overview.c', 'driver/rows.c',
   'driver/runtime.c', 'driver/scale.c', 'driver/shell.c', 'driver/table.c', 'driver/tasks.c', 'driver/trial.c',
-  'support.c', 'workloads/graph.c',
+  'driver/skeletons.c', 'support.c', 'workloads/graph.c',
   include_directories: internal_include,
   dependencies: [weft, libm],
   link_with: [mixed_cases, glib.found() ? weft_plot : []],

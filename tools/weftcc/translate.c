@@ -2,6 +2,8 @@
 
 #include "check/check.h"
 #include "host/host.h"
+#include "skeleton/pass.h"
+#include "skeleton/write.h"
 #include "syntax/mask.h"
 
 #define PRELUDE_NAME "<weftcc>"
@@ -77,7 +79,7 @@ static void program_check(host *h, list *functions)
     }
 }
 
-static void program_write(host *h)
+static void program_write(host *h, const list *passes)
 {
     const program *p = h->program;
     EACH (task, t, p->tasks) {
@@ -87,6 +89,7 @@ static void program_write(host *h)
         if (d->kind == DIRECTIVE_WAIT) wait_write(h, d);
         if (d->kind == DIRECTIVE_FOR || d->function) source_edit(h->source, d->begin, d->end, "");
     }
+    passes_write(h, passes);
     for (size_t i = p->tasks->len; i--;) {
         const task *t = list_at(p->tasks, i);
         (task_is_function(t) ? function_task_write : statement_task_write)(h, t);
@@ -103,6 +106,16 @@ static bool tree_has_user_complaint(const tree *t)
     return false;
 }
 
+static bool compiler_contracts(const char *preprocessed, const list *flags)
+{
+    bool is_allowed = !strstr(preprocessed, "\n#define __STRICT_ANSI__ ");
+    EACH (char, flag, flags) {
+        if (g_str_has_prefix(flag, "-ffp-contract=")) is_allowed = !same(flag, "-ffp-contract=off");
+    }
+    return is_allowed && (strstr(preprocessed, "\n#define __FMA__ ") ||
+                          strstr(preprocessed, "\n#define __ARM_FEATURE_FMA "));
+}
+
 translation translate(const char *preprocessed, const list *flags, preprocess_function *preprocess,
                       void *context)
 {
@@ -112,7 +125,9 @@ translation translate(const char *preprocessed, const list *flags, preprocess_fu
         .source = s, .tail = text_new(), .head = text_new(), .defined = table_new(), .files = list_new()};
     h.kernels = pool_keep(g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
     h.optimises = strstr(preprocessed, "\n#define __OPTIMIZE__ ");
-    translation result = {.files = h.files, .from_gcc = !strstr(preprocessed, "\n#define __clang__ ")};
+    h.contracts = compiler_contracts(preprocessed, flags);
+    h.from_gcc = !strstr(preprocessed, "\n#define __clang__ ");
+    translation result = {.files = h.files, .from_gcc = h.from_gcc};
 
     tree *t =
         s->errors ? NULL : tree_parse(s, source_mask(s, directives, result.from_gcc), flags, result.from_gcc);
@@ -120,9 +135,10 @@ translation translate(const char *preprocessed, const list *flags, preprocess_fu
     if (t) {
         result.may_be_invalid = tree_has_user_complaint(t);
         h.program = program_read(t, directives);
+        const list *passes = s->errors ? NULL : passes_read(t);
         if (!s->errors) calls_redirect(&h, functions);
         if (!s->errors) program_check(&h, functions);
-        if (!s->errors) program_write(&h);
+        if (!s->errors) program_write(&h, passes);
         if (!s->errors) result.text = format("%s%s\n", source_render(s, 0, s->size), h.tail->str);
     }
     result.messages = s->messages->str;

@@ -26,20 +26,16 @@ cl_device_id device_pick(void)
     errx(1, "there is no OpenCL device");
 }
 
-void kernels_build(cl_context context, cl_device_id device, cl_kernel kernels[KERNEL_COUNT])
+cl_program program_build(cl_context context, cl_device_id device, const char *path)
 {
-    FILE *file = fopen(KERNELS_PATH, "r");
+    FILE *file = fopen(path, "r");
     char *source = NULL;
-    if (!file || getdelim(&source, &(size_t){0}, '\0', file) < 0) err(1, "%s", KERNELS_PATH);
+    if (!file || getdelim(&source, &(size_t){0}, '\0', file) < 0) err(1, "%s", path);
     fclose(file);
     cl_int code;
     cl_program program = clCreateProgramWithSource(context, 1, (const char **)&source, NULL, &code);
     opencl_require(code, "clCreateProgramWithSource");
-    OPENCL(clBuildProgram, program, 1, &device, "", NULL, NULL);
-    for (int i = 0; i < KERNEL_COUNT; i++) {
-        kernels[i] = clCreateKernel(program, kernel_facts[i].name, &code);
-        opencl_require(code, "clCreateKernel");
-    }
-    clReleaseProgram(program);
+    OPENCL(clBuildProgram, program, 1, &device, "-w", NULL, NULL);
     free(source);
+    return program;
 }

@@ -136,3 +136,14 @@ void program_free(struct program *p)
     free(p->blocks);
     free(p->calls);
 }
+
+void kernels_build(cl_context context, cl_device_id device, cl_kernel kernels[KERNEL_COUNT])
+{
+    cl_int code;
+    cl_program program = program_build(context, device, KERNELS_PATH);
+    for (int i = 0; i < KERNEL_COUNT; i++) {
+        kernels[i] = clCreateKernel(program, kernel_facts[i].name, &code);
+        opencl_require(code, "clCreateKernel");
+    }
+    clReleaseProgram(program);
+}

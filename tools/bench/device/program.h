@@ -49,6 +49,7 @@ void runner_stop(struct program *program);
 /* For the runners that call OpenCL themselves. */
 cl_device_id
 device_pick(void); /* as Weft does: the first GPU or accelerator, or else the first of any kind */
+cl_program program_build(cl_context context, cl_device_id device, const char *path);
 void kernels_build(cl_context context, cl_device_id device, cl_kernel kernels[KERNEL_COUNT]);
 void opencl_require(cl_int code, const char *call);
 #define OPENCL(function, ...) opencl_require(function(__VA_ARGS__), #function)

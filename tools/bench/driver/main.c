@@ -33,6 +33,8 @@ static const struct {
     {"messages", messages_section, "a ping-pong between two ranks, against bare MPI and StarPU-MPI"},
     {"cluster", cluster_section, "Cholesky on two ranks, against StarPU-MPI"},
     {"halo", halo_section, "how much of a slow network a halo exchange hides, against blocking MPI"},
+    {"skeletons", skeletons_section, "the skeleton examples and a fused chain, against OpenMP"},
+    {"skeleton-kernels", kernels_section, "those examples on one device, against hand-written OpenCL"},
 };
 
 static void help_print(void)

@@ -14,6 +14,8 @@ void mixed_section(void);
 void messages_section(void);
 void cluster_section(void);
 void halo_section(void);
+void skeletons_section(void);
+void kernels_section(void);
 
 /* Exits unless the shell pattern matches a row of the table. */
 void rows_check_pattern(const char *pattern);

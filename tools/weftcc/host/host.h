@@ -12,7 +12,9 @@ typedef struct host {
     GHashTable *kernels; /* version to generated kernel */
     GHashTable *defined; /* names of the reducers so far */
     bool optimises;      /* the compiler does, so inlining pays */
-    list *files;         /* the OpenCL files that were read */
+    bool contracts;      /* it fuses multiplies and adds */
+    bool from_gcc;
+    list *files; /* the OpenCL files that were read */
 } host;
 
 /* Makes each mention of a function task a submission. Adds the functions that do so to `functions`. */
@@ -29,6 +31,11 @@ void statement_task_rename(host *h, const task *t);
 const char *submission_write(host *h, const task *t, const char *site, const char *call);
 const char *waiting_write(host *h, const list *sections, const char *site);
 const char *site_of(const host *h, size_t offset);
+
+/* A string literal, with a line for each of the text's. */
+const char *literal_lines(const char *text);
+/* C that makes sure of the sizes that a device's code takes these structs to have. */
+const char *records_assert(const list *records);
 
 const char *kernel_object_address(const task *t);
 /* Defines the task's weft_kernel and whatever it points to. `body` is the function that the CPU runs. */

@@ -99,7 +99,7 @@ static const char *runner_write(host *h, const task *t, const version *v, const 
     return name;
 }
 
-static const char *literal_lines(const char *text)
+const char *literal_lines(const char *text)
 {
     GString *lines = text_new();
     for (const char *end; *text; text = end) {
@@ -148,6 +148,20 @@ static void extents_write(GString *out, const task *t, const char *array, const 
     }
 }
 
+const char *records_assert(const list *records)
+{
+    GString *text = text_new();
+    EACH (CXType, record, records) {
+        const char *type = spelling_declare(*record, "", NULL);
+        if (type)
+            text_add(text,
+                     "_Static_assert(sizeof(%s) == %ld, \"weftcc and the compiler disagree on a struct's "
+                     "layout\");\n",
+                     type, type_size(*record));
+    }
+    return text->str;
+}
+
 /* The initializer of a weft_version. */
 static const char *version_write(host *h, const task *t, const version *v)
 {
@@ -162,14 +176,7 @@ static const char *version_write(host *h, const task *t, const version *v)
              format("static void weft_geometry_%s(void *const *weft_args, unsigned long weft_grid[3], "
                     "unsigned long weft_group[3])\n{\n%s}",
                     name, text_indent(format("%s%s", values_unpack(t), geometry->str))));
-    EACH (CXType, record, k ? k->records : NULL) {
-        const char *type = spelling_declare(*record, "", NULL);
-        if (type)
-            tail_add(h, d,
-                     format("_Static_assert(sizeof(%s) == %ld, \"weftcc and the compiler disagree on a "
-                            "struct's layout\");",
-                            type, type_size(*record)));
-    }
+    if (k) tail_add(h, d, records_assert(k->records));
     return format("{.name = %s, .geometry = weft_geometry_%s, %s}",
                   quote(k          ? k->entry
                         : d->entry ? d->entry

@@ -13,7 +13,7 @@ enum { LONGEST_CHAIN = 8, LIGHT_ITERATIONS_AN_ITEM = 64 };
 static const char sharing[] =
     "/* A CPU runs the items of a group one after another, so there one item takes the group's whole share. "
     "*/\n"
-    "#if defined(__x86_64__) || defined(__aarch64__) || defined(__powerpc64__)\n"
+    "#if " GEN_DEVICE_IS_CPU "\n"
     "#define WEFT_ONE_ITEM_A_GROUP 1\n"
     "#define WEFT_SHARE(d, n) ((n + get_num_groups(d) - 1) / get_num_groups(d))\n"
     "#define WEFT_EACH(k, d, n) \\\n"

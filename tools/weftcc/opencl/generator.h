@@ -9,6 +9,9 @@
 
 #include "syntax/node.h"
 
+/* For an #if of the device's compiler. */
+#define GEN_DEVICE_IS_CPU "defined(__x86_64__) || defined(__aarch64__) || defined(__powerpc64__)"
+
 /* One program: the types, constants and functions that its code has needed so far. */
 typedef struct gen_unit {
     tree *tree;
@@ -82,6 +85,8 @@ typedef struct gen_argument {
 
 /* The name of the function's copy for those arguments. */
 const char *gen_function(gen_unit *u, const node *definition, const list *arguments, const node *at);
+/* For `text` of that array or pointer type. */
+gen_pointer *gen_pointer_native(const char *text, const char *space, CXType array);
 const char *gen_pointer_argument(gen_scope *s, const gen_pointer *p, const node *at);
 
 gen_scope *gen_scope_new(gen_unit *u, const node *region);

@@ -14,7 +14,6 @@ const char *gen_call(gen_scope *s, const node *call);
 /* Binds a variable that nobody has bound, which must be a constant. */
 void gen_bind_constant(gen_scope *s, const node *reference);
 
-gen_pointer *gen_pointer_native(const char *text, const char *space, CXType array);
 /* One that can be stored or passed. */
 gen_pointer *gen_pointer_flatten(gen_scope *s, const gen_pointer *p, const node *at);
 /* What a variable or parameter called `name` is, once it holds `p`. */

@@ -36,19 +36,6 @@ const char *gen_unit_name(gen_unit *u, const char *key, const char *stem)
     return name;
 }
 
-static enum CXVisitorResult field_note(CXCursor field, CXClientData fields)
-{
-    list_add(fields, NEW(field));
-    return CXVisit_Continue;
-}
-
-static list *record_fields(CXType record)
-{
-    list *fields = list_new();
-    clang_Type_visitFields(clang_getCanonicalType(record), field_note, fields);
-    return fields;
-}
-
 static long round_up(long size, long alignment)
 {
     return (size + alignment - 1) / alignment * alignment;
@@ -73,7 +60,7 @@ static const char *record_body(gen_unit *u, CXType type, bool is_union, const no
     GString *natural = text_new(), *placed = text_new();
     long end = 0, widest = 1, alignment = (long)clang_Type_getAlignOf(type);
     bool is_natural = true;
-    list *fields = record_fields(type);
+    list *fields = type_fields(type);
     EACH (CXCursor, field, fields) {
         CXType member = clang_getCanonicalType(clang_getCursorType(*field));
         long offset = (long)clang_Cursor_getOffsetOfField(*field) / CHAR_BIT, least = 1;
@@ -147,7 +134,7 @@ const char *gen_declare(gen_unit *u, CXType type, const char *name, const node *
 static bool type_holds_bool(CXType type)
 {
     type = type_element(type);
-    list *fields = type_kind(type) == CXType_Record ? record_fields(type) : NULL;
+    list *fields = type_kind(type) == CXType_Record ? type_fields(type) : NULL;
     EACH (CXCursor, field, fields) {
         if (type_holds_bool(clang_getCursorType(*field))) return true;
     }

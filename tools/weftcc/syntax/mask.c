@@ -80,6 +80,8 @@ const char *source_mask(const source *s, const list *directives, bool from_gcc)
     EACH (directive, d, directives) {
         if (d->function) g_hash_table_add(m.tasks, (char *)d->function);
     }
+    g_hash_table_add(m.tasks, "weft_skeleton_");
+    g_hash_table_add(m.tasks, "weft_term_");
     bodies_find(&m, directives);
     EACH (body, b, m.staying) {
         for (token t = token_read(b->begin); t.begin < b->end; t = token_read(t.end)) {

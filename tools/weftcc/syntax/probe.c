@@ -19,7 +19,7 @@ bool probes_needed(const char *preprocessed)
 {
     for (const char *at = preprocessed; (at = strstr(at, "\n#pragma ")); at++)
         if (pragma_words(at + 1)) return true;
-    return false;
+    return strstr(preprocessed, "\n#define WEFT_SKELETONS_H");
 }
 
 static bool line_defines(const char *line)

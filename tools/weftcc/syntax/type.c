@@ -81,6 +81,19 @@ const char *type_name(CXType type)
     return string_take(clang_getTypeSpelling(type));
 }
 
+static enum CXVisitorResult field_note(CXCursor field, CXClientData fields)
+{
+    list_add(fields, NEW(field));
+    return CXVisit_Continue;
+}
+
+list *type_fields(CXType record)
+{
+    list *fields = list_new();
+    clang_Type_visitFields(clang_getCanonicalType(record), field_note, fields);
+    return fields;
+}
+
 bool type_equal(CXType a, CXType b)
 {
     if (type_points(a) && type_points(b)) return type_equal(type_target(a), type_target(b));

@@ -25,6 +25,8 @@ bool type_is_floating(CXType type);
 /* In bytes, or negative if that is not a constant. */
 long type_size(CXType type);
 const char *type_name(CXType type);
+/* CXCursor *, for the members of a struct or union. */
+list *type_fields(CXType record);
 /* Qualifiers aside. */
 bool type_equal(CXType a, CXType b);
 

@@ -28,7 +28,9 @@ static bool marker_read(const char *at, source_line *next, GHashTable *system_he
     if (*after != ' ' || name.kind != TOKEN_QUOTED) return true;
     name.begin++, name.end--;
     next->file = pool_keep(g_strcompress(token_text(name)), g_free);
-    if (g_str_has_prefix(name.end, "\" 1 3")) g_hash_table_add(system_headers, (char *)next->file);
+    /* Devices need that header's functions, wherever it is installed. */
+    if (g_str_has_prefix(name.end, "\" 1 3") && !g_str_has_suffix(next->file, "/weft/skeletons.h"))
+        g_hash_table_add(system_headers, (char *)next->file);
     next->in_system_header = g_hash_table_contains(system_headers, next->file);
     next->in_system_macro = !next->in_system_header && g_str_has_prefix(name.end, "\" 3 4");
     return true;

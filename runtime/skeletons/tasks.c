@@ -1,0 +1,223 @@
+/* Cutting a skeleton's regions into tasks. Cuts are made by halving, so those of successive skeletons nest,
+ * and a task waits for few others. */
+#include "runtime/arrays/layout.h"
+#include "tally.h"
+
+#include <string.h>
+
+enum {
+    TASKS_A_WORKER = 8,
+    TASKS_A_DEVICE = 4,
+    /* In elements: what is worth a task, and what is worth a work-group of a fold. */
+    LEAST_LIGHT = 8192,
+    LEAST_HEAVY = 16,
+    MOST_GROUPS = 1024,
+    LONG_ROW = 2048,
+    CUT_UNIT = 64,
+    /* Of all the operands of a task, so that data larger than a device can pass through it. */
+    MOST_BYTES = 8 << 20,
+    MOST_BYTES_ON_DEVICE = 64 << 20,
+};
+
+static int chosen_processors;
+
+int weft_skeletons_on(int processors)
+{
+    if (processors & ~(WEFT_CPU | WEFT_OPENCL))
+        return weft_refuse(NULL, 0, WEFT_EINVAL, "weft_skeletons_on takes WEFT_CPU, WEFT_OPENCL or 0, not %d",
+                           processors);
+    chosen_processors = processors == (WEFT_CPU | WEFT_OPENCL) ? 0 : processors;
+    return 0;
+}
+
+/* One walk through the tasks. */
+struct sweep {
+    struct run *run;
+    size_t grain;
+    weft_kernel *kernel; /* NULL only to count */
+    const struct tally *tally;
+    size_t tasks, partials;
+};
+
+static size_t larger(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static size_t grain_choose(const struct run *run)
+{
+    size_t elements = 0, bytes = 0, tasks = TASKS_A_WORKER * (size_t)weft_worker_count(), most = MOST_BYTES;
+    for (size_t r = 0; r < run->region_count; r++) elements += size_volume(run->regions[r].size);
+    for (size_t i = 0; i < run->pass->count; i++)
+        if (run->pass->operands[i].form >= WEFT_ELEMENT_) bytes += run->pass->operands[i].size;
+    if (chosen_processors == WEFT_OPENCL) {
+        size_t devices = (size_t)weft_device_count();
+        tasks = devices > 1 || weft_ranks() > 1 ? TASKS_A_DEVICE * devices : 1;
+        most = MOST_BYTES_ON_DEVICE;
+    }
+    /* Halves are not quite equal, and that alone should not double their number. */
+    size_t grain =
+        larger(elements / larger(tasks, 1) * 5 / 4, run->pass->is_heavy ? LEAST_HEAVY : LEAST_LIGHT);
+    return bytes ? smaller(grain, larger(most / bytes, 1)) : grain;
+}
+
+/* Returns the number of partial results. */
+static size_t shares_choose(const weft_pass_ *pass, weft_frame_ *frame, size_t groups[3])
+{
+    size_t *size = frame->size, *share = frame->share;
+    size_t wanted = larger(pass->is_heavy ? WEFT_FOLD_ITEMS_ : LEAST_LIGHT, size_volume(size) / MOST_GROUPS);
+    for (int d = 0; d < 3; d++) {
+        if (pass->shape == WEFT_TOTAL_)
+            share[d] = smaller(size[d], wanted);
+        else if (pass->shape == WEFT_RUNNING_)
+            share[d] = WEFT_SCAN_SHARE_;
+        else
+            share[d] = d == (pass->shape == WEFT_BY_COLUMN_) ? size[d] : 1;
+        wanted = larger(wanted / size[d], 1);
+        groups[d] = divide_up(size[d], share[d]);
+    }
+    return pass->shape == WEFT_EACH_ ? 0 : size_volume(groups);
+}
+
+/* Few distinct work-groups, since a driver may compile the kernel again for each. */
+static weft_item *geometry_add(const struct sweep *sweep, const size_t size[3], const size_t groups[3],
+                               weft_item *item)
+{
+    const weft_pass_ *pass = sweep->run->pass;
+    if (pass->shape == WEFT_TOTAL_ || pass->shape == WEFT_BY_ROW_) {
+        *item++ = weft_grid(groups[0] * WEFT_FOLD_ITEMS_, groups[1], groups[2]);
+        *item++ = weft_workgroup(WEFT_FOLD_ITEMS_, 1, 1);
+        return item;
+    }
+    const size_t *grid = pass->shape == WEFT_EACH_ || sweep->kernel == &pass->carry ? size : groups;
+    size_t items = pass->is_heavy || grid == groups ? 64 : 256;
+    size_t across = grid[0] >= items || grid[1] == 1 ? items : 16;
+    *item++ = weft_grid(grid[0], grid[1], grid[2]);
+    *item++ = weft_workgroup(across, items / across, 1);
+    return item;
+}
+
+/* A contiguous box goes as a plain access and two values, which costs the runtime less. */
+static weft_item *box_add(struct box box, enum weft_mode mode, weft_item *item)
+{
+    if (!box_is_contiguous(&box)) {
+        *item++ = box_item(&box, 3, mode);
+        return item;
+    }
+    *item++ = run_access(box.data, box.element, size_volume(box.size), mode);
+    *item++ = weft_value(box.ld);
+    *item++ = weft_value(box.plane);
+    return item;
+}
+
+static weft_item *operand_add(const struct run *run, size_t i, const struct region *region,
+                              const weft_frame_ *frame, enum weft_mode mode, weft_item *item)
+{
+    const weft_operand_ *operand = &run->pass->operands[i];
+    if (operand->form >= WEFT_ELEMENT_) {
+        size_t size[3];
+        for (int d = 0; d < 3; d++) size[d] = frame->size[d] + 2 * operand->radius[d];
+        return box_add(box_part(region->views[i].box, frame->offset, size), mode, item);
+    }
+    if (operand->form >= WEFT_ALL_) {
+        const struct box *box = operand->form == WEFT_PART_ ? &region->views[i].box : &run->wholes[i].box;
+        *item++ = run_access(box->data, operand->size, size_volume(box->size), WEFT_IN);
+    } else if (operand->form == WEFT_RESULT_) {
+        *item++ = run_access(run->arguments[i], operand->size, 1, WEFT_IN);
+    } else if (operand->form == WEFT_VALUE_) {
+        *item++ = run_value(run, i);
+    }
+    return item;
+}
+
+static void task_submit(struct sweep *sweep, const struct region *region, weft_frame_ frame)
+{
+    struct run *run = sweep->run;
+    const weft_pass_ *pass = run->pass;
+    size_t groups[3], partials = shares_choose(pass, &frame, groups), first = sweep->partials,
+                      index = sweep->tasks++;
+    sweep->partials += partials;
+    if (!sweep->kernel) return;
+
+    bool carries = sweep->kernel == &pass->carry;
+    for (int d = 0; d < 3; d++) frame.origin[d] = region->origin[d] + frame.offset[d];
+    weft_item items[3 * WEFT_MOST_OPERANDS_ + 6], *item = items;
+    *item++ = weft_value_(&frame, sizeof frame, _Alignof(weft_frame_), WEFT_TYPE_OTHER);
+    for (size_t i = 0; i < (carries ? 1 : pass->count); i++)
+        item = operand_add(run, i, region, &frame, carries ? WEFT_INOUT : pass->operands[i].mode, item);
+    if (partials) {
+        char *block = sweep->tally->block;
+        size_t slot = sweep->tally->is_spread        ? frame.origin[pass->shape == WEFT_BY_ROW_]
+                      : pass->shape == WEFT_RUNNING_ ? region->number
+                                                     : 0;
+        if (!carries) tally_note(sweep->tally, index, (struct entry){slot, partials});
+        *item++ = run_access(block ? block + first * pass->op.size : NULL, pass->op.size, partials,
+                             carries ? WEFT_IN : WEFT_OUT);
+    }
+    item = geometry_add(sweep, frame.size, groups, item);
+    if (chosen_processors) *item++ = weft_on(chosen_processors);
+    *item++ = run->site;
+    run_note(run, weft_submit(sweep->kernel, items, (size_t)(item - items)));
+}
+
+static void box_cut(struct sweep *sweep, const struct region *region, weft_frame_ frame)
+{
+    if (size_volume(frame.size) <= sweep->grain) {
+        task_submit(sweep, region, frame);
+        return;
+    }
+    int d = frame.size[2] > 1 ? 2 : frame.size[1] > 1;
+    /* Each cut across a column adds a partial result. */
+    if (sweep->run->pass->shape == WEFT_BY_COLUMN_ && frame.size[0] > LONG_ROW) d = 0;
+    size_t length = frame.size[d], half = length / 2;
+    if (d == 0 && half > LONG_ROW) half -= half % CUT_UNIT;
+    frame.size[d] = half;
+    box_cut(sweep, region, frame);
+    frame.offset[d] += half;
+    frame.size[d] = length - half;
+    box_cut(sweep, region, frame);
+}
+
+static void sweep_make(struct sweep *sweep, weft_kernel *kernel)
+{
+    const struct run *run = sweep->run;
+    sweep->kernel = kernel;
+    sweep->tasks = sweep->partials = 0;
+    for (size_t r = 0; r < run->region_count; r++) {
+        weft_frame_ frame = {0};
+        memcpy(frame.size, run->regions[r].size, sizeof frame.size);
+        memcpy(frame.whole, run->size, sizeof frame.whole);
+        box_cut(sweep, &run->regions[r], frame);
+    }
+}
+
+static void fold_submit(struct sweep sweep)
+{
+    weft_pass_ *pass = sweep.run->pass;
+    sweep_make(&sweep, NULL);
+    struct tally tally = tally_create(sweep.run, sweep.partials, sweep.tasks);
+    sweep.tally = &tally;
+    sweep_make(&sweep, &pass->kernel);
+    tally_close(sweep.run, &tally);
+    if (pass->shape == WEFT_RUNNING_) sweep_make(&sweep, &pass->carry);
+    tally_release(&tally);
+}
+
+int weft_pass_run_(weft_pass_ *pass, const void *const *arguments)
+{
+    struct run run = {.pass = pass, .arguments = arguments, .site = weft_site_(pass->file, pass->line)};
+    if (!run_check(&run)) return run.status;
+    regions_find(&run);
+    struct sweep sweep = {.run = &run, .grain = grain_choose(&run)};
+    if (pass->shape == WEFT_EACH_)
+        sweep_make(&sweep, &pass->kernel);
+    else
+        fold_submit(sweep);
+    regions_release(&run);
+    return run.status;
+}

@@ -1,0 +1,218 @@
+/* The four shapes of kernel: a map, a fold along rows, a fold down columns, and a scan. A fold's identity is
+ * weft_a1, and it leaves one of weft_partials for each share of its box. */
+#include "skeleton/code.h"
+
+enum { LANES = 128, LARGEST_IN_LOCAL_MEMORY = 128 };
+
+static const char *block(const char *head, const char *body)
+{
+    return format("%s {\n%s}\n", head, text_indent(body));
+}
+
+static const char *loop(const char *counter, const char *first, const char *end, const char *step,
+                        const char *body)
+{
+    return block(
+        format("for (unsigned long %1$s = %2$s; %1$s < %3$s; %1$s += %4$s)", counter, first, end, step),
+        body);
+}
+
+/* Iterations touch different elements, whichever operands are the same array. */
+static const char *independent(const coder *c, const char *text)
+{
+    return c->unit ? text : format("#pragma GCC ivdep\n%s", text);
+}
+
+static const char *size_along(int d)
+{
+    return format("weft_frame.size[%d]", d);
+}
+
+static const char *counter_of(int d)
+{
+    return format("weft_%c", "xyz"[d]);
+}
+
+/* The first `dimensions` of the box. The others are the body's business. */
+static const char *elements_visit(const coder *c, int dimensions, const char *body)
+{
+    for (int d = 0; d < dimensions; d++) {
+        if (c->unit)
+            body = format("const ulong %s = get_global_id(%d);\nif (%s >= %s) return;\n%s", counter_of(d), d,
+                          counter_of(d), size_along(d), body);
+        else
+            body = loop(counter_of(d), "0", size_along(d), "1", body);
+        if (d == 0) body = independent(c, body);
+    }
+    return body;
+}
+
+static const char *map_write(coder *c)
+{
+    GString *body = text_new();
+    const char *value = code_evaluate(c, body);
+    if (c->pass->form == WEFT_SET_)
+        text_add(body, "%s = %s;\n", code_element(list_at(c->pass->operands, 0)), value);
+    return elements_visit(c, 3, body->str);
+}
+
+static const char *accumulation(coder *c, const char *into)
+{
+    GString *body = text_new();
+    const char *value = code_evaluate(c, body);
+    text_add(body, "%s = %s;\n", into, code_combine(c, into, value));
+    return body->str;
+}
+
+static const char *total_declare(const coder *c)
+{
+    return format("%s weft_total = weft_a1;\n", code_type(c, c->pass->type));
+}
+
+/* ---- Along rows ---- */
+
+/* Through the rows of one share. */
+static const char *rows_visit(const char *body)
+{
+    return loop("weft_z", "weft_z0", "weft_z1", "1", loop("weft_y", "weft_y0", "weft_y1", "1", body));
+}
+
+static const char *lane_get(const coder *c, const list *leaves, const char *lane)
+{
+    list *parts = list_new();
+    EACH (leaf, l, leaves) list_add(parts, format("weft_lanes%zu[%s]", INDEX(l), lane));
+    if (type_kind(c->pass->type) != CXType_Record) return list_at(parts, 0);
+    return format("((%s){%s})", code_type(c, c->pass->type), list_join(parts, ", "));
+}
+
+static const char *lane_set(const coder *c, const list *leaves, const char *value)
+{
+    GString *text = text_new();
+    text_add(text, "const %s weft_next = %s;\n", code_type(c, c->pass->type), value);
+    EACH (leaf, l, leaves) text_add(text, "weft_lanes%zu[weft_l] = weft_next%s;\n", INDEX(l), l->suffix);
+    return text->str;
+}
+
+/* A compiler may not reorder a fold, but it vectorises a row of separate ones, each member in an array. */
+static const char *lanes_fold(coder *c, const list *leaves)
+{
+    GString *text = text_new(), *body = text_new();
+    const char *own = lane_get(c, leaves, "weft_l");
+    EACH (leaf, l, leaves) text_add(text, "%s weft_lanes%zu[%d];\n", code_type(c, l->type), INDEX(l), LANES);
+    text_add(text, "unsigned long weft_used = weft_x1 - weft_x0 < %1$d ? weft_x1 - weft_x0 : %1$d;\n%2$s",
+             LANES, loop("weft_l", "0", "weft_used", "1", lane_set(c, leaves, "weft_a1")));
+
+    g_string_append(body, "const unsigned long weft_x = weft_at + weft_l;\n");
+    const char *value = code_evaluate(c, body);
+    g_string_append(body, lane_set(c, leaves, code_combine(c, own, value)));
+    const char *run =
+        format("const unsigned long weft_n = weft_x1 - weft_at < %1$d ? weft_x1 - weft_at : %1$d;\n%2$s",
+               LANES, independent(c, loop("weft_l", "0", "weft_n", "1", body->str)));
+    g_string_append(text, rows_visit(loop("weft_at", "weft_x0", "weft_x1", format("%d", LANES), run)));
+
+    const char *halving =
+        lane_set(c, leaves, code_combine(c, own, lane_get(c, leaves, "weft_used + weft_l")));
+    g_string_append(text,
+                    block("while (weft_used > 1)",
+                          format("const unsigned long weft_n = weft_used / 2;\nweft_used -= weft_n;\n%s",
+                                 independent(c, loop("weft_l", "0", "weft_n", "1", halving)))));
+    text_add(text, "weft_partials[weft_share] = %s;\n", lane_get(c, leaves, "0"));
+    return text->str;
+}
+
+static const char *share_fold_alone(coder *c)
+{
+    const list *leaves = code_leaves(c);
+    if (leaves) return lanes_fold(c, leaves);
+    return format("%s%sweft_partials[weft_share] = weft_total;\n", total_declare(c),
+                  rows_visit(loop("weft_x", "weft_x0", "weft_x1", "1", accumulation(c, "weft_total"))));
+}
+
+static const char *share_fold_together(coder *c)
+{
+    const char *items = format("%d", WEFT_FOLD_ITEMS_);
+    return format(
+        "local %s weft_totals[%s];\nconst ulong weft_l = get_local_id(0);\n%s%s"
+        "weft_totals[weft_l] = weft_total;\n%sif (weft_l == 0) weft_partials[weft_share] = weft_totals[0];\n",
+        code_type(c, c->pass->type), items, total_declare(c),
+        rows_visit(loop("weft_x", "weft_x0 + weft_l", "weft_x1", items, accumulation(c, "weft_total"))),
+        block(format("for (ulong weft_n = %s / 2; weft_n > 0; weft_n /= 2)", items),
+              format("barrier(CLK_LOCAL_MEM_FENCE);\nif (weft_l < weft_n) weft_totals[weft_l] = %s;\n",
+                     code_combine(c, "weft_totals[weft_l]", "weft_totals[weft_l + weft_n]"))));
+}
+
+static const char *share_end(int d)
+{
+    return format("const unsigned long %1$s1 = %2$s - %1$s0 < weft_frame.share[%3$d] ? %2$s : %1$s0 + "
+                  "weft_frame.share[%3$d];\n",
+                  counter_of(d), size_along(d), d);
+}
+
+static const char *fold_write(coder *c)
+{
+    const char *body = share_fold_alone(c);
+    if (!c->unit) {
+        body = format("%sweft_share++;\n", body);
+        for (int d = 0; d < 3; d++)
+            body = loop(format("%s0", counter_of(d)), "0", size_along(d), format("weft_frame.share[%d]", d),
+                        format("%s%s", share_end(d), body));
+        return format("unsigned long weft_share = 0;\n%s", body);
+    }
+    body = format("if (get_local_id(0)) return;\n%s", body);
+    /* A CPU runs the items of a group one after another, so there one item takes the whole share. */
+    if (type_size(c->pass->type) <= LARGEST_IN_LOCAL_MEMORY)
+        body = format("#if " GEN_DEVICE_IS_CPU "\n%s#else\n%s#endif\n", body, share_fold_together(c));
+    for (int d = 0; d < 3; d++)
+        body = format("const ulong %1$s0 = get_group_id(%2$d) * weft_frame.share[%2$d];\n%3$s%4$s",
+                      counter_of(d), d, share_end(d), body);
+    return format("const ulong weft_share =\n    (get_group_id(2) * get_num_groups(1) + get_group_id(1)) * "
+                  "get_num_groups(0) + get_group_id(0);\n%s",
+                  body);
+}
+
+/* ---- The others ---- */
+
+static const char *columns_write(coder *c)
+{
+    const char *body =
+        c->unit
+            ? elements_visit(c, 1,
+                             format("%s%sweft_partials[weft_x] = weft_total;\n", total_declare(c),
+                                    loop("weft_y", "0", size_along(1), "1", accumulation(c, "weft_total"))))
+            : format("%s%s", elements_visit(c, 1, "weft_partials[weft_x] = weft_a1;\n"),
+                     elements_visit(c, 2, accumulation(c, "weft_partials[weft_x]")));
+    return format("const unsigned long weft_z = 0;\n%s", body);
+}
+
+static const char *scan_write(coder *c)
+{
+    const char *step = format("%s%s = weft_total;\n", accumulation(c, "weft_total"),
+                              code_element(list_at(c->pass->operands, 0)));
+    const char *body =
+        format("%s%s%sweft_partials[weft_x0 / %d] = weft_total;\n", share_end(0), total_declare(c),
+               loop("weft_x", "weft_x0", "weft_x1", "1", step), WEFT_SCAN_SHARE_);
+    body = c->unit ? format("const ulong weft_x0 = get_global_id(0) * %d;\nif (weft_x0 >= %s) return;\n%s",
+                            WEFT_SCAN_SHARE_, size_along(0), body)
+                   : loop("weft_x0", "0", size_along(0), format("%d", WEFT_SCAN_SHARE_), body);
+    return format("const unsigned long weft_y = 0, weft_z = 0;\n%s", body);
+}
+
+static const char *carry_write(const coder *c)
+{
+    const char *carry = format("weft_partials[weft_x / %d]", WEFT_SCAN_SHARE_);
+    return elements_visit(c, 1, format("weft_a0[weft_x] = %s;\n", code_combine(c, carry, "weft_a0[weft_x]")));
+}
+
+const char *code_loops(coder *c, bool carries)
+{
+    switch (c->pass->shape) {
+    case WEFT_EACH_:
+        return map_write(c);
+    case WEFT_BY_COLUMN_:
+        return columns_write(c);
+    case WEFT_RUNNING_:
+        return carries ? carry_write(c) : scan_write(c);
+    default:
+        return fold_write(c);
+    }
+}
