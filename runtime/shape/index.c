@@ -3,9 +3,17 @@
 /* Past this many grids, tiles share those of intervals, which bounds what a search visits. */
 enum { MAX_TILE_GRIDS = 32, MAX_GRIDS = MAX_TILE_GRIDS + 64 };
 
+/* Divides the remainders of an address by `pitch` into columns, 2^shift wide. With pitch 0 there is one. */
+struct axis {
+    size_t pitch;
+    unsigned shift;
+};
+
+enum { ALONG_ROWS, ALONG_PLANES, AXES };
+
 struct index_grid {
-    size_t pitch; /* 0 if it has a single column */
-    unsigned row_shift, column_shift;
+    struct axis axes[AXES];
+    unsigned row_shift;
     size_t count;
     uintptr_t lowest, highest; /* first bytes lie in between */
 };
@@ -50,11 +58,57 @@ bool index_reserve(struct shape_index *index, size_t more)
     return true;
 }
 
-/* Whether all runs start at the same remainder of `pitch`. */
-static bool is_aligned_to(const struct shape *shape, size_t pitch)
+/* How many consecutive remainders of `pitch` hold all the shape's bytes, at most. */
+static size_t extent_along(const struct shape *shape, size_t pitch)
 {
-    return (shape->row_pitch == pitch || shape->row_pitch % pitch == 0) &&
-           (shape->planes == 1 || shape->plane_pitch % pitch == 0);
+    size_t extent = shape->run;
+    if (shape->row_pitch != pitch && (shape->row_pitch < pitch || shape->row_pitch % pitch != 0))
+        extent += (shape->rows - 1) * shape->row_pitch;
+    if (shape->planes > 1 && shape->plane_pitch != pitch && shape->plane_pitch % pitch != 0)
+        extent += (shape->planes - 1) * shape->plane_pitch;
+    return extent;
+}
+
+/* Only an axis with several columns is worth its probes. A column along planes is wider than a row, so a
+ * grid has no more pairs of columns than a pitch has bytes, and 32 bits number them. */
+static struct axis axis_for(const struct shape *shape, size_t pitch)
+{
+    if (pitch == 0 || pitch > INT32_MAX || extent_along(shape, pitch) > pitch / 8) return (struct axis){0};
+    return (struct axis){pitch, shift_to_hold(extent_along(shape, pitch))};
+}
+
+static bool axes_equal(struct axis a, struct axis b)
+{
+    return a.pitch == b.pitch && a.shift == b.shift;
+}
+
+static uint32_t column_of(struct axis axis, uintptr_t address)
+{
+    return axis.pitch ? (uint32_t)(address % axis.pitch >> axis.shift) : 0;
+}
+
+static uint32_t columns_along(struct axis axis)
+{
+    return axis.pitch ? (uint32_t)((axis.pitch - 1) >> axis.shift) + 1 : 1;
+}
+
+static bool is_for_tiles(const struct index_grid *grid)
+{
+    return grid->axes[ALONG_ROWS].pitch || grid->axes[ALONG_PLANES].pitch;
+}
+
+/* A grid of boxes also takes their faces, and boxes a little smaller. In grids of their own, faces would have
+ * such thin cells that a search for a box would probe hundreds. */
+static bool grid_adopts(const struct index_grid *grid, const struct shape *shape, unsigned row_shift)
+{
+    if (!grid->axes[ALONG_PLANES].pitch || row_shift > grid->row_shift) return false;
+    int thin_sides = row_shift + 1 < grid->row_shift;
+    for (const struct axis *axis = grid->axes; axis != grid->axes + AXES; axis++) {
+        unsigned shift = axis->pitch ? shift_to_hold(extent_along(shape, axis->pitch)) : 0;
+        if (shift > axis->shift) return false;
+        thin_sides += shift + 1 < axis->shift;
+    }
+    return thin_sides <= 1;
 }
 
 static uint32_t grid_for(struct shape_index *index, const struct shape *shape, bool as_tile)
@@ -62,22 +116,24 @@ static uint32_t grid_for(struct shape_index *index, const struct shape *shape, b
     struct index_grid wanted = {.row_shift = shift_to_hold(shape_end(shape) - shape->base),
                                 .lowest = UINTPTR_MAX};
     if (as_tile) {
-        wanted.pitch = shape->row_pitch;
-        wanted.column_shift = shift_to_hold(shape->run);
+        wanted.axes[ALONG_ROWS] = axis_for(shape, shape->row_pitch);
+        wanted.axes[ALONG_PLANES] = axis_for(shape, shape->plane_pitch);
     }
     size_t vacant = index->grids.count, tile_grids = 0;
     for (size_t i = 0; i < index->grids.count; i++) {
         const struct index_grid *grid = &index->grids.at[i];
         if (grid->count == 0) {
             vacant = i;
-        } else if (grid->row_shift == wanted.row_shift && grid->pitch == wanted.pitch &&
-                   grid->column_shift == wanted.column_shift) {
+        } else if ((grid->row_shift == wanted.row_shift &&
+                    axes_equal(grid->axes[ALONG_ROWS], wanted.axes[ALONG_ROWS]) &&
+                    axes_equal(grid->axes[ALONG_PLANES], wanted.axes[ALONG_PLANES])) ||
+                   (as_tile && grid_adopts(grid, shape, wanted.row_shift))) {
             return (uint32_t)i;
         } else {
-            tile_grids += grid->pitch != 0;
+            tile_grids += is_for_tiles(grid);
         }
     }
-    if (as_tile && tile_grids == MAX_TILE_GRIDS) return grid_for(index, shape, false);
+    if (is_for_tiles(&wanted) && tile_grids == MAX_TILE_GRIDS) return grid_for(index, shape, false);
     if (vacant == index->grids.count) index->grids.count++;
     index->grids.at[vacant] = wanted;
     return (uint32_t)vacant;
@@ -87,15 +143,15 @@ bool index_insert(struct shape_index *index, struct index_entry *entry)
 {
     if (!index_reserve(index, 1)) return false;
     const struct shape *shape = &entry->shape;
-    bool as_tile = shape->run <= shape->row_pitch / 8 && shape->row_pitch <= UINT32_MAX &&
-                   is_aligned_to(shape, shape->row_pitch);
-    uint32_t number = grid_for(index, shape, as_tile);
+    uint32_t number = grid_for(index, shape, !shape_is_interval(shape));
     struct index_grid *grid = &index->grids.at[number];
     grid->count++;
     grid->lowest = size_min(grid->lowest, shape->base);
     grid->highest = size_max(grid->highest, shape->base);
 
-    uint32_t column = grid->pitch ? (uint32_t)(shape->base % grid->pitch >> grid->column_shift) : 0;
+    uint32_t column =
+        column_of(grid->axes[ALONG_ROWS], shape->base) +
+        column_of(grid->axes[ALONG_PLANES], shape->base) * columns_along(grid->axes[ALONG_ROWS]);
     entry->cell = (struct index_cell){shape->base >> grid->row_shift, column, number};
     entry->position = index->all.count;
     vector_push_reserved(&index->all, entry);
@@ -123,21 +179,33 @@ static void consider(struct shape_index *index, struct index_entry *entry, const
         vector_push_reserved(&index->hits, entry);
 }
 
-/* The columns from which a shape of this grid could reach `shape`: `count` of `total`, wrapping round. */
+/* The columns from which a shape of a grid could reach `shape`: `count` of `total`, wrapping round. */
 struct columns {
-    size_t first, count, total;
+    uint32_t first, count, total;
 };
 
-static struct columns columns_near(const struct index_grid *grid, const struct shape *shape)
+static struct columns columns_near(struct axis axis, const struct shape *shape)
 {
-    if (grid->pitch == 0) return (struct columns){0, 1, 1};
-    size_t width = (size_t)1 << grid->column_shift, total = (grid->pitch - 1) / width + 1;
-    if (shape->run + 3 * width >= grid->pitch || !is_aligned_to(shape, grid->pitch))
-        return (struct columns){0, total, total};
-    size_t start = shape->base % grid->pitch;
-    size_t first = (start + grid->pitch - (width - 1)) % grid->pitch >> grid->column_shift;
-    size_t last = (start + shape->run - 1) % grid->pitch >> grid->column_shift;
-    return (struct columns){first, last >= first ? last - first + 1 : last + total - first + 1, total};
+    if (axis.pitch == 0) return (struct columns){0, 1, 1};
+    size_t width = (size_t)1 << axis.shift, extent = extent_along(shape, axis.pitch);
+    uint32_t total = columns_along(axis);
+    if (extent + 3 * width >= axis.pitch) return (struct columns){0, total, total};
+    size_t start = shape->base % axis.pitch;
+    uint32_t first = column_of(axis, start + axis.pitch - (width - 1)),
+             last = column_of(axis, start + extent - 1);
+    return (struct columns){first, last >= first ? last - first + 1 : last + (total - first) + 1, total};
+}
+
+static uint32_t column_after(const struct columns *columns, uint32_t column)
+{
+    return column + 1 == columns->total ? 0 : column + 1;
+}
+
+static void search_cell(struct shape_index *index, struct index_cell cell, const struct shape *shape)
+{
+    for (struct index_entry *entry = *bucket_of(index, cell); entry; entry = entry->next_in_bucket)
+        if (entry->cell.row == cell.row && entry->cell.column == cell.column && entry->cell.grid == cell.grid)
+            consider(index, entry, shape);
 }
 
 /* Gives up, with false, if a look at every entry would be quicker. */
@@ -149,19 +217,16 @@ static bool search_grid(struct shape_index *index, uint32_t number, const struct
     uintptr_t highest = size_min(grid->highest, shape_end(shape) - 1);
     if (grid->count == 0 || lowest > highest) return true;
 
-    struct columns columns = columns_near(grid, shape);
+    struct columns xs = columns_near(grid->axes[ALONG_ROWS], shape),
+                   ys = columns_near(grid->axes[ALONG_PLANES], shape);
     size_t first_row = lowest >> grid->row_shift, rows = (highest >> grid->row_shift) - first_row + 1, cells;
-    if (__builtin_mul_overflow(rows, columns.count, &cells) || cells > index->all.count + 4) return false;
+    if (__builtin_mul_overflow(rows, (size_t)xs.count * ys.count, &cells) || cells > index->all.count + 4)
+        return false;
     index->effort += cells;
-    for (size_t i = 0, column = columns.first; i < columns.count; i++) {
-        for (size_t row = first_row; row < first_row + rows; row++) {
-            struct index_cell cell = {row, (uint32_t)column, number};
-            for (struct index_entry *entry = *bucket_of(index, cell); entry; entry = entry->next_in_bucket)
-                if (entry->cell.row == row && entry->cell.column == column && entry->cell.grid == number)
-                    consider(index, entry, shape);
-        }
-        if (++column == columns.total) column = 0;
-    }
+    for (uint32_t j = 0, y = ys.first; j < ys.count; j++, y = column_after(&ys, y))
+        for (uint32_t i = 0, x = xs.first; i < xs.count; i++, x = column_after(&xs, x))
+            for (size_t row = first_row; row < first_row + rows; row++)
+                search_cell(index, (struct index_cell){row, x + y * xs.total, number}, shape);
     return true;
 }
 

@@ -1,8 +1,8 @@
 /* Finds which of many shapes overlap a given one, usually in constant time.
  *
  * Shapes of like size and pitch form a grid, whose cells are as large as they are: in address, and for
- * tiles also in column. Each shape is hashed under the cell of its first byte, so a search probes the few
- * cells of each grid from which a shape could reach it. */
+ * tiles and boxes also in their place along a row and within a plane. Each shape is hashed under the cell of
+ * its first byte, so a search probes the few cells of each grid from which a shape could reach it. */
 #ifndef WEFT_SHAPE_INDEX_H
 #define WEFT_SHAPE_INDEX_H
 

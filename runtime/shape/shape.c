@@ -236,20 +236,47 @@ bool shape_contains(const struct shape *outer, const struct shape *inner)
     return shape_split(inner, outer, &sink);
 }
 
-/* The usual near miss: tiles side by side in one array. */
-static bool in_different_columns(const struct shape *a, const struct shape *b)
+/* ---- The usual case: boxes of one array, for which a few divisions tell ---- */
+
+/* Writes `shape` with the pitches of `model`, out of normal form, if no run or plane then exceeds its pitch.
+ */
+static bool recast(const struct shape *shape, const struct shape *model, struct shape *box)
 {
-    size_t pitch = a->row_pitch;
-    if (pitch == 0 || pitch != b->row_pitch || a->planes > 1 || b->planes > 1) return false;
-    if (a->base > b->base) return in_different_columns(b, a);
-    size_t offset = (b->base - a->base) % pitch;
-    return offset >= a->run && offset + b->run <= pitch;
+    size_t row_pitch = model->row_pitch, plane_pitch = model->plane_pitch;
+    *box = (struct shape){shape->base, shape->run, shape->rows, row_pitch, shape->planes, plane_pitch};
+    if (shape->planes > 1) return shape->row_pitch == row_pitch && shape->plane_pitch == plane_pitch;
+    if (shape->row_pitch == row_pitch)
+        return model->planes == 1 || shape_end(shape) - shape->base <= plane_pitch;
+    box->planes = box->rows;
+    box->rows = 1;
+    return shape->run <= row_pitch && (shape->rows == 1 || shape->row_pitch == plane_pitch);
+}
+
+/* Whether two planes meet, if b's starts `offset` after a's. Its first row can meet only two of a's, and
+ * if that one meets none, nor does a later one. */
+static bool planes_meet(const struct shape *a, const struct shape *b, size_t offset)
+{
+    size_t row = offset / a->row_pitch, column = offset % a->row_pitch;
+    return (row < a->rows && column < a->run) || (row + 1 < a->rows && a->row_pitch - column < b->run);
+}
+
+static bool boxes_meet(const struct shape *a, const struct shape *b)
+{
+    if (a->base > b->base) return boxes_meet(b, a);
+    size_t offset = b->base - a->base;
+    if (a->plane_pitch == 0) return planes_meet(a, b, offset);
+    size_t plane = offset / a->plane_pitch, within = offset % a->plane_pitch;
+    return (plane < a->planes && planes_meet(a, b, within)) ||
+           (plane + 1 < a->planes && planes_meet(b, a, a->plane_pitch - within));
 }
 
 bool shape_overlaps(const struct shape *a, const struct shape *b)
 {
-    if (!shape_bounds_meet(a, b) || in_different_columns(a, b)) return false;
+    if (!shape_bounds_meet(a, b)) return false;
     if (shape_is_interval(a) && shape_is_interval(b)) return true;
+    if (shape_is_interval(a) || (a->planes == 1 && b->planes > 1)) return shape_overlaps(b, a);
+    struct shape box;
+    if (recast(b, a, &box)) return boxes_meet(a, &box);
     struct shape_sink sink = {stop_when_inside};
     return shape_slices(a).pitch >= shape_slices(b).pitch ? !shape_split(a, b, &sink)
                                                           : !shape_split(b, a, &sink);

@@ -115,6 +115,31 @@ START_TEST(finding_a_tile_looks_at_few_others)
 }
 END_TEST
 
+/* Boxes and faces of a grid that starts anywhere, so that some wrap round a row or a plane. */
+START_TEST(finding_a_box_looks_at_few_others)
+{
+    enum { SIDE = 8, PITCH = 301, PLANE = 297 * PITCH, BOXES = 20000 };
+    static struct index_entry boxes[BOXES];
+    struct shape_index index = {0};
+    for (size_t i = 0; i < BOXES; i++) {
+        size_t sides[3] = {SIDE, SIDE, SIDE};
+        if (i % 4 == 3) sides[pick(3)] = 1;
+        boxes[i].shape = shape_normal(
+            (struct shape){pick((size_t)40 * PLANE), sides[0], sides[1], PITCH, sides[2], PLANE});
+        if (!index_insert(&index, &boxes[i])) ck_abort();
+    }
+    enum { SEARCHES = 40 };
+    for (size_t i = 0; i < SEARCHES; i++) {
+        size_t overlaps = 0;
+        for (size_t j = 0; j < BOXES; j++)
+            overlaps += shape_common_bytes(&boxes[i].shape, &boxes[j].shape) > 0;
+        ck_assert_uint_eq(index_search(&index, &boxes[i].shape), overlaps);
+    }
+    ck_assert_uint_lt(index.effort, (size_t)200 * SEARCHES);
+    index_free(&index);
+}
+END_TEST
+
 START_TEST(the_map_keeps_a_value_for_each_byte)
 {
     struct shape_map map = {0};
@@ -149,6 +174,7 @@ Suite *test_suite(void)
     tcase_add_test(tcase, boxes_of_one_grid_split_into_few_parts);
     tcase_add_test(tcase, the_index_finds_each_overlap_once);
     tcase_add_test(tcase, finding_a_tile_looks_at_few_others);
+    tcase_add_test(tcase, finding_a_box_looks_at_few_others);
     tcase_add_test(tcase, the_map_keeps_a_value_for_each_byte);
     return suite;
 }
