@@ -89,8 +89,7 @@ static int start(const weft_config *config)
     if (watch_is_on) context_alert(&top.context, ATTENTION_WATCHED);
     TRACE(engine);
     costs_start(engine.settings.cache);
-    costs_name_place(WEFT_HOST,
-                     *topology_processor(&engine.topology) ? topology_processor(&engine.topology) : "CPU");
+    costs_name_place(WEFT_HOST, *engine.topology.processor ? engine.topology.processor : "CPU");
     fleet_setup();
     reductions_setup(engine.worker_count);
     kernels_start(engine.settings.stats ? (size_t)engine.worker_count + WEFT_MAX_DEVICES : 0);

@@ -84,6 +84,7 @@ int engine_start(void)
     engine.worker_count = engine.started_workers = 0;
     store_relaxed(&engine.stopping, false);
     int status = topology_load(&engine.topology, engine.settings.workers);
+    topology_close(&engine.topology);
     if (status == 0) status = create_workers();
     if (status) engine_stop();
     return status;

@@ -8,7 +8,9 @@
 #include <math.h>
 #include <numaif.h>
 #include <sched.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/single_threaded.h>
 
 /* Under OMP_PROC_BIND, an OpenMP runtime narrows the main thread to one place before main begins.
  * Its places still add up to the mask that the process was given. */
@@ -26,9 +28,20 @@ static void add_openmp_places(hwloc_bitmap_t allowed)
     }
 }
 
+/* hwloc's plug-ins find devices, which Weft does not ask of it, and take three times as long to load as all
+ * the rest of a start. Only the environment keeps them out, and only a lone thread may change that. */
+static bool init_machine(struct topology *topology)
+{
+    static const char variable[] = "HWLOC_PLUGINS_PATH";
+    bool hides = __libc_single_threaded && !getenv(variable) && setenv(variable, "", 0) == 0;
+    int status = hwloc_topology_init(&topology->machine);
+    if (hides) unsetenv(variable);
+    return status == 0;
+}
+
 static bool load_machine(struct topology *topology)
 {
-    if (hwloc_topology_init(&topology->machine) != 0) return false;
+    if (!init_machine(topology)) return false;
     /* This component visits every core in turn, to learn nothing that Linux does not tell. */
     hwloc_topology_set_components(topology->machine, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
     topology->allowed = hwloc_bitmap_alloc();
@@ -115,13 +128,40 @@ int topology_share(struct topology *topology, const struct launcher *launcher, i
     return topology->cores;
 }
 
+/* With fewer workers than cores, others probably use the machine too, and the kernel knows which cores are
+ * free. */
+static void mask_fill(struct topology *topology, int worker)
+{
+    bool pinned = worker < topology->workers && topology->workers == topology->cores;
+    hwloc_const_cpuset_t home = pinned ? topology->homes[worker]->cpuset : topology->allowed;
+    for (unsigned i = 0; i < topology->mask_words; i++)
+        topology->masks[worker * topology->mask_words + i] =
+            hwloc_bitmap_to_ith_ulong(topology->allowed, i) & hwloc_bitmap_to_ith_ulong(home, i);
+}
+
+static void facts_copy(struct topology *topology)
+{
+    hwloc_obj_t package = hwloc_get_obj_by_type(topology->machine, HWLOC_OBJ_PACKAGE, 0);
+    const char *model = package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL;
+    snprintf(topology->processor, sizeof topology->processor, "%s", model ? model : "");
+    topology->node_count = hwloc_get_nbobjs_by_type(topology->machine, HWLOC_OBJ_NUMANODE);
+    for (int worker = 0; worker < topology->workers; worker++) {
+        topology->nodes[worker] = hwloc_bitmap_first(topology->homes[worker]->nodeset);
+        topology->core_numbers[worker] = topology->homes[worker]->logical_index;
+        mask_fill(topology, worker);
+    }
+    mask_fill(topology, topology->workers);
+}
+
 int topology_load(struct topology *topology, int workers)
 {
     *topology = (struct topology){0};
     if (!load_machine(topology))
         return error_set(WEFT_ESYSTEM, "hwloc could not read the machine's topology: %s", strerror(errno));
-    if (hwloc_topology_is_thissystem(topology->machine))
+    if (hwloc_topology_is_thissystem(topology->machine)) {
         topology->quota = quota_cores("/proc/self/cgroup", "/proc/self/mountinfo");
+        topology->mask_words = (size_t)hwloc_bitmap_nr_ulongs(topology->allowed);
+    }
     struct launcher launcher = launcher_read();
     int share = topology_share(topology, &launcher, workers);
 
@@ -134,42 +174,44 @@ int topology_load(struct topology *topology, int workers)
     topology->homes = calloc(count, sizeof(hwloc_obj_t));
     topology->neighbours = calloc(count * count, sizeof(int));
     topology->nodes = calloc(count, sizeof(int));
-    if (!topology->homes || !topology->neighbours || !topology->nodes) return error_no_memory();
+    topology->core_numbers = calloc(count, sizeof(unsigned));
+    topology->masks = calloc(count + 1, size_max(topology->mask_words, 1) * sizeof(unsigned long));
+    if (!topology->homes || !topology->neighbours || !topology->nodes || !topology->core_numbers ||
+        !topology->masks)
+        return error_no_memory();
     choose_homes(topology);
-    for (size_t worker = 0; worker < count; worker++) {
+    for (size_t worker = 0; worker < count; worker++)
         order_neighbours(topology, (int)worker, topology->neighbours + worker * (count - 1));
-        topology->nodes[worker] = hwloc_bitmap_first(topology->homes[worker]->nodeset);
-    }
+    facts_copy(topology);
     return 0;
 }
 
 void topology_free(struct topology *topology)
 {
-    free(topology->homes);
+    topology_close(topology);
+    free(topology->core_numbers);
+    free(topology->masks);
     free(topology->neighbours);
     free(topology->nodes);
     hwloc_bitmap_free(topology->allowed);
-    if (topology->machine) hwloc_topology_destroy(topology->machine);
     *topology = (struct topology){0};
 }
 
-const char *topology_processor(const struct topology *topology)
+void topology_close(struct topology *topology)
 {
-    hwloc_obj_t package = hwloc_get_obj_by_type(topology->machine, HWLOC_OBJ_PACKAGE, 0);
-    const char *model = package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL;
-    return model ? model : "";
+    free(topology->homes);
+    if (topology->machine) hwloc_topology_destroy(topology->machine);
+    topology->homes = NULL;
+    topology->machine = NULL;
 }
 
+/* Placement is optional, so a failure is ignored. */
 void topology_bind(const struct topology *topology, int worker)
 {
-    /* With fewer workers than cores, others probably use the machine too, and the kernel knows which
-     * cores are free. Placement is optional, so failures are ignored. */
-    hwloc_bitmap_t cpus = hwloc_bitmap_dup(topology->allowed);
-    if (!cpus) return;
-    if (worker != WEFT_NO_WORKER && topology->workers == topology->cores)
-        hwloc_bitmap_and(cpus, cpus, topology->homes[worker]->cpuset);
-    hwloc_set_cpubind(topology->machine, cpus, HWLOC_CPUBIND_THREAD);
-    hwloc_bitmap_free(cpus);
+    size_t words = topology->mask_words, row = worker == WEFT_NO_WORKER ? topology->workers : worker;
+    if (words)
+        sched_setaffinity(0, words * sizeof(unsigned long),
+                          (const cpu_set_t *)(topology->masks + row * words));
 }
 
 /* With no nodes to move to, this call only asks. Unlike get_mempolicy it touches no page. */

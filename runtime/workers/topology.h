@@ -6,17 +6,24 @@
 #include <hwloc.h>
 
 struct topology {
-    hwloc_topology_t machine;
+    hwloc_topology_t machine; /* until topology_close */
+    hwloc_obj_t *homes;       /* likewise: each worker's core; the first is where the starting thread was */
     hwloc_bitmap_t allowed;
     int cores;    /* within the affinity mask */
     double quota; /* in cores; 0 for none */
     int workers;
-    hwloc_obj_t *homes;      /* each worker's core; the first is where the starting thread was */
     int *neighbours, *nodes; /* as in weft_machine */
+    unsigned *core_numbers;
+    int node_count;
+    char processor[128];  /* its model, or empty */
+    unsigned long *masks; /* for each worker, and then for other threads */
+    size_t mask_words;    /* 0 if the machine is not this one */
 };
 
 /* `workers` is 0 for as many as the mask and the quota allow. Needs topology_free even if it fails. */
 int topology_load(struct topology *topology, int workers);
+/* Lets go of hwloc, which would otherwise stay without its plug-ins for the whole program. */
+void topology_close(struct topology *topology);
 void topology_free(struct topology *topology);
 /* A step of topology_load: returns how many of the allowed cores are this rank's. If it can tell which, and
  * they suffice for `workers`, it gives up the others. */
@@ -24,9 +31,6 @@ int topology_share(struct topology *topology, const struct launcher *launcher, i
 
 /* Places the calling thread. With WEFT_NO_WORKER it may run on any allowed core. */
 void topology_bind(const struct topology *topology, int worker);
-
-/* The processor's model, or an empty string. */
-const char *topology_processor(const struct topology *topology);
 
 /* NUMA nodes go by the operating system's numbers. */
 #define TOPOLOGY_NO_NODE (-1)

@@ -110,7 +110,6 @@ ALLOCATOR(strdup, (text), const char *text)
 ALLOCATOR(strndup, (text, length), const char *text, size_t length)
 FALLIBLE(char *, realpath, ENOMEM, NULL, , (path, into), const char *path, char *into)
 FALLIBLE(void *, hwloc_bitmap_alloc, ENOMEM, NULL, , (), void)
-FALLIBLE(void *, hwloc_bitmap_dup, ENOMEM, NULL, , (bitmap), hwloc_const_bitmap_t bitmap)
 FALLIBLE(int, hwloc_topology_init, ENOMEM, -1, , (topology), hwloc_topology_t *topology)
 FALLIBLE(int, hwloc_topology_load, ENOMEM, -1, , (topology), hwloc_topology_t topology)
 

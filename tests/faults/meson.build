@@ -1,6 +1,6 @@
 wrapped = [
   'malloc', 'calloc', 'aligned_alloc', 'realloc', 'reallocarray', 'strdup', 'strndup', 'realpath', 'posix_memalign',
-  'vasprintf', 'free', 'hwloc_bitmap_alloc', 'hwloc_bitmap_dup', 'hwloc_topology_init', 'hwloc_topology_load',
+  'vasprintf', 'free', 'hwloc_bitmap_alloc', 'hwloc_topology_init', 'hwloc_topology_load',
   'pthread_key_create', 'pthread_setspecific', 'pthread_create', 'pthread_join', 'pthread_detach',
   'open64', 'openat64', 'mkostemp64', 'fopen64', 'open_memstream', 'fdopen', 'read', 'write', 'writev', 'fstat64',
   'ftruncate64', 'fcntl64', 'flock', 'mkdir', 'rename', 'renameat', 'fwrite', 'close', 'fclose',

@@ -2,6 +2,8 @@
 #include "runtime/workers/quota.h"
 #include "runtime/workers/topology.h"
 #include "support.h"
+#include <sched.h>
+#include <weft/scheduler.h>
 
 #include <ftw.h>
 #include <stdio.h>
@@ -89,6 +91,26 @@ START_TEST(thieves_go_outward)
 }
 END_TEST
 
+START_TEST(a_closed_topology_still_binds)
+{
+    unsetenv("HWLOC_PLUGINS_PATH");
+    struct topology topology;
+    assert_ok(topology_load(&topology, 1));
+    ck_assert_ptr_null(getenv("HWLOC_PLUGINS_PATH"));
+    topology_close(&topology);
+
+    cpu_set_t before, one, after;
+    ck_assert_int_eq(sched_getaffinity(0, sizeof before, &before), 0);
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    ck_assert_int_eq(sched_setaffinity(0, sizeof one, &one), 0);
+    topology_bind(&topology, WEFT_NO_WORKER);
+    ck_assert_int_eq(sched_getaffinity(0, sizeof after, &after), 0);
+    ck_assert(CPU_EQUAL(&before, &after));
+    topology_free(&topology);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("machine");
@@ -97,5 +119,6 @@ Suite *test_suite(void)
     tcase_add_test(quota, v2_takes_the_least_of_the_ancestors);
     tcase_add_test(quota, v1_in_a_container_sees_the_end_of_its_path);
     tcase_add_loop_test(suite_add_case(suite, "topology"), thieves_go_outward, 0, 3);
+    tcase_add_test(suite_add_case(suite, "binding"), a_closed_topology_still_binds);
     return suite;
 }

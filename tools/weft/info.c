@@ -28,8 +28,8 @@ static void print_cores(const struct topology *topology)
 {
     char cpus[256];
     hwloc_bitmap_list_snprintf(cpus, sizeof cpus, topology->allowed);
-    const char *model = topology_processor(topology);
-    printf("Cores\n  %d allowed (CPUs %s)%s%s\n", topology->cores, cpus, *model ? ", " : "", model);
+    printf("Cores\n  %d allowed (CPUs %s)%s%s\n", topology->cores, cpus, *topology->processor ? ", " : "",
+           topology->processor);
     if (topology->quota > 0) printf("  cgroup quota: %.2f cores\n", topology->quota);
     printf("  workers: %d, the submitter included\n", topology->workers);
 }
