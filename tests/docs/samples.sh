@@ -6,7 +6,10 @@ build=$(realpath "$1") slow=${2-}
 source "$(dirname "$0")/../project/check.sh"
 unset CFLAGS CPPFLAGS LDFLAGS
 export PATH=$build/tools/weft:$build/tools/weftcc:$build/examples/gas:$build/examples/calcium:$PATH
-export PKG_CONFIG_PATH=$build/meson-uninstalled${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
+# The samples leave pkg-config's output unquoted, so its paths go through links whose names have no blanks.
+ln -s "$build" tree && ln -s "$SOURCE" checkout && cp -r tree/meson-uninstalled packages &&
+    sed -i "s|^prefix=.*|prefix=$PWD/tree|; s|^srcdir=.*|srcdir=$PWD/checkout|" packages/*.pc || exit
+export PKG_CONFIG_PATH=$PWD/packages${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
 export LD_LIBRARY_PATH=$build${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} WEFT_CACHE=$PWD/cache
 # Launchers that share a temporary folder race to make it.
 export TMPDIR=$PWD
