@@ -36,6 +36,12 @@ prints() {
     [[ $status == 0 ]] && grep -qE -- "$1" <<<"$output"
 }
 
+# fails PATTERN COMMAND...: it fails, and a line of its output matches.
+fails() {
+    local output
+    ! output=$("${@:2}" 2>&1) && echo "got: $output" && grep -qE -- "$1" <<<"$output"
+}
+
 # grep, for which finding nothing is not an error.
 matches() {
     grep "$@" || (($? == 1))

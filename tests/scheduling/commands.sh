@@ -6,10 +6,6 @@ weft=$(realpath "$1") saxpy=$(realpath "$2")
 source "$(dirname "$0")/../project/check.sh"
 export WEFT_CACHE=$PWD/cache WEFT_WORKERS=2
 
-fails() { # PATTERN COMMAND...
-    prints "$1" bash -c '! "$@"' - "${@:2}"
-}
-
 plugin_build() { # NAME SED-SCRIPT
     sed "$2" "$SOURCE/examples/fifo.c" >"$1.c" && cc -shared -fPIC -I"$SOURCE/include" "$1.c" -o "$1.so"
 }
@@ -22,8 +18,6 @@ plugin_build "my fifo" '' && plugin_build stale 's/= WEFT_POLICY_ABI/= 99/' &&
     plugin_build nameless 's/weft_plugin_policy/other/' && plugin_build partial '/\.pop =/d' || exit
 check "the tutorial's policy is under 100 lines" test "$(wc -l <"my fifo.c")" -lt 100
 check "a plug-in schedules" prints 'scheduler fifo' run "WEFT_SCHED=my fifo.so" WEFT_STATS=1
-export -f run
-export saxpy
 check "another ABI is refused" fails 'has ABI 99, and this library has 1' run WEFT_SCHED=./stale.so
 check "so is a library without a policy" fails 'does not define weft_plugin_policy' run WEFT_SCHED=./nameless.so
 check "and a policy without pop" fails 'lacks one of' run WEFT_SCHED=./partial.so

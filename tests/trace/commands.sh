@@ -6,12 +6,6 @@ weft=$(realpath "$1") faults=$(realpath "$2")
 source "$(dirname "$0")/../project/check.sh"
 export WEFT_WORKERS=2
 
-refuses() { # PATTERN COMMAND...
-    local output
-    output=$("${@:2}" 2>&1) && return 1
-    echo "got: $output" && grep -qE -- "$1" <<<"$output"
-}
-
 counts() { # NUMBER COMMAND...: it prints that many lines.
     local lines
     lines=$("${@:2}") && echo "wanted $1 lines: $lines" && [[ $(wc -l <<<"$lines") == "$1" ]]
@@ -84,16 +78,16 @@ done
 
 check "phases can be left out" prints '^16 tasks in' "$weft" report imbalance.trace --from 4
 check "...or all but the last" counts 9 "$weft" export imbalance.trace --to csv --from last
-check "...but no more" refuses 'the last phase of "imbalance.trace" is 5' "$weft" report imbalance.trace --from 6
+check "...but no more" fails 'the last phase of "imbalance.trace" is 5' "$weft" report imbalance.trace --from 6
 
 head -c 1000000 tiny.trace >cut.trace
 check "a cut trace is reported" prints 'only part of the run: the trace is cut short' "$weft" report cut.trace
 check "the extension names the format" prints '^task,' sh -c "'$weft' export chain.trace -o rows.CSV && cat rows.CSV"
 check "help has an example" prints 'WEFT_TRACE=' "$weft" export --help
-check "a missing trace" refuses '"absent": No such file' "$weft" report absent
-check "another kind of file" refuses 'not a Weft trace' "$weft" report chain.csv -o chain.dot
+check "a missing trace" fails '"absent": No such file' "$weft" report absent
+check "another kind of file" fails 'not a Weft trace' "$weft" report chain.csv -o chain.dot
 check "...leaves the output alone" grep -q digraph chain.dot
-check "no trace" refuses 'takes one trace, but got 0' "$weft" report
-check "an unknown format" refuses 'must be perfetto, paje, dot or csv' "$weft" export chain.trace --to svg
-check "a full disk" refuses 'cannot write "/dev/full": No space' "$weft" report chain.trace -o /dev/full
-check "a trace as the output" refuses 'is a trace, and is not overwritten' "$weft" report chain.trace -o chain.trace
+check "no trace" fails 'takes one trace, but got 0' "$weft" report
+check "an unknown format" fails 'must be perfetto, paje, dot or csv' "$weft" export chain.trace --to svg
+check "a full disk" fails 'cannot write "/dev/full": No space' "$weft" report chain.trace -o /dev/full
+check "a trace as the output" fails 'is a trace, and is not overwritten' "$weft" report chain.trace -o chain.trace

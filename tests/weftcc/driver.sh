@@ -49,11 +49,6 @@ END
 echo 'int plain(void); int plain(void) { return 1; }' >plain.c
 options=(-I 'my headers' -DCOUNT=2)
 
-fails() { # PATTERN COMMAND...
-    local output
-    ! output=$("${@:2}" 2>&1) && echo "$output" && grep -qE -- "$1" <<<"$output"
-}
-
 builds_and_runs() { # ARGUMENT...
     silent "$weftcc" "$@" -lm -o program && prints '^root 2$' ./program
 }
