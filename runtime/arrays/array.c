@@ -72,6 +72,16 @@ static bool memory_create(weft_array *array)
     return true;
 }
 
+static void near_mark(weft_array *array, int d, size_t outer)
+{
+    axis_each_near (i, &array->axes[d]) {
+        if (d)
+            near_mark(array, d - 1, outer * array->axes[d].count + i);
+        else
+            array->concerns[outer * array->axes[d].count + i] = true;
+    }
+}
+
 static bool array_fill_in(weft_array *array)
 {
     weft_layout *layout = &array->layout;
@@ -82,7 +92,9 @@ static bool array_fill_in(weft_array *array)
         array->pieces *= array->axes[d].count;
     }
     array->spreads = calloc(array->pieces + 1, sizeof(struct spread *));
-    return array->spreads && memory_create(array);
+    array->concerns = calloc(array->pieces + 1, sizeof(bool));
+    if (array->concerns) near_mark(array, 2, 0);
+    return array->spreads && array->concerns && memory_create(array);
 }
 
 static uint64_t layout_note(const weft_layout *layout)
@@ -125,6 +137,7 @@ void weft_array_destroy(weft_array *array)
     if (array->memory) weft_release(array->memory, array->memory_bytes, free);
     for (int d = 0; d < 3; d++) free(array->axes[d].stripes);
     free(array->spreads);
+    free(array->concerns);
     free(array);
 }
 

@@ -22,6 +22,10 @@ struct axis {
     int mine;               /* this rank's term */
 };
 
+#define axis_each_near(i, axis)                                         \
+    for (size_t(i) = (axis)->stripes[0].next_near; (i) < (axis)->count; \
+         (i) = (axis)->stripes[(i) + 1].next_near)
+
 struct weft_array {
     weft_layout layout;
     struct axis axes[3];
@@ -34,6 +38,7 @@ struct weft_array {
     size_t local[3];         /* how many pieces this rank has along each dimension */
     size_t slab_bytes;       /* of the largest lone piece */
     struct spread **spreads; /* for each piece; NULL until it concerns this rank */
+    bool *concerns;          /* for each piece: it is near, or has a spread */
     size_t newest_spread;    /* its piece's number plus 1, or 0 */
 };
 
@@ -73,15 +78,6 @@ static inline void use_locate(struct use *use)
         axes[0].stripes[index[0]].owner + axes[1].stripes[index[1]].owner + axes[2].stripes[index[2]].owner;
 }
 
-/* If not, this rank has nothing of the piece or of its halo. */
-static inline bool use_is_near(const struct use *use)
-{
-    const struct axis *axes = use->array->axes;
-    const size_t *index = use->index;
-    return axes[0].stripes[index[0]].next_near == index[0] &&
-           axes[1].stripes[index[1]].next_near == index[1] && axes[2].stripes[index[2]].next_near == index[2];
-}
-
 static inline void use_set_number(struct use *use, weft_array *array, size_t number)
 {
     uint32_t across = (uint32_t)array->axes[0].count, down = (uint32_t)array->axes[1].count;
@@ -97,20 +93,30 @@ static inline void use_set_number(struct use *use, weft_array *array, size_t num
 /* `number` is below the array's count. */
 struct use use_of_number(weft_array *array, size_t number);
 
+/* SIZE_MAX if the item names no piece that exists. */
+static inline size_t number_of_item(const weft_item *item)
+{
+    const weft_array *array = item->as.piece.array;
+    const size_t *index = item->as.piece.index;
+    if (!array) return SIZE_MAX;
+    if (item->size == 1) return index[0] < array->pieces ? index[0] : SIZE_MAX;
+    const struct axis *axes = array->axes;
+    bool exists = item->size == (size_t)array->layout.dimensions && index[0] < axes[0].count &&
+                  index[1] < axes[1].count && index[2] < axes[2].count;
+    return exists ? index[0] + axes[0].count * (index[1] + axes[1].count * index[2]) : SIZE_MAX;
+}
+
 /* False if the item names no piece that exists. */
 static inline bool use_of_item(const weft_item *item, struct use *use)
 {
-    weft_array *array = item->as.piece.array;
-    const size_t *index = item->as.piece.index;
-    if (!array) return false;
-    if (item->size == (size_t)array->layout.dimensions) {
-        for (int d = 0; d < 3; d++)
-            if ((use->index[d] = index[d]) >= array->axes[d].count) return false;
-        use->array = array;
-        use_locate(use);
+    size_t number = number_of_item(item);
+    if (number == SIZE_MAX) return false;
+    if (item->size == 1) {
+        use_set_number(use, item->as.piece.array, number);
     } else {
-        if (item->size != 1 || index[0] >= array->pieces) return false;
-        use_set_number(use, array, index[0]);
+        use->array = item->as.piece.array;
+        for (int d = 0; d < 3; d++) use->index[d] = item->as.piece.index[d];
+        use_locate(use);
     }
     use->mode = item->tag.mode;
     use->halo = item->tag.type == PIECE_WITH_HALO;

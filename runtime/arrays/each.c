@@ -83,7 +83,7 @@ static void sweep_visit(struct sweep *self, size_t number)
 static void sweep_visit_near(struct sweep *self, int d, size_t outer)
 {
     const struct axis *axis = self->axes[d];
-    for (size_t i = axis->stripes[0].next_near; i < axis->count; i = axis->stripes[i + 1].next_near) {
+    axis_each_near (i, axis) {
         if (d)
             sweep_visit_near(self, d - 1, outer * axis->count + i);
         else

@@ -50,6 +50,7 @@ static struct spread *spread_reserve(weft_array *array, size_t number, size_t mo
     } else {
         *larger = (struct spread){.older = array->newest_spread};
         array->newest_spread = number + 1;
+        array->concerns[number] = true;
     }
     larger->capacity = capacity;
     return array->spreads[number] = larger;
@@ -218,7 +219,8 @@ static bool halo_is_inside(const struct fetch *fetch)
 int spread_fetch(const struct use *use, int rank, const weft_item *site)
 {
     if (use->halo) {
-        if (rank != group.rank && (array_is_replicated(use->array) || !use_is_near(use))) return 0;
+        if (rank != group.rank && (array_is_replicated(use->array) || !use->array->concerns[use->number]))
+            return 0;
         struct fetch fetch = {
             .use = use, .rank = rank, .site = site, .piece = piece_slab(use), .slab = slab_on(use, rank)};
         return halo_is_inside(&fetch) ? 0 : fetch_from(&fetch, 2, 0);

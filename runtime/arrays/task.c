@@ -14,11 +14,34 @@ struct submission {
     const weft_item *missing; /* a piece that does not exist */
     uint64_t digest;          /* of the pieces */
     int runner;
-    bool is_near;
 };
 
+static uint64_t digest_add(uint64_t digest, const weft_item *piece, size_t number)
+{
+    uint64_t use = (4 * number + piece->tag.mode) * 2 + piece->tag.type;
+    return digest * UINT64_C(0x100000001b3) + (piece->as.piece.array->identity ^ use);
+}
+
+/* Nearly all tasks of a large job end here. Returns their digest, or 0 if one may concern this rank. */
+static uint64_t digest_if_far(const weft_item *items, size_t count)
+{
+    uint64_t digest = 0;
+    bool runs_elsewhere = false;
+    for (const weft_item *item = items; item != items + count; item++) {
+        if (item->tag.kind != WEFT_ITEM_PIECE) continue;
+        size_t number = number_of_item(item);
+        if (number == SIZE_MAX) return 0;
+        if (item->tag.type == PIECE_INFO) continue;
+        bool replicated = array_is_replicated(item->as.piece.array);
+        if (replicated ? item->tag.mode != WEFT_IN : item->as.piece.array->concerns[number]) return 0;
+        runs_elsewhere |= !replicated;
+        digest = digest_add(digest, item, number);
+    }
+    return runs_elsewhere ? digest : 0;
+}
+
 /* The owner of a replicated piece counts last, since any rank could read that. */
-static inline __attribute__((always_inline)) void submission_scan(struct submission *self)
+static void submission_scan(struct submission *self)
 {
     enum { NONE, READS_REPLICATED, READS, WRITES, WRITES_REPLICATED } strongest = NONE;
     self->runner = WEFT_EVERY_RANK;
@@ -32,10 +55,8 @@ static inline __attribute__((always_inline)) void submission_scan(struct submiss
         }
         self->use_count++;
         if (use->is_info) continue;
-        self->digest = self->digest * 0x100000001b3 +
-                       (use->array->identity ^ ((4 * use->number + use->mode) * 2 + use->halo));
+        self->digest = digest_add(self->digest, item, use->number);
         bool replicated = array_is_replicated(use->array);
-        self->is_near |= !replicated && use_is_near(use);
         unsigned claim = use->mode == WEFT_IN ? (replicated ? READS_REPLICATED : READS)
                                               : (replicated ? WRITES_REPLICATED : WRITES);
         if (claim <= strongest) continue;
@@ -128,12 +149,13 @@ static bool runs_here(const struct submission *self)
     return self->runner == group.rank || self->runner == WEFT_EVERY_RANK;
 }
 
-/* Apart, so that a task that is far away needs none of its stack. */
-static __attribute__((noinline)) int submission_perform(struct submission *self)
+static int submission_run(struct submission *self, bool is_call)
 {
-    weft_item bound[3 * FEW_ITEMS];
-    weft_piece infos[FEW_ITEMS];
-    if (self->count <= FEW_ITEMS) self->bound = bound, self->infos = infos;
+    submission_scan(self);
+    if (self->missing && items_name_each(self->items, self->count))
+        return each_submit(self->kernel, self->items, self->count);
+    is_call &= self->digest != 0;
+    if (is_call) call_note(self->digest);
     int status = inputs_fetch(self);
     if (runs_here(self)) {
         keep_first(&status, run_here(self));
@@ -141,34 +163,24 @@ static __attribute__((noinline)) int submission_perform(struct submission *self)
         status = missing_refuse(self, 0);
     }
     keep_first(&status, outputs_settle(self));
-    self->bound = NULL, self->infos = NULL;
-    return status;
-}
-
-static int submission_run(struct submission *self, bool is_call)
-{
-    int status = 0;
-    submission_scan(self);
-    if (self->missing && items_name_each(self->items, self->count))
-        return each_submit(self->kernel, self->items, self->count);
-    is_call &= self->digest != 0;
-    if (is_call) call_note(self->digest);
-    if (self->is_near || self->missing || runs_here(self)) {
-        status = submission_perform(self);
-    } else {
-        for (const struct use *use = self->uses; use != self->uses + self->use_count; use++)
-            if (use->mode != WEFT_IN) spread_outdate(use->array, use->number);
-    }
     if (is_call) call_end();
     return status;
 }
 
-int task_submit(weft_kernel *kernel, const weft_item *items, size_t count, bool is_call)
+__attribute__((noinline)) int task_submit(weft_kernel *kernel, const weft_item *items, size_t count,
+                                          bool is_call)
 {
     static const weft_item nowhere = {.tag.kind = WEFT_ITEM_SITE, .as.site.file = "(unknown)"};
     struct use uses[FEW_ITEMS];
-    struct submission self = {
-        .kernel = kernel, .items = items, .site = &nowhere, .count = count, .uses = uses};
+    weft_item bound[3 * FEW_ITEMS];
+    weft_piece infos[FEW_ITEMS];
+    struct submission self = {.kernel = kernel,
+                              .items = items,
+                              .site = &nowhere,
+                              .count = count,
+                              .uses = uses,
+                              .bound = bound,
+                              .infos = infos};
     if (count <= FEW_ITEMS) return submission_run(&self, is_call);
 
     char *memory = calloc(count, sizeof *self.uses + 3 * sizeof *self.bound + sizeof *self.infos);
@@ -189,7 +201,12 @@ int items_refuse(size_t count)
 
 int weft_array_submit(weft_kernel *kernel, const weft_item *items, size_t count)
 {
-    return items ? task_submit(kernel, items, count, true) : weft_submit(kernel, items, count);
+    if (!items) return weft_submit(kernel, items, count);
+    uint64_t digest = digest_if_far(items, count);
+    if (digest == 0) return task_submit(kernel, items, count, true);
+    call_note(digest);
+    call_end();
+    return 0;
 }
 
 /* ---- Visits ---- */
