@@ -171,8 +171,10 @@ static void recount(const struct station *station, bool gather)
 /* One task may open more reductions than the window holds, and only a later call closes them. */
 static bool is_well_inside(const struct station *station)
 {
+    /* A lone worker runs nothing while it submits, so a long batch would hold up the sends. */
+    size_t batch = engine.window / (engine.worker_count == 1 && progress_is_due() ? 64 : 4);
     return station->submitter->load <=
-           size_max(room_of(station->submitter) - engine.window / 4, station->context->reductions.all.count);
+           size_max(room_of(station->submitter) - batch, station->context->reductions.all.count);
 }
 
 static bool has_room(struct waiter *waiter)

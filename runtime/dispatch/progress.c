@@ -7,7 +7,7 @@
 #include "runtime/workers/thread.h"
 
 enum {
-    BUSY_POLL_NS = 20000,
+    BUSY_POLL_NS = 5000,
     /* An idle thread polls for this long after the last event, and then leaves it to the sentry. */
     VIGIL_NS = 20000000,
     LEASE_NS = 50000,
@@ -138,11 +138,19 @@ void progress_step(void)
     if (load_relaxed(&desk.inbox) || is_older(&desk.polled_at, BUSY_POLL_NS)) poll_once();
 }
 
+/* An event that a thread of its own reports needs nobody to look for it. */
+static bool needs_polling(void)
+{
+    for (struct hook *hook = load_acquire(&hooks); hook; hook = hook->next)
+        if (load_relaxed(&hook->tasks)) return true;
+    return false;
+}
+
 int64_t progress_pause_polling(struct spin *spin)
 {
     if (poll_once()) return 0;
     int64_t waited = spin_pause(spin);
-    if (waited < SPIN_BEFORE_SLEEP_NS || is_older(&desk.news_at, VIGIL_NS) ||
+    if (waited < SPIN_BEFORE_SLEEP_NS || !needs_polling() || is_older(&desk.news_at, VIGIL_NS) ||
         (load_relaxed(&desk.keeper) != spin && !is_older(&desk.leased_at, LEASE_NS)))
         return waited;
     store_relaxed(&desk.keeper, spin);
