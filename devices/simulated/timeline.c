@@ -78,8 +78,7 @@ static void baton_pass(void)
     abort();
 }
 
-/* The baton passes many times faster within a core than between two. */
-static void keep_to_one_core(void)
+void timeline_keep_to_one_core(void)
 {
     cpu_set_t here;
     CPU_ZERO(&here);
@@ -93,7 +92,7 @@ void timeline_begin(int64_t spin_ns, int64_t wake_ns)
     timeline = (__typeof__(timeline)){.now = START_NS, .spin_ns = spin_ns, .wake_ns = wake_ns};
     timeline.strands = timeline.running = &timeline.first;
     sem_init(&timeline.first.baton, 0, 0);
-    keep_to_one_core();
+    timeline_keep_to_one_core();
 }
 
 void timeline_end(void)
@@ -128,14 +127,32 @@ void timeline_sleep(const void *channel, int64_t timeout_ns)
     baton_pass();
 }
 
-void timeline_wake(const void *channel)
+static void sleepers_wake(const void *channel, int64_t wake_ns)
 {
     for (struct strand *strand = timeline.strands; strand; strand = strand->next) {
         if (strand->channel != channel) continue;
         bool sound_asleep = timeline.now - strand->asleep_since > timeline.spin_ns;
         strand->channel = NULL;
-        alarm_set(&strand->turn, timeline.now + HANDOVER_NS + (sound_asleep ? timeline.wake_ns : 0));
+        alarm_set(&strand->turn, timeline.now + HANDOVER_NS + (sound_asleep ? wake_ns : 0));
     }
+}
+
+void timeline_wake(const void *channel)
+{
+    sleepers_wake(channel, timeline.wake_ns);
+}
+
+void timeline_rouse(const void *channel)
+{
+    sleepers_wake(channel, 0);
+}
+
+struct outlook timeline_outlook(void)
+{
+    struct outlook outlook = {timeline.agenda ? timeline.agenda->due : INT64_MAX, 0};
+    for (const struct alarm *alarm = timeline.agenda; alarm; alarm = alarm->next)
+        if (alarm->ring || !((const struct strand *)alarm)->channel) outlook.busy_until = alarm->due;
+    return outlook;
 }
 
 /* The thread exits only while its joiner waits for that, so that even its destructors run alone. */

@@ -26,6 +26,18 @@ void timeline_pause(void);
 /* A timeout of 0 is none. If every thread sleeps with none, the process aborts. */
 void timeline_sleep(const void *channel, int64_t timeout_ns);
 void timeline_wake(const void *channel);
+/* The same with no cost of waking, for a thread that stands for hardware. */
+void timeline_rouse(const void *channel);
+
+struct outlook {
+    int64_t next;       /* the first time that anything is due, or INT64_MAX */
+    int64_t busy_until; /* the last that is more than a sleeper's timeout, or 0 */
+};
+
+/* For an alarm. */
+struct outlook timeline_outlook(void);
+/* The baton passes many times faster within a core than between two. timeline_begin does this too. */
+void timeline_keep_to_one_core(void);
 
 /* As pthread_create and pthread_join. */
 int timeline_start(pthread_t *thread, const pthread_attr_t *attributes, void *(*main)(void *), void *data);

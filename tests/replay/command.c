@@ -1,6 +1,6 @@
 /* weft replay as a user runs it. Most traces are recorded in virtual time, so that the right answer is known.
  */
-#include "stage.h"
+#include "tool.h"
 
 #include "runtime/builtins.h"
 #include "runtime/workers/thread.h"
@@ -11,52 +11,8 @@
 
 #define FREE_LINK "bandwidth = 1000 TB/s\nlatency = 0\nlaunch = 0\n"
 enum { MB = 1000000 };
-enum column { MAKESPAN, OVER_BOUND, DEVICE_TASKS, MOVED, REMOTE };
 
 static const weft_config traced = {.trace = "t", .sched = "ws"};
-static char *folder, *out, *errors;
-
-static void folder_enter(void)
-{
-    folder = g_dir_make_tmp("weft-replay-XXXXXX", NULL);
-    ck_assert_int_eq(g_chdir(folder), 0);
-}
-
-static void folder_remove(void)
-{
-    g_autoptr(GDir) files = g_dir_open(".", 0, NULL);
-    for (const char *name; (name = g_dir_read_name(files));) g_unlink(name);
-    ck_assert_int_eq(g_rmdir(folder), 0);
-}
-
-static void tool_run(const char *arguments, int expected)
-{
-    g_autofree char *tool = g_shell_quote(getenv("TOOL")), *line = g_strconcat(tool, " ", arguments, NULL);
-    int status;
-    g_free(out);
-    g_free(errors);
-    ck_assert(g_spawn_command_line_sync(line, &out, &errors, &status, NULL));
-    ck_assert_msg(WIFEXITED(status) && WEXITSTATUS(status) == expected, "%s: status %d: %s", line, status,
-                  errors);
-}
-
-static void replay_on(const char *description)
-{
-    ck_assert(g_file_set_contents("m", description, -1, NULL));
-    tool_run("replay t --machine m", 0);
-}
-
-/* From the line of the last output that starts with this. */
-static double figure(const char *label, enum column column)
-{
-    g_autofree char *start = g_strconcat("\n", label, " ", NULL);
-    assert_contains(out, start);
-    char *at = strstr(out, start) + strlen(start);
-    for (unsigned i = 0; i < column; i++) at += strspn(at, " ") + strcspn(at + strspn(at, " "), " ");
-    return strtod(at, NULL);
-}
-
-#define assert_ms(label, expected) ck_assert_double_eq_tol(figure(label, MAKESPAN), expected, 0.01)
 
 static void parent_run(void *const *arg)
 {

@@ -1,11 +1,11 @@
 # Only the simulator has threads for TSan to check.
-single_threaded = get_option('b_sanitize') == 'thread' ? [] : ['bound', 'machine', 'command']
+single_threaded = get_option('b_sanitize') == 'thread' ? [] : ['bound', 'machine', 'command', 'network']
 if not glib.found()
   subdir_done()
 endif
 
 replay_stage = declare_dependency(
-  link_with: static_library('replay-stage', 'stage.c', dependencies: [weft_replay, test_support]),
+  link_with: static_library('replay-stage', 'stage.c', 'tool.c', dependencies: [weft_replay, test_support]),
   dependencies: [weft_replay, test_support])
 foreach name : ['simulator'] + single_threaded
   test('replay-' + name, executable('replay-' + name, name + '.c', dependencies: replay_stage),

@@ -25,6 +25,7 @@ cluster_runner = declare_dependency(
 
 bench_programs += [
   executable('weft-bench-cluster-mpi', 'mpi.c', dependencies: cluster_runner),
+  executable('weft-bench-cluster-scaling', 'scaling.c', '../support.c', dependencies: [message_delay, weft_mpi]),
   executable('weft-bench-cluster-weft', 'weft.c', dependencies: [cluster_runner, weft_mpi]),
 ]
 starpu_mpi = dependency('starpumpi-1.4', 'starpumpi-1.3', required: false, include_type: 'system')

@@ -23,7 +23,17 @@ struct device_group {
     struct speeds speeds;
 };
 
+/* Each node is one such machine, and runs one rank. */
+struct network {
+    int nodes; /* 0 for as many as the job had */
+    double latency_ns, bandwidth;
+    double foreign_task_ns; /* for a rank to pass over a task of a node that was not traced */
+};
+
+enum { MAX_NODES = 1000000 };
+
 struct machine {
+    struct network network;
     int cores, numa_nodes, sockets;
     double remote_bandwidth; /* in bytes a ns; 0 if remote memory costs nothing more */
     double wake_ns;

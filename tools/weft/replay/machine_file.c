@@ -22,6 +22,8 @@ struct quantity {
 
 static const struct quantity counts = {
     "a whole number from 1 to " G_STRINGIFY(MAX_WORKERS), 1, MAX_WORKERS, true, {{"", 1}}};
+static const struct quantity node_counts = {
+    "a whole number from 1 to 1000000", 1, MAX_NODES, true, {{"", 1}}};
 static const struct quantity factors = {
     "a factor from 0.000001 to 1000000, such as 2.5", 1e-6, 1e6, false, {{"", 1}, {"x", 1}}};
 static const struct quantity times = {
@@ -54,8 +56,9 @@ static const struct quantity sizes = {"a size from 1 KiB with its unit, such as 
 
 struct parser {
     struct machine *machine;
-    struct device_group *group; /* NULL among the host's keys */
-    GHashTable *host_keys, *group_keys;
+    struct device_group *group; /* NULL outside a device's section */
+    bool in_network;
+    GHashTable *host_keys, *group_keys, *network_keys;
     const char *key, *value;
     GError **error;
 };
@@ -152,6 +155,22 @@ static bool device_key_read(struct parser *parser)
     return ok;
 }
 
+static bool network_key_read(struct parser *parser)
+{
+    struct network *network = &parser->machine->network;
+    if (key_is(parser, "latency")) return number_read(parser, &times, &network->latency_ns);
+    if (key_is(parser, "bandwidth")) return number_read(parser, &rates, &network->bandwidth);
+    if (key_is(parser, "foreign task")) return number_read(parser, &times, &network->foreign_task_ns);
+    if (!key_is(parser, "nodes"))
+        return refuse(parser->error,
+                      "[network] has no key \"%s\"; it has nodes, latency, bandwidth and foreign task",
+                      parser->key);
+    double nodes = 0;
+    bool ok = number_read(parser, &node_counts, &nodes);
+    if (ok) network->nodes = (int)nodes;
+    return ok;
+}
+
 /* What follows the word, or NULL if the text starts otherwise. */
 static const char *after_word(const char *text, const char *word)
 {
@@ -163,9 +182,12 @@ static const char *after_word(const char *text, const char *word)
 static bool key_read(struct parser *parser)
 {
     if (key_is(parser, "offload")) return offloads_read(parser);
-    if (!g_hash_table_add(parser->group ? parser->group_keys : parser->host_keys,
+    if (!g_hash_table_add(parser->group        ? parser->group_keys
+                          : parser->in_network ? parser->network_keys
+                                               : parser->host_keys,
                           g_ascii_strdown(parser->key, -1)))
         return refuse(parser->error, "%s is given twice in one section", parser->key);
+    if (parser->in_network) return network_key_read(parser);
     const char *pattern = after_word(parser->key, "speed");
     if (!pattern) return parser->group ? device_key_read(parser) : host_key_read(parser);
     struct speeds *speeds = parser->group ? &parser->group->speeds : &parser->machine->speeds;
@@ -179,8 +201,9 @@ static bool section_read(struct parser *parser, const char *title)
     const char *name = after_word(title, "device");
     parser->group = name ? machine_add_group(parser->machine, *name ? name : "device") : NULL;
     g_hash_table_remove_all(parser->group_keys);
-    return name || g_ascii_strcasecmp(title, "host") == 0 ||
-           refuse(parser->error, "there is no section [%s], only [host] and [device NAME]", title);
+    parser->in_network = g_ascii_strcasecmp(title, "network") == 0;
+    return name || parser->in_network || g_ascii_strcasecmp(title, "host") == 0 ||
+           refuse(parser->error, "there is no section [%s], only [host], [device NAME] and [network]", title);
 }
 
 static bool line_read(struct parser *parser, char *line)
@@ -236,9 +259,10 @@ struct machine *machine_parse(const char *text, size_t bytes, GError **error)
     }
     g_auto(GStrv) lines = g_regex_split_simple("\\R", decoded, 0, 0);
     g_autoptr(GHashTable) host_keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                          group_keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+                          group_keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                          network_keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     struct parser parser = {machine_create(), .host_keys = host_keys, .group_keys = group_keys,
-                            .error = error};
+                            .network_keys = network_keys, .error = error};
     bool ok = true;
     for (int i = 0; ok && lines[i]; i++)
         if (!(ok = line_read(&parser, lines[i]))) g_prefix_error(error, "line %d: ", i + 1);

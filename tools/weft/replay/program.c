@@ -3,6 +3,8 @@
 #include "runtime/api/machine.h"
 #include "runtime/api/submit.h"
 #include "runtime/dispatch/offload.h"
+#include "tools/weft/replay/lockstep.h"
+#include "tools/weft/replay/network.h"
 #include "tools/weft/replay/simulator.h"
 #include <err.h>
 #include <math.h>
@@ -18,6 +20,8 @@ struct actor {
 
 static struct {
     const struct workload *workload;
+    const struct errand *errands;
+    int64_t foreign_ns; /* that go with each of its own tasks */
     weft_kernel *kernels;
     uint32_t *built_on;   /* the places where each kernel has been launched in this run */
     GHashTable *reducers; /* by the size of an element */
@@ -83,6 +87,11 @@ static weft_item *options_put(weft_item *item, uint32_t index, const weft_kernel
     return item;
 }
 
+static bool step_is_errand(uint32_t index)
+{
+    return program.errands && program.errands[index].deferral;
+}
+
 static int task_submit(uint32_t index)
 {
     const struct trace *trace = program.workload->trace;
@@ -92,10 +101,18 @@ static int task_submit(uint32_t index)
     weft_item *items = g_new(weft_item, task->access_count + OTHER_ITEMS);
     items[0] = weft_value(index);
     items[1] = weft_site_(*site->file ? site->file : NULL, site->line);
-    size_t count = (size_t)(options_put(accesses_put(items + 2, task), index, kernel) - items);
-    int status = task->flags & TRACE_TASK_RELEASES
+    weft_item *end = accesses_put(items + 2, task);
+    int status;
+    if (step_is_errand(index)) {
+        status = network_submit(&program.errands[index], kernel, items + 1, (size_t)(end - items) - 1);
+    } else {
+        /* The runtime's own kernels have their names in parentheses. */
+        if (task->parent == TRACE_NONE && kernel->name[0] != '(') timeline_spend(program.foreign_ns);
+        size_t count = (size_t)(options_put(end, index, kernel) - items);
+        status = task->flags & TRACE_TASK_RELEASES
                      ? submit_recorded(kernel, items, count, TASK_UNSKIPPABLE | TASK_DISCARDS)
                      : weft_submit(kernel, items, count);
+    }
     g_free(items);
     return status;
 }
@@ -114,7 +131,7 @@ static int step_call(uint32_t index)
     const struct trace_step *step = &array_at(program.workload->trace->steps, index);
     switch (step->call) {
     case TRACE_CALL_SUBMIT:
-        return step_is_replayed_task(step) ? task_submit(index) : 0;
+        return step_is_replayed_task(step) || step_is_errand(index) ? task_submit(index) : 0;
     case TRACE_CALL_WAIT:
         return weft_wait();
     case TRACE_CALL_WAIT_ON:
@@ -182,16 +199,23 @@ static int enqueue_nothing(G_GNUC_UNUSED void *queue, G_GNUC_UNUSED void *const 
     return 0;
 }
 
-static void program_create(const struct workload *workload)
+static void program_create(const struct job *job, uint32_t rank)
 {
+    const struct workload *workload = array_at(job->ranks, rank).workload;
+    const struct network *network = &workload->machine->network;
     const struct trace *trace = workload->trace;
-    program = (__typeof__(program)){workload, g_new0(weft_kernel, array_count(trace->kernels) + 1),
+    program = (__typeof__(program)){workload, array_at(job->ranks, rank).errands,
+                                    .kernels = g_new0(weft_kernel, array_count(trace->kernels) + 1),
                                     .reducers = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    if (program.errands)
+        program.foreign_ns =
+            llround(network->foreign_task_ns * (network->nodes - (int)array_count(job->ranks)));
     for (uint32_t i = 0; i < array_count(trace->steps); i++) {
         const struct trace_step *step = &array_at(trace->steps, i);
-        if (!step_is_replayed_task(step)) continue;
+        if (!step_is_replayed_task(step) && !step_is_errand(i)) continue;
         weft_kernel *kernel = &program.kernels[step_kernel(trace, step)];
         kernel->name = step_name(trace, step);
+        if (step_is_errand(i)) continue;
         if (isfinite(*workload_times(workload, i))) kernel->cpu = task_run;
         if (task_may_use_device(i)) kernel->enqueue = enqueue_nothing;
     }
@@ -246,6 +270,7 @@ static struct outcome program_run(void)
         thread_join(array_at(program.actors, i).thread);
     program.failed |= weft_wait() != 0;
     g_free(program.built_on);
+    program.busy_until = MAX(program.busy_until, network_busy_until());
     return (struct outcome){MAX(program.busy_until, simulated_fleet.busy_until) - start,
                             simulated_fleet.bytes_moved, simulator_remote_bytes(), program.device_tasks};
 }
@@ -260,22 +285,63 @@ static bool recording_switch(const char *path)
     return trace_is_on;
 }
 
-bool program_replay(const struct workload *workload, const struct trial *trial, struct outcome *outcome)
+static void rank_pose(const struct job *job, uint32_t rank)
 {
-    program_create(workload);
-    simulator_start(workload->machine, task_launch);
+    g_autofree char *own = g_strdup_printf("%u", rank), *all = g_strdup_printf("%u", array_count(job->ranks));
+    g_setenv("PMI_RANK", own, true);
+    g_setenv("PMI_SIZE", all, true);
+}
+
+struct replay {
+    const struct job *job;
+    const struct trial *trial;
+    struct outcome *outcomes; /* of each rank */
+};
+
+static bool ranks_meet(void)
+{
+    if (program.errands && !program.failed) program.failed = network_meet() != 0;
+    return !program.failed;
+}
+
+static bool rank_replay(uint32_t rank, void *data)
+{
+    const struct replay *replay = data;
+    const struct trial *trial = replay->trial;
+    program_create(replay->job, rank);
+    simulator_start(program.workload->machine, task_launch);
     simulated_fleet.idle_ns = task_prepare;
+    if (program.errands) network_join(rank);
     /* A traced run times every task, and so decides a little differently. All are traced, to be alike. */
     program.failed = weft_init(&(weft_config){.sched = trial->policy, .trace = "/dev/null"}) != 0;
     if (!program.failed) {
         weft_device_count();
-        if (!trial->cold) program_run();
-        if (!program.failed && trial->output) program.failed = !recording_switch(trial->output);
-        if (!program.failed) *outcome = program_run();
+        if (!trial->cold && ranks_meet()) program_run();
+        if (ranks_meet() && trial->output) {
+            if (program.errands) rank_pose(replay->job, rank);
+            program.failed = !recording_switch(trial->output);
+        }
+        if (!program.failed) replay->outcomes[rank] = program_run();
         program.failed |= !trace_finish();
         program.failed |= weft_shutdown() != 0;
     }
+    if (program.errands && program.failed)
+        return false; /* before another rank gets the turn, and says it again */
+    if (program.errands) network_leave();
     simulator_stop();
     program_free();
     return !program.failed;
+}
+
+bool program_replay(const struct job *job, const struct trial *trial, struct outcome *outcome)
+{
+    if (!job_has_network(job)) return rank_replay(0, &(struct replay){job, trial, outcome});
+    uint32_t ranks = array_count(job->ranks);
+    struct replay replay = {job, trial, shared_create(ranks, sizeof *outcome)};
+    bool ok = network_run(job, &array_at(job->ranks, 0).workload->machine->network, rank_replay, &replay);
+    for (const struct outcome *own = replay.outcomes; own != replay.outcomes + ranks; own++)
+        *outcome = (struct outcome){
+            MAX(outcome->makespan_ns, own->makespan_ns), outcome->bytes_moved + own->bytes_moved,
+            outcome->remote_bytes + own->remote_bytes, outcome->device_tasks + own->device_tasks};
+    return ok;
 }

@@ -30,12 +30,15 @@ static int simulated_node_of(const void *address)
     return map_search(&simulator.nodes, &byte) ? (int)map_hit(&simulator.nodes, 0)->value : TOPOLOGY_NO_NODE;
 }
 
-/* The cache folder is named by WEFT_CACHE, XDG_CACHE_HOME or HOME. */
+/* The cache folder is named by WEFT_CACHE, XDG_CACHE_HOME or HOME. A launcher's variables would make this a
+ * rank with a share of the machine. */
 static void environment_replace(const struct machine *machine)
 {
     g_auto(GStrv) names = g_listenv();
     for (char **name = names; *name; name++)
-        if (g_regex_match_simple("^(WEFT_|HWLOC_|OMP_|GOMP_|XDG_CACHE_HOME$|HOME$)", *name, 0, 0))
+        if (g_regex_match_simple("^(WEFT_|HWLOC_|OMP_|GOMP_|XDG_CACHE_HOME$|HOME$|"
+                                 "OMPI_|MV2_|PMIX?_|MPI_LOCAL|PALS_|SLURM_)",
+                                 *name, 0, 0))
             g_unsetenv(*name);
     g_autofree char *topology =
         g_strdup_printf("pack:%d l3:%d [numa] core:%d pu:1", machine->sockets,

@@ -4,7 +4,6 @@
 
 #include "tools/weft/report/phrases.h"
 #include <err.h>
-#include <glib/gstdio.h>
 
 /* One end of a message. */
 struct end {
@@ -21,13 +20,6 @@ struct span {
 };
 typedef ARRAY(struct span) span_array;
 
-bool cluster_has_traces(const char *path)
-{
-    g_autofree char *first = g_strconcat(path, ".rank0", NULL);
-    GStatBuf alone, ranked;
-    return g_stat(first, &ranked) == 0 && (g_stat(path, &alone) != 0 || alone.st_mtime < ranked.st_mtime);
-}
-
 static struct trace *rank_load(struct trace_input input, uint32_t rank)
 {
     g_autofree char *path = g_strdup_printf("%s.rank%u", input.path, rank);
@@ -37,11 +29,12 @@ static struct trace *rank_load(struct trace_input input, uint32_t rank)
 static void ends_collect(struct cluster *cluster, const struct trace *trace, uint64_t origin, end_array ends)
 {
     uint32_t number = array_count(cluster->ranks);
-    array_push(cluster->ranks, {.host = g_string_chunk_insert_const(cluster->texts, trace->host),
-                                .offset = (int64_t)(trace->origin - origin) % (INT64_C(1) << 60),
-                                .start = trace->start,
-                                .end = trace->end,
-                                .tasks = trace->task_count - array_count(trace->deferrals)});
+    array_push(cluster->ranks,
+               {.host = g_string_chunk_insert_const(cluster->texts, trace->host),
+                .offset = trace->simulated ? 0 : (int64_t)(trace->origin - origin) % (INT64_C(1) << 60),
+                .start = trace->start,
+                .end = trace->end,
+                .tasks = trace->task_count - array_count(trace->deferrals)});
     struct cluster_rank *rank = &array_last(cluster->ranks);
     array_each (deferral, trace->deferrals) {
         if (deferral->role == WEFT_ROLE_SEND)

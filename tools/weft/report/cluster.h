@@ -32,8 +32,6 @@ struct cluster {
     GStringChunk *texts;
 };
 
-/* Whether PATH.rank0 is there, and PATH is absent or older. */
-bool cluster_has_traces(const char *path);
 /* Explains on stderr why it returns NULL. */
 struct cluster *cluster_load(struct trace_input input);
 void cluster_free(struct cluster *cluster);

@@ -2,6 +2,7 @@
 
 #include "tools/weft/commands.h"
 #include <err.h>
+#include <glib/gstdio.h>
 
 static uint32_t phase_parse(const char *text)
 {
@@ -26,6 +27,13 @@ struct trace_input trace_input_parse(int argc, char **argv, const struct help *h
         errx(EXIT_USAGE, "%s takes one trace, but got %u; see %s --help", argv[0], g_strv_length(operands),
              g_get_prgname());
     return (struct trace_input){g_intern_string(operands[0]), phase_parse(from)};
+}
+
+bool cluster_has_traces(const char *path)
+{
+    g_autofree char *first = g_strconcat(path, ".rank0", NULL);
+    GStatBuf alone, ranked;
+    return g_stat(first, &ranked) == 0 && (g_stat(path, &alone) != 0 || alone.st_mtime < ranked.st_mtime);
 }
 
 struct trace *trace_input_load(struct trace_input input)

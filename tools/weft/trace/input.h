@@ -14,6 +14,8 @@ struct trace_input {
 struct trace_input trace_input_parse(int argc, char **argv, const struct help *help,
                                      const GOptionEntry *entries);
 
+/* Whether PATH.rank0 is there, and PATH is absent or older. */
+bool cluster_has_traces(const char *path);
 /* Explains on stderr why it returns NULL. */
 struct trace *trace_input_load(struct trace_input input);
 
