@@ -119,12 +119,14 @@ bool lockstep_run(uint32_t ranks, int64_t lookahead_ns, bool (*main)(uint32_t ra
                                       shared_create(1, sizeof(int64_t)), ranks, .lookahead_ns = lookahead_ns};
     for (uint32_t i = 0; i < ranks; i++) sem_init(&lockstep.seats[i].turn, true, 0);
     timeline_keep_to_one_core();
-    g_autofree pid_t *processes = g_new0(pid_t, ranks);
+    pid_t *processes = g_new0(pid_t, ranks);
     for (; lockstep.rank < ranks; lockstep.rank++) {
         if ((processes[lockstep.rank] = fork()) < 0) err(1, "cannot start a replay");
         if (processes[lockstep.rank]) continue;
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         _exit(!main(lockstep.rank, data));
     }
-    return processes_await(processes, ranks);
+    bool ok = processes_await(processes, ranks);
+    g_free(processes);
+    return ok;
 }
