@@ -15,7 +15,8 @@ enum { MOST_ARGUMENTS = 3 * MOST_STAGED_OPERANDS };
 /* ---- The CPU version, in a sandbox ---- */
 
 struct verdict {
-    bool valid; /* written last */
+    bool valid;    /* written last */
+    bool unstaged; /* the system would not map or read the bytes */
     struct finding finding;
     unsigned char result[]; /* the image, if it was asked for */
 };
@@ -80,7 +81,8 @@ static void host_main(void *data)
     struct verdict *verdict = self->verdict;
     watch_intercepts = true;
     weft_checks_arguments_ = false;
-    if (!stage_open(stage) || !trial_hold(&self->trial, &verdict->finding)) return;
+    verdict->unstaged = !stage_open(stage);
+    if (verdict->unstaged || !trial_hold(&self->trial, &verdict->finding)) return;
     if (self->wants_result) memcpy(verdict->result, stage->images[IMAGE_RESULT], stage->size);
     verdict->valid = (verdict->finding.text[0] || self->wants_result) && is_same_in_place(stage);
 }
@@ -96,7 +98,7 @@ static struct verdict *try_on_host(struct stage *stage, bool wants_result)
     static atomic_bool warned;
     size_t bytes = verdict_bytes(stage, wants_result);
     struct host_trial self = {{stage, host_run}, sandbox_share(bytes), wants_result};
-    if ((!self.verdict || !sandbox_run(host_main, &self, self.verdict, bytes)) &&
+    if ((!self.verdict || !sandbox_run(host_main, &self, self.verdict, bytes) || self.verdict->unstaged) &&
         !atomic_exchange(&warned, true))
         error_log(
             "warning: no sandbox could be started, so WEFT_CHECK leaves out rehearsals of CPU versions");

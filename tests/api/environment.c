@@ -14,17 +14,19 @@ static const struct {
     {"WEFT_SCHED", "ws (or work-stealing)", {"fastest", "w s", "ws,auto", "%s%n"}},
     {"WEFT_DEVICES",
      "all, none, or distinct indices",
-     {"gpu", "-1", "0,0", "0,x", "1.5", "all,0", "4294967296"}},
+     {"gpu", "-1", "0,0", "0,x", "1.5", "all,0", "4294967296",
+      "0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31"}},
     {"WEFT_DEVICE_MEMORY",
      "such as 512M or 1.5GiB",
      {"0", "-1G", "lots", "G", "12Q", "1GG", "nan", "0x10", "99999999999T"}},
+    {"WEFT_SCHED", "a plug-in that loads", {"absent.so", "/absent"}},
     {"WEFT_STATS", "1 or 0", {"2", "maybe"}},
 };
 
 START_TEST(a_bad_value_names_the_variable_and_the_choices)
 {
     for (const char *const *value = bad[_i].values; *value; value++) {
-        char complaint[100];
+        char complaint[200];
         snprintf(complaint, sizeof complaint, "%s is \"%s\", but must be", bad[_i].name, *value);
         setenv(bad[_i].name, *value, 1);
         assert_fails(weft_init(NULL), WEFT_ECONFIG, complaint);
@@ -79,6 +81,8 @@ static const struct {
     {"WEFT_DEVICES", {"all", " None ", "ALL", "0", "1,0", " 0, 1 "}},
     {"WEFT_DEVICE_MEMORY", {"512M", "1.5GiB", " 512m ", "1.5gib", "2 GB", "64k", "1048576", ".5G"}},
     {"WEFT_STATS", {"0", " OFF "}},
+    {"WEFT_STALL", {"0", "1.5", "30 S", "500ms", "2MIN"}},
+    {"WEFT_STALL_SIGNAL", {"usr1", "SIGQUIT"}},
     {"WEFT_CACHE", {"a folder"}},
 };
 

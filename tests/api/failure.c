@@ -269,6 +269,42 @@ START_TEST(another_threads_wait_does_not_take_a_failure_away)
 }
 END_TEST
 
+static void *read_once_told(void *lost)
+{
+    ck_assert(!runs(weft_in((long *)lost, 1)));
+    assert_fails(weft_wait(), WEFT_ETASK, "no luck");
+    ck_assert(runs(weft_in((long *)lost, 1)));
+    assert_ok(weft_wait_on(weft_in((long *)lost, 1)));
+    return NULL;
+}
+
+START_TEST(a_thread_that_has_been_told_may_read_the_bytes)
+{
+    runtime_start(2);
+    long lost = 0;
+    assert_ok(weft_wait());
+    assert_ok(weft_task(&unlucky, weft_out(&lost, 1)));
+    thread_join(thread_start(read_once_told, &lost));
+    assert_fails(weft_wait_on(weft_in(&lost, 0), weft_in(&lost, 1)), WEFT_ETASK, "no luck");
+    assert_fails(weft_wait(), WEFT_ETASK, "no luck");
+}
+END_TEST
+
+static void spoil_sum_cpu(void *const *arg)
+{
+    assert_ok(weft_task(&unlucky, weft_inout((long *)arg[0], 1)));
+}
+
+START_TEST(a_childs_failure_poisons_all_that_its_parent_reduces)
+{
+    static weft_kernel spoil_sum = {.name = "spoil_sum", .cpu = spoil_sum_cpu};
+    long sums[2] = {0};
+    assert_ok(weft_task(&spoil_sum, weft_reduce(sums, 2, &weft_sum_i64)));
+    ck_assert(!runs(weft_in(sums + 1, 1)));
+    assert_fails(weft_wait(), WEFT_ETASK, "no luck");
+}
+END_TEST
+
 START_TEST(another_threads_wait_clears_the_poison_of_one_that_has_never_waited)
 {
     static weft_kernel later = {.name = "later", .cpu = fail_twice_cpu};
@@ -329,6 +365,8 @@ Suite *test_suite(void)
     tcase_add_test(tcase, a_failure_that_a_parent_took_does_not_silence_the_log);
     tcase_add_loop_test(tcase, another_threads_wait_does_not_take_a_failure_away, 0, 2);
     add_test_by_workers(tcase, another_threads_wait_clears_the_poison_of_one_that_has_never_waited);
+    tcase_add_test(tcase, a_thread_that_has_been_told_may_read_the_bytes);
+    tcase_add_test(tcase, a_childs_failure_poisons_all_that_its_parent_reduces);
     add_test_by_workers(tcase, a_failure_outlives_its_thread);
     return suite;
 }

@@ -108,14 +108,13 @@ START_TEST(a_task_may_use_a_library_but_not_stop_the_runtime)
 }
 END_TEST
 
-/* A child never frees the parent's runtime, so these children end without a leak checker's pass. */
 static void work_and_stop(void)
 {
     assert_ok(weft_wait());
     assert_works();
     assert_ok(weft_shutdown());
     assert_works();
-    _exit(EXIT_SUCCESS);
+    child_exit(EXIT_SUCCESS);
 }
 
 START_TEST(a_forked_child_has_a_working_runtime)
@@ -136,7 +135,7 @@ static void learn_of_the_loss(void)
     submit_add(&contested, 5);
     assert_ok(weft_wait());
     ck_assert_int_eq(contested, 5);
-    _exit(EXIT_SUCCESS);
+    child_exit(EXIT_SUCCESS);
 }
 
 START_TEST(outstanding_work_stays_in_the_parent)
@@ -149,6 +148,15 @@ START_TEST(outstanding_work_stays_in_the_parent)
     gate_open(&g);
     assert_ok(weft_wait());
     ck_assert_int_eq(contested, 1);
+}
+END_TEST
+
+START_TEST(an_untold_failure_is_outstanding_too)
+{
+    assert_ok(weft_task(&unlucky));
+    assert_fails(weft_drain(), WEFT_ETASK, "no luck");
+    child_expect(learn_of_the_loss, EXIT_SUCCESS);
+    assert_fails(weft_wait(), WEFT_ETASK, "no luck");
 }
 END_TEST
 
@@ -222,5 +230,6 @@ Suite *test_suite(void)
     tcase_set_tags(forking, "beyond-tsan"); /* it cannot start threads in the child of a threaded process */
     add_test_by_workers(forking, a_forked_child_has_a_working_runtime);
     tcase_add_test(forking, outstanding_work_stays_in_the_parent);
+    tcase_add_test(forking, an_untold_failure_is_outstanding_too);
     return suite;
 }

@@ -11,7 +11,7 @@ api_args = [
 ]
 
 foreach name : ['items', 'ordering', 'reducers', 'nesting', 'window', 'threads', 'waiting', 'failure', 'misuse',
-                'lifecycle', 'environment', 'machine', 'deferred', 'shortcuts']
+                'lifecycle', 'environment', 'machine', 'deferred', 'shortcuts', 'arrays']
   test('api-' + name,
     executable('api-' + name, name + '.c', c_args: api_args, link_with: fixture, dependencies: test_support),
     suite: 'api', timeout: 600, depends: telltale,

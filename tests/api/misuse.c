@@ -2,6 +2,7 @@
 #include "fixture.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static float data[64];
 
@@ -71,6 +72,8 @@ START_TEST(an_overflowing_count)
     refuse(weft_in2d(data, 1, 2, -4), cause);
     refuse(weft_in2d(data, 1, root + 1, root), cause);
     refuse(weft_in3d(data, 1, 1, root + 1, 1, root), cause);
+    refuse(weft_in3d(data, 1, 1, 2, 1, -1), cause);
+    refuse(weft_in2d(data, 2, 2, -1), cause);
     refuse(weft_scratch(-1), "has a size that overflows");
     refuse(weft_local(-1), "has a size that overflows");
     refuse(weft_grid(4, -1), "has a size that overflows");
@@ -126,6 +129,10 @@ START_TEST(a_malformed_option)
     runtime_start(2);
     refuse(weft_after(weft_value(1)), "item 2 (weft_after) takes an access");
     refuse(weft_workgroup(4, 0), "item 2 (weft_workgroup) has a size of 0");
+    refuse(weft_workgroup(0), "has a size of 0");
+    refuse(weft_workgroup(1, 1, 0), "has a size of 0");
+    refuse(weft_on(0), "takes WEFT_CPU or WEFT_OPENCL, not 0");
+    refuse(weft_on_device(1L << 32), "names device 4294967296");
     refuse(weft_on(8), "takes WEFT_CPU or WEFT_OPENCL, not 8");
     refuse(weft_on_device(-1), "names device -1, but devices count from 0");
     refuse((weft_item){0}, "was not made by a weft_ macro");
@@ -144,6 +151,8 @@ START_TEST(a_task_that_nothing_can_run)
     expect_refusal(&remote, weft_on(WEFT_CPU), WEFT_EINVAL, "the kernel has no CPU version");
     expect_refusal(&remote, weft_value(1), WEFT_EINVAL, "needs a grid, and the task has no weft_grid");
     expect_refusal(&remote, weft_grid(1), WEFT_EDEVICE, "needs an OpenCL device, but WEFT_DEVICES is none");
+    assert_fails(weft_submit(&nothing, &(weft_item){0}, 1 << 21), WEFT_EINVAL, "the limit is 1048576");
+    assert_fails(weft_wait(), WEFT_EINVAL, "it has 2097152 items");
     assert_fails(weft_submit(&nothing, NULL, 2), WEFT_EINVAL, "its list of items is a null pointer");
     assert_fails(weft_wait(), WEFT_EINVAL, "its list of items is a null pointer");
 }
@@ -156,9 +165,30 @@ START_TEST(a_malformed_wait_or_release)
                  "weft_wait_on was refused: item 1 (weft_in) has a null");
     assert_fails(weft_wait_on(weft_in(data, 1), weft_value(1)), WEFT_EINVAL,
                  "item 2 is not an in, out or inout");
+    assert_fails(weft_wait_on(weft_reduce(data, 1, &weft_sum_f32)), WEFT_EINVAL,
+                 "is not an in, out or inout");
     assert_fails(weft_scope_end(), WEFT_EINVAL, "has no matching weft_scope_begin");
     assert_fails(weft_release(null, 1, NULL), WEFT_EINVAL, "has a null pointer");
     assert_fails(weft_wait(), WEFT_EINVAL, "has a null pointer");
+}
+END_TEST
+
+static int releases;
+
+static void release_count(void *unused)
+{
+    (void)unused;
+    releases++;
+}
+
+START_TEST(a_release_is_made_even_if_the_runtime_cannot_start)
+{
+    setenv("WEFT_WORKERS", "many", 1);
+    assert_fails(weft_release(data, 4, release_count), WEFT_ECONFIG, "WEFT_WORKERS");
+    assert_fails(weft_release(data, 0, release_count), WEFT_ECONFIG, "WEFT_WORKERS");
+    ck_assert_int_eq(releases, 2);
+    assert_fails(weft_release((float *)NULL, 4, release_count), WEFT_ECONFIG, "WEFT_WORKERS");
+    ck_assert_int_eq(releases, 2);
 }
 END_TEST
 
@@ -190,6 +220,7 @@ Suite *test_suite(void)
     tcase_add_test(tcase, a_malformed_option);
     tcase_add_test(tcase, a_task_that_nothing_can_run);
     tcase_add_test(tcase, a_malformed_wait_or_release);
+    tcase_add_test(tcase, a_release_is_made_even_if_the_runtime_cannot_start);
     add_test_by_workers(tcase, a_refused_child_fails_the_outer_wait);
     return suite;
 }

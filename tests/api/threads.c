@@ -2,6 +2,7 @@
 #include "fixture.h"
 
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 enum { THREADS = 4, MAX_WORKERS = 8 };
 
@@ -31,6 +32,49 @@ START_TEST(a_wait_covers_the_tasks_of_threads_that_have_ended)
     assert_ok(weft_wait());
     ck_assert_int_eq(shared, THREADS * 10000L);
     for (int i = 0; i < THREADS; i++) ck_assert_int_eq(cells[i], 10000);
+}
+END_TEST
+
+/* Sleeping and the guard then do without it. */
+START_TEST(a_system_may_deny_membarrier)
+{
+    system_call_deny(SYS_membarrier);
+    runtime_start(3);
+    long cells[THREADS] = {0};
+    add_to_both(cells);
+    linger();
+    threads_run(add_to_both, cells);
+    assert_ok(weft_wait());
+    ck_assert_int_eq(shared, (THREADS + 1) * 10000L);
+}
+END_TEST
+
+enum { CROWD = 40 };
+
+static void *copy_in_a_crowd(void *copy)
+{
+    static latch all_here;
+    assert_ok(weft_scope_begin());
+    latch_meet(&all_here, CROWD);
+    assert_ok(weft_task(&nothing, weft_out((long *)copy, 1), weft_priority(1)));
+    submit_copy(copy, &shared);
+    assert_ok(weft_wait_on(weft_in((long *)copy, 1)));
+    ck_assert_int_eq(*(long *)copy, shared);
+    return NULL;
+}
+
+START_TEST(many_threads_may_wait_and_leave_their_scopes_open)
+{
+    runtime_start(worker_counts[_i]);
+    pthread_t threads[CROWD];
+    long copies[CROWD] = {0};
+    shared = 7;
+    for (int i = 0; i < CROWD; i++) threads[i] = thread_start(copy_in_a_crowd, &copies[i]);
+    for (int i = 0; i < CROWD; i++) thread_join(threads[i]);
+    assert_ok(weft_wait());
+    thread_join(thread_start(add_to_both, copies));
+    assert_ok(weft_shutdown());
+    ck_assert_int_eq(copies[0], 10007);
 }
 END_TEST
 
@@ -263,6 +307,8 @@ Suite *test_suite(void)
     Suite *suite = suite_create("threads");
     TCase *tcase = suite_add_case(suite, "threads");
     add_test_by_workers(tcase, a_wait_covers_the_tasks_of_threads_that_have_ended);
+    tcase_add_test(tcase, a_system_may_deny_membarrier);
+    add_test_by_workers(tcase, many_threads_may_wait_and_leave_their_scopes_open);
     tcase_add_test(tcase, threads_may_race_to_the_first_use);
     add_test_by_workers(tcase, tasks_are_ordered_as_the_calls_were);
     add_test_by_workers(tcase, no_two_threads_share_a_worker_id);

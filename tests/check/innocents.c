@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { N = 32 };
@@ -162,6 +163,63 @@ START_TEST(the_host_uses_what_it_was_handed)
     ck_assert_int_eq(x[0], 22);
 }
 
-SUITE("innocents", kernels_depend_on_addresses, outputs_have_padding_or_any_value,
-      other_accesses_declare_the_bytes, side_effects_happen_once, parents_pass_on_what_they_have,
-      the_host_uses_what_it_was_handed)
+START_TEST(tasks_too_large_to_rehearse_still_run)
+{
+    enum { MANY = 70, PITCH = 1 << 27 };
+    weft_item items[MANY] = {weft_inout(x, 1)};
+    for (int i = 1; i < MANY; i++) items[i] = weft_value(i);
+    assert_ok(weft_submit(&add, items, MANY));
+    int *wide = mmap(NULL, (PITCH + 1) * sizeof *wide, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    ck_assert_ptr_ne(wide, MAP_FAILED);
+    weft_task(&add, weft_inout(x, 1), weft_value(2), weft_in2d(wide, 1, 2, PITCH));
+    assert_ok(weft_wait());
+    ck_assert_int_eq(x[0], 3);
+}
+
+KERNEL(peek)
+{
+    weft_arg(arg, 0, int) = weft_arg(arg, 1, int) = weft_arg(arg, 2, int);
+}
+
+START_TEST(the_surroundings_are_unmapped_and_waits_name_nothing)
+{
+    size_t page = (size_t)getpagesize();
+    char *pages = mmap(NULL, 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    ck_assert(pages != MAP_FAILED && mprotect(pages + page, page, PROT_READ | PROT_WRITE) == 0);
+    int *lone = (int *)(pages + page);
+    weft_task(&peek, weft_out(lone, 1), weft_local(sizeof(int)), weft_value(4), weft_in(x, 0));
+    assert_ok(weft_wait_on(weft_after(weft_in(lone, 1)), weft_in(x, 0)));
+    assert_ok(weft_release(x, 0, NULL));
+    assert_ok(weft_wait());
+    ck_assert_int_eq(*lone, 4);
+}
+
+START_TEST(a_system_that_allows_no_rehearsal_gets_one_warning)
+{
+    if (!system_call_deny(_i ? SYS_prctl : SYS_process_vm_readv)) return;
+    capture_begin();
+    for (int i = 0; i < 3; i++) weft_task(&add, weft_inout(x, 1), weft_value(1));
+    int status = weft_wait();
+    const char *log = capture_end(), *warning = "leaves out rehearsals of CPU versions\n";
+    assert_ok(status);
+    ck_assert_int_eq(x[0], 3);
+    assert_contains(log, warning);
+    ck_assert_str_eq(strstr(log, warning), warning);
+}
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_of(
+        "innocents",
+        (const TTest *const[]){kernels_depend_on_addresses, outputs_have_padding_or_any_value,
+                               other_accesses_declare_the_bytes, parents_pass_on_what_they_have,
+                               the_host_uses_what_it_was_handed, tasks_too_large_to_rehearse_still_run,
+                               the_surroundings_are_unmapped_and_waits_name_nothing, NULL});
+    TCase *sealed = suite_add_case(suite, "sealed");
+    tcase_set_tags(sealed, "sealed");
+    tcase_add_test(sealed, side_effects_happen_once);
+    TCase *denied = suite_add_case(suite, "denied");
+    tcase_set_tags(denied, "sealed beyond-tsan"); /* its locks may end a sandbox before it can tell */
+    tcase_add_loop_test(denied, a_system_that_allows_no_rehearsal_gets_one_warning, 0, 2);
+    return suite;
+}

@@ -192,6 +192,27 @@ START_TEST(element_is_read_as_another_type)
     assert_reported(weft_wait(), "reads 4 bytes of argument 0, which is an access with elements of 8 bytes");
 }
 
+START_TEST(access_is_shorter_than_read)
+{
+    static _Alignas(double) short halves[4];
+    PLANTED(&keep, weft_in(halves, 1));
+    assert_reported(weft_wait(), "reads 8 bytes of argument 0, which is an access with elements of 2 bytes");
+}
+
+KERNEL(look_up)
+{
+    const int *index = arg[1];
+    weft_arg(arg, 0, float) = ((const float *)arg[2])[index[1]];
+}
+
+/* The rehearsal crashes on the index that it makes up. */
+START_TEST(index_lies_outside)
+{
+    static int indices[2];
+    PLANTED(&look_up, weft_out(y, 1), weft_in(indices, 1), weft_in(x, N));
+    assert_reported(weft_wait(), "reads outside its regions: element 1 of argument 1");
+}
+
 /* With a sampled check, this task would be one of many alike. */
 START_TEST(all_rehearses_every_task)
 {
@@ -205,4 +226,5 @@ SUITE("kernels", write_to_an_input, write_to_an_input_through_a_global, write_pa
       tile_lacks_a_column, tile_lacks_its_halo, box_lacks_a_plane, workspace_is_too_small,
       reduction_is_too_short, output_is_read_first, counter_is_an_output, output_lacks_its_last_element,
       output_is_cleared_in_bytes, value_is_wider_than_read, value_is_narrower_than_read,
-      pitch_is_read_as_an_int, element_is_read_as_another_type, all_rehearses_every_task)
+      pitch_is_read_as_an_int, element_is_read_as_another_type, access_is_shorter_than_read,
+      index_lies_outside, all_rehearses_every_task)

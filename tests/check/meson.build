@@ -6,6 +6,7 @@ foreach name, settings : {
   'ownership': checked_env,
   'innocents': test_env + {'WEFT_CHECK': 'all'},
   'devices': checked_env + {'WEFT_DEVICES': 'all'},
+  'versions': test_env + {'WEFT_CHECK': 'all'},
   'stall': test_env,
 }
   program = executable('check-' + name, name + '.c', dependencies: [test_support, opencl])
@@ -14,6 +15,19 @@ foreach name, settings : {
     test('check-' + name, program, env: settings, suite: 'check', timeout: 120)
   endif
 endforeach
+
+if get_option('b_coverage')
+  foreach name, level : {'kernels': '1', 'innocents': 'all'}
+    test('check-@0@-unsealed'.format(name),
+      executable('check-@0@-unsealed'.format(name), name + '.c', 'unsealed.c',
+        link_args: '-Wl,--wrap=syscall,--wrap=prctl', dependencies: [weft_internal, test_support]),
+      env: test_env + {'WEFT_CHECK': level, 'WEFT_WORKERS': '1', 'CK_EXCLUDE_TAGS': 'sealed'}, suite: 'check',
+      timeout: 120)
+  endforeach
+else
+  # It tells clang-tidy and editors the flags.
+  static_library('check-unsealed', 'unsealed.c', build_by_default: false)
+endif
 
 checked_property_env = checked_env + {'PROPERTY_CHECKED': '1', 'PROPERTY_PROGRAMS': '5', 'PROPERTY_STEPS': '300'}
 test('check-property', property, suite: 'check', timeout: 120, env: checked_property_env + {'WEFT_DEVICES': 'none'})

@@ -92,6 +92,14 @@ START_TEST(child_writes_an_input_of_its_parent)
                     "argument 0 (weft_inout of 8 elements) writes bytes of an input that its parent");
 }
 
+START_TEST(child_overhangs_a_parent_without_name_or_line)
+{
+    static weft_kernel anonymous = {.cpu = forward_cpu};
+    weft_submit(&anonymous,
+                (weft_item[]){weft_value(x + 4), weft_value((bool)false), weft_after(weft_inout(x, 8))}, 3);
+    assert_reported(weft_wait(), "reaches outside the regions that its parent \"(unnamed)\" declared");
+}
+
 START_TEST(child_outlives_its_parent_with_other_bytes)
 {
     weft_task(&forward, weft_value(&y[0]), weft_value((bool)false), weft_inout(x, N));
@@ -143,6 +151,9 @@ START_TEST(bad_settings_are_refused)
 {
     static const char *const cases[][3] = {{"WEFT_CHECK", "most", "1, all or 0"},
                                            {"WEFT_CHECK_SEED", "-1", "a whole number from 1"},
+                                           {"WEFT_CHECK_SEED", "4294967296", "a whole number from 1"},
+                                           {"WEFT_CHECK_SEED", "7th", "a whole number from 1"},
+                                           {"WEFT_STALL", "99999999999min", "a time of at least 1 ms"},
                                            {"WEFT_STALL", "5 days", "such as 30, 500ms or 2min"},
                                            {"WEFT_STALL_SIGNAL", "KILL", "USR1, USR2 or QUIT"}};
     for (int i = 0; i < COUNT_OF(cases); i++) {
@@ -154,5 +165,6 @@ START_TEST(bad_settings_are_refused)
 
 SUITE("ownership", host_refills_an_input, host_takes_drain_for_wait, host_writes_after_waiting_to_read,
       host_writes_beside_what_it_waited_for, parent_changes_what_its_child_has, child_overhangs,
-      child_writes_an_input_of_its_parent, child_outlives_its_parent_with_other_bytes,
-      child_takes_the_bytes_of_another_task, the_printed_seed_repeats_the_shuffle, bad_settings_are_refused)
+      child_overhangs_a_parent_without_name_or_line, child_writes_an_input_of_its_parent,
+      child_outlives_its_parent_with_other_bytes, child_takes_the_bytes_of_another_task,
+      the_printed_seed_repeats_the_shuffle, bad_settings_are_refused)

@@ -44,13 +44,19 @@ static void receive_describe(const weft_deferred *task, char *text, size_t size)
 
 static weft_deferred message = {.start = receive_start, .describe = receive_describe};
 
-static void stall_begin(const char *variable, const char *value)
+static weft_kernel receive = {.name = "receive"};
+
+static void runtime_begin(const char *variable, const char *value)
 {
-    static weft_kernel receive = {.name = "receive"};
     int ends[2];
     ck_assert(pipe(ends) == 0 && dup2(ends[1], STDERR_FILENO) >= 0 && (log_end = fdopen(ends[0], "r")));
     setenv(variable, value, 1);
     assert_ok(weft_init(&(weft_config){.workers = 2}));
+}
+
+static void stall_begin(const char *variable, const char *value)
+{
+    runtime_begin(variable, value);
     assert_ok(weft_submit_deferred(&receive, &message, (weft_item[]){weft_out(y, 10)}, 1));
     weft_task(&parent, weft_inout(x, 50));
     latch_await(&begun, 1);
@@ -101,6 +107,35 @@ START_TEST(on_a_signal)
     ck_assert(signal(SIGUSR2, SIG_DFL) == SIG_IGN);
 }
 
+/* A report comes in one write. */
+static const char *report_ask(void)
+{
+    static char report[1 << 14];
+    kill(getpid(), SIGQUIT);
+    ssize_t length = read(fileno(log_end), report, sizeof report - 1);
+    ck_assert_int_gt(length, 0);
+    report[length] = '\0';
+    return report;
+}
+
+START_TEST(tokens_processors_and_reads_are_told_apart)
+{
+    static weft_kernel anonymous = {.cpu = idle_cpu};
+    runtime_begin("WEFT_STALL_SIGNAL", "QUIT");
+    assert_contains(report_ask(), "0 of 0 tasks have finished\n");
+    assert_ok(weft_submit_deferred(&receive, &message, (weft_item[]){weft_in(y, 10), weft_in(y, 0)}, 2));
+    weft_task(&stuck, weft_commute(x, 2));
+    latch_await(&entered, 1);
+    latch_await(&posted, 1);
+    weft_submit(&anonymous, (weft_item[]){weft_commute(x + 1, 2)}, 1);
+    weft_submit(&idle, (weft_item[]){weft_commute(x + 2, 1), weft_in(y, 1)}, 2);
+    const char *report = report_ask();
+    assert_contains(report, "to read 80 bytes at");
+    assert_contains(report, "task 3 \"(unnamed)\" waits for task 2 \"stuck\"");
+    assert_contains(report, "task 4 \"idle\" is ready, and waits for a processor");
+    stall_end();
+}
+
 START_TEST(a_later_handler_of_the_program_stays)
 {
     stall_begin("WEFT_STALL_SIGNAL", "USR1");
@@ -123,4 +158,5 @@ START_TEST(no_signal_is_taken_unasked)
     stall_end();
 }
 
-SUITE("stall", on_a_signal, a_later_handler_of_the_program_stays, after_a_time, no_signal_is_taken_unasked)
+SUITE("stall", on_a_signal, tokens_processors_and_reads_are_told_apart, a_later_handler_of_the_program_stays,
+      after_a_time, no_signal_is_taken_unasked)

@@ -21,6 +21,17 @@ TCase *suite_add_case(Suite *suite, const char *name);
 /* A number from the environment, for a test that can be made longer by hand. */
 unsigned long setting_read(const char *name, unsigned long otherwise);
 
+/* Has that call fail in this thread and its offspring, as some containers do. False if that cannot be done.
+ */
+bool system_call_deny(long number);
+
+/* Ends a forked child. It never frees its parent's runtime, so a leak checker must not have its pass. */
+#ifdef __SANITIZE_ADDRESS__
+#define child_exit _exit
+#else
+#define child_exit exit
+#endif
+
 /* ---- Latches ---- */
 
 /* A counter that threads wait on. It starts as zeros, and may live in memory shared across a fork. */

@@ -129,6 +129,31 @@ START_TEST(more_sites_than_slots)
 }
 END_TEST
 
+/* Each kind of record comes often enough to be the one that finds its buffer full. */
+START_TEST(no_record_is_lost_when_a_buffer_fills)
+{
+    enum { RECORDS = 30000, KINDS = 3 };
+    const weft_item kinds[KINDS] = {weft_in(grid[0][0], 1), weft_in2d(grid[0][0], 1, 2, 12),
+                                    weft_in3d(grid[0][0], 1, 2, 2, 12, 120)};
+    struct trace_stream *stream = script_begin(1);
+    static weft_item items[RECORDS];
+    for (int kind = 0; kind < KINDS; kind++) {
+        for (int i = 0; i < RECORDS; i++) {
+            items[i] = kinds[kind];
+            items[i].as.box.nx = 1 + i % 11;
+        }
+        script_submit(stream, 0, &nothing, items, RECORDS);
+        trace_wait_on(stream, 0, items, RECORDS);
+        trace_resume(stream, 0);
+    }
+    for (uint64_t i = 0; i < RECORDS; i++) trace_pass(stream, i << 20, TRACE_CALL_DRAIN);
+    struct trace *trace = script_finish();
+    ck_assert_uint_eq(array_count(trace->steps), 2 * KINDS + RECORDS);
+    ck_assert_uint_eq(array_count(trace->accesses), 2UL * KINDS * RECORDS);
+    ck_assert_uint_eq(array_count(trace->regions), 11UL * KINDS);
+}
+END_TEST
+
 START_TEST(waits_have_their_kinds_and_gaps)
 {
     double *x = grid[0][0];
@@ -192,6 +217,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, every_nested_task_has_its_parent);
     tcase_add_test(tests, several_threads_fill_many_buffers);
     tcase_add_test(tests, more_sites_than_slots);
+    tcase_add_test(tests, no_record_is_lost_when_a_buffer_fills);
     tcase_add_test(tests, waits_have_their_kinds_and_gaps);
     tcase_add_test(suite_add_traced_case(suite, "devices"), a_device_has_transfers_around_its_tasks);
     return suite;

@@ -120,7 +120,7 @@ START_TEST(a_forked_child_has_its_own_file)
     pid_t child = fork();
     if (child == 0) {
         count_to(3);
-        _exit(weft_shutdown());
+        child_exit(weft_shutdown());
     }
     ck_assert_int_eq(waitpid(child, NULL, 0), child);
     ck_assert_uint_eq(load_of_process(child)->task_count, 3);

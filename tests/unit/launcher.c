@@ -36,6 +36,9 @@ static const struct {
     {"MPI_LOCALRANKID=0 MPI_LOCALNRANKS=2 " SLURM(3), "0-63", 0, 16, "0-31"},
     {SLURM(3), "0-63", 0, 8, "48-63"},
     {SLURM(3) " SLURM_CPUS_PER_TASK=64", "0-63", 0, 32, "0-63"},
+    {"SLURM_NODEID=1 SLURM_STEP_TASKS_PER_NODE=9,2 SLURM_LOCALID=1", "0-63", 0, 16, "32-63"},
+    {"SLURM_NODEID=2 SLURM_STEP_TASKS_PER_NODE=9,2 SLURM_LOCALID=1", "0-63", 0, 32, "0-63"},
+    {"SLURM_STEP_TASKS_PER_NODE=2 SLURM_LOCALID=1", "0-63", 0, 32, "0-63"},
     {"SLURM_PROCID=0 SLURM_LOCALID=0 SLURM_NODEID=0", "0-63", 0, 32, "0-63"},
 };
 
@@ -69,8 +72,18 @@ static const struct {
     int first, count;
     size_t memory;
 } device_cases[] = {
-    {"", 1, 4, 600},           {OMPI(1, 2), 3, 2, 600}, {OMPI(2, 3), 3, 2, 600},
-    {OMPI(11, 12), 4, 1, 200}, {SLURM(1), 2, 1, 600},   {SLURM(1) " SLURM_GPUS_PER_TASK=4", 1, 4, 600},
+    {"", 1, 4, 600},
+    {OMPI(1, 2), 3, 2, 600},
+    {OMPI(2, 3), 3, 2, 600},
+    {OMPI(11, 12), 4, 1, 200},
+    {SLURM(1), 2, 1, 600},
+    {SLURM(1) " SLURM_GPUS_PER_TASK=4", 1, 4, 600},
+    {SLURM(1) " SLURM_TRES_PER_TASK=cpu:2,gres/gpu:1", 1, 4, 600},
+    {SLURM(1) " SLURM_TRES_PER_TASK=cpu:2", 2, 1, 600},
+    {SLURM(1) " SLURM_GPU_BIND=closest", 1, 4, 600},
+    {SLURM(1) " SLURM_GPU_BIND=none", 2, 1, 600},
+    {SLURM(1) " SLURM_TRES_BIND=gres/gpu:closest", 1, 4, 600},
+    {SLURM(1) " SLURM_TRES_BIND=gres/gpu:none", 2, 1, 600},
 };
 
 START_TEST(devices_are_shared)
@@ -95,6 +108,15 @@ START_TEST(a_batch_script_is_no_rank)
 }
 END_TEST
 
+START_TEST(a_launcher_that_tells_no_size_may_have_peers)
+{
+    setenv("PMIX_RANK", "0", 1);
+    ck_assert(weft_is_launched());
+    variables_set("PMI_RANK=0 PMI_SIZE=1");
+    ck_assert(!weft_is_launched());
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("launcher");
@@ -103,5 +125,6 @@ Suite *test_suite(void)
     tcase_add_test(tcase, the_runtime_starts_with_its_share);
     tcase_add_loop_test(tcase, devices_are_shared, 0, COUNT_OF(device_cases));
     tcase_add_test(tcase, a_batch_script_is_no_rank);
+    tcase_add_test(tcase, a_launcher_that_tells_no_size_may_have_peers);
     return suite;
 }

@@ -1,4 +1,5 @@
 /* Quotas and topologies that this machine does not have, from descriptions of them. */
+#include "runtime/base/settings.h"
 #include "runtime/workers/quota.h"
 #include "runtime/workers/topology.h"
 #include "support.h"
@@ -7,6 +8,7 @@
 
 #include <ftw.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -58,6 +60,40 @@ START_TEST(v1_in_a_container_sees_the_end_of_its_path)
     put("fs/cpu.cfs_period_us", "50000\n");
     ck_assert_double_eq(quota_cores("cgroup", "mounts"), 3);
     ck_assert_double_eq(quota_cores("missing", "mounts"), 0);
+}
+END_TEST
+
+START_TEST(other_groups_and_odd_files_set_no_quota)
+{
+    put("mounts", "1 0 0:1 /a fs rw - cgroup2 none rw\n - cgroup2 \n");
+    put("fs/cpu.max", "100000 100000\n");
+    put("cgroup", "garbage\n0::/ab\n0::/b\n");
+    ck_assert_double_eq(quota_cores("cgroup", "mounts"), 0);
+    put("cgroup", "0::/a\n");
+    ck_assert_double_eq(quota_cores("cgroup", "mounts"), 1);
+    put("fs/cpu.max", "100000\n");
+    ck_assert_double_eq(quota_cores("cgroup", "mounts"), 0);
+    put("fs/cpu.max", "");
+    ck_assert_double_eq(quota_cores("cgroup", "mounts"), 0);
+}
+END_TEST
+
+START_TEST(the_cache_follows_the_xdg_specification)
+{
+    static const char *const cases[][3] = {
+        {"/x", "/h", "/x/weft"}, {"relative", "/h", "/h/.cache/weft"}, {"", "", ""}};
+    static struct settings settings;
+    unsetenv("WEFT_CACHE");
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        setenv("XDG_CACHE_HOME", cases[i][0], 1);
+        setenv("HOME", cases[i][1], 1);
+        assert_ok(settings_read(&settings, NULL));
+        ck_assert_str_eq(settings.cache, cases[i][2]);
+    }
+    static char long_path[PATH_MAX + 1];
+    memset(long_path, 'x', PATH_MAX);
+    assert_fails(settings_read(&settings, &(weft_config){.cache = long_path}), WEFT_ECONFIG,
+                 "a shorter path");
 }
 END_TEST
 
@@ -118,6 +154,8 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(quota, enter_folder, remove_folder);
     tcase_add_test(quota, v2_takes_the_least_of_the_ancestors);
     tcase_add_test(quota, v1_in_a_container_sees_the_end_of_its_path);
+    tcase_add_test(quota, other_groups_and_odd_files_set_no_quota);
+    tcase_add_test(suite_add_case(suite, "cache"), the_cache_follows_the_xdg_specification);
     tcase_add_loop_test(suite_add_case(suite, "topology"), thieves_go_outward, 0, 3);
     tcase_add_test(suite_add_case(suite, "binding"), a_closed_topology_still_binds);
     return suite;

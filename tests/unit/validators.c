@@ -37,6 +37,7 @@ START_TEST(damage_to_the_graph_is_named)
     ASSERT_NAMED(context.oldest, context.issued.at[1], "out of order");
     ASSERT_NAMED(first->context, NULL, "lost its slot");
     ASSERT_NAMED(first->successors[0], first, "a later sibling");
+    ASSERT_NAMED(second->context, NULL, "a later sibling");
     ASSERT_NAMED(second->weight, 5, "the load");
     ASSERT_NAMED(cell->entry.shape.base, 64, "cannot be found");
     ASSERT_NAMED(cell->own_roles, 0, "no access would look at");
