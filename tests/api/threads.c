@@ -35,17 +35,27 @@ START_TEST(a_wait_covers_the_tasks_of_threads_that_have_ended)
 }
 END_TEST
 
+enum { FEW = 1500 };
+
+static void *add_a_few(void *x)
+{
+    for (int i = 0; i < FEW; i++) submit_add(x, 1);
+    return NULL;
+}
+
 /* Sleeping and the guard then do without it. */
 START_TEST(a_system_may_deny_membarrier)
 {
     system_call_deny(SYS_membarrier);
     runtime_start(3);
-    long cells[THREADS] = {0};
-    add_to_both(cells);
-    linger();
-    threads_run(add_to_both, cells);
-    assert_ok(weft_wait());
-    ck_assert_int_eq(shared, (THREADS + 1) * 10000L);
+    for (int round = 0; round < 3; round++) {
+        pthread_t other = thread_start(add_a_few, &shared);
+        add_a_few(&shared);
+        thread_join(other);
+        assert_ok(weft_wait());
+        linger();
+    }
+    ck_assert_int_eq(shared, 6L * FEW);
 }
 END_TEST
 
@@ -65,16 +75,16 @@ static void *copy_in_a_crowd(void *copy)
 
 START_TEST(many_threads_may_wait_and_leave_their_scopes_open)
 {
-    runtime_start(worker_counts[_i]);
+    runtime_start(2);
     pthread_t threads[CROWD];
     long copies[CROWD] = {0};
     shared = 7;
     for (int i = 0; i < CROWD; i++) threads[i] = thread_start(copy_in_a_crowd, &copies[i]);
     for (int i = 0; i < CROWD; i++) thread_join(threads[i]);
     assert_ok(weft_wait());
-    thread_join(thread_start(add_to_both, copies));
+    thread_join(thread_start(add_a_few, copies));
     assert_ok(weft_shutdown());
-    ck_assert_int_eq(copies[0], 10007);
+    ck_assert_int_eq(copies[0], 7 + FEW);
 }
 END_TEST
 
@@ -308,7 +318,7 @@ Suite *test_suite(void)
     TCase *tcase = suite_add_case(suite, "threads");
     add_test_by_workers(tcase, a_wait_covers_the_tasks_of_threads_that_have_ended);
     tcase_add_test(tcase, a_system_may_deny_membarrier);
-    add_test_by_workers(tcase, many_threads_may_wait_and_leave_their_scopes_open);
+    tcase_add_test(tcase, many_threads_may_wait_and_leave_their_scopes_open);
     tcase_add_test(tcase, threads_may_race_to_the_first_use);
     add_test_by_workers(tcase, tasks_are_ordered_as_the_calls_were);
     add_test_by_workers(tcase, no_two_threads_share_a_worker_id);

@@ -35,6 +35,10 @@ endforeach
 first = 0
 foreach name, entry : sweeps
   stride = entry[1] * (get_option('b_sanitize') == 'none' ? 1 : 4)
+  # Most paths for a failed call are reached by just one fault.
+  if get_option('b_coverage') and name in ['arrays', 'recorded', 'devices-auto', 'checked', 'devices-checked']
+    stride = {'checked': 3, 'devices-checked': 17}.get(name, 1)
+  endif
   test('faults-' + name, sweep, args: [entry[0], stride.to_string(), (first % stride).to_string()], suite: 'faults',
     env: sweep_env + entry[2], timeout: 600)
   first += 17
