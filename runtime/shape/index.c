@@ -3,6 +3,9 @@
 /* Past this many grids, tiles share those of intervals, which bounds what a search visits. */
 enum { MAX_TILE_GRIDS = 32, MAX_GRIDS = MAX_TILE_GRIDS + 64 };
 
+/* So few are quicker to look at than their cells. */
+enum { FEW_ENTRIES = 4 };
+
 /* Divides the remainders of an address by `pitch` into columns, 2^shift wide. With pitch 0 there is one. */
 struct axis {
     size_t pitch;
@@ -233,12 +236,12 @@ static bool search_grid(struct shape_index *index, uint32_t number, const struct
 size_t index_search(struct shape_index *index, const struct shape *shape)
 {
     index->hits.count = 0;
-    for (uint32_t number = 0; number < index->grids.count; number++) {
-        if (search_grid(index, number, shape)) continue;
-        index->hits.count = 0;
-        for (size_t i = 0; i < index->all.count; i++) consider(index, index->all.at[i], shape);
-        break;
-    }
+    bool by_grids = index->all.count > FEW_ENTRIES;
+    for (uint32_t number = 0; by_grids && number < index->grids.count; number++)
+        by_grids = search_grid(index, number, shape);
+    if (by_grids) return index->hits.count;
+    index->hits.count = 0;
+    for (size_t i = 0; i < index->all.count; i++) consider(index, index->all.at[i], shape);
     return index->hits.count;
 }
 
