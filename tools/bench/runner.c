@@ -108,6 +108,16 @@ static double job_time(void)
     return seconds;
 }
 
+/* A quarter of a pass, unless the rounds are threads. */
+static void job_warm_up(void)
+{
+    struct job whole = job;
+    if (job.round == job.tasks) job.round = job.tasks = (job.tasks + 3) / 4;
+    if (job.feature != THREADS) job.tasks = (job.tasks / job.round + 3) / 4 * job.round;
+    job_time();
+    job = whole;
+}
+
 static void job_case(char **argument, double seconds)
 {
     long round = integer_parse(argument[2], "ROUND", -1000, 1000000000),
@@ -116,7 +126,7 @@ static void job_case(char **argument, double seconds)
     job_make(argument[0], integer_parse(argument[1], "SIZE", 1, MOST_PICKS), round,
              (tasks + round - 1) / round * round, integer_parse(argument[4], "STEPS", 0, 1000000000));
     if (!lacks(!(features.present & FEATURE_BIT(job.feature)))) {
-        job_time();
+        job_warm_up();
         struct tally tally = {0};
         double end = clock_seconds() + seconds;
         do {

@@ -69,8 +69,8 @@ void table_section(void)
     printf("\ntable: \"cost\" is the time of one empty task or operation. \"overhead\" is what the threads\n"
            "together spend on a task of %d µs beyond the sequential program's time, or for devices\n"
            "and MPI the cost beyond the hand-written program's.\n\n"
-           "| row               | case                                   |    cost |    peer |            "
-           "| ratio |overhead |    peer |            | ratio |\n"
+           "| row               | case                                   |    cost |  peer's | peer       "
+           "| ratio |overhead |  peer's | peer       | ratio |\n"
            "|-------------------|----------------------------------------|--------:|--------:|------------"
            "|------:|--------:|--------:|------------|------:|\n",
            TASK_MICROSECONDS);

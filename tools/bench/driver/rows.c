@@ -6,7 +6,7 @@
 
 /* A job's words are FEATURE SIZE ROUND, where 0 is one round, and -N is N of them. */
 #define JOB(text, count) tasks_measure, "job " text, .tasks = (count)
-#define GRAPH(text) tasks_measure, "graph " text, .tasks = 30000
+#define GRAPH(text) tasks_measure, "graph " text, .tasks = 20000
 #define POLICY(name)                                                          \
     {                                                                         \
         "policy-" name, "graph-cholesky under `" name "`", GRAPH("cholesky"), \
@@ -16,7 +16,7 @@
 /* The peers' threads spin for ever at their fastest, which is no sleep. */
 #define SLEEPY "GOMP_SPINCOUNT=20000 KMP_BLOCKTIME=1 OMP_WAIT_POLICY=passive"
 
-/* libomp 14 has a race in `taskwait depend`. */
+/* libomp 14 corrupts its heap in `taskwait depend`. */
 #define NO_OLD_LIBOMP .unsound = RUNTIME_BIT(LIBOMP)
 
 #define ANNOTATED .runner = "annotated/weft-bench-annotated-jobs"
@@ -85,6 +85,11 @@ const struct row rows[] = {
 #if HAVE_WEFTCC
     {"annotated-call", "the row `in` through weftcc", JOB("in 1 0", 20000), ANNOTATED},
     {"annotated-block", "the row `out`, as statement tasks", JOB("out 1 0", 20000), ANNOTATED},
+#endif
+#if HAVE_SKELETONS
+    {"skeleton-call", "a sum of squares and a wait, 23 x 23", skeleton_measure, "23", .tasks = 30000},
+    {"skeleton-300", "the same, 300 x 300", skeleton_measure, "300", .tasks = 3000},
+    {"skeleton-2500", "", skeleton_measure, "2500", .tasks = 40},
 #endif
     {"device-launch", "one of a chain, on PoCL", device_measure, "chain 3000", .tasks = 3000},
     {"device-stencil", "one of 90 tiles' steps, on PoCL", device_measure, "stencil 9 50 700 10", .tasks = 90},

@@ -37,6 +37,7 @@ void tasks_measure(const struct row *row, struct duel duels[2]);
 void start_measure(const struct row *row, struct duel duels[2]);
 void device_measure(const struct row *row, struct duel duels[2]);
 void messages_measure(const struct row *row, struct duel duels[2]);
+void skeleton_measure(const struct row *row, struct duel duels[2]);
 void shell_measure(const struct row *row, struct duel duels[2]);
 
 /* From the times of Weft, of StarPU or else NAN, and of a hand-written program. */

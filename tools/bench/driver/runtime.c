@@ -8,9 +8,9 @@
 #include "bench_config.h"
 #include "support.h"
 
-#define WAIT_POLICIES                                           \
-    {                                                           \
-        "OMP_WAIT_POLICY=active", "", "OMP_WAIT_POLICY=passive" \
+#define WAIT_POLICIES                \
+    {                                \
+        "OMP_WAIT_POLICY=active", "" \
     }
 #define LIBOMP_KNOBS                                         \
     {                                                        \

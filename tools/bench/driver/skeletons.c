@@ -8,6 +8,7 @@
 #include "bench_config.h"
 #include "driver/command.h"
 #include "driver/options.h"
+#include "driver/rows.h"
 #include "driver/sections.h"
 #include "driver/table.h"
 #include "support.h"
@@ -43,26 +44,41 @@ static double program_time(const char *program, int n, int steps, const char *pl
     return ms;
 }
 
+/* The medians of our milliseconds, of theirs, and of the ratio. */
+static void contest_measure(const struct contest *contest, int n, int steps, const char *place,
+                            const char *rival, double medians[3])
+{
+    char *theirs = text_format("skeletons/weft-bench-%s-%s", contest->name, rival);
+    double samples[3][MOST_REPETITIONS], got, expected;
+    for (int i = 0; i < options.repetitions; i++) {
+        samples[0][i] = program_time(contest->ours, n, steps, place, &got);
+        samples[1][i] = program_time(theirs, n, steps, place, &expected);
+        samples[2][i] = samples[1][i] / samples[0][i];
+        if (!(fabs(got - expected) <= 1e-2 * fabs(expected)))
+            errx(1, "%s, n=%d gives %.9g, and %s gives %.9g", contest->name, n, got, theirs, expected);
+    }
+    for (int i = 0; i < 3; i++) medians[i] = samples_median(samples[i], options.repetitions);
+    free(theirs);
+}
+
 static void contest_run(const struct contest *contest, int size, const char *place, const char *rival)
 {
-    int n = contest->sizes[size].n, steps = contest->sizes[size].steps, count = options.repetitions;
-    char *theirs = text_format("skeletons/weft-bench-%s-%s", contest->name, rival),
-         *label = text_format("%s, n=%d", contest->name, n);
-    double ours[MOST_REPETITIONS], by_hand[MOST_REPETITIONS], ratios[MOST_REPETITIONS], got, expected;
-    for (int i = 0; i < count; i++) {
-        ours[i] = program_time(contest->ours, n, steps, place, &got);
-        by_hand[i] = program_time(theirs, n, steps, place, &expected);
-        ratios[i] = by_hand[i] / ours[i];
-        if (!(fabs(got - expected) <= 1e-2 * fabs(expected)))
-            errx(1, "%s gives %.9g, and %s gives %.9g", label, got, theirs, expected);
-    }
+    double medians[3];
+    contest_measure(contest, contest->sizes[size].n, contest->sizes[size].steps, place, rival, medians);
+    char *label = text_format("%s, n=%d", contest->name, contest->sizes[size].n);
     row_begin(label);
-    row_add_number(samples_median(ours, count));
-    row_add_number(samples_median(by_hand, count));
-    row_add_number(samples_median(ratios, count));
+    for (int i = 0; i < 3; i++) row_add_number(medians[i]);
     row_end();
-    free(theirs);
     free(label);
+}
+
+/* The row's words are the matrix's side, and its tasks the steps. */
+void skeleton_measure(const struct row *row, struct duel duels[2])
+{
+    double ms[3];
+    contest_measure(&contests[0], (int)integer_parse(row->words, "a side", 1, 1 << 15),
+                    options.quick ? 1 : (int)row->tasks, "cpu", "openmp", ms);
+    duels[0] = (struct duel){1e6 * ms[0], 1e6 * ms[1], "omp for"};
 }
 
 static void contests_run(size_t count, const char *place, const char *rival)
