@@ -173,7 +173,7 @@ target_compile_definitions(main PRIVATE COUNT=2)
 target_link_libraries(main m)
 END
 rm -f ./*.o
-export CC=$weftcc
+export PATH=${weftcc%/*}:$PATH CC=weftcc
 make_builds() { make && prints '^root 2$' ./main; }
 meson_builds() { meson setup with-meson && ninja -C with-meson && prints '^root 2$' with-meson/main; }
 cmake_builds() { cmake -B with-cmake -G Ninja && ninja -C with-cmake && prints '^root 2$' with-cmake/main; }
