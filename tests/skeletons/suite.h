@@ -20,10 +20,12 @@ longs input_new(const struct trial *trial, weft_layout layout);
 /* The caller frees it. */
 long *array_read(longs a);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares the counters */
 #define EACH_CELL(trial, x, y, z, i)                     \
     for (size_t z = 0, i = 0; z < (trial)->size[2]; z++) \
         for (size_t y = 0; y < (trial)->size[1]; y++)    \
             for (size_t x = 0; x < (trial)->size[0]; x++, i++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 void maps_try(const struct trial *trial);
 void folds_try(const struct trial *trial);
