@@ -23,11 +23,10 @@ static inline float cost_at(const float *at)
     return cost / 2;
 }
 
-static inline blend blend_add(blend a, blend b)
+static inline void blend_add(blend *into, const blend *from)
 {
-    for (int d = 0; d < DIMENSIONS; d++) a.sum[d] += b.sum[d];
-    a.weight += b.weight;
-    return a;
+    for (int d = 0; d < DIMENSIONS; d++) into->sum[d] += from->sum[d];
+    into->weight += from->weight;
 }
 
 static inline blend blend_of(const float *vector, float weight)
@@ -82,7 +81,7 @@ static inline double fish_flock(fish *f, const blend *centre, float weight_befor
         away[d] = f->at[d] - centre->sum[d] * scale;
         squared += away[d] * away[d];
     }
-    scale = (centre->weight > weight_before ? -2 : 2) * reach * weft_uniformf(&rng) / sqrtf(squared);
+    scale = (centre->weight > weight_before ? -2.0F : 2.0F) * reach * weft_uniformf(&rng) / sqrtf(squared);
     for (int d = 0; d < DIMENSIONS; d++) f->at[d] += away[d] * scale;
     return f->cost = cost_at(f->at);
 }

@@ -198,7 +198,7 @@ typedef struct weft_pass_ {
     const char *name, *file;
     long line;
     int shape;      /* WEFT_EACH_, or a target's form */
-    int is_heavy;   /* an element function has a loop */
+    int is_heavy;   /* an element function has a loop that is not tiny */
     int is_local;   /* it has a weft_local_index */
     int dimensions; /* the fewest that its indices need */
     size_t count;

@@ -6,11 +6,14 @@
 #include <string.h>
 
 enum {
-    TASKS_A_WORKER = 8,
+    FEW_TASKS = 8,
+    MANY_TASKS = 64,
     TASKS_A_DEVICE = 4,
-    /* In elements: what is worth a task, and what is worth a work-group of a fold. */
+    /* In elements: what is worth a task or a work-group of a fold, and what hides its cost. */
     LEAST_LIGHT = 8192,
     LEAST_HEAVY = 16,
+    AMPLE_LIGHT = 131072,
+    AMPLE_HEAVY = 1024,
     MOST_GROUPS = 1024,
     LONG_ROW = 2048,
     CUT_UNIT = 64,
@@ -49,20 +52,26 @@ static size_t smaller(size_t a, size_t b)
     return a < b ? a : b;
 }
 
+/* Each worker gets a few tasks, and more if those are still long, so that the last ones end together. */
 static size_t grain_choose(const struct run *run)
 {
-    size_t elements = 0, bytes = 0, tasks = TASKS_A_WORKER * (size_t)weft_worker_count(), most = MOST_BYTES;
+    size_t elements = 0, bytes = 0, least = run->pass->is_heavy ? LEAST_HEAVY : LEAST_LIGHT;
     for (size_t r = 0; r < run->region_count; r++) elements += size_volume(run->regions[r].size);
     for (size_t i = 0; i < run->pass->count; i++)
         if (run->pass->operands[i].form >= WEFT_ELEMENT_) bytes += run->pass->operands[i].size;
-    if (chosen_processors == WEFT_OPENCL) {
-        size_t devices = (size_t)weft_device_count();
-        tasks = devices > 1 || weft_ranks() > 1 ? TASKS_A_DEVICE * devices : 1;
-        most = MOST_BYTES_ON_DEVICE;
-    }
     /* Halves are not quite equal, and that alone should not double their number. */
-    size_t grain =
-        larger(elements / larger(tasks, 1) * 5 / 4, run->pass->is_heavy ? LEAST_HEAVY : LEAST_LIGHT);
+    elements += elements / 4;
+    size_t grain, most = MOST_BYTES;
+    if (chosen_processors == WEFT_OPENCL) {
+        size_t devices = larger((size_t)weft_device_count(), 1);
+        grain = devices > 1 || weft_ranks() > 1 ? elements / (TASKS_A_DEVICE * devices) : elements;
+        most = MOST_BYTES_ON_DEVICE;
+    } else {
+        size_t share = elements / larger((size_t)weft_worker_count(), 1);
+        grain = larger(smaller(share / FEW_TASKS, run->pass->is_heavy ? AMPLE_HEAVY : AMPLE_LIGHT),
+                       share / MANY_TASKS);
+    }
+    grain = larger(grain, least);
     return bytes ? smaller(grain, larger(most / bytes, 1)) : grain;
 }
 

@@ -30,10 +30,9 @@ static histogram counted(long x)
     return h;
 }
 
-static histogram merged(histogram a, histogram b)
+static void merge(histogram *into, const histogram *from)
 {
-    for (int i = 0; i < 40; i++) a.bins[i] += b.bins[i];
-    return a;
+    for (int i = 0; i < 40; i++) into->bins[i] += from->bins[i];
 }
 
 static double sign(long x)
@@ -60,7 +59,7 @@ static void totals_try(const struct trial *trial, longs a)
     require_ok(weft_maximum(&most, weft_map(bumped, b)));
     require_ok(weft_product(&product, weft_map(sign, a)));
     require_ok(weft_fold(&top, higher, none, weft_map(peak_at, a, weft_position())));
-    require_ok(weft_fold(&counts, merged, empty, weft_map(counted, a)));
+    require_ok(weft_fold(&counts, merge, empty, weft_map(counted, a)));
     long *got = array_read(b);
     for (size_t i = 0; i < trial->count; i++) {
         long x = trial->plain[i];
@@ -69,7 +68,7 @@ static void totals_try(const struct trial *trial, longs a)
         if (x + 1 > expected_most) expected_most = x + 1;
         expected_product *= sign(x);
         expected_top = higher(expected_top, peak_at(x, (long)i));
-        expected_counts = merged(expected_counts, counted(x));
+        expected_counts.bins[labs(x) % 40]++;
     }
     require(least == expected_least && most == expected_most && product == expected_product);
     require(top.height == expected_top.height && top.place == expected_top.place);

@@ -48,7 +48,8 @@ weftcc_parts = declare_dependency(
     'opencl/call.c', 'opencl/pointer.c', 'opencl/print.c', 'opencl/scope.c', 'opencl/stride.c', 'opencl/unit.c',
     'kernel/arguments.c', 'kernel/kernel.c', 'kernel/reduction.c',
     'host/function.c', 'host/items.c', 'host/object.c', 'host/statement.c',
-    'skeleton/element.c', 'skeleton/loops.c', 'skeleton/pass.c', 'skeleton/term.c', 'skeleton/write.c',
+    'skeleton/element.c', 'skeleton/hint.c', 'skeleton/loops.c', 'skeleton/pass.c',
+    'skeleton/term.c', 'skeleton/write.c',
     'driver/command.c', 'driver/process.c',
     include_directories: public_include,
     dependencies: [glib, libclang]))

@@ -33,7 +33,7 @@ static double program_time(const char *program, int n, int steps, const char *pl
 {
     struct command command = {.arguments = {sibling_path(program), text_format("n=%d", n),
                                             text_format("steps=%d", steps), text_format("on=%s", place)}};
-    char *variables = text_format("WEFT_WORKERS=%d OMP_NUM_THREADS=%d %s", options.threads,
+    char *variables = text_format("WEFT_WORKERS=%d OMP_NUM_THREADS=%d POCL_AFFINITY=1 %s", options.threads,
                                   options.quick ? 1 : options.threads,
                                   strstr(program, "openmp") ? "OMP_PROC_BIND=true" : "");
     command_set_all(&command, variables);

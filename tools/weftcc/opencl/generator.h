@@ -20,6 +20,7 @@ typedef struct gen_unit {
     list *records; /* CXType *: the host must agree on their sizes */
     list *callers; /* the functions being printed */
     bool uses_double;
+    const char *(*loop_hint)(const node *loop); /* the text to put before a for statement; may be NULL */
 } gen_unit;
 
 /* Every pointer is one to scalars. That to an array carries strides, which need not be the host's. */

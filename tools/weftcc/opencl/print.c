@@ -184,9 +184,10 @@ static const char *statement_print(gen_scope *s, const node *n)
     case CXCursor_UnexposedStmt: /* one with attributes */
         if (!n->children) break;
         return gen_print(s, node_last(n));
+    case CXCursor_ForStmt:
+        return format("%s%s", s->unit->loop_hint ? s->unit->loop_hint(n) : "", children_print(s, n));
     case CXCursor_CompoundStmt:
     case CXCursor_IfStmt:
-    case CXCursor_ForStmt:
     case CXCursor_WhileStmt:
     case CXCursor_DoStmt:
     case CXCursor_SwitchStmt:

@@ -20,6 +20,8 @@ const char *code_type(const coder *c, CXType type);
 const char *code_element(const pass_operand *o);
 /* Adds the statements that evaluate the pass's term, and returns its value. */
 const char *code_evaluate(coder *c, GString *out);
+/* A statement. `into` is private memory on a device, and with `is_private` so is `value`. */
+const char *code_accumulate(const coder *c, const char *into, const char *value, bool is_private);
 const char *code_combine(const coder *c, const char *left, const char *right);
 
 /* A number, or the members of a small struct of numbers. NULL for anything else. */
@@ -28,6 +30,9 @@ typedef struct leaf {
     CXType type;
 } leaf;
 list *code_leaves(const coder *c);
+
+/* For the loops of element functions on a device. */
+const char *code_loop_hint(const node *loop);
 
 /* The body of the pass's kernel, or of the one that ends a scan. */
 const char *code_loops(coder *c, bool carries);

@@ -62,7 +62,9 @@ static const char *argument_print(coder *c, GString *out, const term *t, list *a
     const char *text = term_print(c, out, t);
     if (!type_points(t->wanted)) return text;
     bool is_private = t->form <= WEFT_RESULT_ || t->form == WEFT_AROUND_;
-    if (t->form != WEFT_MAP_ && t->form <= WEFT_RESULT_) text = temporary_add(c, out, t->type, "", text);
+    bool is_shared = t->form >= WEFT_VALUE_ && type_is_const(type_target(t->wanted));
+    if (t->form != WEFT_MAP_ && t->form <= WEFT_RESULT_ && !is_shared)
+        text = temporary_add(c, out, t->type, "", text);
     if (t->form != WEFT_ALL_ && t->form != WEFT_PART_ && t->form != WEFT_AROUND_)
         text = format("(&%s)", text);
     if (!c->unit) return text;
@@ -120,15 +122,46 @@ const char *code_evaluate(coder *c, GString *out)
     return term_print(c, out, c->pass->term);
 }
 
+static const char *combine_call(const coder *c, const char *left, const char *right)
+{
+    const node *function = c->pass->combine;
+    list *arguments = list_new();
+    for (size_t i = 0; i < 2; i++) {
+        const gen_pointer *p = c->pass->combines_in_place
+                                   ? gen_pointer_native("", "private", function_parameter(function, i))
+                                   : NULL;
+        list_add(arguments, NEW((gen_argument){.pointer = p}));
+    }
+    return call_print(c, function, arguments, format("%s, %s", left, right));
+}
+
+/* For a function that combines in place, the same by value. */
+static const char *copies_combine(const coder *c, const char *left, const char *right)
+{
+    const char *type = code_type(c, c->pass->type), *call = combine_call(c, "&weft_i", "&weft_f");
+    if (!c->unit) return format("({ %s weft_i = %s, weft_f = %s; %s; weft_i; })", type, left, right, call);
+    gen_unit_define(c->unit, "weft_combine",
+                    format("static inline %1$s weft_combine(%1$s weft_i, %1$s weft_f)\n{\n    %2$s;\n    "
+                           "return weft_i;\n}\n",
+                           type, call));
+    return format("weft_combine(%s, %s)", left, right);
+}
+
 const char *code_combine(const coder *c, const char *left, const char *right)
 {
     const pass *p = c->pass;
     if (p->form == WEFT_MINIMUM_ || p->form == WEFT_MAXIMUM_)
         return format("(%2$s %3$c %1$s ? %2$s : %1$s)", left, right, p->form == WEFT_MINIMUM_ ? '<' : '>');
     if (!p->combine) return format("(%s %c %s)", left, p->form == WEFT_SUM_ ? '+' : '*', right);
-    list *arguments = list_new();
-    while (arguments->len < 2) list_add(arguments, NEW((gen_argument){0}));
-    return call_print(c, p->combine, arguments, format("%s, %s", left, right));
+    return (p->combines_in_place ? copies_combine : combine_call)(c, left, right);
+}
+
+const char *code_accumulate(const coder *c, const char *into, const char *value, bool is_private)
+{
+    if (!c->pass->combines_in_place) return format("%s = %s;\n", into, code_combine(c, into, value));
+    if (is_private) return format("%s;\n", combine_call(c, format("&%s", into), format("&%s", value)));
+    return format("const %s weft_own = %s;\n%s", code_type(c, c->pass->type), value,
+                  code_accumulate(c, into, "weft_own", true));
 }
 
 list *code_leaves(const coder *c)

@@ -2,7 +2,7 @@
  * weft_a1, and it leaves one of weft_partials for each share of its box. */
 #include "skeleton/code.h"
 
-enum { LANES = 128, LARGEST_IN_LOCAL_MEMORY = 128 };
+enum { FEWEST_LANES = 8, MOST_LANES = 32, BYTES_IN_LANES = 128, LOCAL_BYTES = 16384 };
 
 static const char *block(const char *head, const char *body)
 {
@@ -60,8 +60,7 @@ static const char *accumulation(coder *c, const char *into)
 {
     GString *body = text_new();
     const char *value = code_evaluate(c, body);
-    text_add(body, "%s = %s;\n", into, code_combine(c, into, value));
-    return body->str;
+    return g_string_append(body, code_accumulate(c, into, value, c->pass->term->form == WEFT_MAP_))->str;
 }
 
 static const char *total_declare(const coder *c)
@@ -93,52 +92,68 @@ static const char *lane_set(const coder *c, const list *leaves, const char *valu
     return text->str;
 }
 
+/* Compilers must not unroll the loop before they have vectorised it. After that, the lanes go to registers.
+ */
+static const char *lanes_visit(const coder *c, long lanes, const char *body)
+{
+    const char *hint = c->unit ? format("#pragma clang loop vectorize(assume_safety) interleave_count(%ld)\n",
+                                        MAX(1, lanes / 8))
+                               : format("#pragma GCC unroll %ld\n", MAX(1, lanes / 2));
+    return independent(c, format("%s%s", hint, loop("weft_l", "0", format("%ld", lanes), "1", body)));
+}
+
+static const char *rest_fold(coder *c, const char *first, long step)
+{
+    return loop("weft_x", first, "weft_x1", format("%ld", step), accumulation(c, "weft_total"));
+}
+
 /* A compiler may not reorder a fold, but it vectorises a row of separate ones, each member in an array. */
 static const char *lanes_fold(coder *c, const list *leaves)
 {
-    GString *text = text_new(), *body = text_new();
+    long lanes = MOST_LANES;
+    while (lanes > FEWEST_LANES && lanes * type_size(c->pass->type) > BYTES_IN_LANES) lanes /= 2;
+    GString *text = text_new(), *body = text_new(), *halvings = text_new();
     const char *own = lane_get(c, leaves, "weft_l");
-    EACH (leaf, l, leaves) text_add(text, "%s weft_lanes%zu[%d];\n", code_type(c, l->type), INDEX(l), LANES);
-    text_add(text, "unsigned long weft_used = weft_x1 - weft_x0 < %1$d ? weft_x1 - weft_x0 : %1$d;\n%2$s",
-             LANES, loop("weft_l", "0", "weft_used", "1", lane_set(c, leaves, "weft_a1")));
+    EACH (leaf, l, leaves) text_add(text, "%s weft_lanes%zu[%ld];\n", code_type(c, l->type), INDEX(l), lanes);
+    g_string_append(text, lanes_visit(c, lanes, lane_set(c, leaves, "weft_a1")));
 
     g_string_append(body, "const unsigned long weft_x = weft_at + weft_l;\n");
     const char *value = code_evaluate(c, body);
     g_string_append(body, lane_set(c, leaves, code_combine(c, own, value)));
-    const char *run =
-        format("const unsigned long weft_n = weft_x1 - weft_at < %1$d ? weft_x1 - weft_at : %1$d;\n%2$s",
-               LANES, independent(c, loop("weft_l", "0", "weft_n", "1", body->str)));
-    g_string_append(text, rows_visit(loop("weft_at", "weft_x0", "weft_x1", format("%d", LANES), run)));
+    const char *runs = block(format("for (; weft_x1 - weft_at >= %1$ld; weft_at += %1$ld)", lanes),
+                             lanes_visit(c, lanes, body->str));
+    g_string_append(
+        text, rows_visit(format("unsigned long weft_at = weft_x0;\n%s%s", runs, rest_fold(c, "weft_at", 1))));
 
-    const char *halving =
-        lane_set(c, leaves, code_combine(c, own, lane_get(c, leaves, "weft_used + weft_l")));
-    g_string_append(text,
-                    block("while (weft_used > 1)",
-                          format("const unsigned long weft_n = weft_used / 2;\nweft_used -= weft_n;\n%s",
-                                 independent(c, loop("weft_l", "0", "weft_n", "1", halving)))));
-    text_add(text, "weft_partials[weft_share] = %s;\n", lane_get(c, leaves, "0"));
-    return text->str;
+    for (long half = lanes / 2; half; half /= 2) {
+        const char *other = lane_get(c, leaves, format("weft_l + %ld", half));
+        g_string_append(halvings, lanes_visit(c, half, lane_set(c, leaves, code_combine(c, own, other))));
+    }
+    text_add(halvings, "weft_total = %s;\n", code_combine(c, "weft_total", lane_get(c, leaves, "0")));
+    return g_string_append(text, block(format("if (weft_x1 - weft_x0 >= %ld)", lanes), halvings->str))->str;
 }
 
 static const char *share_fold_alone(coder *c)
 {
-    const list *leaves = code_leaves(c);
-    if (leaves) return lanes_fold(c, leaves);
+    const list *leaves = c->pass->is_heavy ? NULL : code_leaves(c);
     return format("%s%sweft_partials[weft_share] = weft_total;\n", total_declare(c),
-                  rows_visit(loop("weft_x", "weft_x0", "weft_x1", "1", accumulation(c, "weft_total"))));
+                  leaves ? lanes_fold(c, leaves) : rows_visit(rest_fold(c, "weft_x0", 1)));
 }
 
+/* As many of a group's items work as have room for their totals. */
 static const char *share_fold_together(coder *c)
 {
-    const char *items = format("%d", WEFT_FOLD_ITEMS_);
-    return format(
-        "local %s weft_totals[%s];\nconst ulong weft_l = get_local_id(0);\n%s%s"
-        "weft_totals[weft_l] = weft_total;\n%sif (weft_l == 0) weft_partials[weft_share] = weft_totals[0];\n",
-        code_type(c, c->pass->type), items, total_declare(c),
-        rows_visit(loop("weft_x", "weft_x0 + weft_l", "weft_x1", items, accumulation(c, "weft_total"))),
-        block(format("for (ulong weft_n = %s / 2; weft_n > 0; weft_n /= 2)", items),
-              format("barrier(CLK_LOCAL_MEM_FENCE);\nif (weft_l < weft_n) weft_totals[weft_l] = %s;\n",
-                     code_combine(c, "weft_totals[weft_l]", "weft_totals[weft_l + weft_n]"))));
+    long items = WEFT_FOLD_ITEMS_;
+    while (items * type_size(c->pass->type) > LOCAL_BYTES) items /= 2;
+    const char *own = format("%s%sweft_totals[weft_l] = weft_total;\n", total_declare(c),
+                             rows_visit(rest_fold(c, "weft_x0 + weft_l", items)));
+    const char *halving =
+        format("barrier(CLK_LOCAL_MEM_FENCE);\nif (weft_l < weft_n) weft_totals[weft_l] = %s;\n",
+               code_combine(c, "weft_totals[weft_l]", "weft_totals[weft_l + weft_n]"));
+    return format("local %s weft_totals[%ld];\nconst ulong weft_l = get_local_id(0);\n%s%s"
+                  "if (weft_l == 0) weft_partials[weft_share] = weft_totals[0];\n",
+                  code_type(c, c->pass->type), items, block(format("if (weft_l < %ld)", items), own),
+                  block(format("for (ulong weft_n = %ld; weft_n > 0; weft_n /= 2)", items / 2), halving));
 }
 
 static const char *share_end(int d)
@@ -160,7 +175,7 @@ static const char *fold_write(coder *c)
     }
     body = format("if (get_local_id(0)) return;\n%s", body);
     /* A CPU runs the items of a group one after another, so there one item takes the whole share. */
-    if (type_size(c->pass->type) <= LARGEST_IN_LOCAL_MEMORY)
+    if (type_size(c->pass->type) <= LOCAL_BYTES)
         body = format("#if " GEN_DEVICE_IS_CPU "\n%s#else\n%s#endif\n", body, share_fold_together(c));
     for (int d = 0; d < 3; d++)
         body = format("const ulong %1$s0 = get_group_id(%2$d) * weft_frame.share[%2$d];\n%3$s%4$s",

@@ -27,13 +27,23 @@ static const pass_operand *target_read(pass *p, const node *n)
     return operand_add(p, WEFT_TOTAL_, WEFT_OUT, n, type_target(n->type));
 }
 
+static bool combine_fits(const pass *p, const node *f)
+{
+    if (clang_Cursor_getNumArguments(f->cursor) != 2) return false;
+    CXType left = function_parameter(f, 0), right = function_parameter(f, 1);
+    if (!p->combines_in_place)
+        return type_equal(function_result(f), p->type) && type_equal(left, p->type) &&
+               type_equal(right, p->type);
+    return type_points(left) && type_equal(left, right) && type_equal(type_target(left), p->type) &&
+           type_is_const(type_target(right));
+}
+
 static void combine_read(pass *p, const node *n)
 {
     const node *f = p->combine = function_read(p, n);
-    if (f &&
-        !(clang_Cursor_getNumArguments(f->cursor) == 2 && type_equal(function_result(f), p->type) &&
-          type_equal(function_parameter(f, 0), p->type) && type_equal(function_parameter(f, 1), p->type)))
-        node_error(n, "the target is of type '%1$s', so '%2$s' must take two '%1$s' and return one",
+    p->combines_in_place = f && type_kind(function_result(f)) == CXType_Void;
+    if (f && !combine_fits(p, f))
+        node_error(n, "the target needs '%1$s %2$s(%1$s, %1$s)' or 'void %2$s(%1$s *, const %1$s *)'",
                    type_name(p->type), node_text(n));
     if (term_read(p, n->sibling, p->type, "the identity")->form != WEFT_VALUE_)
         node_error(n, "the identity of a fold is a plain value");

@@ -38,13 +38,15 @@ typedef struct pass {
     term *term;
     CXType type;         /* of a fold */
     const node *combine; /* its function, unless it is built in */
-    bool is_heavy, is_local;
+    bool combines_in_place, is_heavy, is_local;
     long dimensions;
 } pass;
 
 /* In the order of the text. The source gets the errors. */
 list *passes_read(tree *t);
 const char *pass_name(const pass *p);
+/* The N of `for (T i = 0; i < N; i++)`, or 0. */
+long loop_length(const node *loop);
 
 /* For passes_read. `whose` names the place that the term goes to, and an invalid `wanted` takes anything. */
 term *term_read(pass *p, const node *n, CXType wanted, const char *whose);

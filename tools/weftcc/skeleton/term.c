@@ -2,7 +2,7 @@
 #include "skeleton/pass.h"
 #include "text/token.h"
 
-enum { LARGEST_WINDOW = 1331 };
+enum { LARGEST_WINDOW = 1331, LONGEST_LIGHT_LOOP = 5 };
 
 int marker_form(const node *n, const char *marker)
 {
@@ -24,11 +24,25 @@ CXType array_element(const node *n, const char *user)
     return (CXType){.kind = CXType_Invalid};
 }
 
+long loop_length(const node *loop)
+{
+    if (loop->kind != CXCursor_ForStmt) return 0;
+    const node *counter = loop->children->len == 4 ? node_child(node_child(loop, 0), 0) : NULL,
+               *test = node_child(loop, 1);
+    const node *first = counter && counter->kind == CXCursor_VarDecl ? node_initializer(counter) : NULL;
+    long length;
+    bool counts = first && node_is_null(first) && node_is_binary(test, "<") &&
+                  node_strip(node_child(test, 0))->variable == counter->variable &&
+                  node_is_unary(node_child(loop, 2), "++");
+    return counts && node_integer(node_last(test), &length) ? length : 0;
+}
+
+/* Compilers unroll the shortest loops, and then the function vectorises as any other. */
 static bool function_loops(const node *function, GHashTable *seen)
 {
     if (!function || !g_hash_table_add(seen, format("%zu", function->begin))) return false;
     WALK (n, function) {
-        if (node_is_loop(n)) return true;
+        if (node_is_loop(n) && (loop_length(n) <= 0 || loop_length(n) > LONGEST_LIGHT_LOOP)) return true;
         if (n->kind == CXCursor_CallExpr && function_loops(tree_definition(n->tree, node_callee(n)), seen))
             return true;
     }

@@ -5,6 +5,9 @@
 static const char frame_on_device[] =
     "typedef struct {\n    ulong size[3], origin[3], offset[3], whole[3], share[3];\n} weft_frame_;\n";
 
+static const char contraction[] =
+    "#pragma OPENCL FP_CONTRACT ON\n#ifdef __clang__\n#pragma clang fp contract(fast)\n#endif\n";
+
 /* A kernel's parameters, how the host unpacks them, and what its body starts with. */
 typedef struct signature {
     list *parameters, *arguments;
@@ -69,11 +72,11 @@ static const char *function_write(coder *c, bool carries, const char **arguments
                   text_indent(format("%s%s", s.entry->str, code_loops(c, carries))));
 }
 
-/* Only GCC has the pragma, and in preprocessed text it must start its line. */
+/* The pragmas are for GCC, and in preprocessed text they must start their lines. */
 static const char *pragmas_place(const host *h, const char *code)
 {
-    GRegex *pragma = pool_keep(g_regex_new(" *(#pragma GCC ivdep\n)", G_REGEX_RAW, 0, NULL),
-                               (GDestroyNotify)g_regex_unref);
+    GRegex *pragma =
+        pool_keep(g_regex_new(" *(#pragma GCC .*\n)", G_REGEX_RAW, 0, NULL), (GDestroyNotify)g_regex_unref);
     return pool_keep(g_regex_replace(pragma, code, -1, 0, h->from_gcc ? "\\1" : "", 0, NULL), g_free);
 }
 
@@ -91,15 +94,16 @@ static const char *kernel_name(const pass *p, bool carries)
 static const char *kernel_write(const host *h, GString *out, const pass *p, const char *id, bool carries)
 {
     coder device = {p, gen_unit_new(p->call->tree), 0}, cpu = {p, NULL, 0};
+    device.unit->loop_hint = code_loop_hint;
     const char *arguments, *kernel = function_write(&device, carries, &arguments);
-    const char *source =
-        format("%s%s\n%skernel void weft_pass%s", h->contracts ? "#pragma OPENCL FP_CONTRACT ON\n" : "",
-               frame_on_device, gen_unit_text(device.unit), kernel);
+    const char *source = format("%s%s\n%skernel void weft_pass%s", h->contracts ? contraction : "",
+                                frame_on_device, gen_unit_text(device.unit), kernel);
     const char *loops = pragmas_place(h, function_write(&cpu, carries, &arguments));
     text_add(out,
              "%s__attribute__((flatten, noinline)) static void weft_loops_%s%s"
              "static void weft_run_%s(void *const *weft_args)\n{\n    weft_loops_%s(%s);\n}\n"
-             "static const weft_version weft_version_%s = {.name = \"weft_pass\", .opencl =%s};\n",
+             "static const weft_version weft_version_%s = {.name = \"weft_pass\", .options = \"-w\", .opencl "
+             "=%s};\n",
              records_assert(device.unit->records), id, loops, id, id, arguments, id, literal_lines(source));
     return format("{.name = %1$s, .cpu = weft_run_%2$s, .versions = &weft_version_%2$s, .version_count = 1}",
                   quote(kernel_name(p, carries)), id);
@@ -113,8 +117,8 @@ static const char *reducer_write(GString *out, const coder *c, size_t id)
         out,
         "static void weft_combine_%1$zu(void *weft_into, const void *weft_from, unsigned long weft_n)\n{\n"
         "    %2$s *weft_left = weft_into;\n    const %2$s *weft_right = weft_from;\n"
-        "    for (; weft_n--; weft_left++, weft_right++) *weft_left = %3$s;\n}\n",
-        id, type, code_combine(c, "*weft_left", "*weft_right"));
+        "    for (; weft_n--; weft_left++, weft_right++) %3$s}\n",
+        id, type, code_accumulate(c, "*weft_left", "*weft_right", true));
     const char *fields = format("    .op = {.name = %s, .size = sizeof(%s), .combine = weft_combine_%zu},\n",
                                 quote(pass_name(c->pass)), type, id);
     const list *leaves = c->pass->combine ? code_leaves(c) : NULL;

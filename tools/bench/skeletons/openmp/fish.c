@@ -5,7 +5,7 @@
 
 #include <school.h>
 
-#pragma omp declare reduction(blend:blend : omp_out = blend_add(omp_out, omp_in))
+#pragma omp declare reduction(blend:blend : blend_add(&omp_out, &omp_in))
 
 int main(int argc, char **argv)
 {
@@ -27,9 +27,15 @@ int main(int argc, char **argv)
             if (gain > best_gain) best_gain = gain;
         }
 #pragma omp parallel for reduction(blend : drift)
-        for (size_t i = 0; i < n; i++) drift = blend_add(drift, fish_feed(&school[i], best_gain));
+        for (size_t i = 0; i < n; i++) {
+            blend part = fish_feed(&school[i], best_gain);
+            blend_add(&drift, &part);
+        }
 #pragma omp parallel for reduction(blend : centre)
-        for (size_t i = 0; i < n; i++) centre = blend_add(centre, fish_drift(&school[i], &drift));
+        for (size_t i = 0; i < n; i++) {
+            blend part = fish_drift(&school[i], &drift);
+            blend_add(&centre, &part);
+        }
 #pragma omp parallel for reduction(+ : cost)
         for (size_t i = 0; i < n; i++)
             cost += fish_flock(&school[i], &centre, weight_before, weft_rng_at(2 * step + 1, i), reach);
