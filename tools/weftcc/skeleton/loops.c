@@ -96,8 +96,7 @@ static const char *lane_set(const coder *c, const list *leaves, const char *valu
  */
 static const char *lanes_visit(const coder *c, long lanes, const char *body)
 {
-    const char *hint = c->unit ? format("#pragma clang loop vectorize(assume_safety) interleave_count(%ld)\n",
-                                        MAX(1, lanes / 8))
+    const char *hint = c->unit ? format("#pragma clang loop vectorize_width(%ld)\n", lanes)
                                : format("#pragma GCC unroll %ld\n", MAX(1, lanes / 2));
     return independent(c, format("%s%s", hint, loop("weft_l", "0", format("%ld", lanes), "1", body)));
 }
