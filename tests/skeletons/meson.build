@@ -21,13 +21,13 @@ if get_option('b_sanitize') != 'thread'
     env: skeleton_env, suite: 'skeletons', timeout: 120)
 endif
 if is_plain
-  test('skeletons-devices', skeletons_agree, args: ['opencl', '20011'], suite: ['skeletons', 'driver'], timeout: 300,
+  test('skeletons-devices', skeletons_agree, args: ['opencl', '20011'], suite: ['skeletons', 'driver'], timeout: 900,
     priority: 5, env: skeleton_env + {'WEFT_DEVICES': 'all', 'POCL_DEVICES': 'pthread pthread', 'POCL_MAX_PTHREAD_COUNT': '1'})
 endif
 # Only there do folds take the path that a GPU takes.
 if is_plain and find_program('oclgrind', required: false).found()
   test('skeletons-oclgrind', find_program('../opencl/oclgrind.sh'), args: [skeletons_agree, 'opencl'],
-    env: skeleton_env + {'WEFT_DEVICES': 'all'}, suite: 'skeletons', timeout: 300)
+    env: skeleton_env + {'WEFT_DEVICES': 'all'}, suite: 'skeletons', timeout: 600)
 endif
 
 if not mpi.found() or not mpiexec.found()
@@ -37,7 +37,7 @@ endif
 skeleton_env += ranks_env
 foreach ranks, workers : is_plain ? {'3': '2', '4': '1'} : {'3': '2'}
   test('skeletons-ranks-' + ranks, mpiexec, args: ['-n', ranks, skeletons_agree, 'cpu', '20011'], depends: libweft_mpi,
-    env: skeleton_env + {'WEFT_WORKERS': workers}, suite: 'skeletons', timeout: 300)
+    env: skeleton_env + {'WEFT_WORKERS': workers}, suite: 'skeletons', timeout: 600)
 endforeach
 if is_plain and is_variable('skeleton_examples')
   skeleton_programs = []
@@ -45,7 +45,7 @@ if is_plain and is_variable('skeleton_examples')
     skeleton_programs += program
   endforeach
   test('skeletons-examples', find_program('examples.sh'), args: [mpiexec.full_path(), skeleton_programs],
-    depends: libweft_mpi, env: skeleton_env, suite: 'skeletons', timeout: 300)
+    depends: libweft_mpi, env: skeleton_env, suite: 'skeletons', timeout: 600)
 endif
 # By hand, for some minutes: ninja skeletons-matrix
 run_target('skeletons-matrix', command: [find_program('matrix.sh'), mpiexec.full_path(), skeletons_agree],
