@@ -108,7 +108,7 @@ static void curves_draw(int graph, unsigned runtimes, struct plot_point curves[]
 #if HAVE_PLOT
     struct plot_series series[RUNTIME_COUNT];
     char *title = text_format("Efficiency of %d threads on the %s graph", options.threads, graph_name(graph));
-    struct plot plot = {title, {"task length (µs)", PLOT_LOG10}, {"efficiency (%)", PLOT_PERCENT}, series, 0};
+    struct plot plot = {title, {"task length (µs)", PLOT_LOG10}, {"efficiency", PLOT_PERCENT}, series, 0};
     RUNTIME_EACH (runtime, runtimes) {
         series[plot.series_count] =
             (struct plot_series){runtime_name(runtime), PLOT_LINE, plot.series_count, curves[runtime], count};
