@@ -123,6 +123,8 @@ static void bad_arguments_are_named(void)
     long x[2] = {0}, y[MAX_RANKS];
     weft_mpi_allreduce(weft_out(x, 1), &weft_sum_i64, WORLD);
     require_failure(weft_wait(), "its input is no weft_in or weft_inout");
+    weft_mpi_allreduce(weft_commute(x, 1), &weft_sum_i64, WORLD);
+    require_failure(weft_wait(), "its input is no weft_in or weft_inout");
     weft_mpi_allgather(weft_value(x[0]), weft_out(y, ranks), WORLD);
     require_failure(weft_wait(), "its input is no weft_in or weft_inout");
     weft_mpi_allgather(weft_in(x, 1), weft_in(y, ranks), WORLD);

@@ -35,6 +35,9 @@ int main(int argc, char **argv)
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_size(WORLD, &ranks);
+    MPI_Comm unknown; /* to Weft, which has yet to make a call of MPI */
+    MPI_Comm_dup(WORLD, &unknown);
+    require(MPI_Comm_free(&unknown) == MPI_SUCCESS && unknown == MPI_COMM_NULL);
     for (int workers = 1; workers <= 2; workers++) {
         require_ok(weft_init(&(weft_config){.workers = workers}));
         for (const test *t = tests; t->name; t++) {

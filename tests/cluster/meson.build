@@ -16,6 +16,9 @@ foreach name, ranks : {'messages': '2', 'collectives': '3'}
     env: ranks_env + {'WEFT_DEVICES': 'all'})
 endforeach
 
+test('cluster-alone', executable('cluster-alone', 'alone.c', dependencies: [weft_mpi, test_require]), suite: 'cluster',
+  env: ranks_env)
+
 # It replaces the allocator, as the sanitizers do.
 if get_option('b_sanitize') == 'none'
   test('cluster-starved', bash, suite: 'cluster', timeout: 300, env: ranks_env + {'SOURCE': meson.project_source_root()},

@@ -152,6 +152,7 @@ static void mistakes_are_refused_and_nobody_hangs(void)
     require_failure(weft_mpi_recv(weft_out(&x, 1), MPI_ANY_SOURCE, 0, WORLD), "MPI_ANY_SOURCE has no");
     require_failure(weft_wait_on(weft_in(&x, 1)), "weft_mpi_recv at ");
     require_failure(weft_mpi_send(weft_in(&x, 1), 2, 0, WORLD), "names rank 2, but ranks go from 0 to 1");
+    require_failure(weft_mpi_send(weft_in(&x, 1), -7, 0, WORLD), "names rank -7");
     require_failure(weft_mpi_send(weft_in(&x, 1), 0, -7, WORLD), "it has tag -7");
     require_failure(weft_mpi_send(weft_in(&x, 1), 0, 0, MPI_COMM_NULL), "MPI_COMM_NULL");
     require_failure(weft_wait(), "was refused");

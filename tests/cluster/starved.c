@@ -1,4 +1,4 @@
-/* Two ranks, on which Weft's own allocations fail. */
+/* Two ranks, on which Weft's own allocations fail, or its calls of MPI. */
 #include "harness.h"
 
 #include <dlfcn.h>
@@ -7,10 +7,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <weft/arrays.h>
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
 void *__libc_malloc(size_t size);
+void *__libc_calloc(size_t nmemb, size_t size);
+void *__libc_realloc(void *ptr, size_t size);
 void *__libc_memalign(size_t alignment, size_t size);
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
 
@@ -42,6 +45,16 @@ static bool is_refused(size_t size, const void *caller)
 void *malloc(size_t size)
 {
     return is_refused(size, __builtin_return_address(0)) ? NULL : __libc_malloc(size);
+}
+
+void *calloc(size_t nmemb, size_t size)
+{
+    return is_refused(nmemb * size, __builtin_return_address(0)) ? NULL : __libc_calloc(nmemb, size);
+}
+
+void *realloc(void *ptr, size_t size)
+{
+    return is_refused(size, __builtin_return_address(0)) ? NULL : __libc_realloc(ptr, size);
 }
 
 void *aligned_alloc(size_t alignment, size_t size)
@@ -76,15 +89,81 @@ static void a_collective_that_cannot_be_packed_fails_on_all(void)
     starved = NULL;
 }
 
-/* Its record is the larger of its two allocations. */
+/* Ever smaller allocations fail, on a communicator that has not been used. */
 static void a_message_that_cannot_be_queued_is_refused(void)
 {
-    for (size_t limit = 200; limit <= 2000; limit *= 10) {
-        starve("libweft-mpi", 0, limit);
-        require_failure(weft_mpi_send(weft_in(a, 1), 1 - rank, 0, WORLD), "was refused: out of memory");
-        starved = NULL;
-        weft_wait();
+    for (size_t limit = 2048; limit >= 128; limit /= 2) {
+        MPI_Comm comm;
+        MPI_Comm_dup(WORLD, &comm);
+        for (int has_line = 0; has_line < 2; has_line++) {
+            if (has_line) require_ok(weft_mpi_send(weft_in(a, 1), MPI_PROC_NULL, 0, comm));
+            starve("libweft-mpi", 0, limit);
+            require_failure(weft_mpi_send(weft_in(a, 1), 1 - rank, 0, comm), "was refused: out of memory");
+            require_failure(weft_mpi_join(comm), "out of memory");
+            starved = NULL;
+            weft_wait();
+        }
+        MPI_Comm_free(&comm);
     }
+}
+
+/* Each receive that is accepted has room for its request, however many there are. */
+static void messages_are_refused_once_the_table_of_requests_is_full(void)
+{
+    long accepted = 0;
+    starve("libweft-mpi", 1024, SIZE_MAX);
+    while (weft_mpi_recv(weft_out(&a[accepted], 1), rank, 0, WORLD) == WEFT_OK) require(++accepted < LARGE);
+    starved = NULL;
+    for (long i = 0; i < accepted; i++) MPI_Send(&i, 1, MPI_LONG, rank, 0, WORLD);
+    require_failure(weft_wait(), "was refused: out of memory");
+    for (long i = 0; i < accepted; i++) require(a[i] == i);
+}
+
+static void a_message_waits_for_its_buffer_if_it_cannot_be_taken_in_early(void)
+{
+    long *out = a + LARGE, key = 0;
+    submit_fill(a, LARGE, rank);
+    starve("libweft-mpi", LARGE_BYTES, SIZE_MAX);
+    refusals = 0;
+    weft_mpi_recv(weft_out(out, 1), rank, 1, WORLD);
+    weft_mpi_recv(weft_out(out, LARGE), 1 - rank, 0, WORLD);
+    weft_mpi_send(weft_in(a, LARGE), 1 - rank, 0, WORLD);
+    require_ok(weft_wait_on(weft_in(a, LARGE)));
+    while (!refusals) usleep(100);
+    weft_mpi_send(weft_in(&key, 1), rank, 1, WORLD);
+    require(weft_wait() == WEFT_OK && out[LARGE - 1] == LARGE - rank);
+    starved = NULL;
+}
+
+static atomic_bool send_fails, test_fails;
+
+int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+              MPI_Request *request)
+{
+    return send_fails ? MPI_ERR_OTHER : PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
+}
+
+int MPI_Testsome(int incount, MPI_Request array_of_requests[], int *outcount, int array_of_indices[],
+                 MPI_Status array_of_statuses[])
+{
+    int code = PMPI_Testsome(incount, array_of_requests, outcount, array_of_indices, array_of_statuses);
+    if (!test_fails || *outcount <= 0) return code;
+    for (int i = 0; i < *outcount; i++) array_of_statuses[i].MPI_ERROR = MPI_ERR_OTHER;
+    return MPI_ERR_IN_STATUS;
+}
+
+static void an_error_of_mpi_fails_the_task(void)
+{
+    send_fails = true;
+    weft_mpi_send(weft_in(a, 1), rank, 0, WORLD);
+    require_failure(weft_wait(), "MPI says: ");
+    send_fails = false;
+    test_fails = true;
+    weft_mpi_send(weft_in(a, 1), rank, 0, WORLD);
+    weft_mpi_recv(weft_out(a + 1, 1), rank, 0, WORLD);
+    require_failure(weft_wait_on(weft_in(a + 1, 1)), "MPI says: ");
+    weft_wait();
+    test_fails = false;
 }
 
 static void add_cpu(void *const *arg)
@@ -168,6 +247,9 @@ const test tests[] = {
     TEST(a_send_that_cannot_be_packed_fails_its_receiver),
     TEST(a_collective_that_cannot_be_packed_fails_on_all),
     TEST(a_message_that_cannot_be_queued_is_refused),
+    TEST(messages_are_refused_once_the_table_of_requests_is_full),
+    TEST(a_message_waits_for_its_buffer_if_it_cannot_be_taken_in_early),
+    TEST(an_error_of_mpi_fails_the_task),
     TEST(notes_outlast_a_shortage),
     TEST(a_copy_that_was_lost_stays_lost_until_it_is_forgotten),
     {"no_room_for_a_message", no_room_for_a_message, true},
