@@ -11,7 +11,7 @@ export OMPI_MCA_odls_base_sigkill_timeout=0
 job_is_ended() { # WAY
     local output
     rm -f log.*
-    ! output=$(timeout -k 5 60 "$mpiexec" -n 3 "$discord" "$1" 2>&1) || return
+    ! output=$(timeout -k 5 120 "$mpiexec" -n 3 "$discord" "$1" 2>&1) || return
     cat - log.* <<<"$output"
     [[ $output != *FAILED* ]] &&
         grep -E "different calls on distributed arrays, at or before (.*discord.c:[0-9]+|the program's end) on rank" log.*

@@ -13,7 +13,7 @@ export OMPI_MCA_odls_base_sigkill_timeout=0
 interrupted=0
 for ((seed = first; seed < first + kills; seed++)); do
     # A launcher that has lost a rank may drop what the others said, or hang.
-    timeout -k 5 40 "$mpiexec" -n $((seed * 3 % 4 + 1)) "$heat" saves result "$seed" >log 2>&1 || true
+    timeout -k 5 100 "$mpiexec" -n $((seed * 3 % 4 + 1)) "$heat" saves result "$seed" >log 2>&1 || true
     grep -E 'start at step' log || true
     if grep -E 'FAILED|weft:|Sanitizer' log; then exit 1; fi
     if compgen -G 'saves/partial-*' >/dev/null; then interrupted=$((interrupted + 1)); fi

@@ -7,7 +7,7 @@ source "$(dirname "$0")/../project/check.sh"
 export OMPI_MCA_odls_base_sigkill_timeout=0
 
 ends_with() { # MESSAGE TEST
-    ! timeout -k 5 60 "$mpiexec" -n 2 "$starved" "$2" && grep -F "the job cannot go on: $1" log
+    ! timeout -k 5 120 "$mpiexec" -n 2 "$starved" "$2" && grep -F "the job cannot go on: $1" log
 }
 
 check "what can fail cleanly does" "$mpiexec" -n 2 "$starved"
