@@ -97,7 +97,7 @@ START_TEST(threads_that_have_ended_share_a_window)
     submit_raise(&ran, weft_in(&ours, 1));
     for (int i = 1; i <= BRIEF_THREADS; i++) {
         thread_join(thread_start(submit_briefly, &x));
-        ck_assert_int_gt(latch_count(&ran_briefly), (i - 4) * BRIEF_TASKS);
+        ck_assert_int_gt(latch_count(&ran_briefly), (i - 4L) * BRIEF_TASKS);
     }
     ck_assert_int_eq(latch_count(&ran), 0);
     assert_ok(weft_wait());

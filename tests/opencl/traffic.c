@@ -109,9 +109,11 @@ START_TEST(blocking_kernels_wait_for_each_launch)
 }
 END_TEST
 
+/* Leaves the count there, before the released kernels can add to it. */
 static void *download_await(void *bytes)
 {
     COUNT_AWAIT(downloaded, *(size_t *)bytes);
+    *(size_t *)bytes = gpu_layer_count().downloaded;
     kernels_release();
     return NULL;
 }
@@ -133,7 +135,7 @@ START_TEST(results_go_back_while_other_tasks_run)
     size_t early = for_a_reader ? BYTES / 2 : BYTES;
     ck_assert_int_eq(pthread_create(&watcher, NULL, download_await, &early), 0);
     if (for_a_reader) pthread_join(watcher, NULL);
-    if (for_a_reader) ck_assert_uint_eq(gpu_layer_count().downloaded, early);
+    if (for_a_reader) ck_assert_uint_eq(early, BYTES / 2);
     programs_finish();
     if (!for_a_reader) pthread_join(watcher, NULL);
     programs_stop();
