@@ -13,12 +13,15 @@ struct axis {
 };
 
 enum { ALONG_ROWS, ALONG_PLANES, AXES };
+enum { MARK_WORDS = 16, MARKS = 64 * MARK_WORDS };
 
 struct index_grid {
     struct axis axes[AXES];
-    unsigned row_shift;
+    unsigned row_shift, mark_shift;
     size_t count;
     uintptr_t lowest, highest; /* first bytes lie in between */
+    /* A bit for each 2^mark_shift columns along rows, set once one is used. Thin halos use few of many. */
+    uint64_t marks[MARK_WORDS];
 };
 
 static unsigned shift_to_hold(size_t bytes)
@@ -138,6 +141,7 @@ static uint32_t grid_for(struct shape_index *index, const struct shape *shape, b
     }
     if (is_for_tiles(&wanted) && tile_grids == MAX_TILE_GRIDS) return grid_for(index, shape, false);
     if (vacant == index->grids.count) index->grids.count++;
+    wanted.mark_shift = shift_to_hold(columns_along(wanted.axes[ALONG_ROWS]) / MARKS + 1);
     index->grids.at[vacant] = wanted;
     return (uint32_t)vacant;
 }
@@ -152,9 +156,10 @@ bool index_insert(struct shape_index *index, struct index_entry *entry)
     grid->lowest = size_min(grid->lowest, shape->base);
     grid->highest = size_max(grid->highest, shape->base);
 
+    uint32_t x = column_of(grid->axes[ALONG_ROWS], shape->base), mark = x >> grid->mark_shift;
     uint32_t column =
-        column_of(grid->axes[ALONG_ROWS], shape->base) +
-        column_of(grid->axes[ALONG_PLANES], shape->base) * columns_along(grid->axes[ALONG_ROWS]);
+        x + column_of(grid->axes[ALONG_PLANES], shape->base) * columns_along(grid->axes[ALONG_ROWS]);
+    grid->marks[mark / 64] |= UINT64_C(1) << mark % 64;
     entry->cell = (struct index_cell){shape->base >> grid->row_shift, column, number};
     entry->position = index->all.count;
     vector_push_reserved(&index->all, entry);
@@ -204,6 +209,15 @@ static uint32_t column_after(const struct columns *columns, uint32_t column)
     return column + 1 == columns->total ? 0 : column + 1;
 }
 
+/* How many columns from `x` on are known to hold nothing. */
+static size_t unused_from(const struct index_grid *grid, uint32_t x)
+{
+    size_t mark = x >> grid->mark_shift;
+    uint64_t ahead = grid->marks[mark / 64] >> mark % 64;
+    if (ahead & 1) return 0;
+    return ((ahead ? mark + (size_t)__builtin_ctzll(ahead) : (mark | 63) + 1) << grid->mark_shift) - x;
+}
+
 static void search_cell(struct shape_index *index, struct index_cell cell, const struct shape *shape)
 {
     for (struct index_entry *entry = *bucket_of(index, cell); entry; entry = entry->next_in_bucket)
@@ -223,13 +237,18 @@ static bool search_grid(struct shape_index *index, uint32_t number, const struct
     struct columns xs = columns_near(grid->axes[ALONG_ROWS], shape),
                    ys = columns_near(grid->axes[ALONG_PLANES], shape);
     size_t first_row = lowest >> grid->row_shift, rows = (highest >> grid->row_shift) - first_row + 1, cells;
-    if (__builtin_mul_overflow(rows, (size_t)xs.count * ys.count, &cells) || cells > index->all.count + 4)
-        return false;
-    index->effort += cells;
-    for (uint32_t j = 0, y = ys.first; j < ys.count; j++, y = column_after(&ys, y))
-        for (uint32_t i = 0, x = xs.first; i < xs.count; i++, x = column_after(&xs, x))
+    if (__builtin_mul_overflow(rows, ys.count, &cells)) return false;
+    for (size_t i = 0, cells_left = index->all.count + 4; i < xs.count;) {
+        uint32_t x = (uint32_t)(xs.first + i - (xs.first + i < xs.total ? 0 : xs.total));
+        size_t unused = size_min(unused_from(grid, x), xs.total - x);
+        i += size_max(unused, 1);
+        if (unused) continue;
+        if (__builtin_sub_overflow(cells_left, cells, &cells_left)) return false;
+        index->effort += cells;
+        for (uint32_t j = 0, y = ys.first; j < ys.count; j++, y = column_after(&ys, y))
             for (size_t row = first_row; row < first_row + rows; row++)
                 search_cell(index, (struct index_cell){row, x + y * xs.total, number}, shape);
+    }
     return true;
 }
 

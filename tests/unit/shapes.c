@@ -140,6 +140,26 @@ START_TEST(finding_a_box_looks_at_few_others)
 }
 END_TEST
 
+START_TEST(thin_halos_do_not_slow_the_search_for_a_tile)
+{
+    enum { PITCH = 1 << 17, HALO = 64, ROWS = 32, BANDS = 200 };
+    static struct index_entry halos[BANDS][2];
+    struct shape_index index = {0};
+    for (size_t band = 0; band < BANDS; band++) {
+        for (size_t side = 0; side < 2; side++) {
+            halos[band][side].shape =
+                (struct shape){band * ROWS * PITCH + side * (PITCH - HALO), HALO, ROWS, PITCH, 1, 0};
+            ck_assert(index_insert(&index, &halos[band][side]));
+        }
+    }
+    for (size_t band = 0; band < BANDS; band++)
+        ck_assert_uint_eq(
+            index_search(&index, &(struct shape){band * ROWS * PITCH, PITCH / 4, ROWS, PITCH, 1, 0}), 1);
+    ck_assert_uint_lt(index.effort, (size_t)20 * BANDS);
+    index_free(&index);
+}
+END_TEST
+
 START_TEST(the_map_keeps_a_value_for_each_byte)
 {
     struct shape_map map = {0};
@@ -175,6 +195,7 @@ Suite *test_suite(void)
     tcase_add_test(tcase, the_index_finds_each_overlap_once);
     tcase_add_test(tcase, finding_a_tile_looks_at_few_others);
     tcase_add_test(tcase, finding_a_box_looks_at_few_others);
+    tcase_add_test(tcase, thin_halos_do_not_slow_the_search_for_a_tile);
     tcase_add_test(tcase, the_map_keeps_a_value_for_each_byte);
     return suite;
 }
