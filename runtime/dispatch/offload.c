@@ -204,17 +204,20 @@ static int start_some(struct offload *offload)
     return count;
 }
 
-/* Kernels that are seen to end together share the time equally. */
+/* Kernels that are seen to end together share the time by their bytes. */
 static void learn_times(const struct offload *offload)
 {
-    int64_t ns = 0, count = 0;
+    double ns = 0, bytes = 0;
     const struct flight *end = offload->oldest;
-    for (; end && end->batch.outstanding == 0; end = end->next, count++) ns += end->batch.reading.kernel_ns;
+    for (; end && end->batch.outstanding == 0; end = end->next) {
+        ns += (double)end->batch.reading.kernel_ns;
+        bytes += (double)end->task->touched_bytes + 1;
+    }
     for (const struct flight *flight = offload->oldest; flight != end; flight = flight->next) {
         const struct task *task = flight->task;
         if (flight->batch.reading.kernel_ns && !(task->flags & TASK_FAILED))
             costs_learn(task->kernel, 1 + offload->space.device, flight->version, task->touched_bytes,
-                        ns / count);
+                        (int64_t)(ns * (((double)task->touched_bytes + 1) / bytes)));
     }
 }
 
