@@ -60,8 +60,10 @@ static weft_job *take_best(struct planner *planner, int place, const weft_filter
                 : NULL;
 }
 
-static weft_job *pop_at(struct planner *planner, int place, const weft_filter *filter, unsigned in_flight)
+static weft_job *pop_at(struct planner *planner, int place, int worker, const weft_filter *filter,
+                        unsigned in_flight)
 {
+    (void)worker;
     struct board *board = &planner->board;
     if (!board_offers(board, place)) return NULL;
     board_open(board);
@@ -80,7 +82,7 @@ static weft_job *affinity_pop(void *state, int worker, const weft_filter *filter
 static weft_job *affinity_pop_device(void *state, int device, unsigned in_flight)
 {
     weft_job *job = ws_pop_device(((struct planner *)state)->ws, device, in_flight);
-    return job ? job : pop_at(state, 1 + device, NULL, in_flight);
+    return job ? job : pop_at(state, 1 + device, WEFT_NO_WORKER, NULL, in_flight);
 }
 
 static bool affinity_chains(void *state, weft_job *job, int device, unsigned in_flight)

@@ -1,9 +1,11 @@
 /* The default. Jobs with no choice of place go through work stealing. Of the others, a device takes those
  * that it accelerates most, and a CPU those accelerated least, if that will not hold up the devices. Jobs on
- * the critical path come first, and no place takes a job that another would finish sooner. */
+ * the critical path come first, and no place takes a job that another would finish sooner. Jobs that sweep
+ * blocks too costly to move go to each block's owner instead. */
 #include "policies.h"
 #include "queues/forecast.h"
 #include "queues/planner.h"
+#include "queues/tenure.h"
 
 enum {
     JOBS_SCANNED = 1024,
@@ -11,7 +13,6 @@ enum {
      */
     FEWEST_LOOKS = 3,
     NS_PER_LOOK = 20000,
-
 };
 
 static const double URGENT_SHARE = 2.0 / 3; /* of the time left: a job with so long a path is urgent */
@@ -23,6 +24,7 @@ static const double DEVICE_ONLY = 1e6;      /* the acceleration that such a job 
 struct auto_state {
     struct planner planner;
     struct forecast forecast;
+    struct territory territory;
     atomic_uint refused_at[WEFT_MAX_PLACES]; /* asking again is no use until something changes */
 };
 
@@ -41,7 +43,9 @@ struct turn {
 
 static void *auto_create(const weft_machine *machine)
 {
-    return planner_create(machine, sizeof(struct auto_state));
+    struct auto_state *self = planner_create(machine, sizeof *self);
+    if (self) self->planner.board.territory = &self->territory;
+    return self;
 }
 
 static void turn_begin(struct turn *turn, struct auto_state *self, int place, unsigned in_flight)
@@ -175,6 +179,7 @@ static weft_job *choose_for_device(struct turn *turn)
     struct offer best = {0};
     for (size_t i = board->ready.count, scanned = 0; i-- > 0 && !isinf(best.merit); scanned++) {
         struct ready *ready = &board->ready.at[i];
+        if (ready->plot != NO_PLOT) continue;
         const struct node *node = board_node(board, ready->node);
         if (!(node->places >> turn->place & 1)) continue;
         bool spent = scanned >= JOBS_SCANNED || has_looked_enough(turn, ready);
@@ -213,7 +218,8 @@ static weft_job *offer_to_cpu(struct turn *turn, struct ready *ready)
 
 static bool cpu_may_take(const struct ready *ready, const weft_filter *filter)
 {
-    return ready->job->places & WEFT_PLACE_CPU && (!filter || filter->admits(filter, ready->job));
+    return ready->plot == NO_PLOT && ready->job->places & WEFT_PLACE_CPU &&
+           (!filter || filter->admits(filter, ready->job));
 }
 
 static weft_job *take_least_accelerated(struct turn *turn, const weft_filter *filter)
@@ -246,7 +252,8 @@ static weft_job *take_or_leave_all(struct turn *turn, const weft_filter *filter)
     struct board *board = turn->board;
     for (size_t i = board->ready.count; i-- > 0;) {
         struct ready *ready = &board->ready.at[i];
-        if ((was_left(turn, ready) && has_looked_enough(turn, ready)) || !cpu_may_take(ready, filter))
+        if (ready->plot != NO_PLOT || (was_left(turn, ready) && has_looked_enough(turn, ready)) ||
+            !cpu_may_take(ready, filter))
             continue;
         look_at(turn, ready);
         int soonest = soonest_place(turn, ready);
@@ -260,7 +267,45 @@ static weft_job *take_or_leave_all(struct turn *turn, const weft_filter *filter)
 
 /* ---- The interface ---- */
 
-static weft_job *pop_at(struct planner *planner, int place, const weft_filter *filter, unsigned in_flight)
+static weft_job *take_unowned(struct turn *turn, const weft_filter *filter)
+{
+    if (turn->place != WEFT_HOST) return choose_for_device(turn);
+    weft_job *job = take_least_accelerated(turn, filter);
+    return job ? job : take_or_leave_all(turn, filter);
+}
+
+/* A place may have been left without plots by times that no longer hold. It tries one job at a time. */
+static weft_job *take_to_learn(struct turn *turn)
+{
+    struct board *board = turn->board;
+    struct ready *ready = board->ready.at; /* the least urgent */
+    if (ready->plot == NO_PLOT || survey_estimates(&board->survey, ready->node)[turn->place].sure)
+        return NULL;
+    for (size_t i = 0; i < board->running.count; i++)
+        if (board->running.at[i].place == turn->place) return NULL;
+    if (!look_at(turn, ready)) return NULL;
+    return board_take(board, ready, turn->place, (double)turn->needs[turn->place].ns, WEFT_REASON_EXPLORING);
+}
+
+static weft_job *take_any(struct turn *turn, int worker, const weft_filter *filter)
+{
+    struct board *board = turn->board;
+    if (!board_is_divided(board) || board->ready.count == 0) return take_unowned(turn, filter);
+    bool own_first = board->ready.at[board->ready.count - 1].plot != NO_PLOT;
+    struct ready *own = own_first ? tenure_find_own(board, turn->place, worker, filter) : NULL;
+    weft_job *job = own ? NULL : take_unowned(turn, filter);
+    if (job) return job;
+    if (!own_first) own = tenure_find_own(board, turn->place, worker, filter);
+    if (!own && turn->idle && !filter) own = tenure_trade(board, turn->place, turn->free_in);
+    if (!own) return turn->idle && !filter ? take_to_learn(turn) : NULL;
+    /* The version that was in doubt may have been tried since the survey. */
+    if (!survey_estimates(&board->survey, own->node)[turn->place].sure)
+        survey_refresh(&board->survey, own->node, own->job);
+    return board_take(board, own, turn->place, 0, WEFT_REASON_AFFINITY);
+}
+
+static weft_job *pop_at(struct planner *planner, int place, int worker, const weft_filter *filter,
+                        unsigned in_flight)
 {
     struct auto_state *self = (struct auto_state *)planner;
     struct board *board = &planner->board;
@@ -270,13 +315,8 @@ static weft_job *pop_at(struct planner *planner, int place, const weft_filter *f
 
     struct turn turn;
     turn_begin(&turn, self, place, in_flight);
-    weft_job *job = NULL;
-    if (place == WEFT_HOST) {
-        job = take_least_accelerated(&turn, filter);
-        if (!job) job = take_or_leave_all(&turn, filter);
-    } else if (!planner_device_is_fed(board, place, in_flight)) {
-        job = choose_for_device(&turn);
-    }
+    bool is_fed = place != WEFT_HOST && planner_device_is_fed(board, place, in_flight);
+    weft_job *job = is_fed ? NULL : take_any(&turn, worker, filter);
     if (!job && !filter) atomic_store_explicit(&self->refused_at[place], question, memory_order_relaxed);
     board_close(board);
     return job;
@@ -291,7 +331,7 @@ static weft_job *auto_pop_device(void *state, int device, unsigned in_flight)
 {
     struct auto_state *self = state;
     weft_job *job = ws_pop_device(self->planner.ws, device, in_flight);
-    return job ? job : pop_at(state, 1 + device, NULL, in_flight);
+    return job ? job : pop_at(state, 1 + device, WEFT_NO_WORKER, NULL, in_flight);
 }
 
 static bool auto_chains(void *state, weft_job *job, int device, unsigned in_flight)
@@ -305,8 +345,9 @@ static bool auto_chains(void *state, weft_job *job, int device, unsigned in_flig
     /* No place can start it before its predecessors end. */
     for (int place = 0; place < WEFT_MAX_PLACES; place++)
         turn.free_in[place] = fmax(turn.free_in[place], turn.free_in[turn.place]);
-    struct offer offer = ready ? offer_to_device(&turn, ready) : (struct offer){0};
-    bool chains = offer.merit > fmin(self->forecast.threshold, DEVICE_ONLY / 2);
+    int owner = ready ? board_owner(turn.board, ready) : NO_OWNER;
+    struct offer offer = ready && owner == NO_OWNER ? offer_to_device(&turn, ready) : (struct offer){0};
+    bool chains = owner == turn.place || offer.merit > fmin(self->forecast.threshold, DEVICE_ONLY / 2);
     if (chains) {
         board_take(turn.board, ready, turn.place, offer.wait_ns, WEFT_REASON_CHAINED);
     } else if (ready) {

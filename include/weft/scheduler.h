@@ -79,6 +79,13 @@ typedef struct weft_span {
     bool writes;
 } weft_span;
 
+/* What a job works on, going by its largest accesses. */
+typedef struct weft_block {
+    uintptr_t centre;   /* of the lowest in memory: the same with or without a halo, and 0 if there is none */
+    const void *middle; /* a byte in the middle of one, written if any is */
+    int64_t ns;         /* to upload them all */
+} weft_block;
+
 /* All zeros is the start. */
 typedef struct weft_cursor {
     uint32_t index;
@@ -132,6 +139,8 @@ typedef struct weft_machine {
     void (*wake)(uint32_t places);
     /* The same for one worker other than 0. */
     void (*wake_worker)(int worker);
+
+    weft_block (*block)(const weft_job *job);
 } weft_machine;
 
 #define WEFT_NO_WORKER (-1)

@@ -88,6 +88,29 @@ static size_t list_spans(const weft_job *job, weft_span *spans, size_t capacity)
     return count;
 }
 
+static weft_block find_block(const weft_job *job)
+{
+    enum { LARGE_SHARE = 8 };
+    const struct task *task = task_of(job);
+    weft_block block = {0};
+    size_t all = 0;
+    for (const struct access *access = task->accesses; access != task->accesses + task->access_count;
+         access++) {
+        if (!access_is_direct(access)) continue;
+        const struct shape *shape = access->shape;
+        size_t bytes = shape_bytes(shape);
+        if (bytes < task->touched_bytes / LARGE_SHARE) continue;
+        uintptr_t centre = shape->base + (shape_end(shape) - shape->base) / 2;
+        if (!block.centre || centre < block.centre) block.centre = centre;
+        if (!block.middle || access_writes(access))
+            block.middle = (const char *)shape->base + shape->planes / 2 * shape->plane_pitch +
+                           shape->rows / 2 * shape->row_pitch + shape->run / 2;
+        all += bytes;
+    }
+    if (all && count_places() > 1) block.ns = costs_estimate_link(1, LINK_UP, all);
+    return block;
+}
+
 static weft_job *next_successor(const weft_job *job, weft_cursor *cursor)
 {
     struct task *task = task_of(job);
@@ -136,5 +159,6 @@ weft_machine advice_machine(void)
         .note = note,
         .wake = wake,
         .wake_worker = wake_worker,
+        .block = find_block,
     };
 }

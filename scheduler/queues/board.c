@@ -14,6 +14,7 @@ void board_init(struct board *board, const weft_machine *machine)
 void board_free(struct board *board)
 {
     survey_free(&board->survey);
+    if (board->territory) territory_free(board->territory);
     free(board->ready.at);
     free(board->running.at);
 }
@@ -30,8 +31,28 @@ static int compare_urgency(const void *left, const void *right, void *data)
     const struct node *x = board_node(data, a->node), *y = board_node(data, b->node);
     if (x->priority != y->priority) return x->priority > y->priority ? 1 : -1;
     if (a->job->depth != b->job->depth) return a->job->depth > b->job->depth ? 1 : -1;
-    if (x->rank != y->rank) return x->rank > y->rank ? 1 : -1;
+    if ((a->plot == NO_PLOT) != (b->plot == NO_PLOT)) return a->plot == NO_PLOT ? 1 : -1;
+    if (a->plot == NO_PLOT && x->rank != y->rank) return x->rank > y->rank ? 1 : -1;
     return (a->job->order < b->job->order) - (a->job->order > b->job->order);
+}
+
+static uint32_t plot_of(const struct board *board, uint32_t node)
+{
+    return board_is_divided(board) ? territory_find(board->territory, &board->survey, node) : NO_PLOT;
+}
+
+/* Jobs may pass to places that have gone to sleep. */
+static void divide_again(struct board *board)
+{
+    bool was_divided = board_is_divided(board);
+    territory_renew(board->territory, &board->survey, board->ready.count + board->running.count);
+    board->outdated = board->territory->is_unsettled;
+    if (!was_divided && !board_is_divided(board)) return;
+    for (struct ready *ready = board->ready.at; ready != board->ready.at + board->ready.count; ready++) {
+        ready->plot = plot_of(board, ready->node);
+        board->to_wake |= ready->job->places;
+    }
+    count_change(board);
 }
 
 static void survey_again(struct board *board)
@@ -47,11 +68,12 @@ static void survey_again(struct board *board)
     }
     for (size_t i = 0; i < board->ready.count; i++)
         board->ready.at[i].node = survey_add(survey, board->ready.at[i].job, --left);
+    board->outdated = false;
+    if (board->territory) divide_again(board);
     if (board->ready.count)
         qsort_r(board->ready.at, board->ready.count, sizeof *board->ready.at, compare_urgency, board);
     board->surveyed_at = board->now;
     board->surveyed_nodes = survey->nodes.count;
-    board->outdated = false;
 }
 
 /* A survey has room for all followed jobs, unless devices have been found since. */
@@ -61,6 +83,9 @@ static bool survey_is_due(struct board *board)
     int places = survey->machine->places();
     if (places != survey->places)
         return list_reserve(&survey->estimates, (board->ready.count + board->running.count) * (size_t)places);
+    if (board_is_divided(board) &&
+        territory_is_deserted(board->territory, board->ready.count + board->running.count))
+        return true;
     double rest =
         (double)board->surveyed_nodes * (board->outdated ? OUTDATED_REST_PER_NODE_NS : REST_PER_NODE_NS);
     return board->now - board->surveyed_at > rest ||
@@ -123,7 +148,10 @@ struct ready *board_admit(struct board *board, weft_job *job)
     uint32_t kept_at = job->followed ? job->places & 1U << stop_running(board, job) : 0;
     size_t followed = board->ready.count + board->running.count + 1;
     if (!list_reserve(&board->ready, followed) || !list_reserve(&board->running, followed)) return NULL;
-    struct ready entry = {job, survey_add(&board->survey, job, 0), kept_at ? job->places & ~kept_at : 0};
+    struct ready entry = {.job = job,
+                          .node = survey_add(&board->survey, job, 0),
+                          .declined = kept_at ? job->places & ~kept_at : 0,
+                          .numa_node = NOT_ASKED};
     if (entry.node == NO_NODE || job->places >> (board->survey.places - 1) > 1) return NULL;
     struct node *node = board_node(board, entry.node);
     node->started = false;
@@ -131,6 +159,9 @@ struct ready *board_admit(struct board *board, weft_job *job)
         node->places = job->places; /* a device has refused it */
         survey_refresh(&board->survey, entry.node, job);
     }
+    entry.plot = plot_of(board, entry.node);
+    if (kept_at && entry.plot != NO_PLOT && !(kept_at >> board_owner(board, &entry) & 1))
+        entry.plot = NO_PLOT;
 
     size_t low = 0;
     for (size_t high = board->ready.count; low < high;) {

@@ -6,12 +6,16 @@
 #define WEFT_QUEUES_BOARD_H
 
 #include "lock.h"
-#include "survey.h"
+#include "territory.h"
+
+enum { NOT_ASKED = -2, NO_OWNER = -1 };
 
 struct ready {
     weft_job *job;
     uint32_t node;
     uint32_t declined; /* the places that have left it to others */
+    uint32_t plot;     /* with one, it is its owner's alone */
+    int numa_node;
 };
 
 struct running {
@@ -31,7 +35,7 @@ struct board {
     atomic_uint changes;                               /* counts pushes, takes and finishes */
     _Alignas(QUEUE_CACHE_LINE) atomic_bool lock;
     double now;
-    LIST(struct ready) ready; /* by priority and then by rank; the most urgent last */
+    LIST(struct ready) ready; /* by priority and then by rank, or with a plot by age; the most urgent last */
     LIST(struct running) running;
     double free_at[WEFT_MAX_PLACES];   /* when each device will have finished what it has */
     double booked_ns[WEFT_MAX_PLACES]; /* how long that takes in all */
@@ -40,6 +44,8 @@ struct board {
     struct survey survey;
     double surveyed_at;
     size_t surveyed_nodes;
+    struct territory *territory; /* NULL unless the policy keeps one */
+    double trades_from[WEFT_MAX_PLACES];
     uint32_t to_wake;
     bool outdated; /* estimates have changed much */
 };
@@ -73,6 +79,16 @@ static inline struct node *board_node(const struct board *board, uint32_t node)
 static inline double board_time(const struct board *board, uint32_t node, int place)
 {
     return (double)survey_estimates(&board->survey, node)[place].ns;
+}
+
+static inline bool board_is_divided(const struct board *board)
+{
+    return board->territory && board->territory->in_force;
+}
+
+static inline int board_owner(const struct board *board, const struct ready *ready)
+{
+    return ready->plot == NO_PLOT ? NO_OWNER : board->territory->plots.at[ready->plot].owner;
 }
 
 /* Hands out a ready job, whose data will be there after `wait_ns`. */

@@ -30,13 +30,13 @@ long planner_backlog(void *state, int worker, const weft_job *next);
 
 /* Work stealing's jobs go first, being short, unless the board has one of higher priority. */
 static inline weft_job *planner_pop(struct planner *planner, int worker, const weft_filter *filter,
-                                    weft_job *(*pop_at)(struct planner *planner, int place,
+                                    weft_job *(*pop_at)(struct planner *planner, int place, int worker,
                                                         const weft_filter *filter, unsigned in_flight))
 {
     bool board_first = board_is_urgent(&planner->board) && ws_backlog(planner->ws, worker, NULL) >= 0;
-    weft_job *job = board_first ? pop_at(planner, WEFT_HOST, filter, 0) : NULL;
+    weft_job *job = board_first ? pop_at(planner, WEFT_HOST, worker, filter, 0) : NULL;
     if (!job) job = ws_pop(planner->ws, worker, filter);
-    return job || board_first ? job : pop_at(planner, WEFT_HOST, filter, 0);
+    return job || board_first ? job : pop_at(planner, WEFT_HOST, worker, filter, 0);
 }
 
 /* Whether a device with this much in flight has enough to hide its transfers and its thread's delays. */

@@ -54,6 +54,11 @@ static uint32_t append(struct survey *survey, weft_job *job)
                           .places = places & ((2U << (survey->places - 1)) - 1),
                           .priority = places ? __atomic_load_n(&job->priority, __ATOMIC_RELAXED) : INT32_MIN};
     survey_refresh(survey, index, job);
+    if (places & (places - 1)) {
+        weft_block block = survey->machine->block(job);
+        node->centre = block.centre;
+        node->move_ns = (float)block.ns;
+    }
     weft_cursor cursor = {0};
     for (weft_job *successor; (successor = survey->machine->successor(job, &cursor));) {
         uint32_t after = node_of(survey, successor);

@@ -14,6 +14,8 @@ struct node {
     float ns;         /* at its fastest place */
     float device_ns;  /* on its fastest device; 0 if none can run it */
     float rank;       /* the longest path from its start on, by `ns` */
+    float move_ns;    /* to upload its block; 0 if it has no choice of place */
+    uintptr_t centre; /* of that block */
     bool started;
     float earliest; /* scratch for forecasts */
 };

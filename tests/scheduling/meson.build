@@ -2,9 +2,11 @@ test('scheduling-costs', executable('scheduling-costs', 'costs.c', dependencies:
   suite: 'scheduling', env: test_env)
 
 if glib.found()
-  test('scheduling-policies',
-    executable('scheduling-policies', 'policies.c', dependencies: [weft_replay, test_support]),
-    suite: 'scheduling', env: test_env, timeout: 120)
+  foreach name : ['policies', 'sweeps']
+    test('scheduling-' + name,
+      executable('scheduling-' + name, name + '.c', dependencies: [weft_replay, test_support]),
+      suite: 'scheduling', env: test_env, timeout: 120)
+  endforeach
   if is_variable('saxpy_example')
     test('scheduling-commands', bash, args: [files('commands.sh'), weft_tool, saxpy_example], env: project_env,
       suite: 'scheduling', timeout: 120)
