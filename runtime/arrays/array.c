@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum { ALIGNMENT = 64 };
 
@@ -50,6 +51,15 @@ void slab_fill(const weft_array *array, char *data, size_t bytes)
         memcpy(data + at, layout->fill, layout->element);
 }
 
+/* A sweep over a large array would miss the TLB at every small page. This is only advice, so it may fail. */
+static void pages_enlarge(char *memory, size_t bytes)
+{
+    enum { HUGE_PAGE = 2 << 20, FEWEST_PAGES = 16 };
+    size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
+    if (bytes >= (size_t)FEWEST_PAGES * HUGE_PAGE)
+        madvise(memory + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
 /* Zeros come from calloc untouched, so that each page lands on the NUMA node that first uses it. */
 static bool memory_create(weft_array *array)
 {
@@ -67,6 +77,7 @@ static bool memory_create(weft_array *array)
     if ((double)slabs * (double)each > 0x1p62) return false;
     array->memory_bytes = slabs * each + ALIGNMENT;
     if (!(array->memory = calloc(array->memory_bytes, 1))) return false;
+    pages_enlarge(array->memory, array->memory_bytes);
     array->home = array->memory + (-(uintptr_t)array->memory & (ALIGNMENT - 1));
     for (size_t i = 0; layout->fill && i < slabs; i++) slab_fill(array, array->home + i * each, each);
     return true;
