@@ -1,4 +1,5 @@
 /* Calcium sparks on every core and device of every rank. docs/simulations.md has more. */
+#include <math.h>
 #include <stdlib.h>
 #include <weft/arrays.h>
 
@@ -6,8 +7,6 @@
 #include "problem.h"
 #include "simulation/console.h"
 #include "simulation/recorder.h"
-
-enum { WAVES = 4 /* steps that cross the grid together */, BAND = 4 /* blocks along y */ };
 
 typedef struct run {
     problem what;
@@ -24,15 +23,25 @@ static double field_of(const recorder *frames, size_t voxel, int field)
     return ((const double *)frames->cells)[(voxel / w * FIELDS + field) * w + voxel % w];
 }
 
-/* Waves need small blocks, to fit in the cache. Devices and messages are better off with large ones. */
+/* Waves would cross the borders between ranks, and shift blocks from one device to another. */
+static void waves_choose(problem *what)
+{
+    enum { USUAL_WAVES = 16 };
+    if (what->waves > 1 && weft_ranks() > 1) console_fail("--waves is for a single process");
+    if (!what->waves) what->waves = weft_ranks() == 1 && weft_device_count() == 0 ? USUAL_WAVES : 1;
+}
+
+/* A wave's block stays in a core's share of the cache. Without waves, blocks are flat, so that their large
+ * faces are contiguous for transfers, and long enough to be worth a launch. Each worker gets several. */
 static void block_choose(problem *what)
 {
-    int32_t devices = weft_device_count();
-    weft_allreduce(weft_inout(&devices, 1), &weft_max_i32);
-    simulation_require(weft_wait());
-    bool is_small = devices == 0 && weft_ranks() == 1;
-    what->block[0] = 1 + (is_small ? 1 << 11 : 1 << 14) / what->size[0];
-    what->block[1] = 2;
+    enum { WAVE_VOXELS = 40000, FLAT_VOXELS = 1 << 17, FEWEST_BLOCKS = 16 };
+    bool has_waves = what->waves > 1;
+    double share =
+        problem_voxels(what) / (has_waves ? 4 * weft_worker_count() : FEWEST_BLOCKS * weft_ranks());
+    int rows = (int)ceil(fmin(share, has_waves ? WAVE_VOXELS : FLAT_VOXELS) / what->size[0]);
+    what->block[0] = (int)fmin(has_waves ? ceil(sqrt(rows)) : ceil(rows / 2.0), what->size[1]);
+    what->block[1] = (rows + what->block[0] - 1) / what->block[0];
 }
 
 static weft_array *grid_create(const problem *what)
@@ -52,12 +61,14 @@ static block block_of(const problem *what, const weft_piece *at)
     return problem_block(what, (int)at->origin[1], (int)at->origin[2]);
 }
 
+/* It fills both grids, so that a block's pages lie on one NUMA node. */
 static void fill_cpu(void *const *arg)
 {
     const weft_piece *at = arg[1];
     size_t ld = weft_arg(arg, 3, size_t), plane = weft_arg(arg, 4, size_t);
-    problem_fill(arg[0], (int)at->size[1], (int)at->size[2], block_of(arg[0], at), (int)(plane / ld), (int)ld,
-                 arg[2]);
+    for (int grid = 0; grid < 2; grid++)
+        problem_fill(arg[0], (int)at->size[1], (int)at->size[2], block_of(arg[0], at), (int)(plane / ld),
+                     (int)ld, arg[2 + 3 * grid]);
 }
 
 static bool piece_borders_a_rank(weft_array *grid, const weft_piece *at)
@@ -79,7 +90,8 @@ static void run_start(run *self)
     for (size_t i = 0; i < weft_array_pieces(grid); i++) {
         weft_piece at = weft_array_piece(grid, i);
         self->borders[i] = piece_borders_a_rank(grid, &at);
-        weft_array_task(&fill, weft_value(self->what), weft_value(at), weft_piece_out(grid, i));
+        weft_array_task(&fill, weft_value(self->what), weft_value(at), weft_piece_out(grid, i),
+                        weft_piece_out(self->grids[1], i));
     }
 }
 
@@ -101,23 +113,43 @@ static void step_borders_first(run *self, long step)
             if (self->borders[i] == borders) piece_advance(self, i, step);
 }
 
-/* A band of blocks goes through the grid along z, and each later step follows one block behind in y and z.
- * So a block's neighbours are submitted before it, and what it reads is still in the cache. */
-static void steps_in_waves(run *self, long first, long count)
+static void range_clip(int *first, int *count, int size)
 {
-    long ny = (long)weft_array_pieces_along(self->grids[0], 1),
-         nz = (long)weft_array_pieces_along(self->grids[0], 2);
-    for (long band = 0; band < ny + count - 1; band += BAND)
-        for (long front = 0; front < nz + count - 1; front++)
-            for (long t = 0, z = front; t < count && z >= 0; t++, z--)
-                for (long y = band - t; z < nz && y < band - t + BAND; y++)
-                    if (y >= 0 && y < ny) piece_advance(self, z * ny + y, first + t);
+    int past = *first + *count < size ? *first + *count : size;
+    *first = *first > 0 ? *first : 0;
+    *count = past - *first;
+}
+
+/* Advances h x d rows from (y, z) on, as far as they lie in the grid. One process stores that as one array.
+ */
+static void rows_advance(run *self, int y, int z, int h, int d, long step)
+{
+    const problem *what = &self->what;
+    range_clip(&y, &h, what->size[1]);
+    range_clip(&z, &d, what->size[2]);
+    if (h <= 0 || d <= 0) return;
+    weft_piece from = weft_array_piece(self->grids[step % 2], 0),
+               to = weft_array_piece(self->grids[(step + 1) % 2], 0);
+    size_t offset = z * from.plane + y * from.ld;
+    void *corner = (double *)from.data + offset - from.plane - from.ld - 1;
+    block_advance(what->size[0], h, d, problem_block(what, y, z), what->kind == SPARKS, false,
+                  (int)(from.plane / from.ld), (int)from.ld, corner, (void *)((double *)to.data + offset));
+}
+
+/* Each block takes several steps in a row, and moves back by a row and a plane for each. All that it needs is
+ * then submitted before it, and most of that is its own last step, which is still in the cache. */
+static void steps_in_waves(run *self, long first, int count)
+{
+    int h = self->what.block[0], d = self->what.block[1];
+    for (int z = 0; z < self->what.size[2] + count - 1; z += d)
+        for (int y = 0; y < self->what.size[1] + count - 1; y += h)
+            for (int t = 0; t < count; t++) rows_advance(self, y - t, z - t, h, d, first + t);
 }
 
 static void run_steps(run *self, long step, long past)
 {
     while (step < past) {
-        long count = weft_ranks() > 1 ? 1 : past - step < WAVES ? past - step : WAVES;
+        int count = past - step < self->what.waves ? (int)(past - step) : self->what.waves;
         if (count == 1)
             step_borders_first(self, step);
         else
@@ -147,6 +179,7 @@ int main(int argc, char **argv)
 {
     run self = {.what = problem_parse(argc, argv)};
     const problem *what = &self.what;
+    waves_choose(&self.what);
     if (!what->block[0]) block_choose(&self.what);
     for (int i = 0; i < 2; i++) self.grids[i] = grid_create(what);
     self.frames = (recorder){.folder = what->output,

@@ -6,8 +6,8 @@
 
 #include "simulation/console.h"
 
-enum { PROBLEM = 256, CELLS, BLOCK, TIME, STEPS, OUTPUT, FRAMES };
-enum { MOST_CELLS = 1 << 16, MOST_STEPS = 1 << 30 };
+enum { PROBLEM = 256, CELLS, BLOCK, WAVES, TIME, STEPS, OUTPUT, FRAMES };
+enum { MOST_CELLS = 1 << 16, MOST_WAVES = 64, MOST_STEPS = 1 << 30 };
 
 static const char *const names[] = {"sparks", "diffusion", NULL};
 
@@ -16,6 +16,7 @@ static const struct argp_option table[] = {
      "sparks (the default), or diffusion: a cosine that fades, with no reactions", 0},
     {"cells", CELLS, "N|X,Y,Z", 0, "voxels of 30 nm along each side (64)", 0},
     {"block", BLOCK, "N|Y,Z", 0, "rows and planes of a task's block", 0},
+    {"waves", WAVES, "N", 0, "steps that a block takes in a row (16, or 1 with devices or ranks)", 0},
     {"time", TIME, "MS", 0, "when to stop, to the nearest step", 0},
     {"steps", STEPS, "N", 0, "or after how many steps (1000)", 0},
     {"output", OUTPUT, "FOLDER", 0, "write PNG pictures of free calcium, and VTK files", 0},
@@ -50,6 +51,9 @@ static error_t option_take(int key, char *text, struct argp_state *parser)
         break;
     case BLOCK:
         sides_parse(parser, "--block", text, self->block, 2);
+        break;
+    case WAVES:
+        self->waves = (int)option_count(parser, "--waves", text, 1, MOST_WAVES);
         break;
     case TIME:
         self->steps = steps_parse(parser, text);

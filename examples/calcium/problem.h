@@ -7,7 +7,7 @@
 enum { SPARKS, DIFFUSION };
 
 typedef struct problem {
-    int kind, size[3], block[2];
+    int kind, size[3], block[2], waves;
     long steps, frames;
     const char *output;
 } problem;

@@ -41,11 +41,14 @@ static weft_array *grid_create(const options *asked)
     return grid;
 }
 
+/* It touches both grids, so that a block's pages lie on one NUMA node. */
 static void fill_cpu(void *const *arg)
 {
     const weft_piece *at = arg[1];
+    size_t ld = weft_arg(arg, 5, size_t);
     problem_fill(arg[0], (int)at->origin[0], (int)at->origin[1], (int)at->size[0], (int)at->size[1],
                  (int)weft_arg(arg, 3, size_t), arg[2]);
+    for (size_t y = 0; y < at->size[1]; y++) memset((cell *)arg[4] + y * ld, 0, at->size[0] * sizeof(cell));
 }
 
 static void run_start(run *self)
@@ -54,7 +57,7 @@ static void run_start(run *self)
     self->clock = pace_start(&self->asked.what, self->speeds);
     for (size_t i = 0; i < weft_array_pieces(self->now); i++)
         weft_array_task(&fill, weft_value(self->asked.what), weft_value(weft_array_piece(self->now, i)),
-                        weft_piece_out(self->now, i));
+                        weft_piece_out(self->now, i), weft_piece_out(self->next, i));
     if (self->asked.output) recorder_take(&self->frames, self->now, 0, 0);
 }
 

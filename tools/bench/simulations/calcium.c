@@ -35,8 +35,9 @@ int main(int argc, char **argv)
     double *grids[2] = {slab_allocate(&mine), slab_allocate(&mine)};
 #pragma omp parallel for
     for (int z = 0; z < mine.count; z++)
-        problem_fill(&what, h, 1, problem_block(&what, 0, mine.first + z), h + 2, FIELDS * w + 2,
-                     value_at(&what, grids[0], z + 1, 1, 1));
+        for (int i = 0; i < 2; i++)
+            problem_fill(&what, h, 1, problem_block(&what, 0, mine.first + z), h + 2, FIELDS * w + 2,
+                         value_at(&what, grids[i], z + 1, 1, 1));
 
     double totals[FIELDS] = {0}, began = slab_clock();
     for (long step = 0; step < what.steps; step++)

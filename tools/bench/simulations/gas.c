@@ -42,7 +42,8 @@ int main(int argc, char **argv)
     char *grids[2] = {slab_allocate(&mine), slab_allocate(&mine)};
 #pragma omp parallel for
     for (int y = 0; y < mine.count; y++)
-        problem_fill(what, 0, mine.first + y, w, 1, ld, row_at(&mine, grids[0], HALO + y, HALO));
+        for (int i = 0; i < 2; i++)
+            problem_fill(what, 0, mine.first + y, w, 1, ld, row_at(&mine, grids[i], HALO + y, HALO));
 
     double speeds[LAG], totals[TOTALS] = {0}, began = slab_clock();
     pace clock = pace_start(what, speeds);

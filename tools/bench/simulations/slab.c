@@ -3,7 +3,9 @@
 #include <err.h>
 #include <limits.h>
 #include <mpi.h>
+#include <stdint.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 slab slab_start(int layers, int halo, size_t layer_bytes, bool is_periodic)
 {
@@ -25,8 +27,13 @@ slab slab_start(int layers, int halo, size_t layer_bytes, bool is_periodic)
 
 void *slab_allocate(const slab *self)
 {
-    void *layers = calloc(self->count + 2 * self->halo, self->layer_bytes);
+    enum { HUGE_PAGE = 2 << 20 };
+    size_t count = self->count + 2 * (size_t)self->halo;
+    char *layers = calloc(count, self->layer_bytes);
     if (!layers) errx(1, "out of memory for the grid");
+    /* Weft's arrays have huge pages too. */
+    size_t bytes = count * self->layer_bytes, skipped = -(uintptr_t)layers % HUGE_PAGE;
+    if (bytes > skipped) madvise(layers + skipped, bytes - skipped, MADV_HUGEPAGE);
     return layers;
 }
 
