@@ -27,6 +27,14 @@ struct context *family_open(struct task *parent, struct worker *worker)
     return context;
 }
 
+/* One that began with no record uses a reduction's copy without holding it. */
+static bool uses_workspace(const struct task *task)
+{
+    for (uint32_t i = 0; i < task->access_count; i++)
+        if (access_is_workspace(&task->accesses[i])) return true;
+    return false;
+}
+
 bool family_seal(struct frame *frame)
 {
     struct task *parent = frame->task;
@@ -37,7 +45,7 @@ bool family_seal(struct frame *frame)
     station_unlock(&station);
 
     /* A workspace goes when the parent finishes, so what children made of it on devices must be back. */
-    if (unlikely(parent->flags & TASK_HOLDS_WORKSPACE) && context_needs(context, ATTENTION_DEVICES)) {
+    if (unlikely(context_needs(context, ATTENTION_DEVICES)) && uses_workspace(parent)) {
         await_all(&station, NULL);
         int status = residence_hand_back_scopes(context->parent_submitter.scope, NULL);
         if (status) failure_set(parent, status);

@@ -1,6 +1,7 @@
 #include "runtime/dispatch/run.h"
 
 #include "runtime/base/error.h"
+#include "runtime/base/sanitizer.h"
 #include "runtime/builtins.h"
 #include "runtime/check/watch.h"
 #include "runtime/dispatch/family.h"
@@ -30,11 +31,6 @@ enum start run_admit(struct task *task, struct worker *worker)
     return START_GO;
 }
 
-static bool is_workspace(const struct access *access)
-{
-    return access->mode == MODE_SCRATCH || (access->mode == WEFT_REDUCE && !access->after);
-}
-
 /* Each worker keeps the scratch memory that it used last, since the next task tends to want the same. */
 static void *scratch_take(struct worker *worker, size_t bytes)
 {
@@ -55,7 +51,8 @@ void run_drop_scratch(struct worker *worker)
 static void scratch_give_back(struct worker *worker, void *scratch, size_t bytes)
 {
     enum { MOST_KEPT_BYTES = 4 << 20 };
-    if (!worker || bytes > MOST_KEPT_BYTES) {
+    /* To a program's ThreadSanitizer, two tasks that had the same memory would seem to race. */
+    if (!worker || bytes > MOST_KEPT_BYTES || sanitizer_is_present) {
         builtin_host_backend->release(NULL, scratch, bytes);
         return;
     }
@@ -67,7 +64,7 @@ static void scratch_give_back(struct worker *worker, void *scratch, size_t bytes
 static void release_workspaces(struct task *task, uint32_t count, struct worker *worker)
 {
     for (const struct access *access = task->accesses; access != task->accesses + count; access++) {
-        if (!is_workspace(access)) continue;
+        if (!access_is_workspace(access)) continue;
         if (access->mode == MODE_SCRATCH) {
             scratch_give_back(worker, task->arg[access->arg], access->scratch_bytes);
         } else {
@@ -80,7 +77,7 @@ static bool acquire_workspaces(struct task *task, struct worker *worker)
 {
     for (uint32_t i = 0; i < task->access_count; i++) {
         const struct access *access = &task->accesses[i];
-        if (!is_workspace(access)) continue;
+        if (!access_is_workspace(access)) continue;
         bool scratch = access->mode == MODE_SCRATCH;
         task->arg[access->arg] = scratch ? scratch_take(worker, access->scratch_bytes)
                                          : reduction_borrow(access->reduction, worker->id);

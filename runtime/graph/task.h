@@ -70,6 +70,11 @@ static inline bool access_is_direct(const struct access *access)
     return !access->after && access->mode <= WEFT_COMMUTE;
 }
 
+static inline bool access_is_workspace(const struct access *access)
+{
+    return access->mode == MODE_SCRATCH || (access->mode == WEFT_REDUCE && !access->after);
+}
+
 enum { INLINE_SUCCESSORS = 5, CHUNK_SUCCESSORS = 15, INLINE_PAYLOAD = 3 * CACHE_LINE };
 /* What a worker reads of most tasks, in the pairs of lines that processors fetch together. It moves whole,
  * because a prefetch cannot make a line writable that two cores share. */

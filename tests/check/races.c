@@ -47,6 +47,11 @@ static void parent_cpu(void *const *arg)
     weft_release(spare, 1, free);
 }
 
+static void scribble_cpu(void *const *arg)
+{
+    weft_arg(arg, 0, int) = 1;
+}
+
 static void fail_cpu(void *const *arg)
 {
     weft_fail("on purpose, with %d", weft_arg(arg, 0, int));
@@ -107,12 +112,14 @@ static void siblings_cpu(void *const *arg)
 int main(int argc, char **argv)
 {
     static int a, b, c, pair[2];
-    static weft_kernel siblings = {.name = "siblings", .cpu = siblings_cpu};
+    static weft_kernel siblings = {.name = "siblings", .cpu = siblings_cpu},
+                       scribble = {.name = "scribble", .cpu = scribble_cpu};
     forgotten = argc > 1 ? argv[1] : "none";
     add_submit(&a, &c, !forgets("reader"));
     add_submit(&b, &a, !forgets("input"));
     add_submit(&c, &c, 1);
     weft_task(&siblings, weft_inout(pair, 2));
+    for (int i = 0; i < 4; i++) weft_task(&scribble, weft_scratch(sizeof(int)));
     if (!forgets("wait")) weft_wait_on(weft_inout(&b, 1));
     b = 1;
     weft_task(&fail, weft_inout(&b, 1));

@@ -115,6 +115,30 @@ START_TEST(a_device_reduces)
 }
 END_TEST
 
+/* Adds 1, or has a device add up its input. */
+static void delegate_cpu(void *const *arg)
+{
+    int32_t *sum = arg[1];
+    if (weft_arg(arg, 2, int))
+        weft_task(&total, weft_in((const int *)arg[0], 64), weft_inout(sum, 1), weft_grid(64));
+    else
+        ++*sum;
+}
+
+/* By the time it delegates, the kernel is known to be quick, and so runs with no record. */
+START_TEST(a_quick_reducer_may_leave_its_copy_to_a_device)
+{
+    static weft_kernel delegate = {.name = "delegate", .cpu = delegate_cpu};
+    enum { LESSONS = 20000 };
+    int32_t sum = 0;
+    for (int i = 0; i <= LESSONS; i++)
+        weft_task(&delegate, weft_in(x, 64), weft_reduce(&sum, 1, &weft_sum_i32),
+                  weft_value((int)(i == LESSONS)));
+    assert_ok(weft_wait());
+    ck_assert_int_eq(sum, LESSONS + 64 * 63 / 2);
+}
+END_TEST
+
 static void geometry_pair(void *const *arg, size_t grid[3], size_t workgroup[3])
 {
     grid[0] = weft_arg(arg, 0, size_t) / 2;
@@ -203,6 +227,7 @@ Suite *test_suite(void)
     tcase_add_test(tcase, tiles_come_with_their_pitches);
     tcase_add_test(tcase, workspaces_are_passed);
     tcase_add_test(tcase, a_device_reduces);
+    tcase_add_test(tcase, a_quick_reducer_may_leave_its_copy_to_a_device);
     tcase_add_test(tcase, a_version_brings_its_options_and_geometry);
     tcase_add_test(tcase, an_enqueue_function_joins_the_graph);
     tcase_add_test(tcase, an_empty_grid_does_nothing);
