@@ -1,5 +1,6 @@
 /* Whether the operands of a skeleton fit together. */
 #include "run.h"
+#include "runtime/arrays/spread.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -165,7 +166,7 @@ static bool presence_check(struct run *run, size_t i)
                       operand->name, weft_array_layout(array)->element, operand->size);
 }
 
-bool run_check(struct run *run)
+static bool operands_check(struct run *run)
 {
     const weft_pass_ *pass = run->pass;
     for (size_t i = 0; i < pass->count; i++)
@@ -183,4 +184,29 @@ bool run_check(struct run *run)
         return run_refuse(run, WEFT_EINVAL, "'%s' is no identity: combining it with itself changes it",
                           pass->operands[1].name);
     return outputs_check(run);
+}
+
+/* Tasks that would read it are skipped, also on the ranks that have copies. */
+static void output_poison(const struct run *run, weft_array *array)
+{
+    for (size_t number = 0; number < weft_array_pieces(array); number++) {
+        struct use use = use_of_number(array, number);
+        spread_outdate(array, number);
+        if (!use_is_at_home(&use, group.rank)) continue;
+        struct box box = piece_box(&use);
+        weft_item output = box_item(&box, 3, WEFT_OUT);
+        weft_refuse(&output, 1, run->status, "%s", weft_error());
+    }
+}
+
+bool run_check(struct run *run)
+{
+    if (operands_check(run)) return true;
+    for (size_t i = 0; i < run->pass->count; i++) {
+        const weft_operand_ *operand = &run->pass->operands[i];
+        if (operand->form == WEFT_BY_ROW_ || operand->form == WEFT_BY_COLUMN_ ||
+            (operand->form == WEFT_ELEMENT_ && operand->mode != WEFT_IN))
+            output_poison(run, run_array(run, i));
+    }
+    return false;
 }

@@ -1,4 +1,4 @@
-/* What only shows when the program runs. Nothing here reaches a kernel. */
+/* What only shows when the program runs. */
 #include "suite.h"
 
 #include <stdio.h>
@@ -36,8 +36,30 @@ static void refusal_expect(int status, const char *cause, int line)
 }
 #define REFUSED(call, cause) refusal_expect(call, cause, __LINE__)
 
+/* The waits that report only what reaches their bytes. */
+static void refusal_follow(void)
+{
+    longs a = weft_new(longs, .size = {6, 5}, .piece = {2, 5}), row = weft_new(longs, .size = {6}),
+          copied = weft_new(longs, .size = {6, 5}, .piece = {2, 5}, .spread = WEFT_REPLICATED);
+    long total = 0;
+    require_ok(weft_set(copied, a));
+    require_failure(weft_set(a, row), "the shapes differ");
+    require_ok(weft_sum(&total, a));
+    require_failure(weft_wait_on(weft_in(&total, 1)), "the shapes differ");
+    require_ok(weft_set(copied, a));
+    require_failure(weft_array_wait(copied.array, WEFT_IN), "the shapes differ");
+    require_failure(weft_wait(), "the shapes differ");
+
+    require_failure(weft_sum(weft_by_row(row), a), "one for each row");
+    require_ok(weft_sum(&total, row));
+    require_failure(weft_wait_on(weft_in(&total, 1)), "one for each row");
+    require_failure(weft_wait(), "one for each row");
+    weft_free(a, row, copied);
+}
+
 void refusals_try(void)
 {
+    refusal_follow();
     longs a = weft_new(longs, .size = {6, 5}), b = weft_new(longs, .size = {6, 5}, .halo = {1, 1}),
           tall = weft_new(longs, .size = {5, 6}), cut = weft_new(longs, .size = {6, 5}, .piece = {4, 5}),
           row = weft_new(longs, .size = {6}),
