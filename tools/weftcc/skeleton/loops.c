@@ -213,8 +213,12 @@ static const char *scan_write(coder *c)
 
 static const char *carry_write(const coder *c)
 {
-    const char *carry = format("weft_partials[weft_x / %d]", WEFT_SCAN_SHARE_);
-    return elements_visit(c, 1, format("weft_a0[weft_x] = %s;\n", code_combine(c, carry, "weft_a0[weft_x]")));
+    const char *carry = format("weft_partials[weft_x%s / %d]", c->unit ? "" : "0", WEFT_SCAN_SHARE_);
+    const char *step = format("weft_a0[weft_x] = %s;\n", code_combine(c, carry, "weft_a0[weft_x]"));
+    if (c->unit) return elements_visit(c, 1, step);
+    return loop(
+        "weft_x0", "0", size_along(0), format("%d", WEFT_SCAN_SHARE_),
+        format("%s%s", share_end(0), independent(c, loop("weft_x", "weft_x0", "weft_x1", "1", step))));
 }
 
 const char *code_loops(coder *c, bool carries)

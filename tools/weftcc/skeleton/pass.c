@@ -77,6 +77,38 @@ static void operands_check(const pass *p)
                    WEFT_MOST_OPERANDS_, WEFT_MOST_IN_PIECES_);
 }
 
+static bool node_may_wait(const node *n)
+{
+    if (n->kind != CXCursor_CallExpr || tree_is_library(n->tree, node_callee(n))) return false;
+    return !among(cursor_name(node_callee(n)), "weft_skeleton_ weft_term_ weft_array_destroy weft_rank");
+}
+
+/* Follows the statements after the fold in its block, until one might wait. */
+static void total_check(const pass *p)
+{
+    const node *address = ((pass_operand *)list_at(p->operands, 0))->node, *statement = p->call;
+    const variable *total = node_is_unary(address, "&") ? node_strip(node_child(address, 0))->variable : NULL;
+    if (!total || p->call->parent->kind != CXCursor_CompoundStmt) return;
+    size_t end = SIZE_MAX;
+    while ((statement = statement->sibling)) {
+        WALK (n, statement) {
+            if (n->begin >= end || n->directive) return;
+            if (node_may_wait(n)) end = MIN(end, n->end);
+            if (n->variable != total || node_is_unary(node_user(n), "&") ||
+                node_user(n)->kind == CXCursor_UnaryExpr)
+                continue;
+            const node *user = node_user(n);
+            if (user->kind == CXCursor_MemberRefExpr && node_is_unary(node_user(user), "&")) continue;
+            node_warning(
+                n,
+                "'%s' is used before a wait, so %s may not have set it yet; call weft_wait(), or give "
+                "a skeleton weft_result(%s)",
+                total->name, pass_name(p), total->name);
+            return;
+        }
+    }
+}
+
 static pass *pass_read(const node *call, enum weft_form_ form)
 {
     pass *p = NEW((pass){.call = call, .form = form, .shape = WEFT_EACH_, .operands = list_new()});
@@ -95,6 +127,7 @@ static pass *pass_read(const node *call, enum weft_form_ form)
         fold_read(p);
     p->term = term_read(p, node_last(call), p->type, "the target");
     operands_check(p);
+    if (p->shape == WEFT_TOTAL_) total_check(p);
     return p;
 }
 
