@@ -166,7 +166,7 @@ static bool presence_check(struct run *run, size_t i)
                       operand->name, weft_array_layout(array)->element, operand->size);
 }
 
-static bool operands_check(struct run *run)
+bool run_check(struct run *run)
 {
     const weft_pass_ *pass = run->pass;
     for (size_t i = 0; i < pass->count; i++)
@@ -199,14 +199,12 @@ static void output_poison(const struct run *run, weft_array *array)
     }
 }
 
-bool run_check(struct run *run)
+void run_poison_outputs(const struct run *run)
 {
-    if (operands_check(run)) return true;
     for (size_t i = 0; i < run->pass->count; i++) {
         const weft_operand_ *operand = &run->pass->operands[i];
         if (operand->form == WEFT_BY_ROW_ || operand->form == WEFT_BY_COLUMN_ ||
             (operand->form == WEFT_ELEMENT_ && operand->mode != WEFT_IN))
             output_poison(run, run_array(run, i));
     }
-    return false;
 }

@@ -108,23 +108,24 @@ static struct view piece_view(struct run *run, size_t operand, const weft_piece 
     return copy;
 }
 
-static void region_add(struct run *run, size_t number, const weft_piece *places, bool joins)
+static bool region_add(struct run *run, size_t number, const weft_piece *places, bool joins)
 {
     weft_piece piece = weft_array_piece(run->leader, number);
     if (joins && run->region_count) {
         struct region *only = run->regions;
         for (int d = 0; d < 3; d++) only->size[d] = piece.origin[d] + piece.size[d] - only->origin[d];
-        return;
+        return true;
     }
     struct region region = {.number = number,
                             .views = run_allocate(run, run->pass->count * sizeof(struct view))};
-    if (!region.views) return;
+    if (!region.views) return false;
     memcpy(region.origin, piece.origin, sizeof region.origin);
     memcpy(region.size, piece.size, sizeof region.size);
     for (size_t i = 0; i < run->pass->count; i++)
         region.views[i] =
             run->pass->operands[i].form >= WEFT_PART_ ? piece_view(run, i, places++) : (struct view){0};
     run->regions[run->region_count++] = region;
+    return true;
 }
 
 /* With no array of the domain's shape, each rank takes a band of rows. */
@@ -136,13 +137,14 @@ static void band_find(struct run *run)
     run->region_count = size_volume(run->regions[0].size) > 0;
 }
 
-void regions_find(struct run *run)
+bool regions_find(struct run *run)
 {
     wholes_find(run);
     bool joins = pieces_join(run);
     size_t pieces = weft_array_pieces(run->leader);
     run->regions = run_allocate(run, (joins || !pieces ? 1 : pieces) * sizeof *run->regions);
-    if (run->regions && !run->leader) band_find(run);
+    bool is_whole = run->regions != NULL;
+    if (is_whole && !run->leader) band_find(run);
     for (size_t number = 0; number < pieces; number++) {
         weft_item items[WEFT_MOST_IN_PIECES_ + 1];
         weft_piece places[WEFT_MOST_IN_PIECES_];
@@ -151,9 +153,12 @@ void regions_find(struct run *run)
             if (run->pass->operands[i].form >= WEFT_PART_) items[count++] = piece_name(run, i, number);
         items[count++] = run->site;
         if (!weft_visit_(items, count, places, WEFT_MOST_IN_PIECES_)) continue;
-        if (run->regions) region_add(run, number, places, joins);
+        is_whole = is_whole && region_add(run, number, places, joins);
         weft_visit_(items, count, NULL, WEFT_MOST_IN_PIECES_);
     }
+    /* The other ranks would take what this one has left undone for a result. */
+    if (!is_whole && group.ranks > 1) group.abandon("out of memory for the regions of a skeleton");
+    return is_whole;
 }
 
 void regions_release(struct run *run)

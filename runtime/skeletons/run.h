@@ -84,8 +84,11 @@ bool run_writes(const struct run *run, const weft_array *array);
 
 /* Finds the domain. All ranks come to the same verdict. */
 bool run_check(struct run *run);
+/* After a refusal that every rank has made. */
+void run_poison_outputs(const struct run *run);
 
-void regions_find(struct run *run);
+/* False if memory ran out, in a process that is alone. */
+bool regions_find(struct run *run);
 void regions_release(struct run *run);
 
 #endif

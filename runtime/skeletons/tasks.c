@@ -220,13 +220,13 @@ static void fold_submit(struct sweep sweep)
 int weft_pass_run_(weft_pass_ *pass, const void *const *arguments)
 {
     struct run run = {.pass = pass, .arguments = arguments, .site = weft_site_(pass->file, pass->line)};
-    if (!run_check(&run)) return run.status;
-    regions_find(&run);
-    struct sweep sweep = {.run = &run, .grain = grain_choose(&run)};
-    if (pass->shape == WEFT_EACH_)
-        sweep_make(&sweep, &pass->kernel);
+    bool is_sound = run_check(&run);
+    if (!is_sound || !regions_find(&run))
+        run_poison_outputs(&run);
+    else if (pass->shape == WEFT_EACH_)
+        sweep_make(&(struct sweep){.run = &run, .grain = grain_choose(&run)}, &pass->kernel);
     else
-        fold_submit(sweep);
-    regions_release(&run);
+        fold_submit((struct sweep){.run = &run, .grain = grain_choose(&run)});
+    if (is_sound) regions_release(&run);
     return run.status;
 }

@@ -2,7 +2,7 @@
 #include "stages.h"
 
 #include <stddef.h>
-#include <weft/arrays.h>
+#include <weft/skeletons.h>
 
 enum { CELLS = 12, PIECE = 4 };
 
@@ -41,12 +41,43 @@ static int save_and_restore(weft_array *from, weft_array *to)
     return status;
 }
 
+/* frame, identity, elements and their two pitches, partial result */
+static void add_up_cpu(void *const *arg)
+{
+    int64_t *sum = arg[5];
+    *sum = 0;
+    for (size_t i = 0; i < weft_arg(arg, 0, weft_frame_).size[0]; i++) *sum += ((const int64_t *)arg[2])[i];
+}
+
+/* What weftcc makes of weft_sum(&total, array). The array holds `cells`. */
+static int add_up(weft_array *array)
+{
+    static const weft_operand_ operands[] = {
+        {.name = "total", .form = WEFT_TOTAL_, .mode = WEFT_OUT, .size = sizeof *cells},
+        {.name = "0", .form = WEFT_VALUE_, .size = sizeof *cells, .alignment = sizeof *cells},
+        {.name = "array", .form = WEFT_ELEMENT_, .mode = WEFT_IN, .size = sizeof *cells}};
+    static weft_pass_ pass = {.name = "weft_sum",
+                              .file = __FILE__,
+                              .shape = WEFT_TOTAL_,
+                              .count = sizeof operands / sizeof *operands,
+                              .operands = operands,
+                              .kernel = {.name = "add_up", .cpu = add_up_cpu}};
+    static int64_t total, zero;
+    pass.op = weft_sum_i64;
+    weft_pass_run_(&pass, (const void *[]){&total, &zero, array});
+    int status = weft_wait_on(weft_inout(&total, 1));
+    for (int i = 0; status == 0 && i < CELLS; i++) total -= cells[i];
+    require(status || total == 0, "the sum is right");
+    return weft_wait();
+}
+
 int stages_run_on_arrays(void)
 {
     const weft_layout layout = {
         .element = sizeof *cells, .size = {CELLS}, .piece = {PIECE}, .halo = {1}, .edge = {WEFT_PERIODIC}};
     weft_array *from = weft_array_create(&layout), *to = from ? weft_array_create(&layout) : NULL;
     int status = to ? save_and_restore(from, to) : WEFT_ENOMEM;
+    if (status == 0) status = add_up(from);
     require_clear(status);
     weft_array_destroy(from);
     weft_array_destroy(to);
