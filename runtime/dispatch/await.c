@@ -211,7 +211,10 @@ static bool watch_own_tasks(struct waiter *waiter)
         first += (end - first) / 4;
         end = first + 1;
     }
-    if (sparse) waiter->timeout_ns = SPARSE_WATCH_NS;
+    /* More threads may end meanwhile, and nobody else need come to run their tasks. */
+    bool grows = station->submitter == &top.departed && waiter->mark;
+    if (grows) mark_wanted(waiter, &(struct selection){.submitter = station->submitter});
+    if (sparse || grows) waiter->timeout_ns = SPARSE_WATCH_NS;
     for (size_t i = first; i < end; i++) {
         struct task *task = context_task(context, context->issued.at[i]);
         if (is_charged_to(task, station->submitter)) task_mark(task, context->issued.at[i], STATE_WATCHED);

@@ -88,7 +88,7 @@ static bool help_here(struct waiter *waiter)
     bool looked_thoroughly = false, over = waiter->is_over(waiter);
     for (int64_t waited = 0, nap_ns = FIRST_NAP_NS; !over;) {
         struct task *task = find_task(waiter);
-        if (!task && waiter->can_nap && !waiter->station->worker) {
+        if (!task && waiter->can_nap && waiter->station->caller && !waiter->station->worker) {
             TRACE(state, TRACE_STATE_SLEEPING, seat_number(waiter));
             bell_nap(nap_ns);
             nap_ns = (int64_t)size_min(2 * (size_t)nap_ns, LONGEST_NAP_NS);
