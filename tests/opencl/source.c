@@ -1,12 +1,17 @@
 /* The parts of the back end that need no driver: gathering and rewriting text, and box arithmetic. */
 #include "devices/opencl/box.h"
+#include "devices/opencl/fit.h"
 #include "devices/opencl/source/gather.h"
 #include "devices/opencl/source/rewrite.h"
 #include "folder.h"
 #include "support.h"
 
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define OFFSET(n) ", ulong weft_offset_" #n
 #define SHIFT(space, x, n) \
@@ -30,6 +35,12 @@ static const char *const rewritings[][2] = {
     {"kernel void f(global int *x)\n#if A\n{}\n#else\n{}\n#endif"},
     {"kernel void f(global int *x\n#if A\n) {\n#else\n, int n) {\n#endif\n}"},
     {"#define H kernel void f(global int *x)\nH {}"},
+    {"kernel void f(global int *$x, global int *\xC3\xA9) { 'a' + 1; }",
+     "kernel void f(global int *$x" OFFSET(0) ", global int *\xC3\xA9" OFFSET(
+         1) ") {"
+            " $x = (__global void *)((__global char *)$x + weft_offset_0);"
+            " \xC3\xA9 = (__global void *)((__global char *)\xC3\xA9 + weft_offset_1); 'a' + 1; }"},
+    {"// \\\nkernel void f(global int *x) {} \\\r"},
     {"#define MORE , global int *y\nkernel void f(global int *x MORE) {}"},
 };
 
@@ -118,6 +129,90 @@ START_TEST(includes_are_found_as_a_compiler_would)
 }
 END_TEST
 
+START_TEST(a_parameter_under_a_condition_is_shifted_under_it)
+{
+    char *text = rewritten("kernel void f(global int *x\n#if A\n, global int *y\n#endif\n) {\n#pragma p\n}");
+    assert_contains(text, "#define weft_shift_1\n");
+    assert_contains(text, "#ifdef weft_shift_1\n" SHIFT(global, y, 1));
+    free(text);
+}
+END_TEST
+
+START_TEST(includes_may_be_absolute_or_in_the_current_folder)
+{
+    folder_write("inner/deep.cl", "from_deep");
+    folder_write("here.cl", "from_here");
+    folder_write("inner/ta\tb.cl", "#include \"here.cl\"");
+    folder_write("bare.cl", "#include \"here.cl\"\n#include NAME");
+    ck_assert_int_eq(chdir(folder_path(".")), 0);
+    char directive[PATH_MAX];
+    snprintf(directive, sizeof directive, "#include \"%s\"", folder_path("inner/deep.cl"));
+    assert_contains(gathered(directive, NULL, NULL), "from_deep");
+    assert_contains(gathered("#include \"deep.cl\"", NULL, "-I inner/"), "from_deep");
+    assert_contains(gathered(NULL, "inner/ta\tb.cl", "-I"), "from_here");
+    assert_contains(source.text.bytes, "ta\\011b.cl");
+    assert_contains(gathered(NULL, "bare.cl", NULL), "from_here");
+    ck_assert(source.incomplete);
+    gathered("#include \"absent.cl\"", NULL, NULL);
+    ck_assert(source.incomplete);
+    for (int i = 0; i < 2; i++) {
+        gathered("", NULL, i ? "-include here.cl" : "-imacros here.cl");
+        ck_assert(source.incomplete);
+    }
+}
+END_TEST
+
+static int occurrences(const char *text, const char *word)
+{
+    int count = 0;
+    for (; (text = strstr(text, word)); text++) count++;
+    return count;
+}
+
+START_TEST(only_a_files_own_first_pragma_once_becomes_a_guard)
+{
+    const char *path = folder_write("once.cl", "#pragma once\n#pragma once\n#include \"once.cl\"\n");
+    ck_assert_int_eq(occurrences(gathered(NULL, path, NULL), "#ifndef weft_once_"), 1);
+    ck_assert_int_eq(occurrences(source.text.bytes, "#include"), 0);
+    path = folder_write("maybe.cl", "#if A\n#pragma once\n#endif\n");
+    ck_assert_int_eq(occurrences(gathered(NULL, path, NULL), "weft_once_"), 0);
+    ck_assert_int_eq(occurrences(gathered("#pragma once\n", NULL, NULL), "weft_once_"), 0);
+}
+END_TEST
+
+START_TEST(only_a_regular_file_is_source)
+{
+    ck_assert(!ocl_source_gather(&source, NULL, folder_path("."), NULL) && errno == EISDIR);
+    ck_assert(!ocl_source_gather(&source, NULL, "/dev/null", NULL) && errno == EINVAL);
+}
+END_TEST
+
+START_TEST(a_drivers_code_gets_its_status_and_name)
+{
+    static const struct {
+        cl_int code;
+        int status;
+        const char *text;
+    } cases[] = {{CL_OUT_OF_HOST_MEMORY, WEFT_ENOMEM, "clCall failed with CL_OUT_OF_HOST_MEMORY"},
+                 {CL_INVALID_BUFFER_SIZE, WEFT_ENOMEM, "CL_INVALID_BUFFER_SIZE"},
+                 {-25, WEFT_EDEVICE, "OpenCL error -25"},
+                 {-9999, WEFT_EDEVICE, "OpenCL error -9999"},
+                 {3, WEFT_EDEVICE, "OpenCL error 3"}};
+    static ocl_device device;
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        ck_assert_int_eq(ocl_fail_call(&device, "clCall", cases[i].code), cases[i].status);
+        assert_contains(ocl_text_string(&device.error), cases[i].text);
+    }
+}
+END_TEST
+
+START_TEST(a_grid_is_empty_if_any_side_is)
+{
+    for (size_t sides = 0; sides < 8; sides++)
+        ck_assert(ocl_grid_is_empty((size_t[]){sides & 1, sides & 2, sides & 4}) == (sides != 7));
+}
+END_TEST
+
 START_TEST(contraction_is_off_unless_asked_for)
 {
     assert_contains(gathered("", NULL, "-DX"), "FP_CONTRACT OFF");
@@ -167,6 +262,12 @@ Suite *test_suite(void)
     tcase_add_loop_test(tcase, only_sure_headers_are_rewritten, 0, COUNT_OF(rewritings));
     tcase_add_test(tcase, broken_text_only_gains_characters);
     tcase_add_test(tcase, includes_are_found_as_a_compiler_would);
+    tcase_add_test(tcase, a_parameter_under_a_condition_is_shifted_under_it);
+    tcase_add_test(tcase, includes_may_be_absolute_or_in_the_current_folder);
+    tcase_add_test(tcase, only_a_files_own_first_pragma_once_becomes_a_guard);
+    tcase_add_test(tcase, only_a_regular_file_is_source);
+    tcase_add_test(tcase, a_drivers_code_gets_its_status_and_name);
+    tcase_add_test(tcase, a_grid_is_empty_if_any_side_is);
     tcase_add_test(tcase, contraction_is_off_unless_asked_for);
     tcase_add_test(tcase, boxes_that_share_a_byte_meet_and_tiles_do_not);
     return suite;
