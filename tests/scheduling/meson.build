@@ -2,10 +2,11 @@ test('scheduling-costs', executable('scheduling-costs', 'costs.c', dependencies:
   suite: 'scheduling', env: test_env)
 
 if glib.found()
-  foreach name : ['policies', 'sweeps']
+  # TSan is slow, and one case of the sweeps shows it all their sharing.
+  foreach name, cases : {'policies': {}, 'sweeps': get_option('b_sanitize') == 'thread' ? {'CK_RUN_CASE': 'steady'} : {}}
     test('scheduling-' + name,
       executable('scheduling-' + name, name + '.c', dependencies: [weft_replay, test_support]),
-      suite: 'scheduling', env: test_env, timeout: 120)
+      suite: 'scheduling', env: test_env + cases, timeout: 300)
   endforeach
   if is_variable('saxpy_example')
     test('scheduling-commands', bash, args: [files('commands.sh'), weft_tool, saxpy_example], env: project_env,

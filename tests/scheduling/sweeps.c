@@ -135,9 +135,11 @@ END_TEST
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("sweeps");
-    TCase *tcase = suite_add_case(suite, "sweeps");
+    TCase *tcase = suite_add_case(suite, "steady");
     tcase_add_checked_fixture(tcase, begin, end);
     tcase_add_test(tcase, blocks_stay_put_and_every_processor_is_busy);
+    tcase = suite_add_case(suite, "changes");
+    tcase_add_checked_fixture(tcase, begin, end);
     tcase_add_test(tcase, a_device_that_slows_down_gives_up_blocks);
     tcase_add_test(tcase, cpus_that_were_slow_at_first_get_their_share);
     tcase_add_test(tcase, a_chain_on_one_of_the_cpus_blocks_goes_to_a_device);

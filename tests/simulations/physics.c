@@ -153,6 +153,7 @@ static const char *const refusals[][2] = {
     {"touch file; \"$GAS\" --cells 10 --output file", "cannot write file/gas-0000.png"},
     {"g() { \"$GAS\" --cells 10 --checkpoint . --save-every 9 \"$@\"; }; g && g --time 1", "another problem"},
     {"\"$CALCIUM\" --cells 8,8", "--cells takes 1 number or 3"},
+    {"\"$CALCIUM\" --waves 0", "--waves takes a whole number from 1"},
     {"\"$CALCIUM\" --problem waves", "no problem \"waves\""},
 };
 

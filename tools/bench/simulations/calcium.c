@@ -7,7 +7,7 @@
 #include "simulation/console.h"
 #include "slab.h"
 
-enum { USUAL_ROWS = 16, USUAL_PLANES = 32 };
+enum { USUAL_ROWS = 8, USUAL_PLANES = 80 };
 
 static void *value_at(const problem *what, double *grid, int z, int y, int x)
 {
