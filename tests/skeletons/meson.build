@@ -36,7 +36,8 @@ endif
 
 skeleton_env += ranks_env
 foreach ranks, workers : is_plain ? {'3': '2', '4': '1'} : {'3': '2'}
-  test('skeletons-ranks-' + ranks, mpiexec, args: ['-n', ranks, skeletons_agree, 'cpu', '20011'], depends: libweft_mpi,
+  test('skeletons-ranks-' + ranks, mpiexec, depends: libweft_mpi,
+    args: ['-n', ranks, skeletons_agree, 'cpu', is_plain ? '20011' : '0'],
     env: skeleton_env + {'WEFT_WORKERS': workers}, suite: 'skeletons', timeout: 600)
 endforeach
 if is_plain and is_variable('skeleton_examples')
