@@ -21,20 +21,12 @@ static inline int pass(enum trace_call call)
     return 0;
 }
 
-static void note_first_wait(struct station *station)
-{
-    station_lock(station);
-    station->submitter->waits = true;
-    station_unlock(station);
-}
-
 static int open_for_wait(struct station *station, const struct request *accesses)
 {
     int status = station_open(station);
     if (unlikely(status)) {
         error_log("%s", weft_error());
     } else if (station->caller) {
-        if (unlikely(!station->submitter->waits)) note_first_wait(station);
         promptness_note_wait(&station->caller->promptness, accesses);
         runtime_collect_owed(station);
     }
@@ -59,15 +51,12 @@ static void finish_tasks(struct station *station, const struct scope *scope)
 /* A task's own failure explains more than the loss that came with it. */
 static int report(struct station *station, const struct scope *scope, bool settle, int status)
 {
-    if (unlikely(context_needs(station->context, ATTENTION_FAILURES | ATTENTION_BROKEN))) {
-        station_lock(station);
-        context_compact(station->context);
-        int failure = failure_report(station->context, station->submitter, scope, settle);
-        station_unlock(station);
-        if (failure) status = failure;
-    }
-    return unlikely(station->submitter->untold) ? failure_recall(station->submitter, settle && !scope)
-                                                : status;
+    if (likely(!context_needs(station->context, ATTENTION_FAILURES | ATTENTION_BROKEN))) return status;
+    station_lock(station);
+    context_compact(station->context);
+    int failure = failure_report(station->context, station->submitter, scope, settle);
+    station_unlock(station);
+    return failure ? failure : status;
 }
 
 /* Lets devices start on the downloads as their tasks finish. */
@@ -260,7 +249,6 @@ static int wait_on(struct station *station, const struct request *request)
     int failure = context_needs(station->context, ATTENTION_FAILURES | ATTENTION_BROKEN)
                       ? report_reaching(station, request)
                       : 0;
-    if (unlikely(station->submitter->untold)) failure = failure_recall(station->submitter, false);
     if (context_needs(station->context, ATTENTION_DEVICES)) status = hand_back_accesses(request, failure);
     return status ? status : failure;
 }

@@ -25,7 +25,6 @@ void submitter_clear(struct submitter *submitter)
         free(scope);
     }
     if (submitter->outermost.footprint.index.all.capacity) map_free(&submitter->outermost.footprint);
-    if (unlikely(submitter->untold)) free(submitter->untold);
 }
 
 void context_init(struct context *context)

@@ -26,9 +26,7 @@ struct submitter {
     uint64_t informed_at; /* ...before the task of this order */
     unsigned ledgers;     /* that name it */
     bool gone;
-    bool departed;          /* it is gone, and its load counts in `top.departed` */
-    bool waits;             /* it has done so at least once */
-    struct failure *untold; /* the first of its own that another thread's wait cleared before then */
+    bool departed; /* it is gone, and its load counts in `top.departed` */
 };
 
 /* Reasons to leave the fast paths. Each is set before any task that it concerns becomes ready. */
@@ -73,7 +71,7 @@ struct context {
 };
 
 void submitter_init(struct submitter *submitter, uint32_t mark);
-/* Frees the scopes that were never ended, and what it was never told. */
+/* Frees the scopes that were never ended. */
 void submitter_clear(struct submitter *submitter);
 
 void context_init(struct context *context);

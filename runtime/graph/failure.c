@@ -313,29 +313,6 @@ static void purge(struct context *context)
     if (!context->ledgers) atomic_fetch_and(&context->attention, ~(unsigned)ATTENTION_FAILURES);
 }
 
-/* A thread that has not waited yet may never do so, and would keep its poison for good. Returns whether the
- * ledger is such a thread's, which has now been left word of it. */
-static bool leave_word(const struct ledger *ledger)
-{
-    struct submitter *submitter = ledger->submitter;
-    if (submitter->waits) return false;
-    if (submitter->untold) return true;
-    const struct failure *first = ledger->failures;
-    for (const struct failure *failure = first; failure; failure = failure->next)
-        if (failure->order <= first->order) first = failure;
-    submitter->untold = first ? failure_new(first->status, first->text, first->cause) : NULL;
-    return submitter->untold != NULL;
-}
-
-int failure_recall(struct submitter *submitter, bool settle)
-{
-    int status = error_set(submitter->untold->status, "%s", submitter->untold->text);
-    if (!settle) return status;
-    free(submitter->untold);
-    submitter->untold = NULL;
-    return status;
-}
-
 int failure_report(struct context *context, struct submitter *submitter, const struct scope *scope,
                    bool settle)
 {
@@ -349,7 +326,7 @@ int failure_report(struct context *context, struct submitter *submitter, const s
         for (struct failure *failure = ledger->failures; failure; failure = failure->next)
             if (!is_known_to(failure, submitter) && (!first || failure->order <= first->order))
                 first = failure;
-        if (settle && (own || leave_word(ledger))) ledger->settled_at = context->next_order;
+        if (own && settle) ledger->settled_at = context->next_order;
     }
     int status = tell(context, first);
     if (settle) {

@@ -37,8 +37,6 @@ void failure_inherit(struct task *parent);
  * With `settle`, they stop affecting what is submitted from now on. */
 int failure_report(struct context *context, struct submitter *submitter, const struct scope *scope,
                    bool settle);
-/* Reports `untold`, which is set. Once the thread `waits`, it needs no lock for this. */
-int failure_recall(struct submitter *submitter, bool settle);
 int failure_reaching(struct context *context, struct submitter *submitter, const struct shape *shape);
 /* Reports whatever is left, whoever submitted it, and forgets it all. */
 int failure_clear(struct context *context);

@@ -173,7 +173,6 @@ START_TEST(skipping_a_scopes_or_threads_task_mends_nothing)
 {
     runtime_start(2);
     long lost = 0;
-    assert_ok(weft_wait());
     assert_ok(weft_task(&unlucky, weft_out(&lost, 1)));
     if (_i) {
         thread_join(thread_start(add_and_wait, &lost));
@@ -260,7 +259,7 @@ START_TEST(another_threads_wait_does_not_take_a_failure_away)
     runtime_start(2);
     bool scoped = _i;
     long lost = 0;
-    assert_ok(scoped ? weft_scope_begin() : weft_wait());
+    if (scoped) assert_ok(weft_scope_begin());
     assert_ok(weft_task(&unlucky, weft_out(&lost, 1)));
     thread_join(thread_start(wait_twice, &(bool){!scoped}));
     ck_assert(!runs(weft_in(&lost, 1)));
@@ -305,27 +304,6 @@ START_TEST(a_childs_failure_poisons_all_that_its_parent_reduces)
 }
 END_TEST
 
-START_TEST(another_threads_wait_clears_the_poison_of_one_that_has_never_waited)
-{
-    static weft_kernel later = {.name = "later", .cpu = fail_twice_cpu};
-    runtime_start(worker_counts[_i]);
-    long lost = 0;
-    for (int round = 1; round <= 2; round++) {
-        assert_ok(weft_task(round == 1 ? &unlucky : &later, weft_value(&"no luck"[0]), weft_out(&lost, 1)));
-        thread_join(thread_start(wait_twice, &(bool){true}));
-        lost = 0;
-        submit_add(&lost, round);
-        thread_join(thread_start(wait_twice, &(bool){false}));
-        ck_assert_int_eq(lost, round);
-    }
-    assert_fails(weft_wait_on(weft_in(&lost, 1)), WEFT_ETASK, "unlucky");
-    assert_ok(weft_scope_begin());
-    assert_fails(weft_scope_end(), WEFT_ETASK, "unlucky");
-    assert_fails(weft_wait(), WEFT_ETASK, "unlucky");
-    assert_ok(weft_wait());
-}
-END_TEST
-
 static void *fail_and_leave(void *lost)
 {
     ck_assert_ptr_null(strstr(weft_error(), "from main"));
@@ -364,7 +342,6 @@ Suite *test_suite(void)
     add_test_by_workers(tcase, a_childs_failure_passes_up_unless_its_parent_waits);
     tcase_add_test(tcase, a_failure_that_a_parent_took_does_not_silence_the_log);
     tcase_add_loop_test(tcase, another_threads_wait_does_not_take_a_failure_away, 0, 2);
-    add_test_by_workers(tcase, another_threads_wait_clears_the_poison_of_one_that_has_never_waited);
     tcase_add_test(tcase, a_thread_that_has_been_told_may_read_the_bytes);
     tcase_add_test(tcase, a_childs_failure_poisons_all_that_its_parent_reduces);
     add_test_by_workers(tcase, a_failure_outlives_its_thread);
