@@ -9,11 +9,12 @@ enum { ROW = 1 << 15, ROWS = 36, BLOCKS = 240, STEPS = 24 };
 static struct machine *machine;
 static char *const memory = (char *)(UINT64_C(1) << 40); /* never touched */
 static int64_t cpu_ns, device_ns[DEVICES];
-static int allowed, on_cpu, on_device[DEVICES];
+static int allowed, trespasses, on_cpu, on_device[DEVICES];
 
 static void spend(void *const *arg)
 {
     on_cpu++;
+    if (!(weft_arg(arg, 2, int) & WEFT_CPU)) trespasses++;
     simulator_touch(shape_interval((uintptr_t)arg[1], (uintptr_t)arg[1] + (size_t)ROWS * ROW));
     timeline_spend(cpu_ns);
 }
@@ -64,7 +65,8 @@ static char *block(int grid, int number)
 static void block_relax(int step, int number)
 {
     weft_task(&relax, weft_in(block(step % 2, number) - ROW, (size_t)(ROWS + 2) * ROW),
-              weft_out(block(1 - step % 2, number), (size_t)ROWS * ROW), weft_on(allowed));
+              weft_out(block(1 - step % 2, number), (size_t)ROWS * ROW), weft_value(allowed),
+              weft_on(allowed));
 }
 
 /* Returns the speed, as a share of the sum of all processors'. The data stays where it is. */
@@ -126,9 +128,11 @@ END_TEST
 START_TEST(the_cpus_lose_their_blocks_to_sweeps_that_they_may_not_run)
 {
     sweep(STEPS / 2);
+    for (int step = 0; step < 4; step++)
+        for (int i = 0; i < BLOCKS; i++) block_relax(step, i);
     allowed = WEFT_OPENCL;
-    sweep(STEPS / 2);
-    ck_assert_int_eq(on_cpu, 0);
+    sweep(2 * STEPS);
+    ck_assert_int_eq(trespasses, 0);
 }
 END_TEST
 
