@@ -4,18 +4,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ALIGNMENT = 128 };
+enum { ALIGNMENT = 128, SMALL_BYTES = 1024 };
 
-void *run_allocate(struct run *run, size_t bytes)
+/* malloc serves small blocks without a lock, which matters where another thread frees them. */
+void *run_allocate(struct run *run, size_t element, size_t bytes)
 {
-    void *memory = aligned_alloc(ALIGNMENT, (bytes / ALIGNMENT + 1) * ALIGNMENT);
+    bool is_plain = bytes < SMALL_BYTES && element % (2 * _Alignof(max_align_t)) != 0;
+    void *memory =
+        is_plain ? malloc(bytes + 1) : aligned_alloc(ALIGNMENT, (bytes / ALIGNMENT + 1) * ALIGNMENT);
     if (!memory) run_refuse(run, WEFT_ENOMEM, "out of memory for %zu bytes", bytes);
     return memory;
 }
 
 static struct view view_allocate(struct run *run, size_t element, const size_t size[3])
 {
-    return (struct view){box_packed(run_allocate(run, element * size_volume(size)), element, size), true};
+    return (struct view){box_packed(run_allocate(run, element, element * size_volume(size)), element, size),
+                         true};
 }
 
 static void view_release(const struct view *view)
@@ -117,7 +121,7 @@ static bool region_add(struct run *run, size_t number, const weft_piece *places,
         return true;
     }
     struct region region = {.number = number,
-                            .views = run_allocate(run, run->pass->count * sizeof(struct view))};
+                            .views = run_allocate(run, 1, run->pass->count * sizeof(struct view))};
     if (!region.views) return false;
     memcpy(region.origin, piece.origin, sizeof region.origin);
     memcpy(region.size, piece.size, sizeof region.size);
@@ -142,7 +146,7 @@ bool regions_find(struct run *run)
     wholes_find(run);
     bool joins = pieces_join(run);
     size_t pieces = weft_array_pieces(run->leader);
-    run->regions = run_allocate(run, (joins || !pieces ? 1 : pieces) * sizeof *run->regions);
+    run->regions = run_allocate(run, 1, (joins || !pieces ? 1 : pieces) * sizeof *run->regions);
     bool is_whole = run->regions != NULL;
     if (is_whole && !run->leader) band_find(run);
     for (size_t number = 0; number < pieces; number++) {

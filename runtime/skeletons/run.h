@@ -78,8 +78,9 @@ static inline weft_item run_value(const struct run *run, size_t operand)
 
 /* Returns false. */
 bool run_refuse(struct run *run, int status, const char *format, ...) __attribute__((format(printf, 3, 4)));
-/* Never of 0 bytes. NULL after a refusal; tasks on that are refused in turn, which tells the other ranks. */
-void *run_allocate(struct run *run, size_t bytes);
+/* Aligned for any type of `element` bytes, and never empty. NULL after a refusal; tasks on that are refused
+ * in turn, which tells the other ranks. */
+void *run_allocate(struct run *run, size_t element, size_t bytes);
 bool run_writes(const struct run *run, const weft_array *array);
 
 /* Finds the domain. All ranks come to the same verdict. */

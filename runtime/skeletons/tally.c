@@ -12,7 +12,7 @@ struct tally tally_create(struct run *run, size_t partials, size_t entries)
                           .op = &pass->op,
                           .is_spread = pass->shape == WEFT_BY_ROW_ || pass->shape == WEFT_BY_COLUMN_};
     tally.bytes = tally.entries_at + entries * sizeof(struct entry);
-    tally.block = run_allocate(run, tally.bytes);
+    tally.block = run_allocate(run, pass->op.size, tally.bytes);
     return tally;
 }
 
@@ -79,7 +79,7 @@ void tally_close(struct run *run, const struct tally *tally)
     size_t length = outcome_length(run), size = tally->op->size;
     int shape = run->pass->shape;
     if (length == 0) return;
-    char *data = shape == WEFT_TOTAL_ ? (char *)run->arguments[0] : run_allocate(run, length * size);
+    char *data = shape == WEFT_TOTAL_ ? (char *)run->arguments[0] : run_allocate(run, size, length * size);
     struct box box = box_packed(data, size, (size_t[]){length, 1, 1});
     weft_item items[] = {weft_value(*tally),          run_value(run, 1),  weft_in(tally->block, tally->bytes),
                          box_item(&box, 1, WEFT_OUT), weft_value(length), run->site};

@@ -9,8 +9,9 @@ enum {
     FEW_TASKS = 8,
     MANY_TASKS = 64,
     TASKS_A_DEVICE = 4,
-    /* In elements: what is worth a task or a work-group of a fold, and what hides its cost. */
-    LEAST_LIGHT = 8192,
+    /* In elements: what is worth a work-group of a fold, what is worth a task, and what hides its cost. */
+    LEAST_IN_GROUP = 8192,
+    LEAST_LIGHT = 32768,
     LEAST_HEAVY = 16,
     AMPLE_LIGHT = 131072,
     AMPLE_HEAVY = 1024,
@@ -79,7 +80,8 @@ static size_t grain_choose(const struct run *run)
 static size_t shares_choose(const weft_pass_ *pass, weft_frame_ *frame, size_t groups[3])
 {
     size_t *size = frame->size, *share = frame->share;
-    size_t wanted = larger(pass->is_heavy ? WEFT_FOLD_ITEMS_ : LEAST_LIGHT, size_volume(size) / MOST_GROUPS);
+    size_t wanted =
+        larger(pass->is_heavy ? WEFT_FOLD_ITEMS_ : LEAST_IN_GROUP, size_volume(size) / MOST_GROUPS);
     for (int d = 0; d < 3; d++) {
         if (pass->shape == WEFT_TOTAL_)
             share[d] = smaller(size[d], wanted);
