@@ -12,23 +12,30 @@ static bool is_counted_here(const struct offload *offload, struct task *task)
     return load_relaxed(&task->chained_on) == offload->space.device + 1;
 }
 
-static void list_candidate(struct offload *offload, struct task *task)
+/* `previous` is NULL for the front. */
+static void list_candidate(struct offload *offload, struct task *task, struct task *previous)
 {
+    struct task *next = previous ? task_next(previous) : offload->first_candidate;
     task->chain_listed = true;
-    task_set_next(task, NULL);
-    task->job.links[PREVIOUS] = (weft_job *)offload->last_candidate;
-    if (offload->last_candidate) {
-        task_set_next(offload->last_candidate, task);
+    task_set_next(task, next);
+    task->job.links[PREVIOUS] = (weft_job *)previous;
+    if (previous) {
+        task_set_next(previous, task);
     } else {
         offload->first_candidate = task;
     }
-    offload->last_candidate = task;
+    if (next) {
+        next->job.links[PREVIOUS] = (weft_job *)task;
+    } else {
+        offload->last_candidate = task;
+    }
 }
 
 static void unlist_candidate(struct offload *offload, struct task *task)
 {
     struct task *previous = task_of(task->job.links[PREVIOUS]), *next = task_next(task);
     task->chain_listed = false;
+    if (offload->last_ripe == task) offload->last_ripe = previous;
     if (previous) {
         task_set_next(previous, next);
     } else {
@@ -41,19 +48,39 @@ static void unlist_candidate(struct offload *offload, struct task *task)
     }
 }
 
+static bool may_follow(const struct offload *offload, const struct task *task)
+{
+    if (task_is_join(task)) return !offload->waves.on;
+    return (task->job.places & space_bit(&offload->space)) && !task->commutes;
+}
+
+static bool is_welcome(struct offload *offload, struct task *task)
+{
+    /* A join in flight ends only in its turn, which must hold up no wait and no other processor. */
+    if (task_is_join(task)) return outlook_join_serves(task, space_bit(&offload->space));
+    return waves_admit(offload, task) && engine.policy.chains &&
+           engine.policy.chains(engine.policy_state, &task->job, offload->space.device,
+                                load_relaxed(&offload->in_flight));
+}
+
 static void cover_new_successors(struct offload *offload, struct flight *flight)
 {
     struct task *task = flight->task;
     if (task->flags & TASK_FAILED) return;
     uint64_t state = load_acquire(&task->state);
     for (struct task *successor; (successor = task_next_successor(task, state, &flight->covered));) {
-        if (!(successor->job.places & space_bit(&offload->space)) || successor->commutes) continue;
+        if (!may_follow(offload, successor)) continue;
         uint8_t nobody = 0;
         if (atomic_compare_exchange_strong(&successor->chained_on, &nobody,
                                            (uint8_t)(offload->space.device + 1)))
             successor->covered = 0;
-        if (is_counted_here(offload, successor) && successor->covered++ == 0)
-            list_candidate(offload, successor);
+        if (!is_counted_here(offload, successor)) continue;
+        if (successor->covered++ == 0) list_candidate(offload, successor, offload->last_candidate);
+        if (!successor->chain_listed || load_relaxed(&successor->pending) != successor->covered) continue;
+        /* Tasks of much later steps are listed too, and would hide it. */
+        unlist_candidate(offload, successor);
+        list_candidate(offload, successor, offload->last_ripe);
+        offload->last_ripe = successor;
     }
 }
 
@@ -62,10 +89,7 @@ static struct task *find_candidate(struct offload *offload)
     struct task *task = offload->first_candidate;
     for (int looks = 0; task && looks < CANDIDATES_PER_LOOK; looks++, task = task_next(task)) {
         /* Acquires from the predecessors that finished elsewhere. */
-        if (load_acquire(&task->pending) == task->covered && waves_admit(offload, task) &&
-            engine.policy.chains &&
-            engine.policy.chains(engine.policy_state, &task->job, offload->space.device,
-                                 load_relaxed(&offload->in_flight))) {
+        if (load_acquire(&task->pending) == task->covered && is_welcome(offload, task)) {
             unlist_candidate(offload, task);
             return task;
         }

@@ -88,7 +88,14 @@ static void flight_append(struct offload *offload, struct flight *flight)
     *(offload->newest ? &offload->newest->next : &offload->oldest) = flight;
     offload->newest = flight;
     if (!offload->first_unseen) offload->first_unseen = flight;
-    store_relaxed(&offload->in_flight, load_relaxed(&offload->in_flight) + 1);
+    store_relaxed(&offload->in_flight, load_relaxed(&offload->in_flight) + !task_is_join(flight->task));
+}
+
+/* A flight with no commands, so that what follows the join can be chained too. */
+static void start_join(struct offload *offload, struct task *join)
+{
+    struct flight *flight = flight_new(offload, join, true);
+    if (flight) flight_append(offload, flight);
 }
 
 /* A chained task that meets any difficulty is left alone, to become ready in the usual way. */
@@ -140,8 +147,13 @@ static void finish_oldest(struct offload *offload)
     struct task *task = flight->task;
     offload->oldest = flight->next;
     if (!offload->oldest) offload->newest = NULL;
-    store_relaxed(&offload->in_flight, load_relaxed(&offload->in_flight) - 1);
+    store_relaxed(&offload->in_flight, load_relaxed(&offload->in_flight) - !task_is_join(task));
     chain_uncover(offload, flight);
+    if (task_is_join(task)) {
+        run_finish(task, NULL);
+        flight_recycle(offload, flight);
+        return;
+    }
 
     bool lost = flight->batch.abandoned;
     launch_settle(flight, !lost);
@@ -180,8 +192,13 @@ static bool start_one(struct offload *offload)
     bool chained = !task && !engine.settings.resilient && !is_full(offload);
     if (chained) task = chain_next(offload);
     if (!task && (task = waves_renew(offload))) chained = false;
-    if (task) start(offload, task, chained);
-    return task != NULL;
+    if (!task) return false;
+    if (task_is_join(task)) {
+        start_join(offload, task);
+    } else {
+        start(offload, task, chained);
+    }
+    return true;
 }
 
 static bool has_work(void *data)
@@ -211,7 +228,7 @@ static void learn_times(const struct offload *offload)
     const struct flight *end = offload->oldest;
     for (; end && end->batch.outstanding == 0; end = end->next) {
         ns += (double)end->batch.reading.kernel_ns;
-        bytes += (double)end->task->touched_bytes + 1;
+        if (!task_is_join(end->task)) bytes += (double)end->task->touched_bytes + 1;
     }
     for (const struct flight *flight = offload->oldest; flight != end; flight = flight->next) {
         const struct task *task = flight->task;
@@ -244,10 +261,12 @@ static int64_t nap_length(const struct offload *offload)
     int64_t each = (int64_t)size_max(offload->ns_per_flight, clock_ns_since(offload->last_progress)), nap = 0;
     const struct batch *batch = offload->space.port.oldest;
     for (const struct flight *flight = offload->oldest; flight && flight->next && nap < LONGEST_NAP_NS;
-         flight = flight->next, batch = batch->newer) {
+         flight = flight->next) {
+        if (outlook_is_awaited_elsewhere(flight->task, space_bit(&offload->space))) break;
+        if (task_is_join(flight->task)) continue;
         /* Any other batch may be a download that somebody is waiting for. */
-        if (batch != &flight->batch || outlook_is_awaited_elsewhere(flight->task, space_bit(&offload->space)))
-            break;
+        if (batch != &flight->batch) break;
+        batch = batch->newer;
         nap += each / PART;
     }
     return nap < SHORTEST_NAP_NS ? 0 : (int64_t)size_min(nap, LONGEST_NAP_NS);

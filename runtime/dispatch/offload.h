@@ -55,6 +55,7 @@ struct offload {
     struct flight *oldest, *newest, *spare_flights;
     struct flight *first_unseen; /* from here on, chaining has not looked at any successor */
     struct task *first_candidate, *last_candidate; /* for chaining */
+    struct task *last_ripe;                        /* up to here, the candidates wait only for flights */
     struct task *taken;                            /* from the policy, and next to start */
     uint64_t last_finish;
     uint64_t last_progress; /* when flights were last seen to end, or the first began */
@@ -94,6 +95,8 @@ void lend_end(struct offload *offload, struct flight *flight);
 bool task_writes_over(const struct task *task, const struct shape *shape);
 /* Whether a successor that can run only in `place` writes bytes that this access writes. */
 bool outlook_is_rewritten(struct task *task, const struct access *access, uint32_t place);
+/* Whether a live join has successors, and those that are tasks can run only there. */
+bool outlook_join_serves(struct task *join, uint32_t place);
 /* Whether the task, or a successor that can run in `place`, has an access that overlaps the shape and
  * differs. */
 bool outlook_is_recut(struct task *task, const struct shape *shape, uint32_t place);

@@ -40,12 +40,26 @@ bool outlook_is_recut(struct task *task, const struct shape *shape, uint32_t pla
     return false;
 }
 
+bool outlook_join_serves(struct task *join, uint32_t place)
+{
+    uint64_t state = load_acquire(&join->state);
+    struct successor_cursor cursor = {0};
+    bool serves = false;
+    for (struct task *successor; (successor = task_next_successor(join, state, &cursor));) {
+        if (task_is_join(successor)) continue;
+        if (successor->job.places != place) return false;
+        serves = true;
+    }
+    return serves;
+}
+
 bool outlook_is_awaited_elsewhere(struct task *task, uint32_t place)
 {
     uint64_t state = load_acquire(&task->state);
     struct successor_cursor cursor = {0};
     for (struct task *successor; (successor = task_next_successor(task, state, &cursor));)
-        if (successor->job.places != place) return true;
+        if (task_is_join(successor) ? !outlook_join_serves(successor, place) : successor->job.places != place)
+            return true;
     return false;
 }
 

@@ -136,6 +136,11 @@ static inline struct task *task_of(const weft_job *job)
     return (struct task *)job;
 }
 
+static inline bool task_is_join(const struct task *task)
+{
+    return !task->kernel;
+}
+
 /* Urgent priorities begin here, and lie this far apart so that the program's own still break ties. */
 enum { URGENT_PRIORITY = 1 << 30, URGENT_STEP = 256 };
 

@@ -97,6 +97,28 @@ START_TEST(successors_and_their_inputs_queue_behind_a_running_kernel)
 }
 END_TEST
 
+/* Overlapping reads give each task edges from many steps back, and joins. */
+START_TEST(many_steps_of_a_stencil_queue_behind_a_running_kernel)
+{
+    enum { BANDS = 4, LEAST_DEPTH = 64 };
+    programs_start(2 * (size_t)GRID, (weft_config){0});
+    uint64_t before = 0;
+    for (size_t step = 0; step < 40; step++) {
+        if (step == 4) {
+            assert_ok(weft_drain());
+            before = gpu_layer_count().launches;
+            LAYER_SET(kernel_us, FOREVER_US);
+        }
+        for (size_t at = 1, from = step % 2 * GRID; at < (size_t)BANDS * COUNT; at += COUNT)
+            line_submit(from + at, GRID - from + at, COUNT, FIRST);
+    }
+    COUNT_AWAIT(launches, before + LEAST_DEPTH);
+    kernels_release();
+    programs_finish();
+    programs_stop();
+}
+END_TEST
+
 START_TEST(blocking_kernels_wait_for_each_launch)
 {
     setenv("WEFT_BLOCKING_KERNELS", "1", 1);
@@ -184,6 +206,7 @@ Suite *test_suite(void)
     tcase_add_test(tcase, a_line_moves_only_its_halos);
     tcase_add_loop_test(tcase, a_box_moves_only_its_halos, 0, 3);
     tcase_add_test(tcase, successors_and_their_inputs_queue_behind_a_running_kernel);
+    tcase_add_test(tcase, many_steps_of_a_stencil_queue_behind_a_running_kernel);
     tcase_add_test(tcase, blocking_kernels_wait_for_each_launch);
     tcase_add_loop_test(tcase, results_go_back_while_other_tasks_run, 0, 2);
     tcase_add_test(tcase, shared_memory_is_used_in_place);
