@@ -20,6 +20,11 @@ bool sanitizer_is_present;
 static THREAD_LOCAL enum shield current;
 static THREAD_LOCAL const void *held;
 
+bool sanitizer_is_linked(void)
+{
+    return tsan_acquire != NULL;
+}
+
 #ifndef BUILT_WITH_IT
 __attribute__((constructor(101))) static void sanitizer_detect(void)
 {

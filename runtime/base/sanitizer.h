@@ -16,6 +16,8 @@ enum shield {
 
 /* Set as the library is loaded. False if it was built with the sanitizer, which then sees everything. */
 extern INTERNAL bool sanitizer_is_present;
+/* True in that case too. */
+bool sanitizer_is_linked(void);
 
 /* All of these do nothing if it is absent. */
 

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <poll.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -54,7 +55,7 @@ void sandbox_leave_if_inside(void)
  * ThreadSanitizer, whose locks the other threads may have held, can block a copy. */
 static void timer_restart(void)
 {
-    setitimer(sanitizer_is_present ? ITIMER_REAL : ITIMER_PROF,
+    setitimer(sanitizer_is_linked() ? ITIMER_REAL : ITIMER_PROF,
               &(struct itimerval){.it_value.tv_sec = SECONDS_PER_CALL}, NULL);
 }
 
@@ -146,6 +147,18 @@ static bool forbid_system_calls(void)
            prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program, 0, 0) == 0;
 }
 
+/* A lock of ThreadSanitizer's may stop the copy before it has set its own timer. */
+static void end_if_stuck(pid_t copy)
+{
+    enum { PATIENCE_MS = 6000 };
+    struct pollfd ending = {.fd = (int)syscall(SYS_pidfd_open, copy, 0), .events = POLLIN};
+    if (ending.fd < 0) return;
+    int ended;
+    while ((ended = poll(&ending, 1, PATIENCE_MS)) < 0 && errno == EINTR) continue;
+    if (ended == 0) kill(copy, SIGKILL);
+    close(ending.fd);
+}
+
 bool sandbox_run(void (*main)(void *data), void *data, void *shared, size_t shared_bytes)
 {
     /* No signal for the program may reach its handler in the copy. */
@@ -163,6 +176,7 @@ bool sandbox_run(void (*main)(void *data), void *data, void *shared, size_t shar
         end(0);
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (copy > 0 && sanitizer_is_linked()) end_if_stuck((pid_t)copy);
     int status = 0;
     while (copy > 0 && waitpid((pid_t)copy, &status, __WALL) < 0 && errno == EINTR) continue;
     return copy > 0 && !(WIFEXITED(status) && WEXITSTATUS(status) == EXIT_UNSEALED);
