@@ -156,7 +156,7 @@ static void end_if_stuck(pid_t copy)
     int ended;
     while ((ended = poll(&ending, 1, PATIENCE_MS)) < 0 && errno == EINTR) continue;
     if (ended == 0) kill(copy, SIGKILL);
-    close(ending.fd);
+    syscall(SYS_close, ending.fd);
 }
 
 bool sandbox_run(void (*main)(void *data), void *data, void *shared, size_t shared_bytes)
