@@ -1,27 +1,5 @@
-runtime_sources = files(
-  'base/bell.c', 'base/clock.c', 'base/error.c', 'base/fence.c', 'base/settings.c', 'base/spin.c',
-  'base/launcher.c', 'base/plugin.c', 'base/vector.c',
-  'shape/index.c', 'shape/map.c', 'shape/shape.c',
-  'graph/context.c', 'graph/failure.c', 'graph/history.c', 'graph/insert.c', 'graph/reducers.c',
-  'graph/reduction.c', 'graph/regions.c', 'graph/request.c', 'graph/sharing.c', 'graph/tokens.c',
-  'graph/validate.c', 'memory/validate.c',
-  'model/cost_file.c', 'model/costs.c', 'model/curve.c', 'model/kernels.c',
-  'workers/parking.c', 'workers/quota.c', 'workers/thread.c', 'workers/topology.c',
-  'trace/file.c', 'trace/record.c', 'trace/stream.c',
-  'memory/buffers.c', 'memory/directory.c', 'memory/loans.c', 'memory/mirror.c', 'memory/placement.c',
-  'memory/meter.c', 'memory/port.c', 'memory/transfers.c',
-  'base/sanitizer.c',
-  'check/agreement.c', 'check/census.c', 'check/checker.c', 'check/custody.c', 'check/lineage.c',
-  'check/operand.c', 'check/ordering.c', 'check/rehearsal.c', 'check/sampling.c', 'check/sandbox.c',
-  'check/stage.c', 'check/stall.c', 'check/standin.c', 'check/trial.c', 'check/watch.c',
-  'dispatch/await.c', 'dispatch/chain.c', 'dispatch/engine.c', 'dispatch/family.c', 'dispatch/fleet.c',
-  'dispatch/frame.c', 'dispatch/help.c', 'dispatch/launch.c', 'dispatch/offload.c', 'dispatch/residence.c',
-  'dispatch/hasten.c', 'dispatch/progress.c', 'dispatch/run.c', 'dispatch/top.c',
-  'dispatch/advice.c', 'dispatch/lend.c', 'dispatch/outlook.c', 'dispatch/waves.c',
-  'api/deferred.c', 'api/release.c',
-  'api/lifecycle.c', 'api/machine.c', 'api/shortcut.c', 'api/stats.c', 'api/submit.c', 'api/wait.c',
-  'arrays/array.c', 'arrays/each.c', 'arrays/group.c', 'arrays/layout.c', 'arrays/spread.c', 'arrays/task.c',
-  'arrays/whole.c',
-  'arrays/checkpoint/restore.c', 'arrays/checkpoint/save.c', 'arrays/checkpoint/store.c',
-  'skeletons/check.c', 'skeletons/regions.c', 'skeletons/tally.c', 'skeletons/tasks.c',
-)
+runtime_sources = []
+foreach folder : ['base', 'shape', 'workers', 'trace', 'graph', 'model', 'memory', 'check', 'dispatch', 'api',
+                  'arrays', 'skeletons']
+  subdir(folder)
+endforeach

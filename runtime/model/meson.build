@@ -1,0 +1,1 @@
+runtime_sources += files('cost_file.c', 'costs.c', 'curve.c', 'kernels.c')

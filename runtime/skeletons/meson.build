@@ -1,0 +1,1 @@
+runtime_sources += files('check.c', 'regions.c', 'tally.c', 'tasks.c')

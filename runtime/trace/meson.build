@@ -1,0 +1,1 @@
+runtime_sources += files('file.c', 'record.c', 'stream.c')

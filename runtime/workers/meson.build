@@ -1,0 +1,1 @@
+runtime_sources += files('parking.c', 'quota.c', 'thread.c', 'topology.c')
