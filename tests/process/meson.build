@@ -1,0 +1,1 @@
+# Weft as a guest in a process: signals, masks, stacks and drivers.
