@@ -98,7 +98,7 @@ int ocl_fit_local_memory(ocl_device *device, const weft_launch *launch, const oc
             __builtin_add_overflow(total, launch->arguments[i].size, &total))
             total = SIZE_MAX;
     if (total <= device->limits.local_memory) return WEFT_OK;
-    return ocl_fail(device, WEFT_EINVAL, "it needs %zu bytes of local memory, and the device has %zu", total,
+    return ocl_fail(device, WEFT_ELIMIT, "it needs %zu bytes of local memory, and the device has %zu", total,
                     device->limits.local_memory);
 }
 
@@ -115,7 +115,7 @@ static int group_fit(ocl_device *device, const ocl_entry *entry, size_t group[3]
     if (group[0] <= most[0] && group[1] <= most[1] && group[2] <= most[2] &&
         group[0] * group[1] * group[2] <= entry->largest_group)
         return WEFT_OK;
-    return ocl_fail(device, WEFT_EINVAL,
+    return ocl_fail(device, WEFT_ELIMIT,
                     "its work-group of %zu x %zu x %zu is too large: the device allows this kernel %zu "
                     "work-items, within %zu x %zu x %zu",
                     group[0], group[1], group[2], entry->largest_group, most[0], most[1], most[2]);
@@ -136,7 +136,7 @@ int ocl_fit_geometry(ocl_device *device, const weft_launch *launch, const weft_v
     for (cl_uint d = 0; !status && d < 3; d++) {
         size_t spare = group[d] && grid[d] % group[d] ? group[d] - grid[d] % group[d] : 0;
         if (grid[d] > device->limits.largest_grid - spare)
-            return ocl_fail(device, WEFT_EINVAL, "its grid of %zu is too large for the device", grid[d]);
+            return ocl_fail(device, WEFT_ELIMIT, "its grid of %zu is too large for the device", grid[d]);
         grid[d] += spare;
         if (grid[d] > 1 && d >= geometry->dimensions) geometry->dimensions = d + 1;
     }

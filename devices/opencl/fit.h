@@ -1,4 +1,5 @@
-/* Whether a task fits a kernel's signature and the device's limits. Each failure is WEFT_EINVAL. */
+/* Whether a task fits a kernel's signature, or else WEFT_EINVAL, and the device's limits, or else
+ * WEFT_ELIMIT. */
 #ifndef WEFT_OPENCL_FIT_H
 #define WEFT_OPENCL_FIT_H
 

@@ -64,7 +64,7 @@ static int argument_refuse(ocl_device *device, size_t index, const weft_argument
                            const ocl_parameter *parameter)
 {
     if (ocl_offset_suits(parameter, argument->offset))
-        return ocl_fail(device, WEFT_EINVAL,
+        return ocl_fail(device, WEFT_ELIMIT,
                         "argument %zu (\"%s\") needs %zu bytes of constant memory, and the device allows %zu",
                         index, parameter->name, ((const ocl_buffer *)argument->buffer)->size,
                         device->limits.constant_buffer);

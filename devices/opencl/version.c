@@ -89,8 +89,8 @@ int ocl_versions_choose(ocl_device *device, weft_launch *launch)
     ocl_versions *versions = *launch->memo;
     if (!versions) return ocl_fail_memory(device);
 
-    int first = -1;
-    bool unusable;
+    int blamed = -1;
+    bool unusable, is_limited = false;
     /* A version that was asked for only for its speed must not fail a task that another could run. */
     ocl_version *asked =
         launch->version > 0 && launch->version < versions->count ? &versions->at[launch->version] : NULL;
@@ -100,17 +100,19 @@ int ocl_versions_choose(ocl_device *device, weft_launch *launch)
     for (int i = 0; i < versions->count; i++) {
         ocl_version *version = &versions->at[i];
         if (!version_applies(&version->given, launch->dimensions > 0)) continue;
-        if (first < 0) first = i;
+        if (blamed < 0) blamed = i;
         if (version->failure) continue;
         launch->version = i;
         int status = version_try(device, version, launch, &unusable);
         if (!status || !unusable) return status;
+        if (status == WEFT_ELIMIT && !is_limited) blamed = i;
+        is_limited |= status == WEFT_ELIMIT;
     }
-    if (first < 0)
+    if (blamed < 0)
         return ocl_fail(device, WEFT_EINVAL, "%s",
                         versions->count ? "its OpenCL source needs a weft_grid" : "it has no OpenCL version");
-    launch->version = first;
-    return version_try(device, &versions->at[first], launch, &unusable);
+    launch->version = blamed;
+    return version_try(device, &versions->at[blamed], launch, &unusable);
 }
 
 void ocl_versions_close(ocl_device *device)

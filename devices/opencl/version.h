@@ -18,7 +18,8 @@ typedef struct ocl_versions {
 } ocl_versions;
 
 bool ocl_versions_support(const weft_kernel *kernel, bool has_grid);
-/* The back end's `prepare`. If no version can run, the error is that of the first that was tried. */
+/* The back end's `prepare`. If no version can run, the error is that of the first that another device
+ * might take, or else of the first of all. */
 int ocl_versions_choose(ocl_device *device, weft_launch *launch);
 void ocl_versions_close(ocl_device *device);
 

@@ -108,7 +108,7 @@ START_TEST(a_constant_pointer_reaches_into_a_large_buffer)
     if (gpu_layer_is_active())
         assert_refused(
             LAUNCH(&pick, GRID(1), READS(large, int, 0, LARGE), VALUE(uint32_t, 3), WRITES(small, int, 1, 1)),
-            WEFT_EINVAL, "needs 4194304 bytes of constant memory, and the device allows 65536");
+            WEFT_ELIMIT, "needs 4194304 bytes of constant memory, and the device allows 65536");
 }
 END_TEST
 

@@ -117,10 +117,10 @@ START_TEST(geometry_is_rounded_edited_and_checked)
     assert_accepted(LAUNCH(&folded, GRID(3), out));
     ck_assert_uint_eq(rig.accepted, accepted);
     assert_refused(LAUNCH(&shape, NO_GRID, out), WEFT_EINVAL, "needs a weft_grid");
-    assert_refused(LAUNCH(&shape, GROUPS(8, 1 << 20), out), WEFT_EINVAL,
+    assert_refused(LAUNCH(&shape, GROUPS(8, 1 << 20), out), WEFT_ELIMIT,
                    "work-group of 1048576 x 1 x 1 is too large");
     assert_refused(LAUNCH(&fixed, GROUPS(8, 2), out), WEFT_EINVAL, "the OpenCL kernel requires 4 x 1 x 1");
-    assert_refused(LAUNCH(&shape, GROUPS(SIZE_MAX, 2), out), WEFT_EINVAL, "is too large for the device");
+    assert_refused(LAUNCH(&shape, GROUPS(SIZE_MAX, 2), out), WEFT_ELIMIT, "is too large for the device");
     ck_assert_uint_le(gpu_layer_count().builds, 1);
 }
 END_TEST
@@ -147,6 +147,7 @@ START_TEST(the_first_usable_version_runs)
         {.name = "roomy", .opencl = shapes},
     };
     static const weft_kernel several = {.name = "roomy", .versions = versions, .version_count = 5},
+                             broken = {.name = "roomy", .versions = versions, .version_count = 2},
                              both = {.name = "roomy", .opencl = shapes, .enqueue = enqueue_count},
                              only = {.name = "roomy", .opencl = shapes};
     const rig_argument out = WRITES(rig_allocate(4), unsigned, 0, 1);
@@ -162,9 +163,10 @@ START_TEST(the_first_usable_version_runs)
 
     assert_refused(LAUNCH(&both, NO_GRID, out, LOCAL(8)), WEFT_ETASK, "returned 3");
     assert_refused(LAUNCH(&both, GRID(1), out, LOCAL(1 << 30)), WEFT_ETASK, "returned 3");
-    assert_refused(LAUNCH(&only, GRID(1), out, LOCAL(1 << 30)), WEFT_EINVAL,
+    assert_refused(LAUNCH(&only, GRID(1), out, LOCAL(1 << 30)), WEFT_ELIMIT,
                    "bytes of local memory, and the device has");
-    assert_refused(LAUNCH(&several, GRID(1), out, LOCAL(1 << 30)), WEFT_EBUILD, "broken");
+    assert_refused(LAUNCH(&several, GRID(1), out, LOCAL(1 << 30)), WEFT_ELIMIT, "is too large");
+    assert_refused(LAUNCH(&broken, GRID(1), out, LOCAL(8)), WEFT_EBUILD, "broken");
     ck_assert_uint_eq(gpu_layer_count().builds, builds);
 
     ck_assert(opencl_backend.supports(&several, true) && !opencl_backend.supports(&several, false));

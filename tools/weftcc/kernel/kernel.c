@@ -8,6 +8,8 @@
 #include "model/use.h"
 #include "text/token.h"
 
+#include <weft/device.h>
+
 enum { LONGEST_CHAIN = 8, LIGHT_ITERATIONS_AN_ITEM = 64 };
 
 static const char sharing[] =
@@ -199,8 +201,9 @@ kernel kernel_generate(program *p, task *t, const version *v)
     k.is_exact = geometry_write(&b, geometry);
     k.geometry = geometry->str;
     const char *body = loops_print(&b, 0, k.is_exact);
-    k.source = format("%s%skernel void %s(\n%s)\n{\n%s}\n", k.is_exact ? "" : sharing, gen_unit_text(b.unit),
-                      k.entry, text_indent(b.parameters->len ? list_join(b.parameters, ",\n") : "void"),
+    k.source = format(WEFT_GENERATED_MARK "%s%skernel void %s(\n%s)\n{\n%s}\n", k.is_exact ? "" : sharing,
+                      gen_unit_text(b.unit), k.entry,
+                      text_indent(b.parameters->len ? list_join(b.parameters, ",\n") : "void"),
                       text_indent(format("%s%s%s", b.entry->str, body, b.exit->str)));
     return k;
 }

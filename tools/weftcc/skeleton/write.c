@@ -2,6 +2,8 @@
 
 #include "skeleton/code.h"
 
+#include <weft/device.h>
+
 static const char frame_on_device[] =
     "typedef struct {\n    ulong size[3], origin[3], offset[3], whole[3], share[3];\n} weft_frame_;\n";
 
@@ -96,8 +98,9 @@ static const char *kernel_write(const host *h, GString *out, const pass *p, cons
     coder device = {p, gen_unit_new(p->call->tree), 0}, cpu = {p, NULL, 0};
     device.unit->loop_hint = code_loop_hint;
     const char *arguments, *kernel = function_write(&device, carries, &arguments);
-    const char *source = format("%s%s\n%skernel void weft_pass%s", h->contracts ? contraction : "",
-                                frame_on_device, gen_unit_text(device.unit), kernel);
+    const char *source =
+        format(WEFT_GENERATED_MARK "%s%s\n%skernel void weft_pass%s", h->contracts ? contraction : "",
+               frame_on_device, gen_unit_text(device.unit), kernel);
     const char *loops = pragmas_place(h, function_write(&cpu, carries, &arguments));
     text_add(out,
              "%s__attribute__((flatten, noinline)) static void weft_loops_%s%s"
