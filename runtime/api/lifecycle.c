@@ -8,6 +8,7 @@
 #include "runtime/memory/directory.h"
 #include "runtime/model/costs.h"
 #include <string.h>
+#include <time.h>
 
 atomic_bool runtime_is_up;
 
@@ -43,10 +44,34 @@ static void post_owed_failure(struct station *station)
     station_unlock(station);
 }
 
+/* Held during a start, which takes locks inside hwloc that a forked child could never release. */
+static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
+static THREAD_LOCAL bool fork_holds_starting;
+static bool forked_during_start;
+
+/* The wait has a limit because glibc before 2.36 blocks dlclose during a fork, and hwloc calls dlclose. */
+static void before_fork(void)
+{
+    enum { PATIENCE_SECONDS = 10 };
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += PATIENCE_SECONDS;
+    fork_holds_starting = pthread_mutex_timedlock(&starting, &deadline) == 0;
+}
+
+static void after_fork_in_parent(void)
+{
+    if (fork_holds_starting) pthread_mutex_unlock(&starting);
+}
+
 /* The other threads are gone, and may have left anything half done, so it is all abandoned unread. */
 static void after_fork_in_child(void)
 {
+    after_fork_in_parent();
+    forked_during_start |= !fork_holds_starting;
+    pthread_mutex_init(&starting, NULL);
     pthread_mutex_init(&lock, NULL);
+    if (!process_is_set_up) return;
     if (load_relaxed(&runtime_is_up))
         left_at_fork = !context_is_idle(&top.context) || top.seated ||
                        context_needs(&top.context, ATTENTION_FAILURES | ATTENTION_BROKEN) ||
@@ -60,12 +85,24 @@ static void after_fork_in_child(void)
     fence_setup();
 }
 
+static bool forks_are_handled;
+
+/* As the library loads, so that no thread can hold `lock` at a fork that goes unnoticed. */
+__attribute__((constructor(101))) static void handle_forks(void)
+{
+    if (!forks_are_handled)
+        forks_are_handled = pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0;
+}
+
 static int set_up_process(void)
 {
+    if (forked_during_start)
+        return error_set(WEFT_ESYSTEM, "the process forked while Weft was starting, so it cannot start here");
     if (process_is_set_up) return 0;
     int status = top_setup();
     if (status) return status;
-    if (pthread_atfork(NULL, NULL, after_fork_in_child) != 0) return error_no_memory();
+    handle_forks();
+    if (!forks_are_handled) return error_no_memory();
     submitter_init(&nobody, 0);
     nobody.gone = true;
     fence_setup();
@@ -74,7 +111,7 @@ static int set_up_process(void)
     return 0;
 }
 
-static int start(const weft_config *config)
+static int start_parts(const weft_config *config)
 {
     int status = set_up_process();
     if (status == 0 && users == 0) status = settings_read(&engine.settings, config);
@@ -106,6 +143,14 @@ static int start(const weft_config *config)
     left_at_fork = false;
     store_release(&runtime_is_up, true);
     return 0;
+}
+
+static int start(const weft_config *config)
+{
+    pthread_mutex_lock(&starting);
+    int status = start_parts(config);
+    pthread_mutex_unlock(&starting);
+    return status;
 }
 
 int runtime_start_on_use(void)

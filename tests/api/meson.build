@@ -11,9 +11,10 @@ api_args = [
 ]
 
 foreach name : ['items', 'ordering', 'reducers', 'nesting', 'window', 'threads', 'waiting', 'failure', 'misuse',
-                'lifecycle', 'environment', 'machine', 'deferred', 'shortcuts', 'arrays']
+                'lifecycle', 'starting', 'environment', 'machine', 'deferred', 'shortcuts', 'arrays']
   test('api-' + name,
-    executable('api-' + name, name + '.c', c_args: api_args, link_with: fixture, dependencies: test_support),
+    executable('api-' + name, name + '.c', c_args: api_args, link_with: fixture,
+      dependencies: [test_support, cc.find_library('dl', required: false)]),
     suite: 'api', timeout: 600, depends: telltale,
     env: test_env + {'WEFT_WORKERS': ''})
 endforeach

@@ -1,6 +1,6 @@
 # A test program defines test_suite(); the archive supplies main() unless the program has its own.
 test_support = declare_dependency(
-  link_with: static_library('test-support', 'main.c', 'capture.c', 'deny.c', 'expect.c', 'latch.c',
+  link_with: static_library('test-support', 'main.c', 'capture.c', 'deny.c', 'expect.c', 'latch.c', 'threads.c',
     dependencies: [check, weft]),
   include_directories: include_directories('.'),
   dependencies: [check, weft])

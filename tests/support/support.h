@@ -25,6 +25,17 @@ unsigned long setting_read(const char *name, unsigned long otherwise);
  */
 bool system_call_deny(long number);
 
+/* Returns once all other threads of the process have been asleep at the same moment. */
+void threads_await_sleep(void);
+
+/* For a test that forks while the runtime is up. GCC 12's AddressSanitizer does not lock its allocator for
+ * a fork, so the child hangs if another thread was inside it, as every starting thread is. */
+#ifdef __SANITIZE_ADDRESS__
+#define child_fork() (threads_await_sleep(), check_fork())
+#else
+#define child_fork() check_fork()
+#endif
+
 /* Ends a forked child. It never frees its parent's runtime, so a leak checker must not have its pass. */
 #ifdef __SANITIZE_ADDRESS__
 #define child_exit _exit
