@@ -106,7 +106,7 @@ void thread_join(pthread_t thread)
 
 void child_expect(void (*body)(void), int status)
 {
-    pid_t child = check_fork();
+    pid_t child = child_fork();
     ck_assert_int_ge(child, 0);
     if (child == 0) {
         body();

@@ -117,7 +117,7 @@ START_TEST(a_forked_child_has_its_own_file)
 {
     count_to(5);
     if (_i) assert_ok(weft_shutdown());
-    pid_t child = fork();
+    pid_t child = child_fork();
     if (child == 0) {
         count_to(3);
         child_exit(weft_shutdown());

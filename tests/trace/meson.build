@@ -5,7 +5,8 @@ endif
 # The shared support is built again, since it brings the shared library and these tests use the static one.
 trace_fixture = declare_dependency(
   link_with: static_library('trace-fixture', 'fixture.c', '../support/main.c', '../support/capture.c',
-    '../support/expect.c', include_directories: '../support', dependencies: [check, trace_reader]),
+    '../support/expect.c', '../support/threads.c', include_directories: '../support',
+    dependencies: [check, trace_reader]),
   include_directories: '../support',
   dependencies: [check, trace_reader])
 
