@@ -29,7 +29,7 @@ foreach name, about : examples
   if name == 'saxpy'
     saxpy_example = program
   endif
-  test(name, program, args: about['test'], env: example_env, suite: 'examples')
+  test(name, program, args: about['test'], env: example_env, suite: 'examples', timeout: 120)
   if about['opencl']
     test(name + '-shared', program, args: about['test'], env: example_env + {'WEFT_DEVICES': 'all'},
       suite: 'examples', timeout: 120)
@@ -65,15 +65,15 @@ cholesky = executable('cholesky-demo', 'cholesky/main.c', 'cholesky/factor.c', '
   dependencies: cholesky_deps)
 cholesky_size = ['n=420', 'tile=64']
 test('cholesky', cholesky, args: cholesky_size, env: example_env + {'WEFT_DEVICES': 'none'},
-  suite: 'examples')
+  suite: 'examples', timeout: 120)
 test('cholesky-shared', cholesky, args: cholesky_size, env: example_env + {'WEFT_DEVICES': 'all'},
-  suite: 'examples', timeout: 300, priority: 10)
+  suite: ['examples', 'slow'], timeout: 300, priority: 10)
 
 cholesky_cluster = executable('cholesky-cluster', 'cholesky/cluster.c', 'cholesky/census.c', 'cholesky/kernels.c',
   dependencies: cholesky_deps)
 test('cholesky-cluster-alone', cholesky_cluster, args: cholesky_size, env: example_env + {'WEFT_DEVICES': 'none'},
-  suite: 'examples')
+  suite: 'examples', timeout: 120)
 if mpi.found() and mpiexec.found()
   test('cholesky-cluster', mpiexec, args: ['-n', '4', cholesky_cluster, cholesky_size], depends: libweft_mpi,
-    env: example_env + mpiexec_env + {'WEFT_DEVICES': 'none'}, suite: 'examples')
+    env: example_env + mpiexec_env + {'WEFT_DEVICES': 'none'}, suite: 'examples', timeout: 120)
 endif

@@ -8,6 +8,7 @@ if not check.found()
   subdir_done()
 endif
 
+# `tools/dev test` leaves out the suites `slow`, `oclgrind` and `bench`. `.ci/run` runs them all.
 subdir('support')
 subdir('opencl')
 subdir('unit')

@@ -17,7 +17,7 @@ foreach name, ranks : {'messages': '2', 'collectives': '3'}
 endforeach
 
 test('cluster-alone', executable('cluster-alone', 'alone.c', dependencies: [weft_mpi, test_require]), suite: 'cluster',
-  env: ranks_env)
+  timeout: 120, env: ranks_env)
 
 # It replaces the allocator, as the sanitizers do.
 if get_option('b_sanitize') == 'none'

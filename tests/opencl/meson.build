@@ -32,7 +32,8 @@ foreach name, places : opencl_programs
     link_with: [opencl_rig, gpu_layer],
     dependencies: [test_support, name in ['tasks', 'eviction', 'traffic', 'faults'] ? opencl : weft_internal])
   if 'plain' in places and not (sanitized and 'layer' in places)
-    test('opencl-' + name, program, suite: ['opencl', 'driver'], timeout: 600, env: test_env)
+    # Early, so that the run under the layer finds the kernels in PoCL's cache.
+    test('opencl-' + name, program, suite: ['opencl', 'driver'], timeout: 600, env: test_env, priority: 1)
   endif
   if 'layer' in places and not (name in single_threaded and get_option('b_sanitize') == 'thread')
     test('opencl-' + name + '-layer', program, suite: 'opencl', timeout: 600,

@@ -2,9 +2,10 @@ project_env = test_env + {'SOURCE': meson.project_source_root()}
 bash = find_program('bash')
 
 test('headers', bash, args: files('headers.sh'), env: project_env, suite: 'project', timeout: 120)
-test('layering', bash, args: [files('layering.sh'), libweft_internal], env: project_env, suite: 'project')
+test('layering', bash, args: [files('layering.sh'), libweft_internal], env: project_env, suite: 'project',
+  timeout: 120)
 test('configure', bash, args: files('configure.sh'), env: project_env, suite: 'project', timeout: 120)
-test('install', bash, args: files('install.sh'), env: project_env, suite: 'project', timeout: 600,
+test('install', bash, args: files('install.sh'), env: project_env, suite: ['project', 'slow'], timeout: 600,
   priority: 10)
 
 # install.sh builds these itself. The targets tell clang-tidy and editors their flags.

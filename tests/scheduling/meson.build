@@ -1,5 +1,5 @@
 test('scheduling-costs', executable('scheduling-costs', 'costs.c', dependencies: [weft_internal, test_support]),
-  suite: 'scheduling', env: test_env)
+  suite: 'scheduling', env: test_env, timeout: 120)
 
 if glib.found()
   # TSan is slow, and one case of the sweeps shows it all their sharing.

@@ -27,7 +27,7 @@ endif
 # Only there do folds take the path that a GPU takes.
 if is_plain and find_program('oclgrind', required: false).found()
   test('skeletons-oclgrind', find_program('../opencl/oclgrind.sh'), args: [skeletons_agree, 'opencl'],
-    env: skeleton_env + {'WEFT_DEVICES': 'all'}, suite: 'skeletons', timeout: 600)
+    env: skeleton_env + {'WEFT_DEVICES': 'all'}, suite: ['skeletons', 'oclgrind'], timeout: 600)
 endif
 
 if not mpi.found() or not mpiexec.found()

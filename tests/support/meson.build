@@ -14,6 +14,8 @@ test_require = declare_dependency(
 test_env = {
   'WEFT_CACHE': meson.project_build_root() / 'cache' / 'weft',
   'POCL_CACHE_DIR': meson.project_build_root() / 'cache' / 'pocl',
+  # Otherwise PoCL compiles a kernel again for each size of work-group. The examples' tests leave that on.
+  'POCL_WORK_GROUP_SPECIALIZATION': '0',
   # GCC 12's leak checker crashes on the thread-local storage of a driver's libraries.
   'ASAN_OPTIONS': 'intercept_tls_get_addr=0',
   'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'drivers.supp',

@@ -53,7 +53,7 @@ fi
 # With this macro, no task that has an OpenCL version has another.
 [[ $places =~ devices|oclgrind ]] && { check "weftcc builds it for devices alone" program_build devices -Dcpu=opencl || exit; }
 if [[ $places == *devices* ]]; then
-    export POCL_DEVICES="pthread pthread" WEFT_DEVICES=all POCL_WORK_GROUP_SPECIALIZATION=0
+    export POCL_DEVICES="pthread pthread" WEFT_DEVICES=all
     check "two devices agree" output_agrees ./devices
     check "workers and two devices together agree" output_agrees ./anywhere
 fi

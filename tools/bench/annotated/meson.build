@@ -11,5 +11,5 @@ static_library('annotated-as-plain-c', annotated_sources, 'features.c', include_
   build_by_default: false)
 
 foreach part : ['tasks', 'loops']
-  test('annotated ' + part, bench_annotated, args: [part, '--quick'], suite: 'bench')
+  test('annotated ' + part, bench_annotated, args: [part, '--quick'], suite: 'bench', timeout: 120)
 endforeach

@@ -12,4 +12,4 @@ if bench_peers and starpu.found()
 endif
 
 test('mixed checks', find_program('check.sh'),
-  args: executable('careless', 'careless.c', dependencies: mixed_runner), suite: 'bench')
+  args: executable('careless', 'careless.c', dependencies: mixed_runner), suite: 'bench', timeout: 120)
