@@ -13,8 +13,10 @@ endif
 
 threads = dependency('threads')
 libm = cc.find_library('m')
+# Before glibc 2.34, dlopen is in a library of its own.
+libdl = cc.find_library('dl', required: false)
 opencl = dependency('OpenCL')
-core_deps = [threads, libm, opencl, dependency('hwloc', version: '>= 2.1'), dependency('numa')]
+core_deps = [threads, libm, libdl, opencl, dependency('hwloc', version: '>= 2.1'), dependency('numa')]
 
 public_include = include_directories('include')
 internal_include = include_directories('include', '.')
@@ -52,7 +54,7 @@ install_subdir('include/weft', install_dir: get_option('includedir'))
 # Plain flags, because naming the packages would make every user install their development files.
 import('pkgconfig').generate(libweft,
   description: 'A task runtime for CPU cores and OpenCL devices',
-  libraries_private: ['-lOpenCL', '-lhwloc', '-lnuma', '-lm', '-pthread'])
+  libraries_private: ['-lOpenCL', '-lhwloc', '-lnuma', '-lm', '-ldl', '-pthread'])
 
 # It lies beside libweft, which looks for it there.
 subdir('runtime/cluster')

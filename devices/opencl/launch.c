@@ -3,6 +3,7 @@
 #include "fit.h"
 #include "loss.h"
 #include "pinned.h"
+#include "preserve.h"
 #include "temporary.h"
 #include "version.h"
 
@@ -184,13 +185,25 @@ static int function_launch(ocl_device *device, const weft_launch *launch, const 
     return result ? ocl_fail(device, WEFT_ETASK, "its enqueue function returned %d", result) : WEFT_OK;
 }
 
+static int version_launch(ocl_device *device, const weft_launch *launch, const ocl_version *version)
+{
+    return (version->entry ? source_launch : function_launch)(device, launch, version);
+}
+
+/* A driver may put off compiling until now, and an .enqueue function may build programs of its own. */
+static int version_launch_first(ocl_device *device, const weft_launch *launch, const ocl_version *version)
+{
+    OCL_PRESERVE;
+    return version_launch(device, launch, version);
+}
+
 /* Once a kernel is queued it may take effect, so a refusal would let the runtime apply it twice. What goes
  * wrong from then on loses the device, which the next poll reports. */
 int ocl_launch_start(ocl_device *device, const weft_launch *launch, void *tag)
 {
-    const ocl_version *version = &((const ocl_versions *)*launch->memo)->at[launch->version];
-    int status =
-        version->entry ? source_launch(device, launch, version) : function_launch(device, launch, version);
+    ocl_version *version = &((ocl_versions *)*launch->memo)->at[launch->version];
+    int status = (version->launched ? version_launch : version_launch_first)(device, launch, version);
+    version->launched = true;
     if ((status && status != WEFT_ETASK) || device->lost) return status;
     ocl_queue_tag(device, OCL_KERNEL, tag);
     if (device->host.blocking_kernels &&

@@ -7,6 +7,7 @@
 #include "loss.h"
 #include "pinned.h"
 #include "platform.h"
+#include "preserve.h"
 #include "version.h"
 
 #include <stdlib.h>
@@ -19,7 +20,7 @@ static int backend_open(int index, const weft_device_host *host, void **opened)
     *opened = device;
     if (!device) return WEFT_ENOMEM;
     device->host = *host;
-    return ocl_device_open(device, index);
+    return OCL_PRESERVING(ocl_device_open(device, index));
 }
 
 static void backend_close(void *device)

@@ -1,5 +1,7 @@
 #include "platform.h"
 
+#include "preserve.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -91,11 +93,12 @@ static int devices_list(cl_device_id ids[MOST_DEVICES])
 {
     cl_platform_id platforms[MOST_PLATFORMS];
     cl_uint platform_count;
-    if (clGetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count) != CL_SUCCESS) return 0;
+    if (OCL_PRESERVING(clGetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count)) != CL_SUCCESS) return 0;
     cl_uint total = 0;
     for (cl_uint i = 0; i < ocl_least(platform_count, MOST_PLATFORMS) && total < MOST_DEVICES; i++) {
         cl_uint count, room = MOST_DEVICES - total;
-        if (!TWICE(clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, room, ids + total, &count)))
+        if (!OCL_PRESERVING(
+                TWICE(clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, room, ids + total, &count))))
             total += (cl_uint)ocl_least(count, room);
     }
     return (int)total;
@@ -108,7 +111,7 @@ int ocl_platform_discover(weft_device_info *found, int capacity)
     int total = devices_list(listed), count = 0;
     for (int i = 0; i < total; i++) {
         weft_device_info info = {0};
-        if (!info_read(listed[i], &info)) continue;
+        if (!OCL_PRESERVING(info_read(listed[i], &info))) continue;
         if (count < capacity) found[count] = info;
         listed[count++] = listed[i];
     }

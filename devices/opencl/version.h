@@ -8,6 +8,7 @@ typedef struct ocl_version {
     weft_version given; /* with its name filled in */
     ocl_entry *entry;   /* once its source is built */
     char *failure;      /* why it never will be */
+    bool launched;
 } ocl_version;
 
 /* What a launch's memo points to: the kernel's device versions, in the order that they are tried. */

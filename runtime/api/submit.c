@@ -8,6 +8,7 @@
 #include "runtime/dispatch/run.h"
 #include "runtime/graph/failure.h"
 #include "runtime/graph/insert.h"
+#include "runtime/workers/signals.h"
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -169,6 +170,7 @@ static bool enter(struct station *station, struct request *request)
     here = here && consulted && context->predecessors.count == 0;
     if (here && submit_run_unrecorded(request, station)) return true;
 
+    signals_note_task(kernel_is(request->kernel, GRADE_SHORT, size_class));
     struct task *task = consulted ? graph_insert(context, station->submitter, request, &ready) : NULL;
     if (unlikely(!task)) {
         failure_break(context);

@@ -80,6 +80,14 @@ static bool parse_workers(struct settings *settings, const char *text)
     return false;
 }
 
+static bool parse_binding(struct settings *settings, const char *text)
+{
+    bool on = false, automatic = IS_ONE_OF(text, "auto");
+    if (!automatic && !parse_switch(&on, text)) return refuse("auto, 1 or 0");
+    settings->binding = automatic ? BIND_AUTO : on ? BIND_ALWAYS : BIND_NEVER;
+    return true;
+}
+
 static bool parse_devices(struct settings *settings, const char *text)
 {
     settings->devices = IS_ONE_OF(text, "all")    ? DEVICES_ALL
@@ -261,6 +269,7 @@ int settings_read(struct settings *settings, const weft_config *config)
     const struct variable variables[] = {
         {"WEFT_SCHED", "sched", parse_policy, given.sched},
         {"WEFT_WORKERS", "workers", parse_workers, given.workers ? workers : NULL},
+        {"WEFT_BIND", NULL, parse_binding, NULL},
         {"WEFT_DEVICES", "devices", parse_devices, given.devices},
         {"WEFT_DEVICE_MEMORY", "device_memory", parse_device_memory, given.device_memory ? memory : NULL},
         {"WEFT_STATS", "stats", parse_stats, given.stats ? "1" : NULL},

@@ -13,9 +13,12 @@ enum device_choice { DEVICES_DEFAULT, DEVICES_ALL, DEVICES_NONE, DEVICES_LISTED 
 
 enum check_depth { CHECK_OFF, CHECK_SAMPLED, CHECK_ALL };
 
+enum worker_binding { BIND_AUTO, BIND_ALWAYS, BIND_NEVER };
+
 struct settings {
     const weft_policy *policy;
     int workers; /* 0 for as many as there are cores */
+    enum worker_binding binding;
     enum device_choice devices;
     int listed[WEFT_MAX_DEVICES], listed_count;
     size_t device_memory; /* 0 for most of it */

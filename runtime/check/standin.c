@@ -1,6 +1,7 @@
 #include "runtime/check/standin.h"
 
 #include "runtime/base/bell.h"
+#include "runtime/workers/signals.h"
 #include "runtime/workers/thread.h"
 #include <stdlib.h>
 
@@ -44,10 +45,13 @@ static void set_busy(struct standin *standin, struct bell *bell, bool busy)
 static void *standin_main(void *data)
 {
     struct standin *self = data;
+    signals_block();
     for (;;) {
         await_busy(self, &self->called, true);
         if (!self->fn) return NULL;
+        signals_admit();
         self->fn(self->data);
+        signals_block();
         set_busy(self, &self->done, false);
     }
 }

@@ -94,13 +94,23 @@ void fleet_stop(void)
     loans_free();
 }
 
+/* A driver counts the caller's cores, and its threads inherit them. */
+static int discover(weft_device_info *found)
+{
+    struct affinity before = affinity_save();
+    topology_bind(&engine.topology, WEFT_NO_WORKER);
+    int count = builtin_device_backend->discover(found, MAX_DEVICES_FOUND);
+    affinity_restore(&before);
+    return count;
+}
+
 static int start_devices(void)
 {
     if (engine.settings.devices == DEVICES_NONE || drivers_inherited) return 0;
     struct fleet_choice *choice = malloc(sizeof *choice);
     if (!choice) return error_no_memory();
     drivers_started = true;
-    choice->found_count = builtin_device_backend->discover(choice->found, MAX_DEVICES_FOUND);
+    choice->found_count = discover(choice->found);
     int status = fleet_choose(choice, &engine.settings);
     fleet.last_resort = choice->last_resort;
     for (int i = 0; i < choice->used_count && status == 0; i++) {

@@ -1,6 +1,7 @@
 #include "runtime/dispatch/help.h"
 
 #include "runtime/dispatch/run.h"
+#include "runtime/workers/signals.h"
 #include "runtime/workers/thread.h"
 
 /* A thorough look keeps other threads' queues locked, so it is made once in a while. */
@@ -62,6 +63,7 @@ static struct task *sleep_unless_found(struct waiter *waiter)
     station_leave_seat(waiter->station);
     if (!waiter->watch(waiter)) return NULL;
     TRACE(state, TRACE_STATE_SLEEPING, seat_number(waiter));
+    signals_note();
     bell_sleep(&parking.waiters, token, waiter->timeout_ns);
     return NULL;
 }
@@ -117,6 +119,7 @@ static bool help_here(struct waiter *waiter)
 
 static void *help_elsewhere(void *waiter)
 {
+    signals_block();
     return help_here(waiter) ? waiter : NULL;
 }
 

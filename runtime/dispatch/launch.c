@@ -7,6 +7,7 @@
 #include "runtime/graph/items.h"
 #include "runtime/graph/reduction.h"
 #include "runtime/model/costs.h"
+#include "runtime/workers/signals.h"
 
 static void add_argument(struct offload *offload, const struct task *task, weft_argument argument)
 {
@@ -242,6 +243,7 @@ static int call_kernel(struct offload *offload, struct flight *flight, const wef
 {
     struct frame frame = {.task = flight->task, .kernel = flight->task->kernel};
     outlook_prefetch(flight->task);
+    if (frame.kernel->enqueue || frame.kernel->version_count) signals_admit();
     current_frame = &frame;
     TRACE(state, TRACE_STATE_PREPARING, offload->space.device);
     int status = port_launch(&offload->space.port, &flight->batch, launch);

@@ -6,6 +6,7 @@
 #include "runtime/dispatch/ready.h"
 #include "runtime/graph/failure.h"
 #include "runtime/model/costs.h"
+#include "runtime/workers/signals.h"
 #include "runtime/workers/thread.h"
 #include <string.h>
 
@@ -277,11 +278,13 @@ static void *offload_main(void *data)
     struct offload *offload = data;
     SHIELD(SHIELD_ACCESSES);
     topology_bind(&engine.topology, WEFT_NO_WORKER);
+    signals_block();
     for (struct spin spin = {0}; !atomic_load(&offload->stopping);) {
         int steps = start_some(offload);
         space_progress(&offload->space);
         progress_tick();
         steps += finish_some(offload);
+        if (!steps) signals_block();
         int64_t nap = steps ? 0 : nap_length(offload);
         if (steps) {
             spin = (struct spin){0};

@@ -4,6 +4,7 @@
 #include "runtime/check/watch.h"
 #include "runtime/dispatch/residence.h"
 #include "runtime/graph/failure.h"
+#include "runtime/workers/signals.h"
 #include "runtime/workers/thread.h"
 
 enum {
@@ -79,6 +80,7 @@ static void start(struct task *task)
     if (task->flags & TASK_FAILED) failure = failure_text(task->failure);
     task->deferred->internal.task = task;
     if (unlikely(trace_is_on)) task->deferred->internal.started = clock_ticks();
+    signals_admit();
     task->deferred->start(task->deferred, failure);
 }
 
@@ -166,6 +168,7 @@ static void stand_watch(void)
         bell_sleep(&sentry.silent, 0, nap);
         idle_naps = progress_is_due() ? 0 : idle_naps + 1;
         bool news = idle_naps == 0 && is_older(&desk.polled_at, SHORTEST_NAP_NS / 2) && poll_once();
+        signals_block();
         nap = news ? SHORTEST_NAP_NS : (long)size_min(2 * (size_t)nap, LONGEST_NAP_NS);
     }
 }
@@ -173,6 +176,7 @@ static void stand_watch(void)
 static void *sentry_main(void *unused)
 {
     topology_bind(&engine.topology, WEFT_NO_WORKER);
+    signals_block();
     while (!sentry.stopping) {
         stand_watch();
         unsigned token = bell_arm(&sentry.needed);
@@ -230,6 +234,7 @@ int progress_admit(weft_deferred *deferred)
     int status = progress.used ? 0 : sentry_start();
     if (status == 0 && poller && !hook_of(poller)) status = hook_add(poller);
     if (status) return status;
+    signals_note_task(true);
     poller_count(poller, 1);
     atomic_fetch_add(&progress.live, 1);
     bell_ring(&sentry.needed);

@@ -10,6 +10,7 @@
 #include "runtime/graph/failure.h"
 #include "runtime/graph/reduction.h"
 #include "runtime/graph/tokens.h"
+#include "runtime/workers/signals.h"
 
 enum start run_admit(struct task *task, struct worker *worker)
 {
@@ -126,6 +127,11 @@ static inline void prefetch_successors(struct task *task)
     __builtin_prefetch(task->successors[0]->payload);
 }
 
+static bool is_last(struct task *task, struct worker *worker)
+{
+    return !(load_relaxed(&task->state) & STATE_SUCCESSOR_COUNT) && worker_backlog(worker) <= 0;
+}
+
 /* It may be on another thread than the worker's. */
 static void call_watched(void *data)
 {
@@ -154,6 +160,7 @@ struct task *run_task(struct worker *worker, struct task *task)
 {
     struct frame frame, *outer = current_frame;
     frame.children = NULL;
+    signals_admit();
     if (unlikely(task->flags | load_relaxed(&task->context->attention))) {
         enum start start = prepare_on_host(task, worker);
         if (start != START_GO) return start == START_SKIP ? run_finish(task, worker) : NULL;
@@ -172,6 +179,8 @@ struct task *run_task(struct worker *worker, struct task *task)
     if (frame_sample_is_due(worker) || task->job.followed ||
         !kernel_is(task->kernel, GRADE_SHORT, task->size_class)) {
         frame_call_timed(&frame, task->arg, task->size_class);
+        /* Before a wait can return, and the program block a signal. */
+        if (!outer && signals_thread_mask && is_last(task, worker)) signals_rest();
     } else {
         builtin_host_backend->run(task->kernel, task->arg);
     }

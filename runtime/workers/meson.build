@@ -1,1 +1,1 @@
-runtime_sources += files('parking.c', 'quota.c', 'thread.c', 'topology.c')
+runtime_sources += files('parking.c', 'quota.c', 'signals.c', 'stack_size.c', 'thread.c', 'topology.c')

@@ -3,15 +3,16 @@
 #include "runtime/base/error.h"
 #include "runtime/base/sanitizer.h"
 #include "runtime/base/time_base.h"
+#include "runtime/workers/signals.h"
+#include "runtime/workers/stack_size.h"
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Address space only: pages are committed as nesting reaches them. */
-#define STACK_BYTES ((size_t)32 << 20)
 #define STACK_MARGIN ((size_t)256 << 10)
+
+static size_t unlimited_stack_bytes;
 
 struct entry {
     void *(*main)(void *);
@@ -37,20 +38,28 @@ static int create(pthread_t *thread, const pthread_attr_t *attributes, void *(*m
     return error;
 }
 
+void thread_size_stacks(int workers)
+{
+    enum { OTHER_THREADS = 2 };
+    unlimited_stack_bytes = stack_size_for_unlimited((size_t)workers + OTHER_THREADS);
+}
+
 int thread_start(pthread_t *thread, const char *name, int number, void *(*main)(void *), void *data)
 {
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGPROF};
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    for (size_t i = 0; i < array_length(faults); i++) sigdelset(&blocked, faults[i]);
-
     pthread_attr_t attributes;
-    size_t stack_bytes = 0;
+    size_t least = 0;
     pthread_attr_init(&attributes);
-    pthread_attr_getstacksize(&attributes, &stack_bytes);
-    pthread_attr_setstacksize(&attributes, size_max(stack_bytes, STACK_BYTES));
-    pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    int error = (time_base ? time_base->start : create)(thread, &attributes, main, data);
+    pthread_attr_getstacksize(&attributes, &least);
+    least = size_max(least, USUAL_STACK_BYTES);
+
+    sigset_t before;
+    signals_hold(&before);
+    int error;
+    for (size_t bytes = size_max(unlimited_stack_bytes, least);; bytes = size_max(bytes / 2, least)) {
+        pthread_attr_setstacksize(&attributes, bytes);
+        error = (time_base ? time_base->start : create)(thread, &attributes, main, data);
+        if (error != EAGAIN || bytes == least) break;
+    }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
     if (error)

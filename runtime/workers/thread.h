@@ -5,7 +5,9 @@
 #include "runtime/base/compiler.h"
 #include <pthread.h>
 
-/* The thread takes no signal that is meant for the program. */
+/* Call before the workers start. */
+void thread_size_stacks(int workers);
+/* The thread begins with all signals but faults blocked. */
 int thread_start(pthread_t *thread, const char *name, int number, void *(*main)(void *), void *data);
 /* Returns what its `main` did. */
 void *thread_join(pthread_t thread);

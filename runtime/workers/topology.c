@@ -10,15 +10,41 @@
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/single_threaded.h>
 
-/* Under OMP_PROC_BIND, an OpenMP runtime narrows the main thread to one place before main begins.
- * Its places still add up to the mask that the process was given. */
-static void add_openmp_places(hwloc_bitmap_t allowed)
+/* From glibc 2.32. */
+extern const char libc_single_threaded __asm__("__libc_single_threaded")
+    __attribute__((weak, visibility("default")));
+
+struct affinity affinity_save(void)
 {
-    int (*place_count)(void) = (int (*)(void))dlsym(RTLD_DEFAULT, "omp_get_num_places");
-    int (*place_size)(int) = (int (*)(int))dlsym(RTLD_DEFAULT, "omp_get_place_num_procs");
-    void (*place_cpus)(int, int *) = (void (*)(int, int *))dlsym(RTLD_DEFAULT, "omp_get_place_proc_ids");
+    struct affinity affinity = {0};
+    sched_getaffinity(0, sizeof affinity, affinity.cpus);
+    return affinity;
+}
+
+/* An empty mask, from a save that failed, is refused. */
+void affinity_restore(const struct affinity *affinity)
+{
+    sched_setaffinity(0, sizeof *affinity, affinity->cpus);
+}
+
+/* A library that was loaded privately, as Python loads them, has to be asked for by name. */
+static void *openmp_open(void)
+{
+    static const char *const libraries[] = {NULL, "libiomp5.so", "libomp.so", "libomp.so.5", "libgomp.so.1"};
+    for (size_t i = 0; i < array_length(libraries); i++) {
+        void *library = dlopen(libraries[i], RTLD_LAZY | RTLD_NOLOAD);
+        if (library && dlsym(library, "omp_get_num_places")) return library;
+        if (library) dlclose(library);
+    }
+    return NULL;
+}
+
+static void add_places_of(void *library, hwloc_bitmap_t allowed)
+{
+    int (*place_count)(void) = (int (*)(void))dlsym(library, "omp_get_num_places");
+    int (*place_size)(int) = (int (*)(int))dlsym(library, "omp_get_place_num_procs");
+    void (*place_cpus)(int, int *) = (void (*)(int, int *))dlsym(library, "omp_get_place_proc_ids");
     if (!place_count || !place_size || !place_cpus) return;
     for (int place = 0, places = place_count(); place < places; place++) {
         int cpus[CPU_SETSIZE], size = place_size(place);
@@ -28,12 +54,30 @@ static void add_openmp_places(hwloc_bitmap_t allowed)
     }
 }
 
+/* When it is told to bind, an OpenMP runtime narrows the main thread to one place. Its places still add up to
+ * the mask that the process was given. */
+static void add_openmp_places(hwloc_bitmap_t allowed)
+{
+    static const char *const variables[] = {"OMP_PROC_BIND", "OMP_PLACES",    "GOMP_CPU_AFFINITY",
+                                            "KMP_AFFINITY",  "KMP_HW_SUBSET", "KMP_PLACE_THREADS"};
+    bool binds = false;
+    for (size_t i = 0; i < array_length(variables); i++) binds |= getenv(variables[i]) != NULL;
+    void *library = binds ? openmp_open() : NULL;
+    if (!library) return;
+    /* LLVM's and Intel's runtimes start at the first call, and then narrow whichever thread made it. */
+    struct affinity before = affinity_save();
+    add_places_of(library, allowed);
+    affinity_restore(&before);
+    dlclose(library);
+}
+
 /* hwloc's plug-ins find devices, which Weft does not ask of it, and take three times as long to load as all
  * the rest of a start. Only the environment keeps them out, and only a lone thread may change that. */
 static bool init_machine(struct topology *topology)
 {
     static const char variable[] = "HWLOC_PLUGINS_PATH";
-    bool hides = __libc_single_threaded && !getenv(variable) && setenv(variable, "", 0) == 0;
+    bool alone = &libc_single_threaded && libc_single_threaded;
+    bool hides = alone && !getenv(variable) && setenv(variable, "", 0) == 0;
     int status = hwloc_topology_init(&topology->machine);
     if (hides) unsetenv(variable);
     return status == 0;
@@ -50,8 +94,7 @@ static bool load_machine(struct topology *topology)
     hwloc_const_cpuset_t all = hwloc_topology_get_allowed_cpuset(topology->machine);
     if (hwloc_get_cpubind(topology->machine, topology->allowed, HWLOC_CPUBIND_THREAD) != 0)
         hwloc_bitmap_zero(topology->allowed);
-    if (getenv("OMP_PROC_BIND") || getenv("OMP_PLACES") || getenv("GOMP_CPU_AFFINITY"))
-        add_openmp_places(topology->allowed);
+    add_openmp_places(topology->allowed);
     if (!hwloc_bitmap_intersects(topology->allowed, all))
         return hwloc_bitmap_copy(topology->allowed, all) == 0;
     return hwloc_bitmap_and(topology->allowed, topology->allowed, all) == 0;
@@ -128,12 +171,10 @@ int topology_share(struct topology *topology, const struct launcher *launcher, i
     return topology->cores;
 }
 
-/* With fewer workers than cores, others probably use the machine too, and the kernel knows which cores are
- * free. */
 static void mask_fill(struct topology *topology, int worker)
 {
-    bool pinned = worker < topology->workers && topology->workers == topology->cores;
-    hwloc_const_cpuset_t home = pinned ? topology->homes[worker]->cpuset : topology->allowed;
+    hwloc_const_cpuset_t home =
+        worker < topology->workers ? topology->homes[worker]->cpuset : topology->allowed;
     for (unsigned i = 0; i < topology->mask_words; i++)
         topology->masks[worker * topology->mask_words + i] =
             hwloc_bitmap_to_ith_ulong(topology->allowed, i) & hwloc_bitmap_to_ith_ulong(home, i);
@@ -205,13 +246,33 @@ void topology_close(struct topology *topology)
     topology->machine = NULL;
 }
 
+static const cpu_set_t *mask_of(const struct topology *topology, int worker)
+{
+    size_t row = (size_t)(worker == WEFT_NO_WORKER ? topology->workers : worker);
+    return (const cpu_set_t *)(topology->masks + row * topology->mask_words);
+}
+
+static size_t mask_bytes(const struct topology *topology)
+{
+    return topology->mask_words * sizeof(unsigned long);
+}
+
 /* Placement is optional, so a failure is ignored. */
 void topology_bind(const struct topology *topology, int worker)
 {
-    size_t words = topology->mask_words, row = worker == WEFT_NO_WORKER ? topology->workers : worker;
-    if (words)
-        sched_setaffinity(0, words * sizeof(unsigned long),
-                          (const cpu_set_t *)(topology->masks + row * words));
+    if (topology->mask_words) sched_setaffinity(0, mask_bytes(topology), mask_of(topology, worker));
+}
+
+bool topology_is_bound(const struct topology *topology, int worker)
+{
+    if (!topology->mask_words || mask_bytes(topology) > sizeof(struct affinity)) return false;
+    struct affinity now = affinity_save();
+    return memcmp(&now, mask_of(topology, worker), mask_bytes(topology)) == 0;
+}
+
+bool topology_is_on_core_of(const struct topology *topology, int worker)
+{
+    return CPU_ISSET_S((size_t)sched_getcpu(), mask_bytes(topology), mask_of(topology, worker));
 }
 
 /* With no nodes to move to, this call only asks. Unlike get_mempolicy it touches no page. */

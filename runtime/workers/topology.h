@@ -4,6 +4,7 @@
 
 #include "runtime/base/launcher.h"
 #include <hwloc.h>
+#include <sched.h>
 
 struct topology {
     hwloc_topology_t machine; /* until topology_close */
@@ -16,7 +17,7 @@ struct topology {
     unsigned *core_numbers;
     int node_count;
     char processor[128];  /* its model, or empty */
-    unsigned long *masks; /* for each worker, and then for other threads */
+    unsigned long *masks; /* of each worker's core, and then of all allowed ones */
     size_t mask_words;    /* 0 if the machine is not this one */
 };
 
@@ -29,8 +30,19 @@ void topology_free(struct topology *topology);
  * they suffice for `workers`, it gives up the others. */
 int topology_share(struct topology *topology, const struct launcher *launcher, int workers);
 
-/* Places the calling thread. With WEFT_NO_WORKER it may run on any allowed core. */
+/* Confines the calling thread to that worker's core, or with WEFT_NO_WORKER to the allowed cores. */
 void topology_bind(const struct topology *topology, int worker);
+/* Whether the calling thread's mask is the one that topology_bind would set. */
+bool topology_is_bound(const struct topology *topology, int worker);
+/* Whether the calling thread is running there now. It takes no system call. */
+bool topology_is_on_core_of(const struct topology *topology, int worker);
+
+/* The calling thread's mask, with room for the 8,192 CPUs that Linux allows. */
+struct affinity {
+    cpu_set_t cpus[8192 / CPU_SETSIZE];
+};
+struct affinity affinity_save(void);
+void affinity_restore(const struct affinity *affinity);
 
 /* NUMA nodes go by the operating system's numbers. */
 #define TOPOLOGY_NO_NODE (-1)

@@ -20,6 +20,7 @@ static const struct {
      "such as 512M or 1.5GiB",
      {"0", "-1G", "lots", "G", "12Q", "1GG", "nan", "0x10", "99999999999T"}},
     {"WEFT_SCHED", "a plug-in that loads", {"absent.so", "/absent"}},
+    {"WEFT_BIND", "auto, 1 or 0", {"2", "close"}},
     {"WEFT_STATS", "1 or 0", {"2", "maybe"}},
 };
 
@@ -80,6 +81,7 @@ static const struct {
     {"WEFT_WORKERS", {"1", " 3 ", "07"}},
     {"WEFT_DEVICES", {"all", " None ", "ALL", "0", "1,0", " 0, 1 "}},
     {"WEFT_DEVICE_MEMORY", {"512M", "1.5GiB", " 512m ", "1.5gib", "2 GB", "64k", "1048576", ".5G"}},
+    {"WEFT_BIND", {"Auto", "1", " false "}},
     {"WEFT_STATS", {"0", " OFF "}},
     {"WEFT_STALL", {"0", "1.5", "30 S", "500ms", "2MIN"}},
     {"WEFT_STALL_SIGNAL", {"usr1", "SIGQUIT"}},

@@ -27,9 +27,9 @@ START_TEST(workers_use_the_cores_that_the_process_was_given)
     for (int i = 0; i < workers; i++)
         assert_ok(weft_task(&report, weft_out(&masks[i], 1), weft_value(&met), weft_priority(1)));
     assert_ok(weft_shutdown());
-    int confined = 0;
-    for (int i = 0; i < workers; i++) confined += CPU_EQUAL(&masks[i], &narrowed);
-    ck_assert_int_eq(confined, 1);
+    int unconfined = 0;
+    for (int i = 0; i < workers; i++) unconfined += CPU_EQUAL(&masks[i], &given);
+    ck_assert_int_ge(unconfined, workers - 1);
 
     unsetenv("OMP_PROC_BIND");
     ck_assert_int_eq(sched_setaffinity(0, sizeof given, &given), 0);

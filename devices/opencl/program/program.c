@@ -1,5 +1,7 @@
 #include "program.h"
 
+#include "../preserve.h"
+
 #include "../queue.h"
 #include "build.h"
 
@@ -36,7 +38,7 @@ static int program_build(ocl_device *device, ocl_program *program)
     if (program->build.handle) return WEFT_OK;
     if (program->failure) return ocl_fail(device, WEFT_EBUILD, "%s", program->failure);
     int status = ocl_queue_flush(device); /* the device can work while the compiler does */
-    if (!status) status = ocl_build_make(device, &program->source, &program->build);
+    if (!status) status = OCL_PRESERVING(ocl_build_make(device, &program->source, &program->build));
     if (status == WEFT_EBUILD) program->failure = strdup(ocl_text_string(&device->error));
     return status;
 }
