@@ -2,6 +2,7 @@
 #include "fixture.h"
 
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 #include <weft/deferred.h>
 
@@ -110,7 +111,7 @@ START_TEST(progress_needs_no_worker_and_ends_with_the_tasks)
     gate_open(&g);
     assert_ok(weft_wait());
 
-    linger();
+    threads_await_sleep();
     int before = latch_count(&polls);
     submit_add(&x, 1);
     linger();
@@ -183,9 +184,11 @@ static void *signal_late(void *signal)
     return NULL;
 }
 
-/* The bound is what the allowance reaches in half a minute. */
+/* The allowance reaches the bound in half a minute, and grows more slowly after that. */
 START_TEST(a_late_event_does_not_let_the_submitter_run_away)
 {
+    runtime_start(2);
+    time_t begun = time(NULL);
     long x = 0;
     latch signal = {0};
     event e = {.signal = &signal, .target = &x};
@@ -194,7 +197,7 @@ START_TEST(a_late_event_does_not_let_the_submitter_run_away)
     for (; !latch_count(&signal); submitted++) submit_add(&x, 1);
     assert_ok(weft_wait());
     thread_join(thread);
-    ck_assert_int_lt(submitted_by_then, 170000);
+    ck_assert_int_lt(submitted_by_then, 170000 * (1 + (time(NULL) - begun) / 30));
 }
 END_TEST
 

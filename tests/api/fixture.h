@@ -35,7 +35,7 @@ void gate_hold(gate *g, weft_item access);
 void gate_pass(gate *g);
 void gate_open(gate *g);
 
-/* Gives a task that should not run yet the time to do so by mistake. */
+/* Makes a rare order of events likely. A test must pass however long it takes. */
 void linger(void);
 
 pthread_t thread_start(void *(*body)(void *), void *argument);

@@ -124,7 +124,7 @@ START_TEST(a_parent_finishes_when_its_children_do)
     assert_ok(weft_task(&spawn, weft_value(&g), weft_out(&x, 1), weft_priority(1)));
     latch_await(&g.entered, 1);
     submit_copy(&seen, &x);
-    linger();
+    threads_await_sleep();
     gate_open(&g);
     assert_ok(weft_wait());
     ck_assert_int_eq(seen, 11);

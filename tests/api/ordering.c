@@ -30,7 +30,7 @@ static void assert_ordered(weft_item first, weft_item second)
     latch ran = {0};
     gate_hold(&g, first);
     submit_raise(&ran, second);
-    linger();
+    threads_await_sleep();
     ck_assert_int_eq(latch_count(&ran), 0);
     gate_open(&g);
     assert_ok(weft_wait());

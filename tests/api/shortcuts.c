@@ -131,7 +131,7 @@ START_TEST(a_quick_commuter_keeps_out_while_another_runs)
     gate g = {0};
     gate_hold(&g, weft_commute(total, 1 + _i));
     assert_ok(contribution_submit(ADDS, weft_commute(total, 1), weft_in(&input, 1)));
-    linger();
+    threads_await_sleep();
     ck_assert_int_eq(total[0], LESSONS);
     gate_open(&g);
     assert_ok(weft_wait());
@@ -147,7 +147,7 @@ START_TEST(a_quick_task_with_a_priority_follows_its_predecessor)
     gate g = {0};
     gate_hold(&g, weft_inout(&total, 1));
     assert_ok(contribution_submit(ADDS, weft_inout(&total, 1), weft_priority(2)));
-    linger();
+    threads_await_sleep();
     ck_assert_int_eq(total, LESSONS);
     gate_open(&g);
     assert_ok(weft_wait());

@@ -229,7 +229,7 @@ START_TEST(a_waiting_thread_stops_no_other)
     latch returned = {0};
     gate_hold(&g, weft_out(&blocked, 1));
     pthread_t waiter = thread_start(wait_and_raise, &returned);
-    linger();
+    threads_await_sleep();
     for (int i = 0; i < 100; i++) submit_add(&x, 1);
     assert_ok(weft_wait_on(weft_in(&x, 1)));
     ck_assert_int_eq(x, 100);
@@ -289,7 +289,7 @@ static void sleep_cpu(void *const *arg)
 
 START_TEST(idle_waiters_do_not_keep_waking_each_other)
 {
-    enum { WAITERS = 8, QUIET_SPELLS = 5, PATIENCE = 200, MOST_SLEEPS = 3 };
+    enum { WAITERS = 8, QUIET_SPELLS = 5, MOST_SLEEPS = 3 };
     static weft_kernel sleeper = {.name = "sleeper", .cpu = sleep_cpu};
     runtime_start(2);
     latch entered = {0};
@@ -300,13 +300,13 @@ START_TEST(idle_waiters_do_not_keep_waking_each_other)
     pthread_t waiters[WAITERS];
     for (int i = 0; i < WAITERS; i++) waiters[i] = thread_start(wait_for_all, NULL);
 
-    int quiet = 0;
-    for (int spell = 0; spell < PATIENCE && quiet < QUIET_SPELLS; spell++) {
+    /* Waiters that keep waking each other never get past this. */
+    threads_await_sleep();
+    for (int quiet = 0; quiet < QUIET_SPELLS;) {
         long before = sleeps_so_far();
         linger();
         quiet = sleeps_so_far() - before <= MOST_SLEEPS ? quiet + 1 : 0;
     }
-    ck_assert_int_eq(quiet, QUIET_SPELLS);
     pthread_barrier_wait(&end);
     for (int i = 0; i < WAITERS; i++) thread_join(waiters[i]);
 }

@@ -5,7 +5,7 @@
 
 static void *open_later(void *g)
 {
-    linger();
+    threads_await_sleep();
     gate_open(g);
     return NULL;
 }
@@ -171,7 +171,7 @@ START_TEST(release_returns_at_once_and_calls_back_after_earlier_tasks)
     gate_hold(&g, _i ? weft_in(block + 3, 1) : weft_out(block + 3, 1));
     assert_ok(weft_release(block, 4, note_release));
     assert_ok(weft_release(block, 4, NULL));
-    linger();
+    threads_await_sleep();
     ck_assert_int_eq(latch_count(&releases), 0);
     gate_open(&g);
     latch_await(&releases, 1);

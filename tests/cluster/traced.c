@@ -1,14 +1,12 @@
-/* For report.sh: a message is on its way to rank 0 for as long as a nap, which that rank spends "busy" or
- * "idle". The second argument is the nap in ms. */
+/* For report.sh: rank 0 gets two messages, on two communicators, and naps between them. */
 #include <require.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 #include <weft/mpi.h>
 
-static useconds_t nap_us;
+enum { NAP_US = 2000 };
 
 /* Stands for a host whose clock is ahead. */
 static time_t skew;
@@ -23,7 +21,7 @@ int clock_gettime(clockid_t clock_id, struct timespec *tp)
 static void nap_cpu(void *const *arg)
 {
     (void)arg;
-    usleep(nap_us);
+    usleep(NAP_US);
 }
 
 int main(int argc, char **argv)
@@ -33,9 +31,7 @@ int main(int argc, char **argv)
     long x = 0, y = 0;
     const char *launched_as = getenv("OMPI_COMM_WORLD_RANK");
     if (!launched_as) launched_as = getenv("PMI_RANK");
-    require(argc == 3 && launched_as);
-    nap_us = 1000 * (useconds_t)strtoul(argv[2], NULL, 10);
-    bool busy = strcmp(argv[1], "busy") == 0;
+    require(launched_as);
     skew = *launched_as == '1' ? 1000 : 0;
 
     MPI_Comm reversed;
@@ -45,11 +41,10 @@ int main(int argc, char **argv)
     MPI_Comm_split(MPI_COMM_WORLD, 0, -rank, &reversed);
     if (rank == 1) {
         weft_mpi_send(weft_in(&x, 1), 1, 0, reversed);
-        if (!busy) usleep(nap_us);
         weft_mpi_send(weft_in(&y, 1), 0, 1, MPI_COMM_WORLD);
     } else {
-        weft_mpi_recv(weft_out(busy ? &y : &x, 1), 1, 1, MPI_COMM_WORLD);
-        if (busy) weft_task(&nap, weft_out(&x, 1), weft_in(&y, 1));
+        weft_mpi_recv(weft_out(&y, 1), 1, 1, MPI_COMM_WORLD);
+        weft_task(&nap, weft_out(&x, 1), weft_in(&y, 1));
         weft_mpi_recv(weft_out(&x, 1), 0, 0, reversed);
     }
     require_ok(weft_shutdown());

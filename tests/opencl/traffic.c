@@ -140,16 +140,25 @@ static void *download_await(void *bytes)
     return NULL;
 }
 
+static void delay_cpu(void *const *arg)
+{
+    (void)arg;
+}
+
 /* The second device stays busy until the first one's result has started for home. */
 START_TEST(results_go_back_while_other_tasks_run)
 {
     bool for_a_reader = _i;
-    programs_start(6 * (size_t)COUNT, (weft_config){0});
+    programs_start(6 * (size_t)COUNT, (weft_config){.workers = for_a_reader ? 2 : 1});
     LAYER_SET(kernel_us, FOREVER_US);
     stir_submit(0, COUNT, COUNT, weft_on_device(1));
     stir_submit(0, 4 * (size_t)COUNT, COUNT, weft_on_device(1));
     COUNT_AWAIT(launches, 2);
-    LAYER_SET(kernel_us, 200000);
+    LAYER_SET(kernel_us, 0);
+    /* A lone worker runs this only once it waits, so the first device's task ends during the wait. */
+    static weft_kernel delay = {.name = "delay", .cpu = delay_cpu};
+    if (!for_a_reader)
+        assert_ok(weft_task(&delay, weft_inout(cells + 2 * (size_t)COUNT, COUNT), weft_priority(1)));
     stir_submit(2 * (size_t)COUNT, 3 * (size_t)COUNT, COUNT, FIRST);
     if (for_a_reader) stir_submit(3 * (size_t)COUNT + COUNT / 2, 5 * (size_t)COUNT, COUNT, weft_on(WEFT_CPU));
 

@@ -8,6 +8,7 @@ replay_stage = declare_dependency(
   link_with: static_library('replay-stage', 'stage.c', 'tool.c', dependencies: [weft_replay, test_support]),
   dependencies: [weft_replay, test_support])
 foreach name : ['simulator'] + single_threaded
-  test('replay-' + name, executable('replay-' + name, name + '.c', dependencies: replay_stage),
+  test('replay-' + name, executable('replay-' + name, name + '.c', dependencies: replay_stage,
+      c_args: '-DHAVE_REPORT=@0@'.format(have_report.to_int())),
     suite: 'replay', env: test_env + {'TOOL': weft_tool.full_path()}, depends: weft_tool, timeout: 120)
 endforeach

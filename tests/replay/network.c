@@ -123,6 +123,23 @@ START_TEST(work_hides_a_message)
 }
 END_TEST
 
+START_TEST(a_report_tells_how_much_work_hid)
+{
+    job_record(2, overlap);
+    replay_on(SLOW_NETWORK);
+    tool_run("replay t --machine m -o busy", 0);
+    tool_run("report busy", 0);
+    assert_contains(out, ". 100% of the communication was hidden");
+
+    job_record(3, relay);
+    tool_run("replay t --machine m -o idle", 0);
+    tool_run("report idle", 0);
+    assert_contains(out, ". 0% of the communication was hidden");
+    tool_run("report idle.rank0", 0);
+    assert_contains(out, "\n1. Messages");
+}
+END_TEST
+
 static void fan_in(void)
 {
     for (int peer = 1; peer < 4 && rank == 0; peer++) receive_from(peer, 0, (size_t)peer, MB);
@@ -226,6 +243,7 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(network, folder_enter, folder_remove);
     tcase_add_test(network, each_rank_waits_for_the_real_sender);
     tcase_add_test(network, work_hides_a_message);
+    if (HAVE_REPORT) tcase_add_test(network, a_report_tells_how_much_work_hid);
     tcase_add_loop_test(network, a_link_carries_one_message_at_a_time, 0, 2);
     tcase_add_test(network, collectives_wait_for_all_and_grow_with_the_nodes);
     tcase_add_test(network, what_cannot_be_replayed_is_explained);

@@ -6,7 +6,9 @@
 #include <math.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 static struct cost_curve *curves, *curve;
@@ -101,14 +103,28 @@ START_TEST(only_fresh_samples_are_added_to_the_file)
 }
 END_TEST
 
+static latch *runs_saved;
+
+/* Replaces the pause between tries at the lock. One pause lasts until one more run has saved, however long
+ * the machine takes over that. */
+int usleep(useconds_t useconds)
+{
+    static int pauses;
+    for (pauses++; runs_saved && latch_count(runs_saved) < pauses;)
+        nanosleep(&(struct timespec){.tv_nsec = 1000L * useconds}, NULL);
+    return 0;
+}
+
 START_TEST(concurrent_runs_lose_nothing)
 {
     enum { RUNS = 8 };
+    runs_saved = mmap(NULL, sizeof *runs_saved, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    ck_assert_ptr_ne(runs_saved, MAP_FAILED);
     for (int run = 0; run < RUNS; run++) {
         if (fork() != 0) continue;
         measure(curve, (uint64_t)64 << run, 100);
-        /* On a busy machine, the wait for the others may be too long. */
-        while (!cost_file_merge(path, curves)) continue;
+        cost_file_merge(path, curves);
+        latch_raise(runs_saved);
         _exit(0);
     }
     while (wait(NULL) > 0) continue;

@@ -7,11 +7,9 @@
 static const struct simulation {
     const char *command, *blocks, *result;
 } simulations[] = {
-    {"\"$GAS\" --problem kelvin-helmholtz --cells 41 --rows $((33 * ${SCALE:-1})) --time 0.1", "--block 16",
-     "gas-0001.vtk"},
-    {"\"$CALCIUM\" --cells 18,19,$((21 * ${SCALE:-1})) --steps 30", "--block 3,4", "calcium-0001.vtk"},
-    {"\"$GAS\" --problem blast --cells 41 --rows $((33 * ${SCALE:-1})) --time 0.2", "--block 8",
-     "gas-0001.vtk"},
+    {"\"$GAS\" --problem kelvin-helmholtz --cells 41 --rows 33 --time 0.1", "--block 16", "gas-0001.vtk"},
+    {"\"$CALCIUM\" --cells 18,19,21 --steps 30", "--block 3,4", "calcium-0001.vtk"},
+    {"\"$GAS\" --problem blast --cells 41 --rows 33 --time 0.2", "--block 8", "gas-0001.vtk"},
 };
 
 static void reference_make(const struct simulation *s)
@@ -59,34 +57,25 @@ START_TEST(a_killed_rank_restarts)
     assert_says(text, "going on from step");
 }
 
-/* Under `ws`, a device gets work even if it is slow. */
-#define ON_DEVICES "WEFT_SCHED=ws WEFT_WORKERS=1 WEFT_STATS=1 WEFT_DEVICES="
-
-/* A short run may end before a device is ready, so the grid grows until the output shows `sign`. */
-static void run_until(const struct simulation *s, const char *prefix, const char *sign)
-{
-    for (int scale = 4; scale <= 1024; scale *= 4) {
-        g_autofree char *text = g_strdup_printf("%d", scale);
-        g_setenv("SCALE", text, TRUE);
-        command_run("%s --output alone", s->command);
-        if (g_regex_match_simple(sign, run_compare(s, prefix, "", 1e-11), 0, 0)) return;
-    }
-    ck_abort_msg("no run printed %s", sign);
-}
+#define ON_DEVICES "WEFT_SCHED=\"$DEALER\" WEFT_WORKERS=1 WEFT_STATS=1 WEFT_DEVICES="
 
 START_TEST(devices_agree)
 {
     static const char *const prefixes[] = {ON_DEVICES "0", ON_DEVICES "all",
                                            ON_DEVICES "all \"$MPIEXEC\" -n 2"};
-    for (int i = 0; i < (getenv("MPIEXEC") ? 3 : 2); i++)
-        run_until(&simulations[_i], prefixes[i], "block_(sweep|advance) +device");
+    reference_make(&simulations[_i]);
+    for (int i = 0; i < (getenv("MPIEXEC") ? 3 : 2); i++) {
+        const char *text = run_compare(&simulations[_i], prefixes[i], "", 1e-11);
+        ck_assert_msg(g_regex_match_simple("block_(sweep|advance) +device", text, 0, 0), "%.2000s", text);
+    }
 }
 
 START_TEST(gas_survives_a_lost_device)
 {
-    run_until(&simulations[2],
-              "OPENCL_LAYERS=\"$GPU_LAYER\" GPU_LAYER_LOSE_AT=400 WEFT_RESILIENT=1 " ON_DEVICES "0",
-              "device 0 is lost");
+    static const char prefix[] =
+        "OPENCL_LAYERS=\"$GPU_LAYER\" GPU_LAYER_LOSE_AT=400 WEFT_RESILIENT=1 " ON_DEVICES "0";
+    reference_make(&simulations[2]);
+    assert_contains(run_compare(&simulations[2], prefix, "", 1e-11), "device 0 is lost");
 }
 
 Suite *test_suite(void)

@@ -23,7 +23,8 @@ if mpi.found() and mpiexec.found()
     env: shared_env + {'CK_RUN_CASE': 'ranks'})
 endif
 if get_option('b_sanitize') == 'none'
-  test('devices', agreement, suite: 'simulations', timeout: 300, depends: shared_needs,
+  dealer = shared_module('dealer', 'dealer.c', include_directories: public_include, dependencies: threads)
+  test('devices', agreement, suite: 'simulations', timeout: 300, depends: shared_needs + dealer,
     env: shared_env + {'CK_RUN_CASE': 'devices', 'GPU_LAYER': gpu_layer.full_path(),
-                       'POCL_DEVICES': 'pthread pthread', 'POCL_WORK_GROUP_SPECIALIZATION': '0'})
+                       'POCL_DEVICES': 'pthread pthread', 'DEALER': dealer.full_path()})
 endif

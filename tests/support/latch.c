@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-enum { NAP_MICROSECONDS = 200, PATIENCE_NAPS = 30 * 1000000 / NAP_MICROSECONDS };
+enum { FIRST_NAP_US = 200, HANG_US = 100 * 1000000 };
 
 void latch_raise(latch *l)
 {
@@ -14,11 +14,13 @@ int latch_count(latch *l)
     return atomic_load(&l->count);
 }
 
+/* The naps grow, so that threads_await_sleep soon finds a waiting thread asleep for long enough. */
 void latch_await(latch *l, int count)
 {
-    for (int naps = 0; latch_count(l) < count; naps++) {
-        if (naps == PATIENCE_NAPS) ck_abort_msg("a latch stayed at %d of %d", latch_count(l), count);
-        usleep(NAP_MICROSECONDS);
+    for (useconds_t napped = 0, nap; latch_count(l) < count; napped += nap) {
+        if (napped > HANG_US) ck_abort_msg("a latch stayed at %d of %d", latch_count(l), count);
+        nap = FIRST_NAP_US + napped / 16;
+        usleep(nap);
     }
 }
 

@@ -15,17 +15,13 @@ records() { # FAULT
     silent env WEFT_TRACE="$1.trace" "$faults" "$1"
 }
 
-# A run that the machine has held up has a true finding of its own, so it is made again.
+# In virtual time, since a real run that the machine holds up has a true finding of its own.
 comes_first() { # FAULT PATTERN
-    for _ in {1..12}; do
-        records "$1" || return
-        prints "^1\. $2" "$weft" report "$1.trace" && return
-    done
-    return 1
+    silent env WEFT_TRACE=simulated.trace "$faults" simulated "$1" &&
+        prints "^1\. $2" "$weft" report simulated.trace
 }
 
-"$faults" ping-pong 1 # so that the kernel is built
-check "names run with a trace" records names
+for fault in names chain tiny ping-pong imbalance; do check "$fault runs with a trace" records $fault; done
 check "a chain comes first" comes_first chain 'Serial chain: .* through append'
 check "tiny tasks come first" comes_first tiny 'Tiny tasks: Tasks of increment'
 check "ping-pong comes first" comes_first ping-pong 'Data ping-pong: .* 200 times'

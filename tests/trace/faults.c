@@ -1,23 +1,30 @@
-/* Programs that are slow for one planted reason each. Long tasks sleep, so that a busy machine changes
- * little. usage: faults NAME [COUNT] */
+/* Programs that are slow for one planted reason each. With "simulated" they run in virtual time, so that the
+ * trace is the same on any machine. usage: faults [simulated] NAME [COUNT] */
+#include "runtime/base/time_base.h"
+#include "tools/weft/replay/simulator.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <weft.h>
 
-enum { CELLS = 1 << 20 };
+enum { CELLS = 1 << 20, INCREMENT_NS = 20, LAUNCH_NS = 5000 };
 
 static int cells[CELLS];
 
 static void sleep_cpu(void *const *arg)
 {
-    usleep(weft_arg(arg, 0, int));
+    if (time_base)
+        timeline_spend(1000L * weft_arg(arg, 0, int));
+    else
+        usleep(weft_arg(arg, 0, int));
 }
 
 static void increment_cpu(void *const *arg)
 {
     ++*(int *)arg[0];
+    if (time_base) timeline_spend(INCREMENT_NS);
 }
 
 static void chain(long count)
@@ -76,6 +83,27 @@ static void names(long count)
         weft_task(&kernels[i % NAMES], weft_value(i % NAMES == 2 ? 9000 : 500), weft_inout(cells, 1));
 }
 
+static int64_t launch_ns(G_GNUC_UNUSED const weft_launch *launch, G_GNUC_UNUSED int device)
+{
+    return LAUNCH_NS;
+}
+
+static int simulate(void (*run)(long count), long count)
+{
+    g_autofree char *trace = g_strdup(getenv("WEFT_TRACE"));
+    struct machine *machine = machine_create();
+    machine->cores = 2;
+    machine_add_group(machine, "GPU")->model.memory = (size_t)1 << 30;
+    machine_complete(machine, NULL);
+    simulator_start(machine, launch_ns);
+    if (weft_init(&(weft_config){.trace = trace}) != 0) return 1;
+    run(count);
+    int status = weft_shutdown();
+    simulator_stop();
+    machine_free(machine);
+    return status != 0;
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -87,11 +115,16 @@ int main(int argc, char **argv)
                     {"ping-pong", ping_pong, 100},
                     {"imbalance", imbalance, 5},
                     {"names", names, 9}};
+    bool simulated = argc > 1 && strcmp(argv[1], "simulated") == 0;
+    argc -= simulated;
+    argv += simulated;
     for (size_t i = 0; argc > 1 && i < sizeof programs / sizeof *programs; i++) {
         if (strcmp(argv[1], programs[i].name) != 0) continue;
-        programs[i].run(argc > 2 ? strtol(argv[2], NULL, 10) : programs[i].count);
+        long count = argc > 2 ? strtol(argv[2], NULL, 10) : programs[i].count;
+        if (simulated) return simulate(programs[i].run, count);
+        programs[i].run(count);
         return weft_wait() != 0;
     }
-    fputs("usage: faults chain|tiny|ping-pong|imbalance|names [COUNT]\n", stderr);
+    fputs("usage: faults [simulated] chain|tiny|ping-pong|imbalance|names [COUNT]\n", stderr);
     return 2;
 }

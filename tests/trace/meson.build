@@ -26,7 +26,7 @@ if not have_report or get_option('b_sanitize') != 'none'
   subdir_done()
 endif
 
-faults = executable('trace-faults', 'faults.c', dependencies: weft)
+faults = executable('trace-faults', 'faults.c', dependencies: weft_replay)
 script_env = test_env + {'SOURCE': meson.project_source_root()}
 
 have_readers = true
@@ -34,9 +34,8 @@ foreach name : ['jq', 'dot', 'pj_dump']
   have_readers = have_readers and find_program(name, required: false).found()
 endforeach
 if have_readers
-  # Alone, since what a report finds first depends on the times.
   test('trace-commands', find_program('commands.sh'), args: [weft_tool, faults], env: script_env,
-    suite: 'trace', timeout: 120, is_parallel: false)
+    suite: 'trace', timeout: 120)
 else
   message('The test of weft report and weft export is left out: it needs jq, dot and pj_dump')
 endif
