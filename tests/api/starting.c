@@ -56,6 +56,7 @@ START_TEST(a_child_forked_during_a_start_has_a_working_runtime)
     latch_raise(&forking);
     pid_t child = fork();
     if (child == 0) {
+        runtime_start(1);
         long x = 0;
         submit_add(&x, 3);
         _exit(weft_wait() == WEFT_OK && x == 3 ? EXIT_SUCCESS : EXIT_FAILURE);
