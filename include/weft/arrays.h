@@ -154,6 +154,10 @@ WEFT_API int weft_checkpoint_restore_items(const char *folder, const weft_item *
 /* With `pieces` it begins, and says whether the statement runs here. With NULL it ends. */
 WEFT_API int weft_visit_(const weft_item *items, size_t count, weft_piece *pieces, size_t room);
 
+/* For WEFT_CHECK: a wait lets the program change this memory only if it writes all of it. 0 bytes end that.
+ * Returns 0 if memory ran out. */
+WEFT_API int weft_check_keep_(const void *memory, size_t bytes);
+
 #define WEFT_CALL_(function, first, ...) function(first, WEFT_LIST_(__VA_ARGS__))
 
 WEFT_INLINE_ weft_item weft_piece_(const weft_array *array, int mode, int form, size_t indices, size_t i,

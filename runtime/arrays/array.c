@@ -80,7 +80,7 @@ static bool memory_create(weft_array *array)
     pages_enlarge(array->memory, array->memory_bytes);
     array->home = array->memory + (-(uintptr_t)array->memory & (ALIGNMENT - 1));
     for (size_t i = 0; layout->fill && i < slabs; i++) slab_fill(array, array->home + i * each, each);
-    return true;
+    return weft_check_keep_(array->memory, array->memory_bytes);
 }
 
 static void near_mark(weft_array *array, int d, size_t outer)
@@ -145,6 +145,7 @@ void weft_array_destroy(weft_array *array)
 {
     if (!array) return;
     spreads_free(array);
+    weft_check_keep_(array->memory, 0);
     if (array->memory) weft_release(array->memory, array->memory_bytes, free);
     for (int d = 0; d < 3; d++) free(array->axes[d].stripes);
     free(array->spreads);

@@ -115,3 +115,15 @@ bool agreement_holds(const struct stage *stage, const unsigned char *a, const un
     }
     return true;
 }
+
+bool agreement_is_complete(const struct stage *stage, const unsigned char *a, const unsigned char *b)
+{
+    for (size_t i = 0; i < stage->watch->count; i++) {
+        const struct operand *operand = &stage->watch->operands[i];
+        if (!stage->offsets[i] || !operand_writes(operand) || operand_is_scalar(operand)) continue;
+        struct shape box = stage_box(stage, i);
+        FOR_EACH_RUN (run, &box)
+            if (memcmp(a + run, b + run, box.run) != 0) return false;
+    }
+    return true;
+}

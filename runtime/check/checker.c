@@ -3,7 +3,9 @@
 #include "runtime/base/clock.h"
 #include "runtime/base/error.h"
 #include "runtime/check/custody.h"
+#include "runtime/check/kept.h"
 #include "runtime/check/lineage.h"
+#include "runtime/check/omission.h"
 #include "runtime/check/rehearsal.h"
 #include "runtime/check/sampling.h"
 #include "runtime/graph/failure.h"
@@ -24,11 +26,13 @@ void checker_setup(const struct settings *settings)
     top_custody = NULL;
     top_children = 0;
     if (!checker_is_on) return;
+    omissions_setup();
     top_custody = custody_create();
     sampling_setup(settings->check == CHECK_ALL);
     seed =
         settings->check_seed ? settings->check_seed : (uint32_t)(hash_add(0, clock_system_ns()) % 999999) + 1;
-    error_log("checking; WEFT_CHECK_SEED=%u repeats this shuffle", seed);
+    error_log("checking; WEFT_CHECK_SEED=%u repeats this shuffle%s", seed,
+              settings->check == CHECK_ALL ? "" : ", and WEFT_CHECK=all rehearses every task");
 }
 
 void checker_stop(void)
@@ -111,7 +115,9 @@ int checker_hand_back_access(struct watch *parent, const struct operand *access)
     if (parent) lineage_settle(parent, &access->shape);
     if (access->item.tag.after) return 0;
     bool intact = custody_inspect(custody_under(parent), &access->shape);
-    if (operand_writes(access)) custody_forget(custody_under(parent), &access->shape);
+    /* Part of a kept range stays kept. */
+    if (operand_writes(access) && shape_bytes(&access->shape) >= kept_range_at(access->shape.base).run)
+        custody_forget(custody_under(parent), &access->shape);
     return intact ? 0 : WEFT_ECHECK;
 }
 

@@ -1,6 +1,8 @@
 #include "runtime/check/custody.h"
 
 #include "runtime/base/error.h"
+#include "runtime/check/kept.h"
+#include "runtime/check/omission.h"
 #include "runtime/graph/failure.h"
 
 enum { LEAST_SWEEP_BYTES = 1 << 20 };
@@ -34,6 +36,7 @@ struct custody *custody_create(void)
 {
     struct custody *custody = malloc(sizeof *custody);
     if (custody) *custody = (struct custody){.lock = PTHREAD_MUTEX_INITIALIZER};
+    if (!custody) omission_report_no_memory();
     return custody;
 }
 
@@ -58,6 +61,22 @@ static void sweep(struct custody *custody)
 static void forget_all(struct custody *custody)
 {
     map_free(&custody->map);
+    custody->forgot_live = custody->live > 0;
+    sweep(custody);
+}
+
+static void give_up(struct custody *custody)
+{
+    omission_report_no_memory();
+    forget_all(custody);
+}
+
+static void forget_all_but_kept(struct custody *custody)
+{
+    for (size_t i = map_count(&custody->map); i-- > 0;) {
+        struct piece *piece = map_piece(&custody->map, i);
+        if (!kept_range_at(piece->entry.shape.base).run) map_remove(&custody->map, piece);
+    }
     custody->forgot_live = custody->live > 0;
     sweep(custody);
 }
@@ -115,7 +134,7 @@ static void adopt(struct custody *custody, const struct watch *watch, const stru
         custody->bytes += bytes;
         piece->value = (uintptr_t)copy;
     }
-    if (!ok) forget_all(custody);
+    if (!ok) give_up(custody);
     if (custody->bytes > custody->sweep_at + LEAST_SWEEP_BYTES) sweep(custody);
 }
 
@@ -138,7 +157,7 @@ static uintptr_t visit(struct custody *custody, const struct shape *shape, bool 
     VECTOR(struct part) parts = {0};
     struct shape_map *map = &custody->map;
     pthread_mutex_lock(&custody->lock);
-    if (!map_carve(map, shape) || !vector_reserve(&parts, map->carved.count)) forget_all(custody);
+    if (!map_carve(map, shape) || !vector_reserve(&parts, map->carved.count)) give_up(custody);
     for (size_t i = 0; parts.at && i < map->carved.count; i++) {
         struct part part = {map->carved.at[i]->entry.shape, (struct copy *)map->carved.at[i]->value};
         atomic_fetch_add(&part.copy->users, 1);
@@ -165,7 +184,7 @@ void custody_forget(struct custody *custody, const struct shape *shape)
 {
     if (!custody || shape->run == 0) return;
     pthread_mutex_lock(&custody->lock);
-    if (!map_erase(&custody->map, shape)) forget_all(custody);
+    if (!map_erase(&custody->map, shape)) give_up(custody);
     pthread_mutex_unlock(&custody->lock);
 }
 
@@ -191,6 +210,13 @@ static struct phrase place_of(const struct operand *operand, uintptr_t address)
     return operand_place(operand, (ptrdiff_t)(address - operand->shape.base));
 }
 
+static const char *advice_for(uintptr_t address)
+{
+    return kept_range_at(address).run
+               ? "; a distributed array may be changed only after weft_array_wait with WEFT_INOUT"
+               : "";
+}
+
 bool custody_start(struct custody *custody, const struct watch *watch)
 {
     if (!custody) return true;
@@ -200,8 +226,8 @@ bool custody_start(struct custody *custody, const struct watch *watch)
         custody_forget(custody, &operand->shape);
         error_describe(
             "%s was changed while it belonged to the runtime, before this task ran: by the host, or "
-            "by a task that did not declare it",
-            place_of(operand, changed).text);
+            "by a task that did not declare it%s",
+            place_of(operand, changed).text, advice_for(changed));
         return false;
     }
     pthread_mutex_lock(&custody->lock);
@@ -250,8 +276,8 @@ static void describe_change(const struct copy *owner, uintptr_t address)
 {
     error_describe(
         "%s was changed while it belonged to the runtime, before a wait handed it back: by the host, "
-        "or by a task that did not declare it",
-        place_of(&owner->operand, address).text);
+        "or by a task that did not declare it%s",
+        place_of(&owner->operand, address).text, advice_for(address));
     failure_name_task(owner->kernel, owner->file, owner->line, "failed");
 }
 
@@ -275,7 +301,7 @@ bool custody_hand_back(struct custody *custody)
         struct copy *copy = (struct copy *)piece->value;
         if ((changed = copy_compare(copy, &piece->entry.shape))) describe_change(copy, changed);
     }
-    forget_all(custody);
+    (changed ? forget_all : forget_all_but_kept)(custody);
     pthread_mutex_unlock(&custody->lock);
     return !changed;
 }

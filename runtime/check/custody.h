@@ -2,7 +2,8 @@
  * a task that declared a write brings it up to date, so any other change shows.
  *
  * Bytes that it has no copy of go unchecked, so forgetting is always safe, and is what it does when memory
- * runs out. Any thread may call these, with a NULL custody too. False is a finding, and weft_error() has it.
+ * runs out, with a warning. Any thread may call these, with a NULL custody too. False is a finding, and
+ * weft_error() has it.
  */
 #ifndef WEFT_CHECK_CUSTODY_H
 #define WEFT_CHECK_CUSTODY_H
@@ -19,7 +20,7 @@ bool custody_finish(struct custody *custody, const struct watch *watch);
 
 /* No live task writes these bytes. */
 bool custody_inspect(struct custody *custody, const struct shape *shape);
-/* Inspects all, unless tasks are live, and forgets all. */
+/* Inspects all, unless tasks are live, and forgets all that is not kept (kept.h). */
 bool custody_hand_back(struct custody *custody);
 void custody_forget(struct custody *custody, const struct shape *shape);
 

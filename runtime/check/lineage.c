@@ -2,6 +2,7 @@
 
 #include "runtime/base/error.h"
 #include "runtime/check/custody.h"
+#include "runtime/check/omission.h"
 #include "runtime/graph/failure.h"
 
 enum right { RIGHT_TO_READ, RIGHT_TO_WRITE };
@@ -15,7 +16,7 @@ struct stray {
 };
 
 struct lineage {
-    bool incomplete;           /* memory ran out, so nothing is reported */
+    bool incomplete;           /* memory ran out, so there are no findings */
     struct shape_map rights;   /* of enum right */
     struct shape_map unwaited; /* of indices into `strays` */
     VECTOR(struct stray) strays;
@@ -91,7 +92,10 @@ static bool admit_access(struct lineage *lineage, const struct watch *child, con
 bool lineage_admit(const struct watch *child, struct custody *outer)
 {
     struct watch *parent = child->parent;
-    if (!parent->lineage && !(parent->lineage = lineage_create(parent))) return true;
+    if (!parent->lineage && !(parent->lineage = lineage_create(parent))) {
+        omission_report_no_memory();
+        return true;
+    }
     FOR_EACH_OPERAND (operand, child)
         if (operand_has_bytes(operand) && !operand->item.tag.after &&
             !admit_access(parent->lineage, child, operand, outer))
@@ -115,6 +119,7 @@ bool lineage_end(struct watch *parent)
 {
     struct lineage *lineage = parent->lineage;
     if (!lineage) return true;
+    if (lineage->incomplete) omission_report_no_memory();
     bool sound = lineage->incomplete || map_count(&lineage->unwaited) == 0;
     if (!sound) {
         const struct stray *stray = &lineage->strays.at[map_piece(&lineage->unwaited, 0)->value];

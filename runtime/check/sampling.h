@@ -8,10 +8,14 @@
 
 enum sample { SAMPLE_ON_HOST, SAMPLE_ON_DEVICE, SAMPLE_STEERED };
 
+enum sampling_choice { SAMPLING_REHEARSE, SAMPLING_SKIP_REPEAT, SAMPLING_SKIP_NEW_KIND };
+
 void sampling_setup(bool all);
 /* Any thread may call these. */
 bool sampling_is_first(const struct watch *watch, enum sample sample);
-bool sampling_wants(const struct watch *watch, enum sample sample);
+enum sampling_choice sampling_choose(const struct watch *watch, enum sample sample);
+/* Whether it is the first call for this kernel, line and address of a reason. */
+bool sampling_is_news(const struct watch *watch, const char *reason);
 void sampling_charge(uint64_t ns);
 
 static inline uint64_t hash_add(uint64_t hash, uint64_t word)

@@ -17,10 +17,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* Headers from before Linux 5.3 lack it. The number is the same on every architecture that Weft runs on. */
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434
+#endif
+
 enum { SECONDS_PER_CALL = 2, EXIT_UNSEALED = 77 };
 
-/* Both are set only in the copy. */
+/* These are set only in the copy. */
 static bool inside, calling;
+static const char *stop_reason;
 static sigjmp_buf way_out;
 
 void *sandbox_share(size_t bytes)
@@ -39,16 +45,23 @@ static _Noreturn void end(int status)
     for (;;) syscall(SYS_exit_group, status);
 }
 
+static _Noreturn void stop_call(const char *reason)
+{
+    if (!calling) end(0);
+    stop_reason = reason;
+    siglongjmp(way_out, 1);
+}
+
 static void on_fault(int signal)
 {
-    (void)signal;
-    if (!calling) end(0);
-    siglongjmp(way_out, 1);
+    stop_call(signal == SIGSYS ? "its CPU version makes a system call, which a rehearsal may not"
+                               : "its CPU version crashed in a rehearsal, or used memory that is shared "
+                                 "between processes or kept from a fork");
 }
 
 void sandbox_leave_if_inside(void)
 {
-    if (inside) on_fault(0);
+    if (inside) stop_call("its CPU version calls Weft, which a rehearsal may not");
 }
 
 /* Its signal ends the copy. It counts processor time, so that a busy machine loses no finding. Only
@@ -59,14 +72,14 @@ static void timer_restart(void)
               &(struct itimerval){.it_value.tv_sec = SECONDS_PER_CALL}, NULL);
 }
 
-bool sandbox_call(void (*kernel)(void *const *arg), void *const *arg)
+const char *sandbox_call(void (*kernel)(void *const *arg), void *const *arg)
 {
     timer_restart();
-    if (sigsetjmp(way_out, true)) return calling = false;
+    stop_reason = NULL;
     calling = true;
-    kernel(arg);
+    if (!sigsetjmp(way_out, true)) kernel(arg);
     calling = false;
-    return true;
+    return stop_reason;
 }
 
 static void catch_faults(void)
@@ -159,7 +172,7 @@ static void end_if_stuck(pid_t copy)
     syscall(SYS_close, ending.fd);
 }
 
-bool sandbox_run(void (*main)(void *data), void *data, void *shared, size_t shared_bytes)
+enum sandbox_end sandbox_run(void (*main)(void *data), void *data, void *shared, size_t shared_bytes)
 {
     /* No signal for the program may reach its handler in the copy. */
     sigset_t all, before;
@@ -179,5 +192,7 @@ bool sandbox_run(void (*main)(void *data), void *data, void *shared, size_t shar
     if (copy > 0 && sanitizer_is_linked()) end_if_stuck((pid_t)copy);
     int status = 0;
     while (copy > 0 && waitpid((pid_t)copy, &status, __WALL) < 0 && errno == EINTR) continue;
-    return copy > 0 && !(WIFEXITED(status) && WEXITSTATUS(status) == EXIT_UNSEALED);
+    if (copy < 0 || (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_UNSEALED)) return SANDBOX_REFUSED;
+    int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    return signal == SIGPROF || signal == SIGALRM ? SANDBOX_TIMED_OUT : SANDBOX_ENDED;
 }

@@ -11,12 +11,13 @@ void *sandbox_share(size_t bytes);
 void sandbox_unshare(void *shared, size_t bytes);
 
 /* Returns when the copy has ended, one way or another. `main` may take no lock and must not call malloc, for
- * the threads that held those locks are gone. False if this system allows no sandbox. */
-bool sandbox_run(void (*main)(void *data), void *data, void *shared, size_t shared_bytes);
+ * the threads that held those locks are gone. */
+enum sandbox_end { SANDBOX_ENDED, SANDBOX_TIMED_OUT, SANDBOX_REFUSED };
+enum sandbox_end sandbox_run(void (*main)(void *data), void *data, void *shared, size_t shared_bytes);
 
-/* Inside one. False if the kernel crashed, or did something that it cannot there. One that takes too long
+/* Inside one. Returns NULL, or a string constant that says what stopped the kernel. One that takes too long
  * ends the sandbox. */
-bool sandbox_call(void (*kernel)(void *const *arg), void *const *arg);
+const char *sandbox_call(void (*kernel)(void *const *arg), void *const *arg);
 void sandbox_leave_if_inside(void);
 
 #endif

@@ -1,5 +1,6 @@
 #include "runtime/check/stage.h"
 
+#include <errno.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -67,7 +68,7 @@ bool stage_plan(struct stage *stage, const struct watch *watch)
         size_t margin = size_align(margin_of(&box), ALIGNMENT);
         stage->offsets[i] = add_bytes(stage, 0, box.run + 2 * margin) + margin;
     }
-    return stage->size > 0 && stage->size <= LARGEST_STAGE;
+    return stage->size <= LARGEST_STAGE;
 }
 
 struct shape stage_box(const struct stage *stage, size_t index)
@@ -119,12 +120,12 @@ static void mark_operand(struct stage *stage, size_t index)
 }
 
 /* The surroundings may be unmapped, or a sanitizer's red zone, so the operating system reads them. */
-static bool capture(struct stage *stage, const struct block *block)
+static bool capture(const struct block *block, unsigned char *image)
 {
     bool any = false;
     for (uintptr_t at = block->start; at < block->end;) {
         struct iovec from = {(void *)at, block->end - at},
-                     to = {stage->images[IMAGE_INPUT] + block->offset + (at - block->start), from.iov_len};
+                     to = {image + block->offset + (at - block->start), from.iov_len};
         long got = syscall(SYS_process_vm_readv, syscall(SYS_getpid), &to, 1, &from, 1, 0);
         any |= got > 0;
         at = got > 0 ? at + (size_t)got : size_align(at + 1, ALIGNMENT);
@@ -149,15 +150,54 @@ bool stage_open(struct stage *stage)
         ok &= mprotect(stage->images[i], stage->size, PROT_READ | PROT_WRITE) == 0;
         madvise(stage->images[i], stage->size, MADV_HUGEPAGE);
     }
-    for (size_t i = 0; ok && i < stage->block_count; i++) ok = capture(stage, &stage->blocks[i]);
+    for (size_t i = 0; ok && i < stage->block_count; i++)
+        ok = capture(&stage->blocks[i], stage->images[IMAGE_INPUT]);
     for (size_t i = 0; ok && i < stage->watch->count; i++) mark_operand(stage, i);
+    int error = errno;
     if (!ok) stage_close(stage);
+    errno = error;
     return ok;
 }
 
 void stage_close(struct stage *stage)
 {
     munmap(stage->images[0] - FENCE, FENCE + IMAGES * image_stride(stage));
+}
+
+static bool is_zero(const unsigned char *bytes, size_t count)
+{
+    return bytes[0] == 0 && bytes_mismatch(bytes, bytes + 1, count - 1) == count - 1;
+}
+
+/* madvise fails on a range with a hole. An address that is given to mmap is used if it is free. */
+static void fill_holes(const struct block *block)
+{
+    size_t page = (size_t)getpagesize();
+    uintptr_t first = block->start / page * page;
+    if (madvise((void *)first, block->end - first, MADV_NORMAL) == 0) return;
+    for (uintptr_t at = first; at < block->end; at += page) {
+        void *got = mmap((void *)at, page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (got != MAP_FAILED && got != (void *)at) munmap(got, page);
+    }
+}
+
+/* RDMA libraries mark the pages that they register MADV_DONTFORK. */
+void stage_restore_unforked(const struct stage *stage)
+{
+    unsigned char *here = stage->images[IMAGE_SECOND_TRY];
+    for (const struct block *block = stage->blocks; block != stage->blocks + stage->block_count; block++) {
+        fill_holes(block);
+        memset(here + block->offset, 0, block->end - block->start);
+        capture(block, here);
+        for (uintptr_t at = block->start, end; at < block->end; at = end) {
+            end = size_min(size_align(at + 1, ALIGNMENT), block->end);
+            size_t offset = block->offset + at - block->start;
+            const unsigned char *input = stage->images[IMAGE_INPUT] + offset;
+            if (!is_zero(here + offset, end - at) || is_zero(input, end - at)) continue;
+            struct iovec from = {(void *)input, end - at}, to = {(void *)at, end - at};
+            syscall(SYS_process_vm_readv, syscall(SYS_getpid), &to, 1, &from, 1, 0);
+        }
+    }
 }
 
 size_t stage_run_end(const struct stage *stage, size_t at)

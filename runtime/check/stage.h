@@ -33,11 +33,14 @@ struct stage {
     unsigned char *images[IMAGES];
 };
 
-/* False if the task has no bytes, or too many. */
+/* False if the task has too many operands or bytes. The size is 0 if it has no bytes. */
 bool stage_plan(struct stage *stage, const struct watch *watch);
-/* Maps the images, and fills the first two. The task's bytes are current on the host. */
+/* Maps the images, and fills the first two. The task's bytes are current on the host. False with errno set.
+ */
 bool stage_open(struct stage *stage);
 void stage_close(struct stage *stage);
+/* In a sandbox. Puts back the staged bytes that the fork has left out or wiped. It uses IMAGE_SECOND_TRY. */
+void stage_restore_unforked(const struct stage *stage);
 
 /* Where operand `index` is, as a shape whose base is an offset into an image. */
 struct shape stage_box(const struct stage *stage, size_t index);

@@ -134,12 +134,14 @@ bool trial_hold(struct trial *trial, struct finding *finding)
     const struct stage *stage = trial->stage;
     struct attempt attempt = {.image = stage->images[IMAGE_RESULT]};
     finding->text[0] = '\0';
+    finding->inconclusive = false;
     if (!attempt_run(trial, &attempt)) return false;
     if (find_stray_write(stage, &attempt, finding)) return true;
     for (size_t i = 0; i < array_length(fillings); i++) {
         attempt = (struct attempt){stage->images[IMAGE_FIRST_TRY + i], fillings[i], stage->size};
         if (attempt_differs(trial, &attempt)) {
             find_stray_read(trial, &attempt, finding);
+            finding->inconclusive = !finding->text[0];
             return true;
         }
         if (find_stray_write(stage, &attempt, finding)) return true;

@@ -9,7 +9,8 @@
 #include "runtime/check/stage.h"
 
 struct finding {
-    char text[512]; /* empty for none */
+    char text[512];    /* empty for none */
+    bool inconclusive; /* results changed, but not with any one byte */
 };
 
 struct trial {

@@ -5,13 +5,15 @@ foreach name, settings : {
   'kernels': checked_env,
   'ownership': checked_env,
   'innocents': test_env + {'WEFT_CHECK': 'all'},
+  'omissions': checked_env,
+  'arrays': checked_env,
   'devices': checked_env + {'WEFT_DEVICES': 'all'},
   'versions': test_env + {'WEFT_CHECK': 'all'},
   'stall': test_env,
 }
   program = executable('check-' + name, name + '.c', dependencies: [test_support, opencl])
   # A sandbox gives up if another thread held one of ThreadSanitizer's locks, and these need its findings.
-  if get_option('b_sanitize') != 'thread' or name not in ['kernels', 'devices']
+  if get_option('b_sanitize') != 'thread' or name not in ['kernels', 'omissions', 'devices']
     test('check-' + name, program, env: settings, suite: 'check', timeout: 120)
   endif
 endforeach

@@ -81,12 +81,17 @@ START_TEST(integers_are_equal_unless_floats_are_about)
     assert_reported(COMPARE(short, -1, 9, weft_value(0.5)), "-1 and 9");
 }
 
-START_TEST(structs_and_long_doubles_are_not_compared)
+START_TEST(structs_and_long_doubles_that_differ_get_a_warning)
 {
     typedef struct {
         int key, value;
     } pair;
+    capture_begin();
+    assert_ok(COMPARE(pair, ((pair){1, 2}), ((pair){1, 2})));
+    ck_assert_ptr_null(strstr(capture_end(), "warning"));
+    capture_begin();
     assert_ok(COMPARE(pair, ((pair){1, 2}), ((pair){3, 4})));
+    assert_contains(capture_end(), "its versions differ in struct");
     assert_ok(COMPARE(long double, 1, 2));
 }
 
@@ -123,8 +128,10 @@ START_TEST(results_that_vary_by_themselves_are_no_finding)
 {
     static weft_kernel counter = {.name = "counter", .enqueue = fill_with_count};
     int *cells = (int *)memory;
+    capture_begin();
     weft_task(&counter, weft_out(cells, N));
     assert_ok(weft_wait());
+    assert_contains(capture_end(), "its results vary from run to run");
     ck_assert_int_eq(cells[0], calls - 1);
 }
 
@@ -143,6 +150,6 @@ START_TEST(a_failure_in_a_rehearsal_is_the_tasks_own)
 }
 
 SUITE("versions", floats_keep_half_their_digits, a_sum_may_lose_what_its_inputs_allow,
-      integers_are_equal_unless_floats_are_about, structs_and_long_doubles_are_not_compared,
+      integers_are_equal_unless_floats_are_about, structs_and_long_doubles_that_differ_get_a_warning,
       places_in_boxes_and_workspaces_are_named, an_enqueue_function_is_called_for_each_rehearsal,
       results_that_vary_by_themselves_are_no_finding, a_failure_in_a_rehearsal_is_the_tasks_own)
