@@ -12,7 +12,7 @@
 
 #define HEADING "weft costs "
 #define ENDING "sum "
-enum { VERSION = 1, LARGEST_FILE = 16 << 20, LOCK_TRIES = 200, LOCK_PAUSE_US = 1000 };
+enum { VERSION = 1, LARGEST_FILE = 16 << 20, LOCK_TRIES = 200, LOCK_ROUNDS = 50, LOCK_PAUSE_US = 1000 };
 
 /* FNV-1a. */
 static uint64_t sum_of(const char *text, size_t length)
@@ -46,8 +46,9 @@ static enum cost_file read_text(char *text, size_t length, struct cost_curve **c
     ending[-1] = '\0';
     if (strtoul(strsep(&text, "\n") + strlen(HEADING), NULL, 10) != VERSION) return COST_FILE_NEWER;
     struct cost_curve *last = NULL;
-    while (text)
-        if (!read_line(strsep(&text, "\n"), curves, &last)) return COST_FILE_DAMAGED;
+    for (errno = 0; text;)
+        if (!read_line(strsep(&text, "\n"), curves, &last))
+            return errno == ENOMEM ? COST_FILE_UNREADABLE : COST_FILE_DAMAGED;
     return COST_FILE_SOUND;
 }
 
@@ -55,14 +56,13 @@ enum cost_file cost_file_read(const char *path, struct cost_curve **curves)
 {
     *curves = NULL;
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (file < 0) return COST_FILE_ABSENT;
+    if (file < 0) return errno == ENOENT || errno == ENOTDIR ? COST_FILE_ABSENT : COST_FILE_UNREADABLE;
     struct stat status;
-    char *text = fstat(file, &status) == 0 && status.st_size <= LARGEST_FILE
-                     ? calloc((size_t)status.st_size + 1, 1)
-                     : NULL;
-    enum cost_file state = text && read(file, text, (size_t)status.st_size) == status.st_size
-                               ? read_text(text, (size_t)status.st_size, curves)
-                               : COST_FILE_DAMAGED;
+    bool known = fstat(file, &status) == 0, oversized = known && status.st_size > LARGEST_FILE;
+    char *text = known && !oversized ? calloc((size_t)status.st_size + 1, 1) : NULL;
+    enum cost_file state = oversized ? COST_FILE_DAMAGED : COST_FILE_UNREADABLE;
+    if (text && read(file, text, (size_t)status.st_size) == status.st_size)
+        state = read_text(text, (size_t)status.st_size, curves);
     free(text);
     close(file);
     if (state == COST_FILE_SOUND) return state;
@@ -85,10 +85,11 @@ static void print_curves(FILE *out, const struct cost_curve *curves)
     }
 }
 
-/* The caller holds the folder's lock, so one name for the draft will do. */
+/* Each process has its own draft, since some file systems have no locks. */
 static void replace_file(int folder, const char *name, const struct cost_curve *curves)
 {
-    static const char draft[] = ".draft";
+    char draft[32];
+    snprintf(draft, sizeof draft, ".draft%d", (int)getpid());
     char *text = NULL;
     size_t length = 0;
     FILE *out = open_memstream(&text, &length);
@@ -107,7 +108,26 @@ static void replace_file(int folder, const char *name, const struct cost_curve *
     free(text);
 }
 
-/* Returns the file's folder, or -1. A process that sits on the lock does not keep this one from ending. */
+/* A process that sits on the lock does not keep this one from ending, but a queue of them that moves is worth
+ * waiting for: all the ranks of a job end at once. Where there are no locks, the last to save wins. */
+static bool await_lock(int folder)
+{
+    struct stat after = {0};
+    fstat(folder, &after);
+    for (int round = 0; round < LOCK_ROUNDS; round++) {
+        for (int tries = 0; tries < LOCK_TRIES; tries++) {
+            if (flock(folder, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return true;
+            usleep(LOCK_PAUSE_US);
+        }
+        struct stat before = after;
+        fstat(folder, &after);
+        if (before.st_mtim.tv_sec == after.st_mtim.tv_sec && before.st_mtim.tv_nsec == after.st_mtim.tv_nsec)
+            break;
+    }
+    return false;
+}
+
+/* Returns the file's folder, or -1. */
 static int lock_folder(const char *path)
 {
     char name[PATH_MAX];
@@ -119,14 +139,9 @@ static int lock_folder(const char *path)
         if (slash != end) *slash = '/';
     }
     int folder = open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    /* Where the file system has no locks, the checksum still catches a collision. */
-    for (int tries = 0; folder >= 0 && flock(folder, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-         usleep(LOCK_PAUSE_US)) {
-        if (++tries < LOCK_TRIES) continue;
-        close(folder);
-        return -1;
-    }
-    return folder;
+    if (folder < 0 || await_lock(folder)) return folder;
+    close(folder);
+    return -1;
 }
 
 static void add_fresh(struct cost_curve **saved, const struct cost_curve *curve)
@@ -145,7 +160,8 @@ bool cost_file_merge(const char *path, const struct cost_curve *curves)
     int folder = lock_folder(path);
     if (folder < 0) return false;
     struct cost_curve *saved;
-    if (cost_file_read(path, &saved) != COST_FILE_NEWER) {
+    enum cost_file state = cost_file_read(path, &saved);
+    if (state != COST_FILE_NEWER && state != COST_FILE_UNREADABLE) {
         for (; curves; curves = curves->next) add_fresh(&saved, curves);
         if (saved) replace_file(folder, strrchr(path, '/') + 1, saved);
     }

@@ -6,7 +6,13 @@
 
 #define COST_FOLDER "costs" /* in the cache */
 
-enum cost_file { COST_FILE_SOUND, COST_FILE_ABSENT, COST_FILE_DAMAGED, COST_FILE_NEWER };
+enum cost_file {
+    COST_FILE_SOUND,
+    COST_FILE_ABSENT,
+    COST_FILE_DAMAGED,
+    COST_FILE_NEWER,
+    COST_FILE_UNREADABLE
+};
 
 /* `*curves` is set to NULL unless the file is sound. */
 enum cost_file cost_file_read(const char *path, struct cost_curve **curves);

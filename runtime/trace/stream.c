@@ -134,7 +134,9 @@ static void on_fatal_signal(int number)
 /* Only signals that would end the process anyway are caught, and they still do. */
 static void handlers_replace(void (*from)(int), void (*to)(int))
 {
-    static const int fatal[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGINT, SIGTERM, SIGHUP};
+    static const int fatal[] = {SIGSEGV, SIGBUS,  SIGFPE,  SIGILL,  SIGABRT, SIGTRAP,
+                                SIGSYS,  SIGINT,  SIGTERM, SIGHUP,  SIGQUIT, SIGPIPE,
+                                SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ};
     struct sigaction wanted = {.sa_handler = to, .sa_flags = (int)SA_RESETHAND}, current;
     sigfillset(&wanted.sa_mask);
     for (size_t i = 0; i < array_length(fatal); i++)

@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -104,6 +106,7 @@ START_TEST(only_fresh_samples_are_added_to_the_file)
 END_TEST
 
 static latch *runs_saved;
+static int queue_ahead = -1; /* holds the lock for 1,000 pauses, and changes the folder in each */
 
 /* Replaces the pause between tries at the lock. One pause lasts until one more run has saved, however long
  * the machine takes over that. */
@@ -112,6 +115,8 @@ int usleep(useconds_t useconds)
     static int pauses;
     for (pauses++; runs_saved && latch_count(runs_saved) < pauses;)
         nanosleep(&(struct timespec){.tv_nsec = 1000L * useconds}, NULL);
+    if (queue_ahead >= 0) futimens(queue_ahead, (struct timespec[]){{.tv_sec = pauses}, {.tv_sec = pauses}});
+    if (queue_ahead >= 0 && pauses == 1000) close(queue_ahead);
     return 0;
 }
 
@@ -189,6 +194,27 @@ START_TEST(a_held_lock_does_not_stop_the_program)
 }
 END_TEST
 
+START_TEST(a_long_queue_for_the_lock_is_waited_for)
+{
+    overwrite("");
+    queue_ahead = open("new/costs", O_RDONLY);
+    ck_assert_int_eq(flock(queue_ahead, LOCK_EX), 0);
+    ck_assert(cost_file_merge(path, curves));
+    ck_assert_int_eq(count_saved(COST_FILE_SOUND), 1);
+}
+END_TEST
+
+START_TEST(a_file_that_cannot_be_read_is_left_alone)
+{
+    measure(curve, 64, 500);
+    cost_file_merge(path, curves);
+    cost_file_merge(path, curves);
+    if (fork() == 0) _exit(system_call_deny(SYS_read) && cost_file_merge(path, curves));
+    wait(NULL);
+    ck_assert_int_eq(count_saved(COST_FILE_SOUND), 2);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("costs");
@@ -204,5 +230,7 @@ Suite *test_suite(void)
     tcase_add_test(tcase, a_file_of_version_1_opens);
     tcase_add_test(tcase, a_newer_file_is_left_alone);
     tcase_add_test(tcase, a_held_lock_does_not_stop_the_program);
+    tcase_add_test(tcase, a_long_queue_for_the_lock_is_waited_for);
+    tcase_add_test(tcase, a_file_that_cannot_be_read_is_left_alone);
     return suite;
 }

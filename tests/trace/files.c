@@ -144,7 +144,7 @@ static void end_cpu(void *const *arg)
     pause();
 }
 
-static const int endings[] = {0, SIGABRT, SIGTERM, SIGKILL};
+static const int endings[] = {0, SIGABRT, SIGTERM, SIGPIPE, SIGXCPU, SIGKILL};
 
 START_TEST(the_task_that_ends_the_process_is_in_the_trace)
 {
@@ -154,6 +154,7 @@ START_TEST(the_task_that_ends_the_process_is_in_the_trace)
     if (child == 0) {
         setrlimit(RLIMIT_CORE, &(struct rlimit){0});
         signal(SIGTERM, SIG_DFL); /* in place of Check's */
+        signal(SIGPIPE, SIG_DFL);
         count_to(100);
         weft_task(&end, weft_value(endings[_i]));
         _exit(weft_wait() + 1);

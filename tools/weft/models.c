@@ -121,8 +121,9 @@ static void visit(const struct request *request, const char *program)
         printf("cleared %s\n", program);
     } else if (state != COST_FILE_SOUND) {
         warnx("%s is %s", path,
-              state == COST_FILE_NEWER ? "from a newer Weft"
-                                       : "damaged; the program will learn its costs again");
+              state == COST_FILE_NEWER        ? "from a newer Weft"
+              : state == COST_FILE_UNREADABLE ? "unreadable"
+                                              : "damaged; the program will learn its costs again");
     } else if (request->plots) {
         add_plots(request->plots, program, curves);
     } else {
