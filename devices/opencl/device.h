@@ -74,6 +74,7 @@ typedef struct ocl_device {
     ocl_text error;
     char loss[160]; /* why the device is lost */
     bool lost;
+    bool division_is_covered;
 
     uintptr_t wake_id;
     struct ocl_device *wake_next;

@@ -3,6 +3,7 @@
 
 #include "buffer.h"
 #include "copy.h"
+#include "division.h"
 #include "launch.h"
 #include "loss.h"
 #include "pinned.h"
@@ -25,7 +26,9 @@ static int backend_open(int index, const weft_device_host *host, void **opened)
 
 static void backend_close(void *device)
 {
-    if (device) ocl_device_close(device);
+    if (!device) return;
+    ocl_device_close(device);
+    ocl_division_uncover(device);
     free(device);
 }
 
@@ -74,6 +77,7 @@ static int backend_prepare(void *self, weft_launch *launch)
 static int backend_launch(void *self, const weft_launch *launch, void *tag)
 {
     ocl_device *device = self;
+    ocl_division_cover(device);
     return UNLESS_LOST(device, ocl_launch_start(device, launch, tag));
 }
 
@@ -82,6 +86,8 @@ static int backend_poll(void *self, bool sleeping)
     ocl_device *device = self;
     if (!device->lost) ocl_queue_advance(device);
     if (!device->lost) ocl_pinned_continue(device);
+    if (device->queues[OCL_KERNEL].finished == device->queues[OCL_KERNEL].started)
+        ocl_division_uncover(device);
     ocl_queue_report(device);
     if (!device->lost) ocl_queue_flush(device);
     if (device->lost) return ocl_loss_error(device);

@@ -1,5 +1,7 @@
 #include "preserve.h"
 
+#include "division.h"
+
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
@@ -96,14 +98,16 @@ static void handler_restore(int signal)
         pthread_mutex_lock(&lock);
         kept.programs[signal] = found;
         pthread_mutex_unlock(&lock);
-    } else if (sigaction(signal, &programs, &displaced) == 0 && displaced.sa_handler != found.sa_handler) {
-        sigaction(signal, &displaced, NULL); /* the program was quicker */
+        return;
     }
+    if (signal == SIGFPE) ocl_division_adopt(&found);
+    if (sigaction(signal, &programs, &displaced) == 0 && displaced.sa_handler != found.sa_handler)
+        sigaction(signal, &displaced, NULL); /* the program was quicker */
 }
 
 void ocl_preserve_neutralise(void)
 {
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGPROF};
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGPROF};
     sigset_t blocked;
     sigfillset(&blocked);
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigdelset(&blocked, faults[i]);

@@ -18,7 +18,7 @@ typedef struct ocl_preserved {
 
 ocl_preserved ocl_preserve_begin(void);
 /* Gives this thread what a driver's threads should inherit: the default floating-point mode, and all signals
- * but faults blocked. */
+ * but faults blocked, OCL_DRIVER_MARK among them. */
 void ocl_preserve_neutralise(void);
 void ocl_preserve_end(const ocl_preserved *before);
 

@@ -74,6 +74,42 @@ START_TEST(a_handler_that_the_program_installs_meanwhile_stays)
 }
 END_TEST
 
+START_TEST(a_kernel_may_divide_by_zero)
+{
+    static weft_kernel divide = {.name = "divide",
+                                 .opencl = "kernel void divide(int by, global int *x) { *x = 7 / by; }"};
+    int x;
+    signal(SIGFPE, _i ? on_signal : SIG_DFL);
+    assert_ok(weft_task(&divide, weft_value(0), weft_out(&x, 1), weft_grid(1)));
+    assert_ok(weft_wait());
+    ck_assert(signal(SIGFPE, SIG_DFL) == (_i ? on_signal : SIG_DFL));
+}
+END_TEST
+
+static latch faulted;
+
+static void on_division(int number)
+{
+    (void)number;
+    latch_raise(&faulted);
+}
+
+static int raise_enqueue(void *queue, void *const *arg)
+{
+    (void)queue, (void)arg;
+    return raise(SIGFPE);
+}
+
+START_TEST(the_program_gets_its_own_sigfpe_during_a_launch)
+{
+    static weft_kernel raiser = {.name = "raiser", .enqueue = raise_enqueue};
+    signal(SIGFPE, on_division);
+    assert_ok(weft_task(&raiser));
+    assert_ok(weft_wait());
+    ck_assert_int_eq(latch_count(&faulted), 1);
+}
+END_TEST
+
 static void devices_start(void)
 {
     ck_assert_int_gt(weft_device_count(), 0);
@@ -113,5 +149,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tcase, handlers_stack_mask_and_rounding_survive, 0, DRIVERS);
     tcase_add_loop_test(tcase, a_handler_that_the_program_installs_meanwhile_stays, 0, COUNT_OF(calls));
     tcase_add_loop_test(tcase, a_drivers_threads_get_every_core_and_no_signal, 0, 2);
+    tcase_add_loop_test(tcase, a_kernel_may_divide_by_zero, 0, 2);
+    tcase_add_test(tcase, the_program_gets_its_own_sigfpe_during_a_launch);
     return suite;
 }
