@@ -3,6 +3,7 @@
 #include "threads.h"
 
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 static cpu_set_t given, seen;
@@ -12,15 +13,36 @@ static void cpus_read(void)
     seen = own_cpus();
 }
 
-/* One worker for each core, unless there is only one. Returns whether there are several. */
-static bool start(const char *binding)
+/* The lowest CPU of this one's core. */
+static long core_of(int cpu)
 {
-    given = own_cpus();
+    char text[100];
+    snprintf(text, sizeof text, "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu);
+    FILE *file = fopen(text, "r");
+    if (!file) return cpu;
+    long core = fgets(text, sizeof text, file) ? strtol(text, NULL, 10) : cpu;
+    fclose(file);
+    return core;
+}
+
+/* Narrows the process to one CPU each of at most so many cores. Returns whether there are several. */
+static bool take_cores(int most)
+{
+    cpu_set_t all = own_cpus(), cores = {0};
+    for (int cpu = 0; cpu < CPU_SETSIZE && CPU_COUNT(&given) < most; cpu++) {
+        if (!CPU_ISSET(cpu, &all) || CPU_ISSET(core_of(cpu), &cores)) continue;
+        CPU_SET(core_of(cpu), &cores);
+        CPU_SET(cpu, &given);
+    }
+    ck_assert_int_eq(sched_setaffinity(0, sizeof given, &given), 0);
+    return CPU_COUNT(&given) > 1;
+}
+
+/* One worker for each core, but at least two. */
+static void start(const char *binding)
+{
     setenv("WEFT_BIND", binding, 1);
-    if (weft_worker_count() > 1) return true;
-    assert_ok(weft_shutdown());
-    assert_ok(weft_init(&(weft_config){.workers = 2}));
-    return false;
+    assert_ok(weft_init(&(weft_config){.workers = CPU_COUNT(&given) > 1 ? CPU_COUNT(&given) : 2}));
 }
 
 static bool is_confined(const struct thread *thread)
@@ -30,7 +52,9 @@ static bool is_confined(const struct thread *thread)
 
 START_TEST(code_may_use_every_core)
 {
-    if (start("")) threads_await("weft worker", is_confined);
+    bool several = take_cores(4);
+    start("");
+    if (several) threads_await("weft worker", is_confined);
     call_in(_i, cpus_read);
     ck_assert(CPU_EQUAL(&seen, &given));
 }
@@ -38,7 +62,8 @@ END_TEST
 
 START_TEST(workers_sleep_on_distinct_cores)
 {
-    if (!start("auto")) return;
+    if (!take_cores(4)) return;
+    start("auto");
     call_in(ON_WORKER, cpus_read);
     threads_await("weft worker", is_confined);
     cpu_set_t all;
@@ -55,7 +80,8 @@ END_TEST
 
 START_TEST(the_setting_decides_whether_tasks_are_bound)
 {
-    bool several = start(_i ? "1" : "0");
+    bool several = take_cores(4);
+    start(_i ? "1" : "0");
     call_in(ON_WORKER, cpus_read);
     ck_assert_int_eq(!CPU_EQUAL(&seen, &given), _i && several);
 }
@@ -68,8 +94,8 @@ static void cpus_narrow(void)
 
 START_TEST(a_mask_that_is_set_later_stays)
 {
+    take_cores(2);
     start("auto");
-    if (weft_worker_count() != 2) return;
     call_in(ON_WORKER, cpus_narrow);
     threads_await("weft worker", thread_is_asleep);
     call_in(ON_WORKER, cpus_read);
@@ -80,10 +106,7 @@ END_TEST
 /* With _i, the OpenMP runtime has started, and has narrowed this thread. */
 START_TEST(kmp_affinity_confines_neither_workers_nor_the_caller)
 {
-    start("0");
-    int workers = weft_worker_count();
-    assert_ok(weft_shutdown());
-    if (CPU_COUNT(&given) < workers) return;
+    take_cores(4);
     setenv("KMP_AFFINITY", "granularity=fine,compact", 1);
     void *openmp = dlopen("libomp.so.5", RTLD_LAZY | RTLD_LOCAL);
     if (!openmp) return;
@@ -95,7 +118,7 @@ START_TEST(kmp_affinity_confines_neither_workers_nor_the_caller)
     cpu_set_t after = own_cpus();
     ck_assert(CPU_EQUAL(&before, &after));
     call_in(ON_WORKER, cpus_read);
-    ck_assert_int_ge(CPU_COUNT(&seen), workers);
+    ck_assert(CPU_EQUAL(&seen, &given));
 }
 END_TEST
 
