@@ -42,10 +42,11 @@ symbols_undeclared() { # USER-FOLDERS OWNER-FOLDERS HEADERS
     for symbol in $symbols; do grep -rqw "$symbol" "$3" || echo "$symbol"; done
 }
 
+# Other settings may have the value "auto" too.
 policies_named() {
     local names
     names=$(grep -rhoP '\.(name|alias) = \K"[^"]+"|\bweft_policy \K\w+(?= = )' scheduler) &&
-        matches -rnwF "$names" runtime
+        matches -rnwF "$names" runtime | matches -vF 'IS_ONE_OF(text, "auto")'
 }
 
 check "public headers include only each other" silent includes_outside include include/
