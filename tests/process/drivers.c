@@ -86,12 +86,12 @@ START_TEST(a_kernel_may_divide_by_zero)
 }
 END_TEST
 
-static latch faulted;
+static volatile sig_atomic_t faults;
 
 static void on_division(int number)
 {
     (void)number;
-    latch_raise(&faulted);
+    faults++;
 }
 
 static int raise_enqueue(void *queue, void *const *arg)
@@ -106,7 +106,7 @@ START_TEST(the_program_gets_its_own_sigfpe_during_a_launch)
     signal(SIGFPE, on_division);
     assert_ok(weft_task(&raiser));
     assert_ok(weft_wait());
-    ck_assert_int_eq(latch_count(&faulted), 1);
+    ck_assert_int_eq(faults, 1);
 }
 END_TEST
 
