@@ -73,17 +73,27 @@ region draw_region(generator *g, const territory *where)
     return draw_within(g, where->windows[draw_below(g, where->count)]);
 }
 
-/* Cells or interleaved tiles that share no byte, as far as they fit; otherwise any regions. */
+/* Runs of whole lines, which overlap. */
+static region draw_lines(generator *g, region arena)
+{
+    uint32_t lines = MIN(arena.nx, 2 * MAX_SPAN_BYTES) / LINE_BYTES, first = draw_below(g, lines);
+    uint32_t most = draw_among(g, 1, 1, 4, 12), count = 1 + draw_below(g, MIN(lines - first, most));
+    return region_of_bytes(arena.space, first * LINE_BYTES, count * LINE_BYTES, arena.mode);
+}
+
+/* Cells or interleaved tiles that share no byte, as far as they fit; aligned lines; or any regions. */
 static void draw_pool(generator *g)
 {
     style *s = &g->style;
     region arena = region_of_bytes(g->program->arena, 0, g->program->arena_bytes, WEFT_INOUT);
-    uint32_t layout = draw_below(g, 3), size = elements[s->element].size;
+    enum { ANY, CELLS, TILES, LINES };
+    uint32_t layout = draw_below(g, g->limit.devices && arena.nx >= LINE_BYTES ? LINES + 3 : LINES),
+             size = elements[s->element].size;
     region tile = arena;
     tile.element = s->element;
     tile.nx = 1 + draw_below(g, s->max_run);
     tile.ld = 4 * tile.nx;
-    if (layout == 2) {
+    if (layout == TILES) {
         tile.rank = 2;
         tile.ny = s->max_rows;
     }
@@ -91,7 +101,9 @@ static void draw_pool(generator *g)
     for (uint32_t i = 0; i < s->pool_size; i++) {
         tile.offset = (i / 4 * tile.ny * tile.ld + i % 4 * tile.nx) * size;
         bool fits = tile.offset + region_span(&tile) <= arena.nx && region_span(&tile) <= MAX_SPAN_BYTES;
-        s->pool[i] = layout && fits ? tile : draw_box(g, arena);
+        s->pool[i] = layout >= LINES         ? draw_lines(g, arena)
+                     : layout != ANY && fits ? tile
+                                             : draw_box(g, arena);
     }
 }
 

@@ -2,6 +2,7 @@
 #include "draw.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 enum { MAX_DEPTH = 3, MAX_SCOPES = 2, MARATHON_STEPS = 18000 };
@@ -16,6 +17,7 @@ typedef struct level {
     bool failed;           /* its next wait reports an error */
 } level;
 
+static void emit_task(generator *g, level *l);
 static void emit_steps(generator *g, level *l, uint32_t count);
 
 static step *emit(generator *g, level *l, enum step_kind kind, int region_count)
@@ -132,11 +134,26 @@ static void emit_uses(generator *g, level *l, const step *task, uint32_t scope)
     }
 }
 
+/* As a library would that only looks at the program's data. */
+static void emit_readers(generator *g, level *l)
+{
+    style usual = g->style;
+    memset(g->style.modes, WEFT_IN, sizeof g->style.modes);
+    g->style.nest = g->style.sync = g->style.extras = g->style.fault = 0;
+    for (uint32_t count = 1 + draw_below(g, 3); count; count--) emit_task(g, l);
+    g->style = usual;
+}
+
 static void emit_scope(generator *g, level *l)
 {
     step *scope = emit(g, l, STEP_SCOPE, 0);
     level inner = {.where = l->where, .outer = l, .scopes = l->scopes + 1, .tail = &scope->body};
-    emit_steps(g, &inner, draw_below(g, draw_among(g, 4, 30)));
+    scope->only_reads = draw_chance(g, 300);
+    if (scope->only_reads) {
+        emit_readers(g, &inner);
+    } else {
+        emit_steps(g, &inner, draw_below(g, draw_among(g, 4, 30)));
+    }
     scope->fails = inner.failed;
     scope->next_fault = g->program->step_count + 1;
     for (const step *s = scope->body; s; s = s->next)
@@ -237,15 +254,18 @@ program *program_generate(uint64_t seed, enum company company, limits limit)
 {
     program *p = malloc(sizeof *p);
     if (!p) abort();
-    *p = (program){.seed = seed, .company = company};
+    *p = (program){.seed = seed, .company = company, .may_lose = limit.devices_lose};
     generator g = {.program = p, .limit = limit, .marathon = seed % 16 == 0};
     /* Another thread's weft_wait would report a failure too, unless it is inside a scope. */
-    g.faulty = company != COMPANY_TURNS && draw_chance(&g, 500);
-    p->scoped = company == COMPANY_NEIGHBOURS && g.faulty;
+    bool scoped = company != COMPANY_TURNS && draw_chance(&g, 500);
+    p->scoped = company == COMPANY_NEIGHBOURS && scoped;
+    /* A wait tells only one failure, so a planted one could hide a loss. */
+    g.faulty = scoped && !limit.devices_lose;
     p->arena_bytes =
         g.marathon ? draw_among(&g, 4096, 65536, 65536) : draw_among(&g, 48, 256, 1024, 4096, 32768);
     p->arena = space_create(p, 0, p->arena_bytes);
-    p->arena->host = program_allocate(p, p->arena_bytes);
+    uint8_t *unaligned = program_allocate(p, p->arena_bytes + LINE_BYTES);
+    p->arena->host = unaligned + (-(uintptr_t)unaligned & (LINE_BYTES - 1));
 
     territory where = {.windows = {region_of_bytes(p->arena, 0, p->arena_bytes, WEFT_INOUT)}, .count = 1};
     level top = {.where = &where, .tail = &p->steps};

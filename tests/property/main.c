@@ -2,9 +2,11 @@
  *
  *   PROPERTY_SEED      the first program's seed (1)
  *   PROPERTY_PROGRAMS  how many programs to run (100)
+ *   PROPERTY_TASKS     it goes on with more until it has submitted this many tasks (0)
  *   PROPERTY_STEPS     roughly the most steps in one (no limit)
  *   PROPERTY_DEVICES   how many devices the runtime must have and use (0)
  *   PROPERTY_FAULTS    1 if devices may fail: no task is tied to one, and each program has a fresh runtime
+ *   PROPERTY_LOSSES    1 if devices may be lost with data: a wait must then be right, or report that
  *   PROPERTY_PRINT     1 prints each program before it runs, for a crash or a hang
  */
 #include "program.h"
@@ -15,7 +17,8 @@
 enum { THREADS = 3, RESTART_PERIOD = 40, SPARE_PROGRAMS = 200 };
 
 static struct {
-    unsigned long routes[ROUTE_MASK + 1], children, device_children, failed, refused, skipped;
+    unsigned long routes[ROUTE_MASK + 1], children, device_children, failed, refused, skipped, submitted,
+        excused;
 } tally;
 
 static bool printing;
@@ -86,21 +89,24 @@ static void *relay_run(void *position)
             pthread_cond_wait(&relay.passed, &relay.lock);
             continue;
         }
-        step_run(relay.next);
+        step *next = step_run(relay.next);
         if (digest_add(relay.next->id, 0) % 8 == 0) {
             relay.holder = (relay.holder + 1) % THREADS;
             pthread_cond_broadcast(&relay.passed);
         }
-        relay.next = relay.next->next;
+        relay.next = next;
     }
     pthread_cond_broadcast(&relay.passed);
     pthread_mutex_unlock(&relay.lock);
     return NULL;
 }
 
-static void seed_run(uint32_t seed, limits limit)
+/* Returns whether a device was lost. */
+static bool seed_run(uint32_t seed, limits limit)
 {
-    enum company company = seed % 5 == 3 ? COMPANY_NEIGHBOURS : seed % 5 == 4 ? COMPANY_TURNS : COMPANY_ALONE;
+    enum company company = seed % 5 == 3 || (limit.devices > 1 && seed % 5 == 1) ? COMPANY_NEIGHBOURS
+                           : seed % 5 == 4                                       ? COMPANY_TURNS
+                                                                                 : COMPANY_ALONE;
     int count = company == COMPANY_NEIGHBOURS ? THREADS : 1;
     program *programs[THREADS];
     for (int i = 0; i < count; i++) {
@@ -120,17 +126,24 @@ static void seed_run(uint32_t seed, limits limit)
     } else {
         program_run(programs[0]);
     }
+    bool lost = false;
     for (int i = 0; i < count; i++) {
         tally_steps(programs[i]->steps, false);
+        tally.submitted += programs[i]->submitted;
+        tally.excused += programs[i]->excused;
+        lost |= programs[i]->excused;
         program_free(programs[i]);
     }
+    return lost;
 }
 
 int main(void)
 {
-    uint32_t first = setting("PROPERTY_SEED", 1), count = setting("PROPERTY_PROGRAMS", 100);
+    uint32_t first = setting("PROPERTY_SEED", 1), count = setting("PROPERTY_PROGRAMS", 100),
+             tasks = setting("PROPERTY_TASKS", 0);
     limits limit = {(int)setting("PROPERTY_DEVICES", 0), setting("PROPERTY_STEPS", UINT32_MAX),
-                    setting("PROPERTY_FAULTS", 0), setting("PROPERTY_CHECKED", 0)};
+                    setting("PROPERTY_FAULTS", 0), setting("PROPERTY_LOSSES", 0),
+                    setting("PROPERTY_CHECKED", 0)};
     printing = setting("PROPERTY_PRINT", 0);
 
     require(weft_init(NULL) == WEFT_OK, "the runtime starts");
@@ -138,14 +151,15 @@ int main(void)
     /* A single short program, run again to debug it, may have no device task. */
     bool devices_wanted = limit.devices > 0 && count > 1;
     /* Where no task is tied to a device, it is luck whether a short program gives it any. */
-    for (uint32_t i = 0;
-         i < count || (devices_wanted && !tally.routes[ROUTE_DEVICE] && i < count + SPARE_PROGRAMS); i++) {
-        seed_run(first + i, limit);
-        if (limit.devices_fail || i % RESTART_PERIOD == RESTART_PERIOD - 1)
+    for (uint32_t i = 0; i < count || tally.submitted < tasks ||
+                         (devices_wanted && !tally.routes[ROUTE_DEVICE] && i < count + SPARE_PROGRAMS);
+         i++) {
+        if (seed_run(first + i, limit) || limit.devices_fail || i % RESTART_PERIOD == RESTART_PERIOD - 1)
             require(weft_shutdown() == WEFT_OK && weft_init(NULL) == WEFT_OK, "it starts again");
     }
     require(weft_shutdown() == WEFT_OK, "it stops");
 
+    printf("Tasks submitted: %lu. Programs that a loss ended: %lu.\n", tally.submitted, tally.excused);
     printf("Tasks seen to run: %lu queued, %lu inside their submission, %lu on devices.\n"
            "Children: %lu, of which %lu on devices. Failed: %lu. Refused: %lu. Skipped: %lu.\n",
            tally.routes[ROUTE_QUEUED], tally.routes[ROUTE_INLINE], tally.routes[ROUTE_DEVICE], tally.children,

@@ -25,6 +25,9 @@ posed = {
   'blocking': {'WEFT_BLOCKING_KERNELS': '1'},
   'refusals': tight + faulty + {'GPU_LAYER_REFUSE_EVERY': '101'},
   'loss': tight + faulty + {'WEFT_RESILIENT': '1', 'GPU_LAYER_FAIL_EVERY': '307'},
+  # Threads, scopes, use in place, eviction and the loss of data, together.
+  'everything': {'WEFT_DEVICE_MEMORY': '16K', 'GPU_LAYER_UNIFIED': '1', 'GPU_LAYER_ALIGNMENT': '64',
+                 'GPU_LAYER_STALL_EVERY': '23', 'GPU_LAYER_FAIL_EVERY': '1511', 'PROPERTY_LOSSES': '1'},
 }
 seed = 1000
 foreach name, settings : posed

@@ -4,6 +4,7 @@
 
 #include "mix.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <weft.h>
@@ -14,6 +15,7 @@ enum {
     OWN_BYTES = 192,    /* of a parent's stack that its children use */
     RELEASE_BYTES = 16, /* that a release's callback overwrites with RELEASE_FILL */
     RELEASE_FILL = 0x5a,
+    LINE_BYTES = 64, /* a device that shares memory uses whole, aligned lines in place */
     ELEMENT_KINDS = 7,
     PAYLOAD_KINDS = 6,
     SIGNATURE_KINDS = 3,
@@ -82,6 +84,7 @@ typedef struct step {
 
     /* Waits of all kinds */
     bool fails, through_scope;
+    bool only_reads;                   /* a scope that clears no poison of the program's, even if it fails */
     const struct step *settles;        /* a wait or a drain finishes the steps from this one to itself */
     uint32_t oldest_fault, next_fault; /* only a step between these can be named in the error */
 
@@ -95,7 +98,11 @@ enum company { COMPANY_ALONE, COMPANY_NEIGHBOURS, COMPANY_TURNS };
 typedef struct program {
     uint64_t seed;
     enum company company;
-    bool scoped; /* it waits through scopes, which keeps its failures from its neighbours */
+    bool scoped;   /* it waits through scopes, which keeps its failures from its neighbours */
+    bool may_lose; /* so any wait may report a lost device */
+    /* One has, and cleared the poison, so the bytes are no longer the interpreter's. Only waits still run. */
+    atomic_bool excused;
+    atomic_ulong submitted; /* tasks, until then */
     uint32_t arena_bytes, step_count;
     space *arena;
     step *steps;
@@ -107,6 +114,7 @@ typedef struct limits {
     int devices;
     uint32_t steps;
     bool devices_fail; /* so every task must be free to run on the CPU */
+    bool devices_lose; /* and take the only copies of some bytes with them */
     bool checked;      /* under WEFT_CHECK, no child declares a witness, for its parent has not */
 } limits;
 
@@ -130,7 +138,8 @@ extern const uint32_t payload_sizes[PAYLOAD_KINDS];
 void task_submit(step *task);
 
 /* run.c */
-void step_run(step *s);
+/* Returns the step to run next. */
+step *step_run(step *s);
 void steps_run(step *first);
 void program_run(const program *p);
 

@@ -21,13 +21,22 @@ static void task_check(const step *task)
 static void tasks_check(const step *s, const step *end, bool host_is_current)
 {
     for (; s != end; s = s->next) {
-        if (s->kind == STEP_TASK && s->witnessed && (host_is_current || !s->signature)) task_check(s);
+        if (s->kind == STEP_TASK && s->witnessed && !s->program->excused &&
+            (host_is_current || !s->signature))
+            task_check(s);
         tasks_check(s->body, NULL, host_is_current);
     }
 }
 
+static bool tells_loss(const step *wait, int status)
+{
+    return wait->program->may_lose && status == WEFT_EDEVICE && strstr(weft_error(), "lost");
+}
+
 static void status_check(const step *wait, int status)
 {
+    if (tells_loss(wait, status)) wait->program->excused = true;
+    if (wait->program->excused) return;
     if (!wait->fails) {
         if (status != WEFT_OK) step_report(wait, "it returned %d: %s", status, weft_error());
         return;
@@ -78,10 +87,29 @@ static void scope_begin(const step *s)
     if (weft_scope_begin() != WEFT_OK) step_report(s, "a scope did not begin: %s", weft_error());
 }
 
-void step_run(step *s)
+/* If a scope that only reads is told of a loss, the program goes on: the bytes' writer has yet to be told. */
+static step *scope_run(step *scope)
 {
+    scope_begin(scope);
+    steps_run(scope->body);
+    int status = weft_scope_end();
+    step *next = scope->next;
+    if (scope->only_reads && tells_loss(scope, status)) {
+        for (step *task = scope->body; task; task = task->next) task->witnessed = false;
+        while (next && next->kind == STEP_HOST) next = next->next;
+        return next;
+    }
+    status_check(scope, status);
+    tasks_check(scope->body, NULL, true);
+    return next;
+}
+
+step *step_run(step *s)
+{
+    if (s->program->excused && s->kind != STEP_WAIT) return s->next;
     switch (s->kind) {
     case STEP_TASK:
+        s->program->submitted++;
         task_submit(s);
         break;
     case STEP_HOST:
@@ -99,21 +127,18 @@ void step_run(step *s)
         status_check(s, wait_on_run(s));
         break;
     case STEP_SCOPE:
-        scope_begin(s);
-        steps_run(s->body);
-        status_check(s, weft_scope_end());
-        tasks_check(s->body, NULL, true);
-        break;
+        return scope_run(s);
     case STEP_DRAIN:
         status_check(s, weft_drain());
         tasks_check(s->settles, s, false);
         break;
     }
+    return s->next;
 }
 
 void steps_run(step *first)
 {
-    for (step *s = first; s; s = s->next) step_run(s);
+    for (step *s = first; s;) s = step_run(s);
 }
 
 void program_run(const program *p)
