@@ -82,6 +82,7 @@ static void print_settings(const struct settings *settings, int workers)
                                           [DEVICES_LISTED] = ""};
     printf("\nSettings\n  WEFT_SCHED          %s\n  WEFT_WORKERS        %d\n", settings->policy->name,
            workers);
+    printf("  WEFT_BIND           %s\n", (const char *[]){"auto", "1", "0"}[settings->binding]);
     printf("  WEFT_DEVICES        %s", choices[settings->devices]);
     for (int i = 0; i < settings->listed_count; i++) printf("%s%d", i ? "," : "", settings->listed[i]);
     if (settings->device_memory) {
