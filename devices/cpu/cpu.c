@@ -38,11 +38,6 @@ static void cpu_release(void *device, void *buffer, size_t bytes)
     free(buffer);
 }
 
-static void cpu_run(const weft_kernel *kernel, void *const *arg)
-{
-    kernel->cpu(arg);
-}
-
 const weft_backend cpu_backend = {
     .abi = WEFT_BACKEND_ABI,
     .name = "CPU",
@@ -50,5 +45,4 @@ const weft_backend cpu_backend = {
     .supports = cpu_supports,
     .allocate = cpu_allocate,
     .release = cpu_release,
-    .run = cpu_run,
 };

@@ -178,7 +178,7 @@ static int function_launch(ocl_device *device, const weft_launch *launch, const 
     }
     if (status) return status;
 
-    int result = version->given.enqueue(start.handle, arg);
+    int result = device->host.call_enqueue(version->given.enqueue, start.handle, arg);
     for (int failures = 0; OCL_ENQUEUE(device, &start, clEnqueueMarkerWithWaitList);)
         if (!ocl_loss_insist(device, &failures)) return WEFT_OK;
     launch_note(device, launch, NULL);

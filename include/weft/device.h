@@ -36,6 +36,8 @@ typedef struct weft_device_host {
     /* NULL unless times are wanted. A device that knows them calls it just before `completed`: the command
      * ran for `ns`, or 0 if that is unknown, and ended `ns_ago`. */
     void (*timed)(void *self, uint64_t ns, uint64_t ns_ago);
+    /* Calls a kernel's `enqueue` function, and fails the task if that throws. */
+    int (*call_enqueue)(int (*enqueue)(void *queue, void *const *arg), void *queue, void *const *arg);
 } weft_device_host;
 
 /* One end of a copy. Pitches are in bytes, and `plane` need not be a multiple of `row`. A pitch is
@@ -81,7 +83,7 @@ typedef struct weft_launch {
 
 /* A back end. Functions that can fail return a weft_status, and `error` then has the reason.
  *
- * The host's back end has no devices. Any worker calls its `run`, and its `allocate` and `release`
+ * The host's back end has no devices. Any worker calls its `allocate` and `release`
  * with a NULL device.
  *
  * Each device is driven by one thread of the runtime's, from `open` to `close`, so calls may block.
@@ -97,8 +99,6 @@ typedef struct weft_backend {
 
     /* Whether the kernel has a version for such a task. Starts no driver. */
     bool (*supports)(const weft_kernel *kernel, bool has_grid);
-    /* The host's only. Returns when the work is done. */
-    void (*run)(const weft_kernel *kernel, void *const *arg);
     /* Describes up to `capacity` devices, always in the same order, and returns how many. */
     int (*discover)(weft_device_info *found, int capacity);
 

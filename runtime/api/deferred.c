@@ -34,7 +34,7 @@ static int enter(struct station *station, const struct request *request)
     if (consulted && request->deferred->urgent) hasten_predecessors(station);
     struct task *task =
         consulted ? graph_insert(station->context, station->submitter, request, &ready) : NULL;
-    if (!task) failure_break(station->context);
+    if (!task) failure_break(station->submitter->scope);
     bool full = station->submitter->load > engine.window;
     station_unlock(station);
     if (!task) {

@@ -1,8 +1,10 @@
 #include "runtime/api/lifecycle.h"
 
 #include "runtime/api/machine.h"
+#include "runtime/api/release.h"
 #include "runtime/api/stats.h"
 #include "runtime/base/error.h"
+#include "runtime/dispatch/family.h"
 #include "runtime/graph/failure.h"
 #include "runtime/graph/reduction.h"
 #include "runtime/memory/directory.h"
@@ -12,11 +14,7 @@
 
 atomic_bool runtime_is_up;
 
-/* All under `lock`. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static bool process_is_set_up;
-static unsigned users; /* a forked child inherits them, and the settings with them */
-static bool left_at_fork;
+static bool process_is_set_up, left_at_fork;
 
 /* Stands for threads that cannot be told of their own failures, so that any thread's wait is. */
 static struct submitter nobody;
@@ -35,12 +33,17 @@ int runtime_owe_failure(int status)
     return status;
 }
 
+bool runtime_owes_failure(void)
+{
+    return load_relaxed(&owed) || load_relaxed(&owed_unknown);
+}
+
 static void post_owed_failure(struct station *station)
 {
     struct failure *failure = atomic_exchange(&owed, NULL);
     if (!atomic_exchange(&owed_unknown, false) && !failure) return;
     station_lock(station);
-    failure_post(station->context, &nobody, failure);
+    failure_post(&nobody, failure);
     station_unlock(station);
 }
 
@@ -70,14 +73,14 @@ static void after_fork_in_child(void)
     after_fork_in_parent();
     forked_during_start |= !fork_holds_starting;
     pthread_mutex_init(&starting, NULL);
-    pthread_mutex_init(&lock, NULL);
+    users_after_fork();
     if (!process_is_set_up) return;
     if (load_relaxed(&runtime_is_up))
         left_at_fork = !context_is_idle(&top.context) || top.seated ||
-                       context_needs(&top.context, ATTENTION_FAILURES | ATTENTION_BROKEN) ||
-                       !directory_is_empty();
+                       context_needs(&top.context, ATTENTION_FAILURES) || !directory_is_empty();
     store_relaxed(&runtime_is_up, false);
     current_frame = NULL;
+    releases_abandon();
     trace_abandon();
     kernels_abandon();
     fleet_abandon();
@@ -87,7 +90,7 @@ static void after_fork_in_child(void)
 
 static bool forks_are_handled;
 
-/* As the library loads, so that no thread can hold `lock` at a fork that goes unnoticed. */
+/* As the library loads, so that no thread can hold a lock at a fork that goes unnoticed. */
 __attribute__((constructor(101))) static void handle_forks(void)
 {
     if (!forks_are_handled)
@@ -103,7 +106,8 @@ static int set_up_process(void)
     if (status) return status;
     handle_forks();
     if (!forks_are_handled) return error_no_memory();
-    submitter_init(&nobody, 0);
+    unwind_before_catch = family_await_unwinding;
+    submitter_init(&nobody, &top.context, 0);
     nobody.gone = true;
     fence_setup();
     clock_calibrate();
@@ -111,10 +115,10 @@ static int set_up_process(void)
     return 0;
 }
 
-static int start_parts(const weft_config *config)
+static int start_parts(const weft_config *config, bool keep_settings)
 {
     int status = set_up_process();
-    if (status == 0 && users == 0) status = settings_read(&engine.settings, config);
+    if (status == 0 && !keep_settings) status = settings_read(&engine.settings, config);
     if (status || (status = watch_setup(&engine.settings))) return status;
     if (engine.settings.trace[0])
         trace_start(engine.settings.trace, time_base ? TRACE_VIRTUAL_TIME : TRACE_REAL_TIME);
@@ -145,21 +149,11 @@ static int start_parts(const weft_config *config)
     return 0;
 }
 
-static int start(const weft_config *config)
+int runtime_start(const weft_config *config, bool keep_settings)
 {
     pthread_mutex_lock(&starting);
-    int status = start_parts(config);
+    int status = start_parts(config, keep_settings);
     pthread_mutex_unlock(&starting);
-    return status;
-}
-
-int runtime_start_on_use(void)
-{
-    WATCH_CALL;
-    pthread_mutex_lock(&lock);
-    int status = load_relaxed(&runtime_is_up) ? 0 : start(NULL);
-    if (status == 0 && users == 0) users = 1;
-    pthread_mutex_unlock(&lock);
     return status;
 }
 
@@ -182,30 +176,13 @@ int station_open_slowly(struct station *station)
 
 void runtime_collect_owed(struct station *station)
 {
-    if (unlikely(load_relaxed(&owed) || load_relaxed(&owed_unknown))) post_owed_failure(station);
+    if (unlikely(runtime_owes_failure())) post_owed_failure(station);
 }
 
-int weft_init(const weft_config *config)
-{
-    WATCH_CALL;
-    pthread_mutex_lock(&lock);
-    int status = load_relaxed(&runtime_is_up) ? 0 : start(config);
-    if (status == 0) users++;
-    pthread_mutex_unlock(&lock);
-    if (status) error_log("%s", weft_error());
-    return status;
-}
-
-static int stop(int status)
+int runtime_stop(int status)
 {
     struct station station = station_at_top(current_caller);
-    for (bool idle = false; !idle;) {
-        station_lock(&station);
-        idle = context_is_idle(&top.context);
-        station_unlock(&station);
-        int later = idle ? 0 : weft_wait();
-        if (later) status = later;
-    }
+    releases_carry_out(releases_postponed());
     store_relaxed(&runtime_is_up, false);
     if (engine.settings.stats) stats_print();
     progress_stop();
@@ -227,26 +204,33 @@ static int stop(int status)
     return status ? status : left;
 }
 
-int weft_shutdown(void)
+/* The runtime's own tasks have names in parentheses, and make nothing that the program could miss. */
+static bool is_the_programs(const weft_kernel *kernel)
 {
-    WATCH_CALL;
-    pthread_mutex_lock(&lock);
-    bool unused = users == 0 && !atomic_load(&owed);
-    pthread_mutex_unlock(&lock);
-    if (unused) return 0;
+    return kernel && (!kernel->name || kernel->name[0] != '(');
+}
 
-    int status = weft_wait();
-    pthread_mutex_lock(&lock);
-    if (users == 1 && current_frame) {
-        status = error_set(WEFT_EINVAL, "a task cannot shut down the runtime that is running it");
-    } else if (users > 1 || !load_relaxed(&runtime_is_up) || !current_caller) {
-        users -= users > 1;
-    } else {
-        users = 0;
-        status = stop(status);
+static void log_unfinished_tasks(void)
+{
+    struct caller *caller = current_caller ? current_caller : &top.spare;
+    /* A signal handler may call exit at any point. */
+    if (load_relaxed(&caller->inside) || caller->locked || pthread_mutex_trylock(&top.spare_mutex) != 0)
+        return;
+    guard_enter(caller);
+    const weft_kernel *first = top.unrecorded ? top.unrecorded->kernel : NULL;
+    size_t count = first != NULL;
+    for (size_t i = top.context.reaped; i < top.context.issued.count; i++) {
+        task_ref ref = top.context.issued.at[i];
+        struct task *task = context_task(&top.context, ref);
+        if (task_is_live(task, ref) && is_the_programs(task->kernel) && count++ == 0) first = task->kernel;
     }
-    pthread_mutex_unlock(&lock);
-    return status;
+    guard_leave(caller);
+    pthread_mutex_unlock(&top.spare_mutex);
+    if (count)
+        error_log("the program is exiting with %zu unfinished task%s, the first of kernel \"%s\"; weft_wait "
+                  "would finish %s",
+                  count, count == 1 ? "" : "s", first->name ? first->name : "(unnamed)",
+                  count == 1 ? "it" : "them");
 }
 
 /* Runs after the program's own exit handlers, which may still wait. Tasks are not waited for here:
@@ -255,6 +239,8 @@ __attribute__((destructor)) static void at_exit(void)
 {
     SHIELD(SHIELD_ALL);
     if (!load_acquire(&runtime_is_up)) return;
+    NO_CANCELLATION;
+    log_unfinished_tasks();
     if (engine.settings.stats) stats_print();
     trace_finish();
     costs_save();

@@ -2,31 +2,31 @@
 #ifndef WEFT_API_LIFECYCLE_H
 #define WEFT_API_LIFECYCLE_H
 
+#include "runtime/api/users.h"
 #include "runtime/check/watch.h"
 #include "runtime/dispatch/station.h"
 
 extern INTERNAL atomic_bool runtime_is_up;
 
-int runtime_start_on_use(void);
-int station_open_slowly(struct station *station);
+/* users.c decides when, and has its lock held. A stop needs the top level idle, and `current_caller`. It
+ * returns `status`, or else any failure that nobody has been told of. */
+int runtime_start(const weft_config *config, bool keep_settings);
+int runtime_stop(int status);
 
-static inline int runtime_ensure(void)
-{
-    return likely(load_acquire(&runtime_is_up)) ? 0 : runtime_start_on_use();
-}
+int station_open_slowly(struct station *station);
 
 /* Starts the runtime if need be. The station is left unlocked. */
 static inline int station_open(struct station *station)
 {
     struct frame *frame = current_frame;
-    if (frame ? !frame->children : !current_caller || !load_acquire(&runtime_is_up))
-        return station_open_slowly(station);
+    if (frame ? !frame->children : !current_caller || !runtime_is_held) return station_open_slowly(station);
     *station = frame ? station_in(frame) : station_at_top(current_caller);
     return 0;
 }
 
 /* For work that was dropped because station_open failed: has a later wait fail with weft_error(). */
 int runtime_owe_failure(int status);
+bool runtime_owes_failure(void);
 /* For a wait at the top level: turns what is owed into a failure of the context. */
 void runtime_collect_owed(struct station *station);
 

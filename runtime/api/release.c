@@ -1,4 +1,6 @@
-/* Giving bytes up: as a task, or inside the call if the task is refused. */
+/* Giving bytes up: as a task, or if the task is refused, by ways that need no memory. */
+#include "runtime/api/release.h"
+
 #include "runtime/api/submit.h"
 #include "runtime/base/error.h"
 #include "runtime/dispatch/await.h"
@@ -6,8 +8,24 @@
 #include "runtime/graph/failure.h"
 #include "runtime/graph/reduction.h"
 
-/* Past this, a leak is taken to be the lesser evil than a hang. */
-#define PATIENCE_NS INT64_C(10000000000)
+/* How long a refused release waits behind a deferred task, before it is postponed. */
+enum { PATIENCE_NS = 1000000, MOST_POSTPONED = 64 };
+
+struct release {
+    struct shape bytes;
+    void (*fn)(void *);
+    struct reduction *abandoned; /* those that would have been combined into the bytes later */
+    uint64_t number;             /* of one that is postponed, from 1 */
+};
+
+/* A deferred task may wait for what its submitter does later, so a refused release does not wait for one. It
+ * is left here for the next weft_wait. Only if this is full does it wait all the same. */
+static struct {
+    pthread_mutex_t lock;
+    struct release releases[MOST_POSTPONED];
+    size_t count;
+    _Atomic uint64_t last_number;
+} postponed = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void call_release(void *const *arg)
 {
@@ -15,56 +33,92 @@ static void call_release(void *const *arg)
     if (fn) fn(arg[0]);
 }
 
-/* Their copies would be combined into the bytes later. */
-static bool drop_reductions(struct station *station, const struct shape *shape)
+static void do_nothing(void *bytes)
 {
-    struct context *context = station->context;
-    station_lock(station);
-    context_compact(context);
-    bool open = index_search(&context->reductions, shape) > 0, idle = context_unreaped(context) == 0;
-    if (open && idle) {
-        failure_break(context);
-        reductions_discard(context);
+    (void)bytes;
+}
+
+/* All earlier tasks in the context are done. */
+static void carry_out(const struct release *release, struct context *context)
+{
+    reductions_free(release->abandoned);
+    if (context_needs(context, ATTENTION_DEVICES)) residence_discard(&release->bytes);
+    if (watch_is_on) watch_discard(context->parent, &release->bytes);
+    release->fn((void *)release->bytes.base);
+}
+
+static bool postpone(struct release *release)
+{
+    pthread_mutex_lock(&postponed.lock);
+    bool has_room = postponed.count < MOST_POSTPONED;
+    if (has_room) {
+        release->number = ++postponed.last_number;
+        postponed.releases[postponed.count++] = *release;
     }
-    station_unlock(station);
-    return !open || idle;
+    pthread_mutex_unlock(&postponed.lock);
+    return has_room;
 }
 
-/* Needs no memory. Returns whether the runtime is done with the bytes. */
-static bool vacate(struct station station, const struct shape *shape)
+uint64_t releases_postponed(void)
 {
-    if (!await_all_unless_deferred(&station, PATIENCE_NS) || !drop_reductions(&station, shape)) return false;
-    if (context_needs(station.context, ATTENTION_DEVICES)) residence_discard(shape);
-    if (watch_is_on) watch_discard(station.context->parent, shape);
-    return true;
+    return postponed.last_number;
 }
 
-static bool vacate_from_here(const struct shape *shape)
+void releases_carry_out(uint64_t last_number)
 {
-    if (current_frame) return !current_frame->children || vacate(station_in(current_frame), shape);
-    if (!load_acquire(&runtime_is_up)) return true;
-    if (current_caller) return vacate(station_at_top(current_caller), shape);
-    pthread_mutex_lock(&top.spare_mutex);
-    bool vacated = vacate(station_at_top(&top.spare), shape);
-    pthread_mutex_unlock(&top.spare_mutex);
-    return vacated;
+    for (bool due = true; due;) {
+        pthread_mutex_lock(&postponed.lock);
+        struct release release = postponed.releases[0];
+        due = postponed.count && release.number <= last_number;
+        if (due) memmove(postponed.releases, postponed.releases + 1, --postponed.count * sizeof release);
+        pthread_mutex_unlock(&postponed.lock);
+        if (due) carry_out(&release, &top.context);
+    }
+}
+
+void releases_abandon(void)
+{
+    pthread_mutex_init(&postponed.lock, NULL);
+    postponed.count = 0;
+}
+
+static void release_after_all(struct station station, struct release *release)
+{
+    station_lock(&station);
+    release->abandoned = reductions_abandon(station.context, &release->bytes);
+    station_unlock(&station);
+    if (!await_all_unless_deferred(&station, PATIENCE_NS)) {
+        if (postpone(release)) return;
+        await_all(&station, NULL);
+    }
+    carry_out(release, station.context);
 }
 
 /* The tasks that run meanwhile may change weft_error(). */
-static NOINLINE void release_at_once(const weft_item *access, void (*fn)(void *))
+static NOINLINE void release_refused(const weft_item *access, void (*fn)(void *))
 {
     size_t bytes;
     if (item_check_access(access, &bytes)) return;
-    bool vacated = true;
-    if (bytes) {
-        WATCH_CALL;
-        char *cause = strdup(weft_error());
-        struct shape shape = item_shape(access);
-        vacated = vacate_from_here(&shape);
-        error_describe("%s", cause ? cause : OUT_OF_MEMORY);
-        free(cause);
+    bool lacks_hold = !current_frame && !runtime_is_held && !thread_is_the_runtimes;
+    if (!bytes || (current_frame && !current_frame->children) || (lacks_hold && !runtime_hold_if_up())) {
+        fn((void *)access->as.box.p);
+        return;
     }
-    if (vacated) fn((void *)access->as.box.p);
+    WATCH_CALL;
+    char *cause = strdup(weft_error());
+    struct release release = {.bytes = item_shape(access), .fn = fn};
+    if (current_frame) {
+        release_after_all(station_in(current_frame), &release);
+    } else if (current_caller) {
+        release_after_all(station_at_top(current_caller), &release);
+    } else {
+        pthread_mutex_lock(&top.spare_mutex);
+        release_after_all(station_at_top(&top.spare), &release);
+        pthread_mutex_unlock(&top.spare_mutex);
+    }
+    if (lacks_hold) runtime_let_go();
+    error_describe("%s", cause ? cause : OUT_OF_MEMORY);
+    free(cause);
 }
 
 int weft_release_item(weft_item access, void (*fn)(void *), weft_item site)
@@ -73,6 +127,6 @@ int weft_release_item(weft_item access, void (*fn)(void *), weft_item site)
     access.tag.mode = WEFT_OUT;
     const weft_item items[] = {access, weft_value(fn), site};
     int status = submit_recorded(&release, items, array_length(items), TASK_UNSKIPPABLE | TASK_DISCARDS);
-    if (unlikely(status) && status != WEFT_EINVAL && fn) release_at_once(&access, fn);
+    if (unlikely(status) && status != WEFT_EINVAL) release_refused(&access, fn ? fn : do_nothing);
     return status;
 }

@@ -1,6 +1,7 @@
 /* Running a task inside its submission, with no record. When nothing else is live, that takes only a
  * look at its items. */
 #include "runtime/api/submit.h"
+#include "runtime/dispatch/family.h"
 #include "runtime/dispatch/run.h"
 #include "runtime/graph/reduction.h"
 
@@ -45,20 +46,35 @@ ALWAYS_INLINE bool bind_quickly(const weft_item *items, size_t count, bool alone
     return true;
 }
 
-static NOINLINE void end_recorded(struct frame *frame)
-{
-    struct task *successor = run_end_frame(frame);
-    if (successor) ready_push(successor, frame->worker);
-}
-
 static NOINLINE void end_at_top_slowly(struct frame *frame, struct caller *caller)
 {
     if (!frame->task) frame->task = top.adopted;
     top.adopted = NULL;
     caller->expects_quiet = false;
     guard_leave(caller);
-    if (frame->task) end_recorded(frame);
+    if (frame->task) run_end_and_push(frame);
     guard_enter(caller);
+}
+
+ALWAYS_INLINE void end_here(struct frame *frame, struct caller *caller)
+{
+    if (caller) {
+        guard_enter(caller);
+        if (unlikely(!top.unrecorded)) end_at_top_slowly(frame, caller);
+        top.unrecorded = NULL;
+        seat_leave();
+        guard_leave(caller);
+    } else if (unlikely(frame->task)) {
+        run_end_and_push(frame);
+    }
+}
+
+static void end_escaped(void *data)
+{
+    struct frame *frame = data;
+    family_escape(frame);
+    current_frame = frame->outer;
+    end_here(frame, frame->outer ? NULL : current_caller);
 }
 
 ALWAYS_INLINE void run_here(struct frame *frame, struct caller *caller, void *const *arg, unsigned size_class)
@@ -75,24 +91,17 @@ ALWAYS_INLINE void run_here(struct frame *frame, struct caller *caller, void *co
     }
 
     current_frame = frame;
+    cleanup_push(&frame->on_escape, end_escaped, frame);
     bool in_recursion = !caller && kernel_has(frame->kernel, TRAIT_NESTS) && !engine.settings.times_all;
     if (!in_recursion && unlikely(frame_sample_is_due(frame->worker)) &&
         !frame_skips_sample(frame, size_class)) {
         frame_call_timed(frame, arg, size_class);
     } else {
-        frame->kernel->cpu(arg);
+        frame_call(frame, arg);
     }
+    cleanup_pop(&frame->on_escape);
     current_frame = outer;
-
-    if (caller) {
-        guard_enter(caller);
-        if (unlikely(!top.unrecorded)) end_at_top_slowly(frame, caller);
-        top.unrecorded = NULL;
-        seat_leave();
-        guard_leave(caller);
-    } else if (unlikely(frame->task)) {
-        end_recorded(frame);
-    }
+    end_here(frame, caller);
 }
 
 ALWAYS_INLINE void frame_begin(struct frame *frame, weft_kernel *kernel, const weft_item *items, size_t count,
@@ -132,8 +141,7 @@ ALWAYS_INLINE bool is_quiet(struct context *context)
     return context_is_idle(context) && !load_relaxed(&context->attention);
 }
 
-/* Puts worker 0's copies in the place of the reduce accesses. They stay on their shelves: a task that gets
- * a record while it runs counts as a writer, so nobody else can come for them until it is done. */
+/* Puts copies in the place of the reduce accesses. */
 static bool bind_open_reductions(const weft_item *items, size_t count, const struct scope *scope, void **arg)
 {
     unsigned joined = 0;
@@ -149,9 +157,8 @@ static bool bind_open_reductions(const weft_item *items, size_t count, const str
             if (!met || (met & (met - 1)) || (met & joined) || item->tag.after) return false;
             struct reduction *open = reduction_of(top.context.reductions.all.at[__builtin_ctz(met)]);
             if (open->op != item->as.reduce.op || !item_suits_reducer(item) || open->scope != scope ||
-                !shape_equal(&open->entry.shape, &shape) || !(*arg = reduction_borrow(open, 0)))
+                !shape_equal(&open->entry.shape, &shape) || !(*arg = reduction_join_alone(open)))
                 return false;
-            reduction_give_back(open, 0, *arg);
             joined |= met;
         } else if (met) {
             return false;

@@ -20,7 +20,7 @@ enum { CHEAP_STREAK = 32, MAX_BACKOFF = 10 };
 static bool insert_doomed(struct station *station, const struct request *refused, struct failure *failure)
 {
     weft_item *outputs = refused->count ? malloc(refused->count * sizeof *outputs) : NULL;
-    if (!outputs && refused->count) failure_break(station->context);
+    if (!outputs && refused->count) failure_break(station->submitter->scope);
     static weft_kernel never_run;
     struct request request = {.kernel = &never_run, .items = outputs};
     for (size_t i = 0, bytes; outputs && i < refused->count; i++) {
@@ -37,7 +37,7 @@ static bool insert_doomed(struct station *station, const struct request *refused
     struct task *task = NULL;
     if (request.count && failure && graph_consult(station->context, station->submitter, &request))
         task = graph_insert(station->context, station->submitter, &request, &ready);
-    if (request.count && !task) failure_break(station->context);
+    if (request.count && !task) failure_break(station->submitter->scope);
     if (task && ready) task_list_append(&station->context->ready, task);
     free(outputs);
     return task != NULL;
@@ -47,8 +47,7 @@ NOINLINE int submit_refuse(struct station *station, const struct request *reques
 {
     struct failure *failure = failure_create(status);
     station_lock(station);
-    if (!insert_doomed(station, request, failure))
-        failure_post(station->context, station->submitter, failure);
+    if (!insert_doomed(station, request, failure)) failure_post(station->submitter, failure);
     bool full = station_is_full(station);
     station_unlock(station);
     if (!full) return status;
@@ -72,6 +71,27 @@ static int check_nesting(struct frame *parent)
                : 0;
 }
 
+static bool is_generated(const weft_kernel *kernel)
+{
+    for (size_t i = 0; kernel->versions && i < kernel->version_count; i++) {
+        const char *source = kernel->versions[i].opencl;
+        if (source && strncmp(source, WEFT_GENERATED_MARK, strlen(WEFT_GENERATED_MARK)) == 0) return true;
+    }
+    return false;
+}
+
+/* A device has one floating-point mode. Only a version that is written by hand is free to round its own way.
+ */
+static int keep_float_mode(struct request *request)
+{
+    if (likely(float_mode_is_standard(float_mode_get())) || !is_generated(request->kernel)) return 0;
+    request->places &= WEFT_PLACE_CPU;
+    return request->places
+               ? 0
+               : error_set(WEFT_EINVAL, "it must run on a device, where its generated kernel cannot follow "
+                                        "this thread's rounding mode or flush-to-zero");
+}
+
 static int find_places(struct request *request)
 {
     weft_kernel *kernel = request->kernel;
@@ -86,7 +106,7 @@ static int find_places(struct request *request)
     bool typical = anywhere && (request->has_grid || !builtin_device_backend->supports(kernel, true));
     if (status == 0 && typical && request->places == WEFT_PLACE_CPU)
         kernel_add_trait(kernel, TRAIT_HOST_ONLY);
-    return status;
+    return status == 0 && request->places != WEFT_PLACE_CPU ? keep_float_mode(request) : status;
 }
 
 void submit_review_sharing(struct context *context)
@@ -116,10 +136,18 @@ static NOINLINE void catch_up(struct station *station)
     station_unlock(station);
 }
 
+static void leave_seat(void *station)
+{
+    station_leave_seat(station);
+}
+
 static void run_recorded(struct station *station, struct task *task)
 {
+    cleanup_handler on_escape;
     task->job.reason = WEFT_REASON_SUBMITTER;
+    cleanup_push(&on_escape, leave_seat, station);
     struct task *successor = run_task(station->worker, task);
+    cleanup_pop(&on_escape);
     if (successor) ready_push(successor, station->worker);
     station_leave_seat(station);
 }
@@ -173,7 +201,7 @@ static bool enter(struct station *station, struct request *request)
     signals_note_task(kernel_is(request->kernel, GRADE_SHORT, size_class));
     struct task *task = consulted ? graph_insert(context, station->submitter, request, &ready) : NULL;
     if (unlikely(!task)) {
-        failure_break(context);
+        failure_break(station->submitter->scope);
         station_unlock(station);
         return false;
     }
@@ -250,6 +278,6 @@ void weft_fail(const char *format, ...)
         return;
     }
     station_lock(&station);
-    failure_post(station.context, station.submitter, failure_create(WEFT_ETASK));
+    failure_post(station.submitter, failure_create(WEFT_ETASK));
     station_unlock(&station);
 }

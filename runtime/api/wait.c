@@ -1,6 +1,9 @@
 /* The calls that hand bytes back to the program. */
+#include "runtime/api/wait.h"
+
 #include "runtime/api/lifecycle.h"
 #include "runtime/api/promptness.h"
+#include "runtime/api/release.h"
 #include "runtime/base/error.h"
 #include "runtime/dispatch/await.h"
 #include "runtime/dispatch/residence.h"
@@ -38,23 +41,20 @@ static void finish_tasks(struct station *station, const struct scope *scope)
     struct context *context = station->context;
     station_lock(station);
     bool idle = context_is_idle(context), closed = idle || graph_close_reductions(context, scope);
-    if (!closed) failure_break(context);
+    struct reduction *abandoned = closed ? NULL : reductions_abandon(context, NULL);
     station_unlock(station);
     if (idle) return;
     await_all(station, closed ? scope : NULL);
-    if (closed) return;
-    station_lock(station);
-    if (context_unreaped(context) == 0) reductions_discard(context);
-    station_unlock(station);
+    reductions_free(abandoned);
 }
 
 /* A task's own failure explains more than the loss that came with it. */
-static int report(struct station *station, const struct scope *scope, bool settle, int status)
+static int report(struct station *station, const struct scope *scope, uint64_t settle_from, int status)
 {
-    if (likely(!context_needs(station->context, ATTENTION_FAILURES | ATTENTION_BROKEN))) return status;
+    if (likely(!context_needs(station->context, ATTENTION_FAILURES))) return status;
     station_lock(station);
     context_compact(station->context);
-    int failure = failure_report(station->context, station->submitter, scope, settle);
+    int failure = failure_report(station->submitter, scope, settle_from);
     station_unlock(station);
     return failure ? failure : status;
 }
@@ -83,46 +83,54 @@ static int post_finding(struct station *station, int status)
     if (status == 0) return 0;
     struct failure *failure = failure_create(status);
     station_lock(station);
-    failure_post(station->context, station->submitter, failure);
+    failure_post(station->submitter, failure);
     station_unlock(station);
     return status;
 }
 
 /* `scope` is the one that ends, or NULL for all. */
-static int hand_back(struct station *station, struct scope *scope)
+static int hand_back(struct station *station, struct scope *scope, uint64_t settle_from)
 {
     struct scope *innermost = station->submitter->scope, *end = scope ? scope->outer : NULL;
     TRACE(wait, scope ? TRACE_CALL_SCOPE_END : TRACE_CALL_WAIT);
+    uint64_t postponed = station->caller && !scope ? releases_postponed() : 0;
     announce_ending(innermost, end, true);
     finish_tasks(station, scope);
     announce_ending(innermost, end, false);
+    if (unlikely(postponed)) releases_carry_out(postponed);
     int status = 0;
     if (unlikely(context_needs(station->context, ATTENTION_DEVICES))) {
-        status = residence_hand_back_scopes(innermost, end);
-        /* The scopes of a broken context may not list all their bytes. */
-        bool all = (station->caller && !scope) || context_needs(station->context, ATTENTION_BROKEN);
-        int rest = all ? residence_hand_back_all() : 0;
-        if (rest) status = rest;
+        bool intact = residence_hand_back_scopes(innermost, end);
+        /* A broken scope may not list all its bytes. */
+        if ((station->caller && !scope) || failure_has_broken(station->submitter)) residence_hand_back_all();
+        if (unlikely(!intact)) {
+            station_lock(station);
+            status = residence_report_scopes(innermost, end);
+            station_unlock(station);
+        }
         if (station->caller) forget_devices(station);
-        if (status) error_log("%s", weft_error());
     }
     if (unlikely(watch_is_on)) post_finding(station, watch_hand_back(station->context->parent));
     TRACE(resume);
-    if (station->caller) failure_rearm_log();
-    return report(station, scope, true, status);
+    if (station->caller) {
+        failure_rearm_log();
+        /* No task uses the thread's memory now, and its failures stay for another thread's wait. */
+        pthread_testcancel();
+    }
+    return report(station, scope, settle_from, status);
 }
 
-static NOINLINE int wait_for_all(void)
+NOINLINE int wait_for_all(uint64_t settle_from)
 {
     WATCH_CALL;
     struct station station;
     int status = open_for_wait(&station, NULL);
-    return status ? status : hand_back(&station, NULL);
+    return status ? status : hand_back(&station, NULL, settle_from);
 }
 
 int weft_wait(void)
 {
-    return has_no_children(current_frame) ? pass(TRACE_CALL_WAIT) : wait_for_all();
+    return has_no_children(current_frame) ? pass(TRACE_CALL_WAIT) : wait_for_all(SETTLE_ALL);
 }
 
 int weft_drain(void)
@@ -136,7 +144,7 @@ int weft_drain(void)
     finish_tasks(&station, NULL);
     if (unlikely(watch_is_on)) watch_drain(station.context->parent);
     TRACE(resume);
-    return report(&station, NULL, false, 0);
+    return report(&station, NULL, SETTLE_NONE, 0);
 }
 
 int weft_scope_begin(void)
@@ -149,6 +157,7 @@ int weft_scope_begin(void)
     station_lock(&station);
     if (scope) {
         scope->outer = station.submitter->scope;
+        scope->submitter = station.submitter;
         station.submitter->scope = scope;
     } else {
         station.submitter->scope->unopened++;
@@ -168,12 +177,12 @@ int weft_scope_end(void)
         /* Its tasks went into this one. Waiting for more than was asked is safe, but their failures stay. */
         scope->unopened--;
         finish_tasks(&station, NULL);
-        status = context_needs(station.context, ATTENTION_DEVICES) ? residence_hand_back_all() : 0;
+        if (context_needs(station.context, ATTENTION_DEVICES)) residence_hand_back_all();
         if (watch_is_on) post_finding(&station, watch_hand_back(station.context->parent));
-        return report(&station, NULL, false, status);
+        return report(&station, NULL, SETTLE_NONE, 0);
     }
     if (!scope->outer) return error_set(WEFT_EINVAL, "weft_scope_end has no matching weft_scope_begin");
-    status = hand_back(&station, scope);
+    status = hand_back(&station, scope, SETTLE_ALL);
     station_lock(&station);
     station.submitter->scope = scope->outer;
     station_unlock(&station);
@@ -206,19 +215,18 @@ static int await_accesses(struct station *station, const struct request *request
     return ok ? 0 : error_no_memory();
 }
 
-/* A program whose wait fails will not overwrite anything, so then a weft_out must keep its bytes. */
-static int hand_back_accesses(const struct request *request, bool failing)
+/* Only those whose mode is weft_out, or only the others. */
+static int hand_back_accesses(const struct request *request, bool outputs, bool keeping)
 {
     int status = 0;
-    /* All that is read is asked for first, and so is home before an overlapping weft_out drops any. */
-    for (int pass = 0; pass < 3; pass++) {
+    for (int pass = 0; pass < 2; pass++) {
         for (const weft_item *item = request->items; item != request->items + request->count && status == 0;
              item++) {
-            enum weft_mode mode = failing && item->tag.mode == WEFT_OUT ? WEFT_INOUT : item->tag.mode;
-            if (item_is_empty(item) || item->tag.after || (mode == WEFT_OUT) != (pass == 2)) continue;
+            if (item_is_empty(item) || item->tag.after || (item->tag.mode == WEFT_OUT) != outputs) continue;
+            enum weft_mode mode = outputs && keeping ? WEFT_INOUT : item->tag.mode;
             struct shape shape = item_shape(item);
-            if (pass == 0) residence_prefetch(&shape);
-            if (pass > 0) status = residence_hand_back(&shape, mode);
+            if (pass == 0 && mode != WEFT_OUT) residence_prefetch(&shape);
+            if (pass == 1) status = residence_hand_back(&shape, mode);
         }
     }
     return status;
@@ -232,7 +240,7 @@ static int report_reaching(struct station *station, const struct request *reques
          item++) {
         if (item_is_empty(item)) continue;
         struct shape shape = item_shape(item);
-        status = failure_reaching(station->context, station->submitter, &shape);
+        status = failure_reaching(station->submitter, &shape);
     }
     station_unlock(station);
     return status;
@@ -246,10 +254,15 @@ static int wait_on(struct station *station, const struct request *request)
         (status = post_finding(
              station, watch_hand_back_accesses(station->context->parent, request->items, request->count))))
         return status;
-    int failure = context_needs(station->context, ATTENTION_FAILURES | ATTENTION_BROKEN)
+    /* What is read is home, or known to be lost, before an overlapping weft_out drops any of it. */
+    bool on_devices = context_needs(station->context, ATTENTION_DEVICES);
+    if (on_devices && (status = hand_back_accesses(request, false, false))) return status;
+    int failure = on_devices || context_needs(station->context, ATTENTION_FAILURES)
                       ? report_reaching(station, request)
                       : 0;
-    if (context_needs(station->context, ATTENTION_DEVICES)) status = hand_back_accesses(request, failure);
+    /* A program whose wait fails will not overwrite anything, so then a weft_out must keep its bytes. */
+    if (on_devices && (status = hand_back_accesses(request, true, failure)) && !failure)
+        failure_break(station->submitter->scope);
     return status ? status : failure;
 }
 

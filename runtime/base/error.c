@@ -1,6 +1,6 @@
 #include "runtime/base/error.h"
 
-#include <pthread.h>
+#include "runtime/base/unwind.h"
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,6 +39,7 @@ const char *weft_error(void)
 
 void error_log(const char *format, ...)
 {
+    NO_CANCELLATION;
     va_list arguments;
     va_start(arguments, format);
     char *text;

@@ -25,8 +25,8 @@ struct lineage {
 static void grant(struct lineage *lineage, struct shape shape, enum right right)
 {
     if (shape.run == 0) return;
-    lineage->incomplete |=
-        !(right == RIGHT_TO_WRITE ? map_assign : map_cover)(&lineage->rights, &shape, right);
+    lineage->incomplete |= (right == RIGHT_TO_WRITE ? !map_assign(&lineage->rights, &shape, right)
+                                                    : !map_cover(&lineage->rights, &shape, right));
 }
 
 static struct lineage *lineage_create(const struct watch *parent)

@@ -11,6 +11,7 @@ struct selection {
     const struct scope *scope;
     const struct submitter *submitter;
     const struct task *task;
+    task_ref last; /* with a scope or a task: the newest that it holds */
 };
 
 static bool is_charged_to(const struct task *task, const struct submitter *submitter)
@@ -29,11 +30,13 @@ static bool selects(const struct selection *selection, const struct task *task)
 static void mark_wanted(struct waiter *waiter, const struct selection *selection)
 {
     struct context *context = waiter->station->context;
-    uint32_t mark = waiter->mark = waiter->station->submitter->mark;
+    uint32_t mark = waiter->station->submitter->mark;
     for (size_t i = context->issued.count; i-- > context->reaped;) {
         struct task *task = context_task(context, context->issued.at[i]);
         uint64_t state = load_acquire(&task->state);
-        bool live = !(state & STATE_DONE), wanted = live && selects(selection, task);
+        bool live = !(state & STATE_DONE),
+             wanted = live && selects(selection, task) &&
+                      (selection->submitter || !ref_is_before(selection->last, context->issued.at[i]));
         struct successor_cursor cursor = {0};
         for (struct task *successor;
              live && !wanted && (successor = task_next_successor(task, state, &cursor));)
@@ -81,14 +84,19 @@ static bool watch_target(struct waiter *waiter)
     return task_mark(self->target, self->ref, STATE_WATCHED);
 }
 
+static void mark_selection(struct waiter *waiter)
+{
+    mark_wanted(waiter, &container_of(waiter, struct finish_waiter, waiter)->selection);
+}
+
 static void await_selection(struct finish_waiter *self, struct station *station)
 {
     self->waiter.station = station;
     self->waiter.watch = watch_target;
     if (!self->waiter.is_over) self->waiter.is_over = all_are_finished;
     if (!self->target) choose_earlier_target(self);
-    if (self->target && (self->selection.scope || self->selection.task))
-        mark_wanted(&self->waiter, &self->selection);
+    self->selection.last = self->ref;
+    if (self->selection.scope || self->selection.task) self->waiter.mark = mark_selection;
     station_unlock(station);
     if (self->target) help_until_over(&self->waiter);
 }
@@ -213,7 +221,7 @@ static bool watch_own_tasks(struct waiter *waiter)
     }
     /* More threads may end meanwhile, and nobody else need come to run their tasks. */
     bool grows = station->submitter == &top.departed && waiter->mark;
-    if (grows) mark_wanted(waiter, &(struct selection){.submitter = station->submitter});
+    if (grows) waiter->is_marked = false;
     if (sparse || grows) waiter->timeout_ns = SPARSE_WATCH_NS;
     for (size_t i = first; i < end; i++) {
         struct task *task = context_task(context, context->issued.at[i]);
@@ -224,6 +232,11 @@ static bool watch_own_tasks(struct waiter *waiter)
     bool full = !is_well_inside(station);
     station_unlock(station);
     return full;
+}
+
+static void mark_own_tasks(struct waiter *waiter)
+{
+    mark_wanted(waiter, &(struct selection){.submitter = waiter->station->submitter});
 }
 
 static void make_room(struct station *station)
@@ -245,8 +258,11 @@ static void make_room(struct station *station)
     submitter->allowance -= size_min(submitter->allowance, engine.window / 8);
     context_reap(station->context);
     recount(station, false);
-    if (station->submitter->load != station->context->load)
-        mark_wanted(&self.waiter, &(struct selection){.submitter = station->submitter});
+    if (submitter->load != station->context->load || submitter == &top.departed) {
+        self.waiter.mark = mark_own_tasks;
+    } else {
+        self.waiter.end_order = station->context->next_order;
+    }
     station_unlock(station);
     TRACE(wait, TRACE_CALL_THROTTLE);
     help_until_over(&self.waiter);

@@ -35,21 +35,50 @@ static bool uses_workspace(const struct task *task)
     return false;
 }
 
+static void close_reductions(struct station *station)
+{
+    struct context *context = station->context;
+    if (unlikely(context->reductions.all.count) && !graph_close_reductions(context, NULL))
+        failure_break(&station->submitter->outermost);
+    station_unlock(station);
+}
+
+/* Brings back what the children left on devices too. Their failures stay, to pass up. */
+static void await_children(struct frame *frame, struct station *station)
+{
+    await_all(station, NULL);
+    if (!context_needs(station->context, ATTENTION_DEVICES)) return;
+    struct scope *innermost = station->submitter->scope;
+    int status = residence_hand_back_scopes(innermost, NULL) ? 0 : residence_report_scopes(innermost, NULL);
+    if (status) failure_set(frame->task, status);
+}
+
+void family_await_unwinding(void)
+{
+    struct frame *frame = current_frame;
+    if (!frame || !frame->children) return;
+    struct station station = station_in(frame);
+    close_reductions(&station);
+    await_children(frame, &station);
+}
+
+void family_escape(struct frame *frame)
+{
+    current_frame = frame;
+    error_describe("it was left by longjmp, pthread_exit or cancellation");
+    frame_fail(frame);
+    family_await_unwinding();
+}
+
 bool family_seal(struct frame *frame)
 {
     struct task *parent = frame->task;
     struct context *context = frame->children;
     struct station station = station_in(frame);
-    if (unlikely(context->reductions.all.count) && !graph_close_reductions(context, NULL))
-        failure_break(context);
-    station_unlock(&station);
-
+    close_reductions(&station);
     /* A workspace goes when the parent finishes, so what children made of it on devices must be back. */
-    if (unlikely(context_needs(context, ATTENTION_DEVICES)) && uses_workspace(parent)) {
-        await_all(&station, NULL);
-        int status = residence_hand_back_scopes(context->parent_submitter.scope, NULL);
-        if (status) failure_set(parent, status);
-    }
+    if (unlikely(context_needs(context, ATTENTION_DEVICES)) && uses_workspace(parent))
+        await_children(frame, &station);
 
     context_reap(context);
     int children = (int)context_unreaped(context), done = 0;
@@ -73,8 +102,8 @@ void family_close(struct task *parent, struct worker *worker)
 {
     struct context *context = parent->children;
     if (unlikely(context_needs(context, ATTENTION_DEVICES))) residence_inherit(parent);
-    if (unlikely(context_needs(context, ATTENTION_FAILURES | ATTENTION_BROKEN))) {
-        reductions_discard(context);
+    if (unlikely(context_needs(context, ATTENTION_FAILURES))) {
+        reductions_free(reductions_abandon(context, NULL));
         failure_inherit(parent);
     }
     if (!worker || worker->spare_context_count == MAX_SPARE_CONTEXTS) {

@@ -125,6 +125,7 @@ static int start_devices(void)
 int fleet_start(void)
 {
     if (likely(load_acquire(&fleet.started))) return fleet.count;
+    NO_CANCELLATION;
     pthread_mutex_lock(&fleet.lock);
     int status = load_relaxed(&fleet.started) ? 0 : start_devices();
     store_release(&fleet.started, status == 0);

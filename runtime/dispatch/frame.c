@@ -22,28 +22,41 @@ static struct task *adopt(const struct frame *frame, struct context *context, st
                             ? graph_insert(context, submitter, &request, &ready)
                             : NULL;
     assert(ready && !context->ready.first);
-    if (!task) failure_break(context);
     return task;
 }
 
-void frame_adopt_top(void)
+static void try_adopting_top(void)
 {
     top.adopted = adopt(top.unrecorded, &top.context, &top.seated->submitter);
-    top.unrecorded = NULL;
+    if (top.adopted) top.unrecorded = NULL;
+}
+
+void frame_adopt_top(struct caller *caller)
+{
+    enum { RETRY_NS = 1000000 };
+    for (try_adopting_top(); top.unrecorded;) {
+        guard_leave(caller);
+        bell_nap(RETRY_NS);
+        guard_enter(caller);
+        if (top.unrecorded) try_adopting_top();
+    }
 }
 
 static bool record_one(struct frame *frame)
 {
+    struct submitter *submitter;
     if (frame->outer) {
-        struct context *siblings = frame->outer->children;
-        frame->task = adopt(frame, siblings, &siblings->parent_submitter);
+        submitter = &frame->outer->children->parent_submitter;
+        frame->task = adopt(frame, submitter->context, submitter);
     } else {
+        submitter = &current_caller->submitter;
         guard_enter(current_caller);
-        if (top.unrecorded) frame_adopt_top();
+        if (top.unrecorded) try_adopting_top();
         frame->task = top.adopted;
         top.adopted = NULL;
         guard_leave(current_caller);
     }
+    if (!frame->task) failure_break(submitter->scope);
     return frame->task != NULL;
 }
 
@@ -73,6 +86,11 @@ bool frame_open_children(struct frame *frame)
     if (frame->children) return true;
     frame->broken = !frame_record(frame) || !open_one(frame);
     return !frame->broken;
+}
+
+void frame_fail(struct frame *frame)
+{
+    if (frame->task || frame_record(frame)) failure_set(frame->task, WEFT_ETASK);
 }
 
 bool frame_skips_sample(struct frame *frame, unsigned size_class)
@@ -113,7 +131,7 @@ ALWAYS_INLINE void call_timed(struct frame *frame, void *const *arg, unsigned si
     uint64_t start = clock_ticks();
     TRACE_AT(start, frame, frame);
     enum shield shield = exposed ? sanitizer_shield(SHIELD_DOWN) : SHIELD_DOWN;
-    kernel->cpu(arg);
+    frame_call(frame, arg);
     if (exposed) sanitizer_shield(shield);
     uint64_t end = clock_ticks();
     TRACE_AT(end, end);

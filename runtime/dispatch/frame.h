@@ -7,6 +7,7 @@
 #define WEFT_DISPATCH_FRAME_H
 
 #include "runtime/base/clock.h"
+#include "runtime/base/unwind.h"
 #include "runtime/dispatch/top.h"
 #include "runtime/model/kernels.h"
 
@@ -19,11 +20,12 @@ struct frame {
     struct context *children; /* NULL until one needs a record */
     struct worker *worker;    /* NULL on a device's thread */
     weft_kernel *kernel;
-    uint32_t depth; /* of its children */
-    bool broken;    /* memory ran out before a child could be recorded */
+    uint32_t depth;            /* of its children */
+    bool broken;               /* memory ran out before a child could be recorded */
+    struct frame *outer;       /* the one below it on this stack; if it begins unrecorded, its submitter */
+    cleanup_handler on_escape; /* ends the task if its body is left by a jump */
 
     /* Set only if it begins unrecorded. */
-    struct frame *outer; /* its submitter, or NULL at the top level */
     const weft_item *items;
     size_t count;
     struct frame *inner;
@@ -34,8 +36,17 @@ extern INTERNAL THREAD_LOCAL struct frame *current_frame;
 /* These two return false if memory ran out, which then fails a wait further out. */
 bool frame_record(struct frame *frame);
 bool frame_open_children(struct frame *frame);
-/* Under the guard, for `top.unrecorded`. */
-void frame_adopt_top(void);
+/* Under the guard, for another thread's `top.unrecorded`. If memory has run out, it leaves the guard until
+ * there is some again or the task has ended, since nothing could be ordered after that task. */
+void frame_adopt_top(struct caller *caller);
+
+/* Fails the task, with weft_error() as the cause. */
+void frame_fail(struct frame *frame);
+
+ALWAYS_INLINE void frame_call(struct frame *frame, void *const *arg)
+{
+    if (unlikely(!unwind_catch(frame->kernel->cpu, arg))) frame_fail(frame);
+}
 
 /* One task in a few is timed, so that a kernel that turns slow is soon noticed. */
 #define SAMPLE_EVERY 11

@@ -11,28 +11,49 @@ enum { ANY_TASK_AFTER_NS = 10000 };
 
 enum { FIRST_NAP_NS = 200000, LONGEST_NAP_NS = 5000000 };
 
+static bool takes_any(const struct waiter *waiter)
+{
+    return !waiter->mark && !waiter->only_own && !waiter->end_order && waiter->station->context->depth == 0;
+}
+
 static bool admits(const weft_filter *filter, const weft_job *job)
 {
     const struct waiter *waiter = container_of(filter, struct waiter, filter);
     const struct context *context = waiter->station->context;
     struct task *task = task_of(job);
     if (waiter->only_short && !kernel_is(task->kernel, GRADE_SHORT, task->size_class)) return false;
-    if (!waiter->mark && !waiter->only_own && context->depth == 0) return true;
+    if (takes_any(waiter)) return true;
     while (task->job.depth > context->depth) task = task->context->parent;
-    if (waiter->only_own && task->submitter != waiter->station->submitter) return false;
-    return task->context == context && (!waiter->mark || (load_relaxed(&task->wanted) & waiter->mark) ||
-                                        (waiter->needs_token && task->commutes));
+    bool is_late = waiter->end_order && task->job.order >= waiter->end_order && !task->commutes;
+    if ((is_late || waiter->only_own) && task->submitter != waiter->station->submitter) return false;
+    return task->context == context &&
+           (!waiter->mark || (load_relaxed(&task->wanted) & waiter->station->submitter->mark) ||
+            (waiter->needs_token && task->commutes));
+}
+
+/* Only the thread in the seat looks at marks, so any number of threads can share them. */
+static void renew_marks(struct waiter *waiter)
+{
+    struct station *station = waiter->station;
+    const void **marker = station->caller ? &top.markers[__builtin_ctz(station->submitter->mark)] : NULL;
+    if (waiter->is_marked && (!marker || *marker == waiter)) return;
+    if (marker) *marker = waiter;
+    waiter->is_marked = true;
+    station_lock(station);
+    waiter->mark(waiter);
+    station_unlock(station);
 }
 
 static bool find_seat(struct waiter *waiter)
 {
     struct station *station = waiter->station;
-    if (station->worker) return true;
-    guard_enter(station->caller);
-    bool seated = station_take_seat(station);
-    top.seat_wanted |= !seated && !waiter->can_nap;
-    guard_leave(station->caller);
-    return seated;
+    if (!station->worker) {
+        guard_enter(station->caller);
+        top.seat_wanted |= !station_take_seat(station) && !waiter->can_nap;
+        guard_leave(station->caller);
+    }
+    if (station->worker && waiter->mark) renew_marks(waiter);
+    return station->worker != NULL;
 }
 
 static struct task *find_task(struct waiter *waiter)
@@ -40,7 +61,7 @@ static struct task *find_task(struct waiter *waiter)
     struct station *station = waiter->station;
     if (!find_seat(waiter)) return NULL;
     waiter->only_short = waiter->prefers_short;
-    bool unrestricted = !waiter->only_short && !waiter->mark && station->context->depth == 0;
+    bool unrestricted = !waiter->only_short && takes_any(waiter);
     struct task *task = ready_take(station->worker, unrestricted ? NULL : &waiter->filter);
     if (task || !waiter->only_short || waiter->patience_ns || parking_has_idle_worker()) return task;
     waiter->only_short = false;
@@ -100,8 +121,10 @@ static bool help_here(struct waiter *waiter)
              */
             if (waiter->spin.spinning && waited >= SPIN_BEFORE_SLEEP_NS) station_leave_seat(waiter->station);
             waited = progress_pause(&waiter->spin);
-            if (progress_is_due() && waited > ANY_TASK_AFTER_NS && !parking_has_idle_worker())
-                waiter->mark = 0;
+            if (progress_is_due() && waited > ANY_TASK_AFTER_NS && !parking_has_idle_worker()) {
+                waiter->mark = NULL;
+                waiter->end_order = 0;
+            }
             if (waiter->patience_ns && waited > waiter->patience_ns) break;
             waiter->filter.thorough = waited > THOROUGH_AFTER_NS && !looked_thoroughly;
             looked_thoroughly |= waiter->filter.thorough;
@@ -113,7 +136,6 @@ static bool help_here(struct waiter *waiter)
         }
         over = task ? run_chain(waiter, task) : waiter->is_over(waiter);
     }
-    station_leave_seat(waiter->station);
     return over;
 }
 
@@ -124,11 +146,30 @@ static void *help_elsewhere(void *waiter)
 }
 
 /* Deep in a nest of waiting parents, a new thread takes over the seat, for the sake of its stack. */
-bool help_until_over(struct waiter *waiter)
+static bool help_on_enough_stack(struct waiter *waiter)
 {
     pthread_t thread;
     if (likely(waiter->station->context->depth < SHALLOW_NESTING) || thread_stack_room() < STACK_LOW ||
         thread_start(&thread, "worker", waiter->station->worker->id, help_elsewhere, waiter) != 0)
         return help_here(waiter);
     return thread_join(thread) != NULL;
+}
+
+static void stop_helping(void *data)
+{
+    struct waiter *waiter = data;
+    station_leave_seat(waiter->station);
+    cancellation_restore(&waiter->cancellation);
+}
+
+/* Cancelling the waiter must not harm the tasks that it helps with, which may be any thread's. */
+bool help_until_over(struct waiter *waiter)
+{
+    cleanup_handler on_escape;
+    waiter->cancellation = cancellation_disable();
+    cleanup_push(&on_escape, stop_helping, waiter);
+    bool over = help_on_enough_stack(waiter);
+    cleanup_pop(&on_escape);
+    stop_helping(waiter);
+    return over;
 }

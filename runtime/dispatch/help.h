@@ -10,8 +10,14 @@ struct waiter {
     bool (*is_over)(struct waiter *waiter);
     /* Has the waiters' bell rung when the wait may be over. False if it may be already. */
     bool (*watch)(struct waiter *waiter);
-    /* Runs only the tasks with this bit in `wanted`, and their descendants; with 0, all of its context. */
-    uint32_t mark;
+    /* If set, it runs only the tasks that this has given its submitter's mark, and their descendants. It is
+     * called with the seat taken and the context held: at first, and whenever `is_marked` has been cleared or
+     * another thread has used the same mark. */
+    void (*mark)(struct waiter *waiter);
+    bool is_marked;
+    /* If not 0, it leaves alone other threads' tasks of this order and later, unless they may have a token.
+     */
+    uint64_t end_order;
     /* One of those commutes, so it also runs the others that do: any of them may have the token. */
     bool needs_token;
     /* It leaves other threads' tasks alone, for it may hold a lock that they take. */
@@ -28,6 +34,7 @@ struct waiter {
     struct spin spin;
     weft_filter filter;
     bool only_short;
+    int cancellation; /* the thread's state before the wait */
 };
 
 /* False if it gave up. */

@@ -135,7 +135,6 @@ static enum start plan_uploads(struct offload *offload, struct flight *flight, i
     offload->missing.count = 0;
     directory_lock();
     enum start start = residence_gather(task, space, flight->lent, !flight->chained, status);
-    flight->hopeless = *status == WEFT_EDEVICE;
     bool ok = start != START_GO || residence_note(task, false);
     for (uint32_t i = 0; start == START_GO && ok && i < task->access_count; i++) {
         const struct access *access = &task->accesses[i];
@@ -211,7 +210,7 @@ void launch_settle(struct flight *flight, bool keep)
             if (keep) unpack(result->access->shape, result->data);
             free(result->data);
         } else if (keep) {
-            reduction_absorb(result->access->reduction, result->data);
+            if (!reduction_absorb(result->access, result->data)) failure_set(flight->task, WEFT_ETASK);
         } else {
             reduction_copy_free(result->access->reduction, result->data);
         }
@@ -229,13 +228,34 @@ static bool record_writes(struct offload *offload, const struct flight *flight, 
     directory_lock();
     for (const struct access *access = task->accesses; access != task->accesses + task->access_count;
          access++) {
-        if (!access_is_direct(access) || !access_writes(access)) continue;
-        bool lent = flight_lends(flight, access);
-        ok &= directory_write(access->shape, lent ? SPACE_HOST : spaces);
-        if (!lent) waves_note(offload, task, access, placement_of(offload, access)->mirror);
+        if (!access_is_direct(access) || !access_writes(access) || flight_lends(flight, access)) continue;
+        ok &= directory_write(access->shape, spaces, task->scope);
+        waves_note(offload, task, access, placement_of(offload, access)->mirror);
     }
+    /* Another device may have been lost meanwhile, with the bytes that these replace. */
+    if (unlikely(directory_has_lost())) failure_heal(task);
     directory_unlock();
     return ok;
+}
+
+struct enqueue_call {
+    int (*enqueue)(void *queue, void *const *arg);
+    void *queue;
+    void *const *arg;
+    int result;
+};
+
+static void enqueue_call_make(void *const *arg)
+{
+    struct enqueue_call *call = arg[0];
+    call->result = call->enqueue(call->queue, call->arg);
+}
+
+int launch_call_enqueue(int (*enqueue)(void *queue, void *const *arg), void *queue, void *const *arg)
+{
+    struct enqueue_call call = {enqueue, queue, arg, 0};
+    if (!unwind_catch(enqueue_call_make, (void *[]){&call})) frame_fail(current_frame);
+    return call.result;
 }
 
 /* The user's .enqueue function may call weft_fail. */
@@ -293,9 +313,9 @@ enum start launch_task(struct offload *offload, struct flight *flight, int *stat
     TRACE(state, TRACE_STATE_PREPARING, space->device);
     *status = port_check(&space->port, space->port.backend->prepare(space->port.device, &launch));
     TRACE(state, TRACE_STATE_NONE, space->device);
-    flight->hopeless = *status == WEFT_EBUILD;
+    flight->hopeless = *status == WEFT_EBUILD || *status == WEFT_ELIMIT;
     flight->version = (unsigned)launch.version;
-    if ((flight->hopeless || (*status == 0 && flight->version != flight->task->job.version)) &&
+    if ((*status == WEFT_EBUILD || (*status == 0 && flight->version != flight->task->job.version)) &&
         load_relaxed(&costs_are_wanted))
         costs_rule_out(flight->task->kernel, 1 + space->device, flight->task->job.version);
     if (*status) return START_SKIP;

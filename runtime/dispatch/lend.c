@@ -21,6 +21,15 @@ static struct loan *loan_for(struct offload *offload, struct task *task, const s
                      !(directory_holders(shape) & place));
 }
 
+/* Equal accesses must alias, so they are all lent or none is. */
+static bool has_unlent_twin(const struct flight *flight, const struct access *access)
+{
+    for (const struct access *earlier = flight->task->accesses; earlier != access; earlier++)
+        if (earlier->shape == access->shape && access_is_direct(earlier) && !flight_lends(flight, earlier))
+            return true;
+    return false;
+}
+
 bool lend_choose(struct offload *offload, struct flight *flight, const weft_launch *launch)
 {
     struct task *task = flight->task;
@@ -33,7 +42,8 @@ bool lend_choose(struct offload *offload, struct flight *flight, const weft_laun
     for (uint32_t i = 0; i < task->access_count; i++) {
         const struct access *access = &task->accesses[i];
         if (!access_is_direct(access)) continue;
-        struct loan *loan = may_lend ? loan_for(offload, task, access->shape) : NULL;
+        struct loan *loan =
+            may_lend && !has_unlent_twin(flight, access) ? loan_for(offload, task, access->shape) : NULL;
         if (loan) {
             flight->lent |= UINT64_C(1) << i;
             vector_push_reserved(&flight->loans, loan);

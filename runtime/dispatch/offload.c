@@ -4,6 +4,7 @@
 #include "runtime/builtins.h"
 #include "runtime/check/watch.h"
 #include "runtime/dispatch/ready.h"
+#include "runtime/dispatch/residence.h"
 #include "runtime/graph/failure.h"
 #include "runtime/model/costs.h"
 #include "runtime/workers/signals.h"
@@ -60,7 +61,7 @@ static void retry_or_fail(struct offload *offload, struct task *task, int status
         return;
     }
     if (status == WEFT_EINVAL || !elsewhere) {
-        failure_set(task, status);
+        failure_set(task, status == WEFT_ELIMIT ? WEFT_EINVAL : status);
         run_finish(task, NULL);
         return;
     }
@@ -102,7 +103,7 @@ static void start_join(struct offload *offload, struct task *join)
 /* A chained task that meets any difficulty is left alone, to become ready in the usual way. */
 static void start(struct offload *offload, struct task *task, bool chained)
 {
-    if (chained && context_needs(task->context, ATTENTION_FAILURES | ATTENTION_BROKEN)) return;
+    if (chained && context_needs(task->context, ATTENTION_FAILURES)) return;
     enum start start = run_admit(task, NULL);
     if (start == START_SKIP && !chained) run_finish(task, NULL);
     if (start != START_GO) return;
@@ -115,7 +116,8 @@ static void start(struct offload *offload, struct task *task, bool chained)
     }
     struct flight *flight = flight_new(offload, task, chained);
     int status = flight ? space_check(&offload->space) : error_no_memory();
-    if (status == 0 && launch_task(offload, flight, &status) == START_GO) {
+    start = status ? START_SKIP : launch_task(offload, flight, &status);
+    if (start == START_GO) {
         flight_append(offload, flight);
         outlook_write_back(flight, space_bit(&offload->space));
         return;
@@ -130,7 +132,13 @@ static void start(struct offload *offload, struct task *task, bool chained)
         lend_end(offload, flight);
         flight_recycle(offload, flight);
     }
-    if (status && !chained) retry_or_fail(offload, task, status, hopeless);
+    if (chained || start != START_SKIP) return;
+    if (status) {
+        retry_or_fail(offload, task, status, hopeless);
+    } else {
+        residence_note_skipped(task);
+        run_finish(task, NULL);
+    }
 }
 
 /* The time since the device was last seen to be free. */
@@ -321,6 +329,7 @@ int offload_start(struct offload **created, int device, int found_as, const weft
     space->port.host.cache = engine.settings.cache[0] ? engine.settings.cache : NULL;
     space->port.host.memory_limit = engine.settings.device_memory;
     space->port.host.blocking_kernels = engine.settings.blocking_kernels;
+    space->port.host.call_enqueue = launch_call_enqueue;
     waves_setup(offload);
     int status = thread_start(&offload->thread, "device", device, offload_main, offload);
     if (status) free(offload);

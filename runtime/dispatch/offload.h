@@ -78,6 +78,8 @@ void offload_stop(struct offload *offload);
 /* Starts the task's commands, under the flight's batch unless it has nothing to do. A failure sets
  * `status`, and the batch may then still have commands in flight. */
 enum start launch_task(struct offload *offload, struct flight *flight, int *status);
+/* weft_device_host.call_enqueue */
+int launch_call_enqueue(int (*enqueue)(void *queue, void *const *arg), void *queue, void *const *arg);
 /* Applies the flight's results, or with `keep` false throws them away. */
 void launch_settle(struct flight *flight, bool keep);
 

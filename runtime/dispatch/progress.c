@@ -72,12 +72,11 @@ static bool writes(const struct task *task)
 /* Even one that is skipped gets its bytes, so that it can pass on what a later reader would find there. */
 static void start(struct task *task)
 {
-    bool skipped = run_admit(task, NULL) == START_SKIP;
+    run_admit(task, NULL);
     if (context_needs(task->context, ATTENTION_DEVICES) && residence_claim_host(task) == START_PARKED) return;
     if (task->flags & TASK_WATCHED) watch_start(task, WATCH_DEFERRED, 0);
     if (writes(task)) atomic_fetch_add(&progress.awaited, 1);
-    const char *failure = skipped ? OUT_OF_MEMORY : NULL;
-    if (task->flags & TASK_FAILED) failure = failure_text(task->failure);
+    const char *failure = task->flags & TASK_FAILED ? failure_text(task->failure) : NULL;
     task->deferred->internal.task = task;
     if (unlikely(trace_is_on)) task->deferred->internal.started = clock_ticks();
     signals_admit();
@@ -118,6 +117,7 @@ static bool desk_take(void)
 static bool poll_once(void)
 {
     if (!desk_take()) return false;
+    NO_CANCELLATION;
     SHIELD(SHIELD_ACCESSES);
     bool news = empty_inbox();
     for (struct hook *hook = load_acquire(&hooks); hook; hook = hook->next)

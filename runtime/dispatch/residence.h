@@ -4,9 +4,10 @@
 
 #include "runtime/dispatch/run.h"
 
-/* Makes a task's inputs current in `space` or on the host, or parks it until they are. For SPACE_HOST,
- * it also waits for stale downloads to its outputs. So it does for the accesses whose bits are in `lent`.
- * Needs the directory's lock. Sets `status` if it skips. */
+/* Makes a task's inputs current in `space` or on the host, or parks it until they are. The accesses whose
+ * bits are in `lent` count as the host's. Outputs on the host wait for stale downloads, and from then on no
+ * device has a copy that could be written back over them. Needs the directory's lock.
+ * If it skips, either the task has met poison or `status` is set. */
 enum start residence_gather(struct task *task, uint32_t space, uint64_t lent, bool may_park, int *status);
 /* Has the task's scope remember its bytes. Needs the lock. */
 bool residence_note(const struct task *task, bool if_on_a_device);
@@ -16,7 +17,7 @@ enum start residence_claim_host(struct task *task);
 /* For a finishing parent: what its children left on devices is now its scope's. */
 void residence_inherit(struct task *parent);
 
-/* These block until host memory is current. */
+/* These block until host memory is current. What cannot be made so is poisoned. */
 
 /* Lets the program use the bytes as `mode` says. */
 int residence_hand_back(const struct shape *shape, enum weft_mode mode);
@@ -24,8 +25,11 @@ int residence_hand_back(const struct shape *shape, enum weft_mode mode);
 void residence_discard(const struct shape *shape);
 /* Starts the downloads for a later residence_hand_back. */
 void residence_prefetch(const struct shape *shape);
-/* All bytes of the scopes from `innermost` out to, but not including, `end`. */
-int residence_hand_back_scopes(struct scope *innermost, const struct scope *end);
-int residence_hand_back_all(void);
+/* All bytes of the scopes from `innermost` out to, but not including, `end`. If some bytes of a device's
+ * have been lost, it leaves the footprints for residence_report_scopes, and returns false. */
+bool residence_hand_back_scopes(struct scope *innermost, const struct scope *end);
+/* For the context's holder. Reports poison on those bytes, whichever scope wrote them. */
+int residence_report_scopes(struct scope *innermost, const struct scope *end);
+void residence_hand_back_all(void);
 
 #endif

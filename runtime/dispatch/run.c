@@ -21,9 +21,7 @@ enum start run_admit(struct task *task, struct worker *worker)
         ready_push_all(&woken, worker);
         if (!acquired) return START_PARKED;
     }
-    if (likely(!(task->flags & TASK_FAILED) &&
-               !context_needs(context, ATTENTION_FAILURES | ATTENTION_BROKEN)))
-        return START_GO;
+    if (likely(!(task->flags & TASK_FAILED) && !context_needs(context, ATTENTION_FAILURES))) return START_GO;
     if ((task->flags & TASK_FAILED) || failure_skips(task)) {
         if (context_needs(context, ATTENTION_DEVICES)) residence_note_skipped(task);
         return START_SKIP;
@@ -80,8 +78,8 @@ static bool acquire_workspaces(struct task *task, struct worker *worker)
         const struct access *access = &task->accesses[i];
         if (!access_is_workspace(access)) continue;
         bool scratch = access->mode == MODE_SCRATCH;
-        task->arg[access->arg] = scratch ? scratch_take(worker, access->scratch_bytes)
-                                         : reduction_borrow(access->reduction, worker->id);
+        task->arg[access->arg] =
+            scratch ? scratch_take(worker, access->scratch_bytes) : reduction_borrow(access, worker->id);
         if (task->arg[access->arg]) continue;
         release_workspaces(task, i, worker);
         failure_set(task, error_set(WEFT_ENOMEM, OUT_OF_MEMORY " for a workspace of %zu bytes",
@@ -142,30 +140,23 @@ static void call_watched(void *data)
     current_frame = outer;
 }
 
-static NOINLINE struct task *run_watched(struct worker *worker, struct task *task, struct context *children)
+static void end_escaped(void *data)
 {
-    struct frame *outer = current_frame;
-    struct frame frame = {.task = task,
-                          .children = children,
-                          .worker = worker,
-                          .kernel = task->kernel,
-                          .depth = task->job.depth + 1};
-    current_frame = &frame;
-    watch_run(task, worker->id, call_watched, &frame);
-    current_frame = outer;
-    return run_end_frame(&frame);
+    struct frame *frame = data;
+    family_escape(frame);
+    current_frame = frame->outer;
+    run_end_and_push(frame);
 }
 
 struct task *run_task(struct worker *worker, struct task *task)
 {
-    struct frame frame, *outer = current_frame;
+    struct frame frame;
     frame.children = NULL;
     signals_admit();
     if (unlikely(task->flags | load_relaxed(&task->context->attention))) {
         enum start start = prepare_on_host(task, worker);
         if (start != START_GO) return start == START_SKIP ? run_finish(task, worker) : NULL;
         if (task->flags & TASK_HAS_CHILDREN) frame.children = task->children;
-        if (task->flags & TASK_WATCHED) return run_watched(worker, task, frame.children);
     }
     task_prefetch_data(task);
     prefetch_successors(task);
@@ -175,17 +166,31 @@ struct task *run_task(struct worker *worker, struct task *task)
     frame.kernel = task->kernel;
     frame.depth = task->job.depth + 1;
     frame.broken = false;
+    frame.outer = current_frame;
     current_frame = &frame;
-    if (frame_sample_is_due(worker) || task->job.followed ||
-        !kernel_is(task->kernel, GRADE_SHORT, task->size_class)) {
+    float_mode own_mode = float_mode_get(), mode = task_float_mode(task);
+    if (unlikely(mode != own_mode)) float_mode_set(mode);
+    cleanup_push(&frame.on_escape, end_escaped, &frame);
+    if (unlikely(task->flags & TASK_WATCHED)) {
+        watch_run(task, worker->id, call_watched, &frame);
+    } else if (frame_sample_is_due(worker) || task->job.followed ||
+               !kernel_is(task->kernel, GRADE_SHORT, task->size_class)) {
         frame_call_timed(&frame, task->arg, task->size_class);
         /* Before a wait can return, and the program block a signal. */
-        if (!outer && signals_thread_mask && is_last(task, worker)) signals_rest();
+        if (!frame.outer && signals_thread_mask && is_last(task, worker)) signals_rest();
     } else {
-        builtin_host_backend->run(task->kernel, task->arg);
+        frame_call(&frame, task->arg);
     }
-    current_frame = outer;
+    cleanup_pop(&frame.on_escape);
+    if (unlikely(mode != own_mode)) float_mode_set(own_mode);
+    current_frame = frame.outer;
     return run_end_frame(&frame);
+}
+
+void run_end_and_push(struct frame *frame)
+{
+    struct task *successor = run_end_frame(frame);
+    if (successor) ready_push(successor, frame->worker);
 }
 
 struct task *run_end_frame(struct frame *frame)

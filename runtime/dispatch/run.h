@@ -20,6 +20,9 @@ struct task *run_end_frame(struct frame *frame);
 /* With no worker, all successors are pushed. */
 struct task *run_finish(struct task *task, struct worker *worker);
 
+/* run_end_frame, for a caller that will not run the successor. */
+void run_end_and_push(struct frame *frame);
+
 /* Frees the scratch memory that the worker has kept. */
 void run_drop_scratch(struct worker *worker);
 

@@ -28,7 +28,7 @@ static inline void station_lock(struct station *station)
 {
     if (!station->caller) return;
     guard_enter(station->caller);
-    if (unlikely(top.unrecorded)) frame_adopt_top();
+    if (unlikely(top.unrecorded)) frame_adopt_top(station->caller);
 }
 
 /* While locked: the seat that the caller holds, or could take. A free one is as good as held until then. */

@@ -2,12 +2,11 @@
 
 #include "runtime/base/error.h"
 #include "runtime/base/spin.h"
+#include "runtime/memory/directory.h"
 #include <string.h>
 
 /* Taking the guard from its owner costs about as much as a few hundred lockings. */
 enum { STREAK_TO_OWN = 1024 };
-/* The bit after the callers' is that of `top.departed`. */
-enum { MARKED_CALLERS = 31 };
 
 struct top top;
 THREAD_LOCAL struct caller *current_caller;
@@ -63,8 +62,8 @@ int top_setup(void)
     if (error) return error_set(WEFT_ESYSTEM, "could not create a thread key: %s", strerror(error));
     have_key = true;
     top = (struct top){.mutex = PTHREAD_MUTEX_INITIALIZER, .spare_mutex = PTHREAD_MUTEX_INITIALIZER};
-    submitter_init(&top.departed, 1U << MARKED_CALLERS);
-    submitter_init(&top.spare.submitter, 0);
+    submitter_init(&top.departed, &top.context, 1U << (MARKS - 1));
+    submitter_init(&top.spare.submitter, &top.context, 0);
     context_init(&top.context);
     current_caller = NULL;
     return 0;
@@ -79,13 +78,17 @@ void top_count_departed(bool gather)
     }
 }
 
+/* Under the directory's lock, because a lost device files failures for threads that are gone. The new thread
+ * takes over what the old one left on devices. */
 static struct caller *find_unused(void)
 {
     for (struct caller *caller = top.callers; caller; caller = caller->next) {
         /* A thread that is gone may still be on its way out of the mutex, but is done with its record. */
         if (!caller->submitter.gone || caller->submitter.load || caller->submitter.ledgers) continue;
+        for (struct scope *scope = caller->submitter.scope; scope->outer; scope = scope->outer)
+            directory_bequeath(scope, &caller->submitter.outermost);
         submitter_clear(&caller->submitter);
-        submitter_init(&caller->submitter, caller->submitter.mark);
+        submitter_init(&caller->submitter, &top.context, caller->submitter.mark);
         return caller;
     }
     return NULL;
@@ -96,9 +99,7 @@ static struct caller *create_caller(void)
     struct caller *caller = aligned_alloc(_Alignof(struct caller), sizeof *caller);
     if (!caller) return NULL;
     *caller = (struct caller){.next = top.callers};
-    /* Threads past the last bit have no mark, and help with any task while they wait. */
-    submitter_init(&caller->submitter, top.caller_count < MARKED_CALLERS ? 1U << top.caller_count : 0);
-    top.caller_count++;
+    submitter_init(&caller->submitter, &top.context, 1U << top.caller_count++ % MARKS);
     return top.callers = caller;
 }
 
@@ -106,7 +107,9 @@ struct caller *caller_attach(void)
 {
     pthread_mutex_lock(&top.mutex);
     take_from_owner();
+    directory_lock();
     struct caller *caller = find_unused();
+    directory_unlock();
     if (!caller) caller = create_caller();
     if (caller && pthread_setspecific(exit_key, caller) != 0) {
         caller->submitter.gone = true;

@@ -26,7 +26,10 @@ struct caller {
     struct caller *next;
 };
 
-/* All but `owner` is under the guard. */
+/* The bits of task.wanted. */
+enum { MARKS = 32 };
+
+/* All but `owner` and `markers` is under the guard. */
 struct top {
     _Alignas(2 * CACHE_LINE) _Atomic(struct caller *) owner;
     struct caller *seated;
@@ -34,6 +37,7 @@ struct top {
     /* The seated thread is running this without a record. Whoever next needs the context makes one. */
     struct frame *unrecorded;
     struct task *adopted;
+    const void *markers[MARKS]; /* the waiter that last used each mark; for the thread in the seat */
 
     pthread_mutex_t mutex;
     struct caller *last_locker, *last_to_give_way, *callers;

@@ -11,9 +11,10 @@ enum {
     KEPT_SLOTS = 256,
 };
 
-void submitter_init(struct submitter *submitter, uint32_t mark)
+void submitter_init(struct submitter *submitter, struct context *context, uint32_t mark)
 {
-    *submitter = (struct submitter){.scope = &submitter->outermost, .mark = mark};
+    *submitter = (struct submitter){
+        .context = context, .scope = &submitter->outermost, .outermost.submitter = submitter, .mark = mark};
 }
 
 void submitter_clear(struct submitter *submitter)
@@ -30,7 +31,7 @@ void submitter_clear(struct submitter *submitter)
 void context_init(struct context *context)
 {
     *context = (struct context){.lock = PTHREAD_MUTEX_INITIALIZER};
-    submitter_init(&context->parent_submitter, 1);
+    submitter_init(&context->parent_submitter, context, 1);
 }
 
 /* Slabs start small, since most parents have few children. */

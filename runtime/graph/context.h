@@ -2,6 +2,7 @@
 #ifndef WEFT_GRAPH_CONTEXT_H
 #define WEFT_GRAPH_CONTEXT_H
 
+#include "runtime/graph/ledger.h"
 #include "runtime/graph/regions.h"
 #include "runtime/graph/sharing.h"
 #include "runtime/shape/map.h"
@@ -10,6 +11,7 @@
 /* Each thread's tasks fall into nested scopes, the outermost of which has no end. */
 struct scope {
     struct scope *outer;
+    struct submitter *submitter;
     unsigned unopened;          /* inner scopes that there was no memory for */
     atomic_bool ending;         /* its bytes are about to be handed back */
     struct shape_map footprint; /* bytes whose device copies its end takes back; under the directory's lock */
@@ -17,24 +19,25 @@ struct scope {
 
 /* One application thread at the top level, or the parent task anywhere else. */
 struct submitter {
+    struct context *context;
     size_t load;      /* weight of its unreaped tasks and open reductions */
     bool is_new;      /* it has yet to wait for the room that ended threads take up */
     size_t allowance; /* by which its load may exceed the window, because deferred tasks have stalled it */
     struct scope *scope, outermost;
-    uint32_t mark;        /* its bit in task.wanted */
+    uint32_t mark;        /* its bit in task.wanted, which others may share */
     uint64_t informed;    /* a wait has told it of other threads' failures up to this serial number... */
     uint64_t informed_at; /* ...before the task of this order */
     unsigned ledgers;     /* that name it */
     bool gone;
     bool departed; /* it is gone, and its load counts in `top.departed` */
+    struct reserve_ledger reserve;
 };
 
 /* Reasons to leave the fast paths. Each is set before any task that it concerns becomes ready. */
 enum attention {
     ATTENTION_FAILURES = 1 << 0,
-    ATTENTION_BROKEN = 1 << 1,  /* memory ran out and something went unrecorded, so all tasks are skipped */
-    ATTENTION_DEVICES = 1 << 2, /* some bytes may be on a device */
-    ATTENTION_WATCHED = 1 << 3, /* every task needs a record */
+    ATTENTION_DEVICES = 1 << 1, /* some bytes may be on a device */
+    ATTENTION_WATCHED = 1 << 2, /* every task needs a record */
 };
 
 /* The first group of fields is for any thread. The second belongs to the holder: the parent's body,
@@ -70,7 +73,7 @@ struct context {
     struct ledger *ledgers;
 };
 
-void submitter_init(struct submitter *submitter, uint32_t mark);
+void submitter_init(struct submitter *submitter, struct context *context, uint32_t mark);
 /* Frees the scopes that were never ended. */
 void submitter_clear(struct submitter *submitter);
 

@@ -6,29 +6,9 @@
 /* Past this many in a ledger, further failures are told as its first. */
 enum { MAX_DISTINCT_FAILURES = 256 };
 #define UNSETTLED UINT64_MAX
-
-/* What has failed in one scope since its last wait. Each ledger has its own poison, so that settling one
- * mends no byte that another has lost too. */
-struct ledger {
-    struct ledger *next;
-    struct submitter *submitter;
-    const struct scope *scope;
-    bool in_open_scope;
-    uint64_t opened_at;  /* the order of its earliest task */
-    uint64_t settled_at; /* tasks from this order on ignore it; earlier ones may still be live */
-    struct failure *failures;
-    struct shape_map poison; /* of those failures */
-};
-
-struct failure {
-    struct failure *next;
-    struct ledger *ledger;
-    int status;
-    uint64_t cause;  /* shared with the failures of the tasks that were skipped because of it */
-    uint64_t serial; /* rises as failures are filed */
-    uint64_t order;  /* of the first task that it stands for */
-    char text[];
-};
+/* For a failure of no one task. Any task's own explains more, and is told first. */
+#define NO_ORDER UINT64_MAX
+#define RESERVE_CAUSE UINT64_MAX
 
 static _Atomic uint64_t last_number;
 static atomic_bool logged;
@@ -38,15 +18,24 @@ static struct failure *failure_new(int status, const char *text, uint64_t cause)
     size_t bytes = strlen(text) + 1;
     struct failure *failure = malloc(sizeof *failure + bytes);
     if (!failure) return NULL;
-    *failure = (struct failure){.status = status, .cause = cause};
-    memcpy(failure->text, text, bytes);
+    *failure = (struct failure){.status = status, .cause = cause, .text = memcpy(failure + 1, text, bytes)};
     return failure;
+}
+
+static struct failure *failure_copy(const struct failure *failure)
+{
+    return failure ? failure_new(failure->status, failure->text, failure->cause) : NULL;
+}
+
+struct failure *failure_create_loss(int status)
+{
+    return failure_new(status, weft_error(), atomic_fetch_add(&last_number, 1));
 }
 
 struct failure *failure_create(int status)
 {
     if (!atomic_exchange(&logged, true)) error_log("%s", weft_error());
-    return failure_new(status, weft_error(), atomic_fetch_add(&last_number, 1));
+    return failure_create_loss(status);
 }
 
 void failure_rearm_log(void)
@@ -77,27 +66,73 @@ void failure_set(struct task *task, int status)
     task->flags |= TASK_FAILED;
 }
 
-void failure_break(struct context *context)
+static bool is_reserve(const struct ledger *ledger)
 {
-    context_alert(context, ATTENTION_BROKEN);
+    return ledger == &ledger->submitter->reserve.ledger;
+}
+
+static struct ledger *ledger_list(struct ledger *ledger, const struct scope *scope)
+{
+    struct context *context = scope->submitter->context;
+    *ledger = (struct ledger){.next = context->ledgers,
+                              .submitter = scope->submitter,
+                              .scope = scope,
+                              .opened_at = UINT64_MAX,
+                              .settled_at = UNSETTLED};
+    scope->submitter->ledgers++;
+    context_alert(context, ATTENTION_FAILURES);
+    return context->ledgers = ledger;
+}
+
+static bool has_broken(const struct submitter *submitter)
+{
+    return submitter->reserve.is_listed && submitter->reserve.ledger.settled_at == UNSETTLED;
+}
+
+/* Under the lock. If several scopes break, only weft_wait settles them. */
+static void break_locked(const struct scope *scope)
+{
+    struct submitter *submitter = scope->submitter;
+    struct reserve_ledger *reserve = &submitter->reserve;
+    if (has_broken(submitter) && reserve->ledger.scope != scope) scope = &submitter->outermost;
+    if (!reserve->is_listed) ledger_list(&reserve->ledger, scope);
+    reserve->is_listed = true;
+    reserve->failure = (struct failure){.ledger = &reserve->ledger,
+                                        .status = WEFT_ENOMEM,
+                                        .cause = RESERVE_CAUSE,
+                                        .serial = atomic_fetch_add(&last_number, 1) + 1,
+                                        .order = NO_ORDER,
+                                        .text = OUT_OF_MEMORY ", so tasks were skipped"};
+    reserve->ledger.failures = &reserve->failure;
+    reserve->ledger.scope = scope;
+    reserve->ledger.opened_at = 0;
+    reserve->ledger.settled_at = UNSETTLED;
+}
+
+void failure_break(const struct scope *scope)
+{
+    pthread_mutex_lock(&scope->submitter->context->lock);
+    break_locked(scope);
+    pthread_mutex_unlock(&scope->submitter->context->lock);
+}
+
+bool failure_has_broken(struct submitter *submitter)
+{
+    if (likely(!context_needs(submitter->context, ATTENTION_FAILURES))) return false;
+    pthread_mutex_lock(&submitter->context->lock);
+    bool broken = has_broken(submitter);
+    pthread_mutex_unlock(&submitter->context->lock);
+    return broken;
 }
 
 /* NULL if memory ran out. */
-static struct ledger *ledger_open(struct context *context, struct submitter *submitter,
-                                  const struct scope *scope)
+static struct ledger *ledger_open(const struct scope *scope)
 {
-    for (struct ledger *ledger = context->ledgers; ledger; ledger = ledger->next)
-        if (ledger->scope == scope && ledger->settled_at == UNSETTLED) return ledger;
+    for (struct ledger *ledger = scope->submitter->context->ledgers; ledger; ledger = ledger->next)
+        if (ledger->scope == scope && ledger->settled_at == UNSETTLED && !is_reserve(ledger)) return ledger;
     struct ledger *ledger = malloc(sizeof *ledger);
-    if (!ledger) return NULL;
-    *ledger = (struct ledger){.next = context->ledgers,
-                              .submitter = submitter,
-                              .scope = scope,
-                              .in_open_scope = scope->outer != NULL,
-                              .opened_at = UINT64_MAX,
-                              .settled_at = UNSETTLED};
-    submitter->ledgers++;
-    return context->ledgers = ledger;
+    if (ledger) ledger_list(ledger, scope)->in_open_scope = scope->outer != NULL;
+    return ledger;
 }
 
 static void ledger_remove(struct ledger **link)
@@ -105,6 +140,10 @@ static void ledger_remove(struct ledger **link)
     struct ledger *ledger = *link;
     *link = ledger->next;
     ledger->submitter->ledgers--;
+    if (is_reserve(ledger)) {
+        ledger->submitter->reserve.is_listed = false;
+        return;
+    }
     for (struct failure *failure; (failure = ledger->failures); free(failure))
         ledger->failures = failure->next;
     map_free(&ledger->poison);
@@ -112,13 +151,12 @@ static void ledger_remove(struct ledger **link)
 }
 
 /* Takes over `failure`, and returns the one that stands for it. Under the lock. */
-static struct failure *file(struct context *context, struct failure *failure, struct submitter *submitter,
-                            const struct scope *scope, uint64_t order)
+static struct failure *file(struct failure *failure, const struct scope *scope, uint64_t order)
 {
-    struct ledger *ledger = failure ? ledger_open(context, submitter, scope) : NULL;
+    struct ledger *ledger = failure ? ledger_open(scope) : NULL;
     if (!ledger) {
         free(failure);
-        failure_break(context);
+        break_locked(scope);
         return NULL;
     }
     struct failure *first = NULL, *same_cause = NULL;
@@ -138,22 +176,23 @@ static struct failure *file(struct context *context, struct failure *failure, st
         ledger->failures = filed;
     }
     if (order < ledger->opened_at) ledger->opened_at = order;
+    if (order == NO_ORDER) ledger->opened_at = 0;
     filed->serial = atomic_fetch_add(&last_number, 1) + 1;
-    context_alert(context, ATTENTION_FAILURES);
     return filed;
 }
 
-void failure_post(struct context *context, struct submitter *submitter, struct failure *failure)
+void failure_post(struct submitter *submitter, struct failure *failure)
 {
+    struct context *context = submitter->context;
     pthread_mutex_lock(&context->lock);
-    file(context, failure, submitter, submitter->scope, context->next_order);
+    file(failure, submitter->scope, context->next_order);
     pthread_mutex_unlock(&context->lock);
 }
 
 /* Bytes that continue the newest piece extend it, so skipping a long stream takes little memory. */
-static void poison(struct context *context, const struct shape *shape, const struct failure *failure)
+static void poison(const struct shape *shape, const struct failure *failure)
 {
-    if (!failure) return; /* the context is broken */
+    if (!failure) return; /* its scope is broken */
     struct shape_map *map = &failure->ledger->poison;
     struct shape bytes = *shape;
     if (map_count(map) && shape_is_interval(shape)) {
@@ -163,7 +202,15 @@ static void poison(struct context *context, const struct shape *shape, const str
             shape_end(before) == shape->base)
             bytes = shape_hull(before, shape);
     }
-    if (!map_assign(map, &bytes, (uintptr_t)failure)) failure_break(context);
+    if (!map_assign(map, &bytes, (uintptr_t)failure)) break_locked(failure->ledger->scope);
+}
+
+void failure_lose(const struct scope *scope, const struct shape *shape, const struct failure *cause)
+{
+    struct context *context = scope->submitter->context;
+    pthread_mutex_lock(&context->lock);
+    poison(shape, file(failure_copy(cause), scope, NO_ORDER));
+    pthread_mutex_unlock(&context->lock);
 }
 
 static bool is_known_to(const struct failure *failure, const struct submitter *submitter)
@@ -172,14 +219,17 @@ static bool is_known_to(const struct failure *failure, const struct submitter *s
            failure->serial <= submitter->informed;
 }
 
-static struct failure *find_poison(struct context *context, const struct submitter *submitter, uint64_t order,
+/* Under the lock. */
+static struct failure *find_poison(const struct submitter *submitter, uint64_t order,
                                    const struct shape *shape)
 {
     struct failure *first = NULL;
-    for (struct ledger *ledger = context->ledgers; ledger; ledger = ledger->next) {
+    for (struct ledger *ledger = submitter->context->ledgers; ledger; ledger = ledger->next) {
         if (order >= ledger->settled_at) continue;
-        for (size_t i = 0, hits = map_search(&ledger->poison, shape); i < hits; i++) {
-            struct failure *failure = (struct failure *)map_hit(&ledger->poison, i)->value;
+        for (size_t i = 0, hits = is_reserve(ledger) ? 1 : map_search(&ledger->poison, shape); i < hits;
+             i++) {
+            struct failure *failure =
+                is_reserve(ledger) ? ledger->failures : (struct failure *)map_hit(&ledger->poison, i)->value;
             if (is_known_to(failure, submitter) && order >= submitter->informed_at) continue;
             if (!first || failure->order < first->order) first = failure;
         }
@@ -187,85 +237,109 @@ static struct failure *find_poison(struct context *context, const struct submitt
     return first;
 }
 
+/* The context's parent, if it has some of these bytes under a weft_after. Those stay on their devices, so
+ * they can be lost after it has started, and are then poisoned among its siblings. */
+static const struct task *parent_passing(const struct context *context, const struct shape *shape)
+{
+    const struct task *parent = context->parent;
+    for (uint32_t i = 0; parent && i < parent->access_count; i++)
+        if (parent->accesses[i].after && shape_overlaps(parent->accesses[i].shape, shape)) return parent;
+    return NULL;
+}
+
+/* Whether a reader of that order meets poison. If so, `cause` is a copy of the failure, or NULL. */
+static bool meets_poison(const struct submitter *submitter, uint64_t order, const struct shape *shape,
+                         struct failure **cause)
+{
+    for (;;) {
+        struct context *context = submitter->context;
+        pthread_mutex_lock(&context->lock);
+        const struct failure *found = find_poison(submitter, order, shape);
+        if (found) *cause = failure_copy(found);
+        pthread_mutex_unlock(&context->lock);
+        const struct task *parent = found ? NULL : parent_passing(context, shape);
+        if (!parent) return found != NULL;
+        submitter = parent->submitter;
+        order = parent->job.order;
+    }
+}
+
 bool failure_skips(struct task *task)
 {
-    struct context *context = task->context;
-    if (task->flags & TASK_UNSKIPPABLE) return false;
-    if (context_needs(context, ATTENTION_BROKEN)) return true;
-
-    pthread_mutex_lock(&context->lock);
-    struct failure *cause = NULL;
-    for (uint32_t i = 0; i < task->access_count && !cause; i++)
-        if (access_reads(&task->accesses[i]))
-            cause = find_poison(context, task->submitter, task->job.order, task->accesses[i].shape);
-    if (cause) {
-        task->failure = failure_new(cause->status, cause->text, cause->cause);
+    if (task->flags & (TASK_UNSKIPPABLE | TASK_FAILED)) return false;
+    for (const struct access *access = task->accesses; access != task->accesses + task->access_count;
+         access++) {
+        if (!access_reads(access) ||
+            !meets_poison(task->submitter, task->job.order, access->shape, &task->failure))
+            continue;
         task->flags |= TASK_FAILED;
+        return true;
     }
-    pthread_mutex_unlock(&context->lock);
-    return cause != NULL;
+    return false;
+}
+
+/* Poison that there is no memory to erase stays, which is safe. */
+static void heal(struct context *context, const struct shape *shape)
+{
+    for (;;) {
+        pthread_mutex_lock(&context->lock);
+        for (struct ledger *ledger = context->ledgers; ledger; ledger = ledger->next)
+            map_erase(&ledger->poison, shape);
+        pthread_mutex_unlock(&context->lock);
+        const struct task *parent = parent_passing(context, shape);
+        if (!parent) return;
+        context = parent->context;
+    }
 }
 
 void failure_heal(struct task *task)
 {
-    struct context *context = task->context;
-    pthread_mutex_lock(&context->lock);
-    for (uint32_t i = 0; i < task->access_count; i++) {
-        const struct access *access = &task->accesses[i];
-        if (access->mode != WEFT_OUT || access->after) continue;
-        for (struct ledger *ledger = context->ledgers; ledger; ledger = ledger->next)
-            if (!map_erase(&ledger->poison, access->shape)) failure_break(context);
-    }
-    pthread_mutex_unlock(&context->lock);
-}
-
-static struct failure *file_for(struct task *task, struct failure *failure)
-{
-    return file(task->context, failure, task->submitter, task->scope, task->job.order);
+    for (const struct access *access = task->accesses; access != task->accesses + task->access_count;
+         access++)
+        if (access->mode == WEFT_OUT && !access->after) heal(task->context, access->shape);
 }
 
 void failure_commit(struct task *task)
 {
     struct context *context = task->context;
     pthread_mutex_lock(&context->lock);
-    struct failure *failure = file_for(task, task->failure);
+    struct failure *failure = file(task->failure, task->scope, task->job.order);
     for (uint32_t i = 0; i < task->access_count; i++)
-        if (access_writes(&task->accesses[i])) poison(context, task->accesses[i].shape, failure);
+        if (access_writes(&task->accesses[i])) poison(task->accesses[i].shape, failure);
     pthread_mutex_unlock(&context->lock);
 }
 
 static void forget_all(struct context *context)
 {
     while (context->ledgers) ledger_remove(&context->ledgers);
-    atomic_fetch_and(&context->attention, ~(unsigned)(ATTENTION_FAILURES | ATTENTION_BROKEN));
+    atomic_fetch_and(&context->attention, ~(unsigned)ATTENTION_FAILURES);
 }
 
 /* Only what the parent declared passes up: its own memory is about to be reused. A reduce access has
  * been given to the children as a copy elsewhere, so it is poisoned whole. */
 static void pass_up(struct task *parent, const struct failure *failure)
 {
-    struct context *context = parent->context;
     struct shape_map *below = &failure->ledger->poison;
-    struct failure *filed = file_for(parent, failure_new(failure->status, failure->text, failure->cause));
+    struct failure *filed = file(failure_copy(failure), parent->scope, parent->job.order);
     for (uint32_t i = 0; i < parent->access_count; i++) {
         const struct access *access = &parent->accesses[i];
         if (!access_writes(access)) continue;
         if (access->mode == WEFT_REDUCE || !map_carve(below, access->shape)) {
-            poison(context, access->shape, filed);
+            poison(access->shape, filed);
             continue;
         }
         for (size_t j = 0; j < below->carved.count; j++)
             if (below->carved.at[j]->value == (uintptr_t)failure)
-                poison(context, &below->carved.at[j]->entry.shape, filed);
+                poison(&below->carved.at[j]->entry.shape, filed);
     }
 }
 
-/* Of those that are unsettled. */
+/* Of those that are unsettled, and not in reserve. */
 static struct failure *take_earliest(struct context *context)
 {
     struct failure **earliest = NULL;
     for (struct ledger *ledger = context->ledgers; ledger; ledger = ledger->next) {
-        if (ledger->settled_at != UNSETTLED) continue;
+        if (ledger->settled_at != UNSETTLED || is_reserve(ledger)) continue;
         for (struct failure **link = &ledger->failures; *link; link = &(*link)->next)
             if (!earliest || (*link)->order <= (*earliest)->order) earliest = link;
     }
@@ -278,27 +352,26 @@ static struct failure *take_earliest(struct context *context)
 void failure_inherit(struct task *parent)
 {
     struct context *children = parent->children;
-    if (context_needs(children, ATTENTION_BROKEN)) failure_break(parent->context);
     pthread_mutex_lock(&parent->context->lock);
+    if (has_broken(&children->parent_submitter)) break_locked(parent->scope);
     for (struct failure *failure; (failure = take_earliest(children)); free(failure))
         pass_up(parent, failure);
     pthread_mutex_unlock(&parent->context->lock);
     forget_all(children);
 }
 
-static int tell(struct context *context, const struct failure *failure)
+static int tell(const struct failure *failure)
 {
-    if (failure) return error_set(failure->status, "%s", failure->text);
-    if (context_needs(context, ATTENTION_BROKEN))
-        return error_set(WEFT_ENOMEM, OUT_OF_MEMORY ", so tasks were skipped");
-    return 0;
+    return failure ? error_set(failure->status, "%s", failure->text) : 0;
 }
 
 /* Only a task that came between a ledger's first and its settling can still meet its poison. */
 static bool ledger_is_spent(const struct ledger *ledger, const struct context *context)
 {
-    return ledger->settled_at != UNSETTLED && context_position(context, ledger->opened_at << REF_SHIFT) ==
-                                                  context_position(context, ledger->settled_at << REF_SHIFT);
+    if (ledger->settled_at == UNSETTLED) return false;
+    size_t first =
+        ledger->opened_at ? context_position(context, ledger->opened_at << REF_SHIFT) : context->reaped;
+    return first == context_position(context, ledger->settled_at << REF_SHIFT);
 }
 
 static void purge(struct context *context)
@@ -313,47 +386,55 @@ static void purge(struct context *context)
     if (!context->ledgers) atomic_fetch_and(&context->attention, ~(unsigned)ATTENTION_FAILURES);
 }
 
-int failure_report(struct context *context, struct submitter *submitter, const struct scope *scope,
-                   bool settle)
+static const struct failure *earliest_news(const struct ledger *ledger, const struct submitter *submitter,
+                                           const struct failure *first)
 {
+    for (const struct failure *failure = ledger->failures; failure; failure = failure->next) {
+        /* The failure in reserve says least. */
+        if (is_known_to(failure, submitter) || (first && is_reserve(ledger))) continue;
+        if (!first || failure->order <= first->order) first = failure;
+    }
+    return first;
+}
+
+int failure_report(struct submitter *submitter, const struct scope *scope, uint64_t settle_from)
+{
+    struct context *context = submitter->context;
     pthread_mutex_lock(&context->lock);
     const struct failure *first = NULL;
     for (struct ledger *ledger = context->ledgers; ledger; ledger = ledger->next) {
         if (ledger->settled_at != UNSETTLED) continue;
         bool own = scope ? ledger->scope == scope : ledger->submitter == submitter || ledger->submitter->gone;
         /* A wait hands back other threads' bytes too, so it cannot keep quiet about them. */
-        if (!own && (scope || ledger->in_open_scope)) continue;
-        for (struct failure *failure = ledger->failures; failure; failure = failure->next)
-            if (!is_known_to(failure, submitter) && (!first || failure->order <= first->order))
-                first = failure;
-        if (own && settle) ledger->settled_at = context->next_order;
+        if (own || is_reserve(ledger) || (!scope && !ledger->in_open_scope))
+            first = earliest_news(ledger, submitter, first);
+        if (own && ledger->opened_at >= settle_from) ledger->settled_at = context->next_order;
     }
-    int status = tell(context, first);
-    if (settle) {
-        if (!scope) {
-            submitter->informed = atomic_load(&last_number);
-            submitter->informed_at = context->next_order;
-            if (context_is_idle(context)) atomic_fetch_and(&context->attention, ~(unsigned)ATTENTION_BROKEN);
-        }
-        purge(context);
+    int status = tell(first);
+    if (!scope && settle_from == SETTLE_ALL) {
+        submitter->informed = atomic_load(&last_number);
+        submitter->informed_at = context->next_order;
     }
+    purge(context);
     pthread_mutex_unlock(&context->lock);
     return status;
 }
 
-int failure_reaching(struct context *context, struct submitter *submitter, const struct shape *shape)
+int failure_reaching(struct submitter *submitter, const struct shape *shape)
 {
-    pthread_mutex_lock(&context->lock);
-    int status = tell(context, find_poison(context, submitter, context->next_order, shape));
-    pthread_mutex_unlock(&context->lock);
+    struct failure *cause;
+    if (!meets_poison(submitter, submitter->context->next_order, shape, &cause)) return 0;
+    int status = cause ? tell(cause) : error_no_memory();
+    free(cause);
     return status;
 }
 
 int failure_clear(struct context *context)
 {
-    struct failure *first = take_earliest(context);
-    int status = tell(context, first);
-    free(first);
+    const struct failure *first = NULL;
+    for (struct ledger *ledger = context->ledgers; ledger; ledger = ledger->next)
+        if (ledger->settled_at == UNSETTLED) first = earliest_news(ledger, ledger->submitter, first);
+    int status = tell(first);
     forget_all(context);
     failure_rearm_log();
     return status;

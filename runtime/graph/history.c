@@ -59,16 +59,16 @@ ALWAYS_INLINE bool follow_history(struct context *context, struct submitter *sub
     return true;
 }
 
-static inline unsigned conflicts_of(enum role role)
+static inline unsigned conflicts_of(const struct use *use)
 {
-    return role == ROLE_WRITER ? ALL_ROLES : ALL_ROLES & ~(1U << role);
+    return use->role == ROLE_WRITER || use->follows_all ? ALL_ROLES : ALL_ROLES & ~(1U << use->role);
 }
 
 static NOINLINE bool follow_overlaps(struct context *context, struct submitter *submitter,
                                      const struct use *use)
 {
     struct region *region = use->region;
-    unsigned conflicts = conflicts_of(use->role);
+    unsigned conflicts = conflicts_of(use);
     if (!follow_history(context, submitter, region->inner, &region->inner_roles, conflicts,
                         use->role != ROLE_WRITER))
         return false;
@@ -88,7 +88,7 @@ bool regions_consult(struct context *context, struct submitter *submitter)
         struct region *region = use->region;
         enum role role = use->role;
         bool stays = role != ROLE_WRITER;
-        if (!follow_history(context, submitter, region->own, &region->own_roles, conflicts_of(role), stays) ||
+        if (!follow_history(context, submitter, region->own, &region->own_roles, conflicts_of(use), stays) ||
             (stays && !refs_reserve(&region->own[role], context)) ||
             (unlikely(region->inner_roles || region->larger_count) &&
              !follow_overlaps(context, submitter, use)))

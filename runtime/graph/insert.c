@@ -37,8 +37,10 @@ ALWAYS_INLINE bool find_regions(struct context *context, const struct request *r
             if (!(region = intern_region(context, item))) return false;
         }
         *use++ = (struct use){
-            region, unlikely(running) && item->tag.mode != WEFT_IN ? ROLE_WRITER : role_of(item->tag.mode)};
+            region, unlikely(running) && item->tag.mode != WEFT_IN ? ROLE_WRITER : role_of(item->tag.mode),
+            false};
     }
+    if (unlikely(request->interim)) use[-1] = (struct use){use[-1].region, ROLE_REDUCER, true};
     table->uses.count = (size_t)(use - table->uses.at);
     return true;
 }
@@ -83,8 +85,8 @@ ALWAYS_INLINE bool bind_items(struct task *task, struct context *context, struct
             }
             *access = (struct access){
                 .shape = &use++->region->entry.shape, .arg = arg, .mode = mode, .after = after};
-            if (!plain && mode == WEFT_REDUCE && !after &&
-                !(access->reduction = reduction_join(context, submitter, access->shape, item->as.reduce.op)))
+            if (!plain && mode == WEFT_REDUCE && (!after || reduction_orders(access->shape)) &&
+                !reduction_join(submitter, access, item->as.reduce.op, request->running))
                 return false;
             if (plain || (arg < 16 && access_is_direct(access))) {
                 direct_args |= 1U << arg;
@@ -118,8 +120,12 @@ static NOINLINE void task_trace(struct task *task, const struct request *request
     unsigned flags = request->flags & TASK_DISCARDS           ? TRACE_TASK_RELEASES
                      : request->kernel == &reduction_combiner ? TRACE_TASK_COMBINES
                                                               : 0;
+    /* A reader of the trace finds the edges again, so it must not take an interim combiner for a writer. */
+    weft_item as_member = request->interim ? request->items[0] : (weft_item){0};
+    as_member.tag.mode = WEFT_REDUCE;
     ((uint64_t *)task->arg)[-1] = trace_submit(trace_own_stream, clock_ticks(), request->kernel,
-                                               request->items, request->count, request->places, flags);
+                                               request->interim ? &as_member : request->items,
+                                               request->interim ? 1 : request->count, request->places, flags);
 }
 
 static struct task *task_build(struct context *context, struct submitter *submitter,
@@ -149,6 +155,11 @@ static struct task *task_build(struct context *context, struct submitter *submit
     task->job.priority = request->priority;
     task->job.places = request->places;
     task->flags = request->running ? 0 : request->flags;
+    float_mode mode = float_mode_get();
+    if (unlikely(mode)) {
+        task->float_mode = mode;
+        task->flags |= TASK_FLOAT_MODE;
+    }
     task->size_class = (uint8_t)size_class_of(request->touched_bytes);
     task->touched_bytes = request->touched_bytes;
     task->scope = submitter->scope;
@@ -187,8 +198,9 @@ struct task *graph_insert(struct context *context, struct submitter *submitter, 
     return task;
 }
 
-/* The combining task writes the target, so it follows all members and precedes every later access. */
-static bool close_reduction(struct context *context, struct reduction *reduction)
+/* The combining task writes the target, so it follows all members and precedes every later access. An
+ * `interim` one lets later members, which touch only their copies, go ahead. */
+static bool close_reduction(struct context *context, struct reduction *reduction, bool interim)
 {
     const struct shape *target = &reduction->entry.shape;
     const weft_item items[] = {weft_inout((char *)target->base, target->run), weft_value(reduction)};
@@ -196,6 +208,7 @@ static bool close_reduction(struct context *context, struct reduction *reduction
     request_scan(&request);
     request.places = WEFT_PLACE_CPU;
     request.flags = TASK_UNSKIPPABLE;
+    request.interim = interim;
 
     struct submitter *submitter = reduction->submitter;
     struct task *task =
@@ -213,7 +226,7 @@ bool graph_close_reductions(struct context *context, const struct scope *scope)
     for (size_t i = context->reductions.all.count; i-- > 0;) {
         struct reduction *reduction = reduction_of(context->reductions.all.at[i]);
         if ((!scope || !reduction->scope || reduction->scope == scope) &&
-            !close_reduction(context, reduction))
+            !close_reduction(context, reduction, false))
             return false;
     }
     return true;
@@ -228,7 +241,10 @@ static NOINLINE bool close_reductions_under(struct context *context, const struc
         const weft_reducer *op = item->tag.mode == WEFT_REDUCE ? item->as.reduce.op : NULL;
         for (size_t i = 0, hits = index_search(&context->reductions, &shape); i < hits; i++) {
             struct reduction *reduction = reduction_of(context->reductions.hits.at[i]);
-            if (reduction->op != op && !close_reduction(context, reduction)) return false;
+            bool same_run = reduction->op == op;
+            if (!(same_run && reduction_admits(reduction, &shape, float_mode_get())) &&
+                !close_reduction(context, reduction, same_run))
+                return false;
         }
     }
     return true;
@@ -236,6 +252,9 @@ static NOINLINE bool close_reductions_under(struct context *context, const struc
 
 bool graph_consult(struct context *context, struct submitter *submitter, const struct request *request)
 {
-    if (unlikely(context->reductions.all.count) && !close_reductions_under(context, request)) return false;
+    /* A task that began with no record met no reduction that it had to close. */
+    bool is_adopted = request->running && request->kernel;
+    if (unlikely(context->reductions.all.count) && !is_adopted && !close_reductions_under(context, request))
+        return false;
     return consult_regions(context, submitter, request);
 }

@@ -1,11 +1,15 @@
 #include "runtime/graph/reduction.h"
 
+#include "runtime/base/error.h"
+#include "runtime/base/unwind.h"
 #include "runtime/builtins.h"
+#include "runtime/graph/failure.h"
 #include <string.h>
 
 static int worker_count;
 static pthread_mutex_t device_shelf_lock;
-/* The children of two reducing parents may name the same target, with nothing to order their combining. */
+/* The children of two parents in a large reduction may name its target, with nothing to order their
+ * combining. */
 static pthread_mutex_t target_lock;
 
 void reductions_setup(int workers)
@@ -31,17 +35,26 @@ void reduction_copy_free(const struct reduction *reduction, void *copy)
     builtin_host_backend->release(NULL, copy, copy_bytes(reduction));
 }
 
-static void fold(const struct reduction *reduction, void *into, const void *from)
+static void call_combine(void *const *arg)
 {
-    reduction->op->combine(into, from, reduction->entry.shape.run / reduction->op->size);
+    const struct reduction *reduction = arg[0];
+    reduction->op->combine(arg[1], arg[2], reduction->entry.shape.run / reduction->op->size);
 }
 
-void *reduction_copy_create(const struct reduction *reduction)
+/* The mode is its members', on whichever thread this runs. */
+static bool fold(struct reduction *reduction, void *into, void *from)
+{
+    float_mode own = float_mode_get();
+    if (unlikely(own != reduction->float_mode)) float_mode_set(reduction->float_mode);
+    bool returned = unwind_catch(call_combine, (void *[]){reduction, into, from});
+    if (unlikely(own != reduction->float_mode)) float_mode_set(own);
+    return returned;
+}
+
+static void *fill_with_identity(const struct reduction *reduction, void *copy)
 {
     const weft_reducer *op = reduction->op;
     size_t bytes = reduction->entry.shape.run;
-    void *copy;
-    if (builtin_host_backend->allocate(NULL, copy_bytes(reduction), &copy) != 0) return NULL;
     if (!op->identity) return memset(copy, 0, bytes);
     memcpy(copy, op->identity, op->size);
     for (size_t filled = op->size; filled < bytes; filled *= 2)
@@ -49,88 +62,180 @@ void *reduction_copy_create(const struct reduction *reduction)
     return copy;
 }
 
+void *reduction_copy_create(const struct reduction *reduction)
+{
+    void *copy;
+    if (builtin_host_backend->allocate(NULL, copy_bytes(reduction), &copy) != 0) return NULL;
+    return fill_with_identity(reduction, copy);
+}
+
+static bool is_ordered(const struct reduction *reduction)
+{
+    return reduction_orders(&reduction->entry.shape);
+}
+
 static void *shelf_take(struct reduction *reduction, int worker)
 {
-    void **top = &reduction->shelves[worker - WEFT_NO_WORKER].top, *copy = *top;
+    void **top = &reduction->lines[worker - WEFT_NO_WORKER].top, *copy = *top;
     if (copy) *top = *copy_link(reduction, copy);
     return copy;
 }
 
-void *reduction_borrow(struct reduction *reduction, int worker)
+void *reduction_borrow(const struct access *member, int worker)
 {
+    struct reduction *reduction = member->reduction;
+    if (is_ordered(reduction)) return reduction->lines[member->member].bytes;
     void *copy = shelf_take(reduction, worker);
     return copy ? copy : reduction_copy_create(reduction);
 }
 
-void reduction_absorb(struct reduction *reduction, void *copy)
-{
-    pthread_mutex_lock(&device_shelf_lock);
-    void *earlier = shelf_take(reduction, WEFT_NO_WORKER);
-    pthread_mutex_unlock(&device_shelf_lock);
-    if (earlier) {
-        fold(reduction, copy, earlier);
-        reduction_copy_free(reduction, earlier);
-    }
-    reduction_give_back(reduction, WEFT_NO_WORKER, copy);
-}
-
 void reduction_give_back(struct reduction *reduction, int worker, void *copy)
 {
+    if (is_ordered(reduction)) return;
     if (worker == WEFT_NO_WORKER) pthread_mutex_lock(&device_shelf_lock);
-    void **top = &reduction->shelves[worker - WEFT_NO_WORKER].top;
+    void **top = &reduction->lines[worker - WEFT_NO_WORKER].top;
     *copy_link(reduction, copy) = *top;
     *top = copy;
     if (worker == WEFT_NO_WORKER) pthread_mutex_unlock(&device_shelf_lock);
 }
 
-/* `target` may be NULL, to throw the copies away. */
-static void reduction_finish(struct reduction *reduction, void *target)
+bool reduction_absorb(const struct access *member, void *copy)
 {
-    for (int worker = WEFT_NO_WORKER; worker < reduction->workers; worker++) {
-        for (void *copy; (copy = shelf_take(reduction, worker));) {
-            if (target) fold(reduction, target, copy);
-            reduction_copy_free(reduction, copy);
-        }
+    struct reduction *reduction = member->reduction;
+    if (is_ordered(reduction)) {
+        memcpy(reduction->lines[member->member].bytes, copy, reduction->entry.shape.run);
+        reduction_copy_free(reduction, copy);
+        return true;
     }
-    free(reduction);
+    pthread_mutex_lock(&device_shelf_lock);
+    void *earlier = shelf_take(reduction, WEFT_NO_WORKER);
+    pthread_mutex_unlock(&device_shelf_lock);
+    bool folded = !earlier || fold(reduction, copy, earlier);
+    if (earlier) reduction_copy_free(reduction, earlier);
+    reduction_give_back(reduction, WEFT_NO_WORKER, copy);
+    return folded;
 }
 
+/* Leaves it with no copies. `target` may be NULL, to throw them away. False if the reducer threw. */
+static bool fold_all(struct reduction *reduction, void *target)
+{
+    bool folded = true;
+    for (unsigned i = 0; i < reduction->members; i++) {
+        void *children = reduction->from_children[i];
+        folded = folded && (!target || fold(reduction, target, reduction->lines[i].bytes));
+        if (likely(!children)) continue;
+        folded = folded && (!target || fold(reduction, target, children));
+        reduction_copy_free(reduction, children);
+    }
+    reduction->members = 0;
+    for (int worker = WEFT_NO_WORKER; !is_ordered(reduction) && worker < worker_count; worker++) {
+        for (void *copy; (copy = shelf_take(reduction, worker)); reduction_copy_free(reduction, copy))
+            folded = folded && (!target || fold(reduction, target, copy));
+    }
+    return folded;
+}
+
+/* The target is NULL if it could not be brought to the host. */
 static void combine(void *const *arg)
 {
+    struct reduction *reduction = weft_arg(arg, 1, struct reduction *);
     pthread_mutex_lock(&target_lock);
-    reduction_finish(weft_arg(arg, 1, struct reduction *), arg[0]);
+    bool folded = fold_all(reduction, reduction->diverted ? reduction->diverted : arg[0]);
     pthread_mutex_unlock(&target_lock);
+    free(reduction);
+    if (!folded) weft_fail("%s", weft_error());
 }
 
 weft_kernel reduction_combiner = {.name = "(combine)", .cpu = combine};
 
-struct reduction *reduction_join(struct context *context, struct submitter *submitter,
-                                 const struct shape *target, const weft_reducer *op)
+/* If the parent is a member of an ordered reduction into these bytes, what its children add takes its turn.
+ */
+static bool divert(struct reduction *reduction, const struct task *parent)
 {
-    struct reduction *same = NULL;
-    for (size_t i = 0, hits = index_search(&context->reductions, target); i < hits; i++) {
-        struct reduction *open = reduction_of(context->reductions.hits.at[i]);
-        if (open->op == op && shape_equal(&open->entry.shape, target)) same = open;
-        if (open->scope && open->scope != submitter->scope && (open->scope->outer || submitter->scope->outer))
-            open->scope = NULL;
+    const struct shape *target = &reduction->entry.shape;
+    for (uint32_t i = 0; parent && i < parent->access_count; i++) {
+        const struct access *access = &parent->accesses[i];
+        if (access->mode != WEFT_REDUCE || !reduction_orders(access->shape) ||
+            !shape_contains(access->shape, target) || access->reduction->op != reduction->op)
+            continue;
+        void **copy = &access->reduction->from_children[access->member];
+        if (!*copy && !(*copy = reduction_copy_create(access->reduction))) return false;
+        reduction->diverted = (char *)*copy + (target->base - access->shape->base);
     }
-    if (same) return same;
+    return true;
+}
 
-    size_t bytes = sizeof(struct reduction) + (size_t)(worker_count + 1) * sizeof(struct shelf);
-    struct reduction *reduction = aligned_alloc(_Alignof(struct reduction), bytes);
+static struct reduction *reduction_open(struct submitter *submitter, const struct shape *target,
+                                        const weft_reducer *op)
+{
+    struct context *context = submitter->context;
+    size_t shelves = reduction_orders(target) ? 0 : (size_t)worker_count + 1;
+    struct reduction *reduction = aligned_alloc(
+        _Alignof(struct reduction),
+        sizeof *reduction + (shelves ? shelves : MOST_ORDERED_MEMBERS) * sizeof(union copy_line));
     if (!reduction) return NULL;
-    memset(reduction, 0, bytes);
+    memset(reduction, 0, offsetof(struct reduction, from_children));
+    memset(reduction->lines, 0, shelves * sizeof(union copy_line));
     reduction->entry.shape = *target;
     reduction->op = op;
     reduction->submitter = submitter;
     reduction->scope = submitter->scope;
-    reduction->workers = worker_count;
-    if (!index_insert(&context->reductions, &reduction->entry)) {
+    reduction->float_mode = float_mode_get();
+    if (!divert(reduction, context->parent) || !index_insert(&context->reductions, &reduction->entry)) {
         free(reduction);
         return NULL;
     }
     context_charge(context, submitter, 1);
     return reduction;
+}
+
+bool reduction_admits(const struct reduction *reduction, const struct shape *target, float_mode mode)
+{
+    if (reduction->float_mode != mode) return false;
+    if (!is_ordered(reduction) && !reduction_orders(target)) return true;
+    return shape_equal(&reduction->entry.shape, target) && reduction->members < MOST_ORDERED_MEMBERS;
+}
+
+static void *add_member(struct reduction *reduction)
+{
+    reduction->from_children[reduction->members] = NULL;
+    return fill_with_identity(reduction, reduction->lines[reduction->members++].bytes);
+}
+
+bool reduction_join(struct submitter *submitter, struct access *access, const weft_reducer *op, bool running)
+{
+    struct context *context = submitter->context;
+    struct reduction *same = NULL;
+    for (size_t i = 0, hits = index_search(&context->reductions, access->shape); i < hits; i++) {
+        struct reduction *open = reduction_of(context->reductions.hits.at[i]);
+        if (open->op == op && shape_equal(&open->entry.shape, access->shape)) same = open;
+        if (open->scope && open->scope != submitter->scope && (open->scope->outer || submitter->scope->outer))
+            open->scope = NULL;
+    }
+    access->reduction = same ? same : reduction_open(submitter, access->shape, op);
+    if (!access->reduction || !is_ordered(access->reduction)) return access->reduction != NULL;
+    if (!running) add_member(access->reduction);
+    access->member = access->reduction->members - 1;
+    return true;
+}
+
+/* A large one's copy stays on its shelf: if the task gets a record while it runs, it counts as a writer, so
+ * nobody else can come for the copy until it is done. */
+void *reduction_join_alone(struct reduction *reduction)
+{
+    if (reduction->float_mode != float_mode_get()) return NULL;
+    if (!is_ordered(reduction)) {
+        void *copy = reduction_borrow(&(struct access){.reduction = reduction}, 0);
+        if (copy) reduction_give_back(reduction, 0, copy);
+        return copy;
+    }
+    if (reduction->members < MOST_ORDERED_MEMBERS || fold_all(reduction, (void *)reduction->entry.shape.base))
+        return add_member(reduction);
+    failure_name_task(&reduction_combiner, NULL, 0, "failed");
+    struct failure *cause = failure_create(WEFT_ETASK);
+    failure_lose(reduction->scope, &reduction->entry.shape, cause);
+    free(cause);
+    return NULL;
 }
 
 void reduction_seal(struct context *context, struct reduction *reduction)
@@ -139,11 +244,25 @@ void reduction_seal(struct context *context, struct reduction *reduction)
     context_charge(context, reduction->submitter, -1);
 }
 
-void reductions_discard(struct context *context)
+struct reduction *reductions_abandon(struct context *context, const struct shape *shape)
 {
-    while (context->reductions.all.count) {
-        struct reduction *reduction = reduction_of(context->reductions.all.at[0]);
+    struct reduction *abandoned = NULL;
+    for (size_t i = context->reductions.all.count; i-- > 0;) {
+        struct reduction *reduction = reduction_of(context->reductions.all.at[i]);
+        if (shape && !shape_overlaps(shape, &reduction->entry.shape)) continue;
+        failure_break(reduction->scope ? reduction->scope : &reduction->submitter->outermost);
         reduction_seal(context, reduction);
-        reduction_finish(reduction, NULL);
+        reduction->next_abandoned = abandoned;
+        abandoned = reduction;
+    }
+    return abandoned;
+}
+
+void reductions_free(struct reduction *abandoned)
+{
+    for (struct reduction *next; abandoned; abandoned = next) {
+        next = abandoned->next_abandoned;
+        fold_all(abandoned, NULL);
+        free(abandoned);
     }
 }

@@ -1,12 +1,21 @@
-/* A run of reduce accesses to the same bytes, and the private copies that they accumulate into. */
+/* A run of reduce accesses to the same bytes, and the private copies that they accumulate into.
+ *
+ * A small reduction is ordered. Each member has a copy of its own, and the copies are folded straight into
+ * the target in the order of submission. So the bits depend neither on the schedule nor on where a run is cut
+ * into reductions. A large one has a copy for each worker. */
 #ifndef WEFT_GRAPH_REDUCTION_H
 #define WEFT_GRAPH_REDUCTION_H
 
 #include "runtime/graph/context.h"
 
-/* A task keeps its copy until its children are done too, so a shelf may come to hold several. */
-struct shelf {
-    _Alignas(CACHE_LINE) void *top;
+enum { LARGEST_ORDERED_BYTES = 64, MOST_ORDERED_MEMBERS = 30 };
+
+union copy_line {
+    _Alignas(CACHE_LINE) unsigned char bytes[LARGEST_ORDERED_BYTES]; /* ordered: one member's copy */
+    /* Otherwise a shelf of copies. A task keeps its copy until its children are done too, so there may come
+     * to be several. The first shelf is for all devices, under a lock, and then only each worker uses its
+     * own. */
+    void *top;
 };
 
 /* Open while it is in its context's index. The combining task frees it. */
@@ -15,8 +24,13 @@ struct reduction {
     const weft_reducer *op;
     struct submitter *submitter;
     struct scope *scope; /* NULL once several scopes reduce into any of its bytes */
-    int workers;
-    struct shelf shelves[]; /* one for all devices, under a lock, then one that only each worker uses */
+    float_mode float_mode;
+    uint16_t members; /* if it is ordered */
+    void *diverted;   /* what it is folded into in place of its target, or NULL */
+    struct reduction *next_abandoned;
+    /* What each member's children have reduced into the target itself; NULL for nothing. */
+    void *from_children[MOST_ORDERED_MEMBERS];
+    union copy_line lines[];
 };
 
 extern weft_kernel reduction_combiner;
@@ -29,22 +43,37 @@ static inline struct reduction *reduction_of(struct index_entry *entry)
     return container_of(entry, struct reduction, entry);
 }
 
-/* For the context's holder. Finds or opens one; NULL if memory ran out. */
-struct reduction *reduction_join(struct context *context, struct submitter *submitter,
-                                 const struct shape *target, const weft_reducer *op);
+static inline bool reduction_orders(const struct shape *target)
+{
+    return target->run <= LARGEST_ORDERED_BYTES;
+}
+
+/* ---- For the context's holder ---- */
+
+/* Whether it may stay open beside a new access of the same reducer, which overlaps it. */
+bool reduction_admits(const struct reduction *reduction, const struct shape *target, float_mode mode);
+/* Sets the access's reduction, which it finds or opens, and its member. A task that is `running` has its
+ * copy already. False if memory ran out. */
+bool reduction_join(struct submitter *submitter, struct access *access, const weft_reducer *op, bool running);
+/* The copy for a task that runs with no other live, and gets no record. NULL if it cannot have one. */
+void *reduction_join_alone(struct reduction *reduction);
 void reduction_seal(struct context *context, struct reduction *reduction);
-/* Throws away the open ones, whose members are all done. */
-void reductions_discard(struct context *context);
+/* For when there is no memory to combine them: seals the open ones that overlap the shape, or all if it is
+ * NULL, and breaks their scopes. Returns a list for reductions_free, once their members are done. */
+struct reduction *reductions_abandon(struct context *context, const struct shape *shape);
+void reductions_free(struct reduction *abandoned);
+
+/* ---- For whoever has a member in hand ---- */
 
 /* NULL if memory ran out. */
-void *reduction_borrow(struct reduction *reduction, int worker);
+void *reduction_borrow(const struct access *member, int worker);
 /* `worker` is the caller, and may be WEFT_NO_WORKER. */
 void reduction_give_back(struct reduction *reduction, int worker, void *copy);
 
 /* A device starts from a fresh copy, so that losing it loses no other task's contribution. */
 void *reduction_copy_create(const struct reduction *reduction);
 void reduction_copy_free(const struct reduction *reduction, void *copy);
-/* Takes over such a copy. */
-void reduction_absorb(struct reduction *reduction, void *copy);
+/* Takes over such a copy. False if the reducer threw, and weft_error() then says what. */
+bool reduction_absorb(const struct access *member, void *copy);
 
 #endif

@@ -50,6 +50,7 @@ struct region {
 struct use {
     struct region *region;
     enum role role;
+    bool follows_all; /* it follows earlier accesses as a writer would, whatever its role */
 };
 
 struct region_slot {

@@ -27,7 +27,8 @@ struct request {
 
     /* Left to the caller. */
     uint32_t places;
-    bool running;            /* it has begun, alone, so it needs no tokens and counts as a writer */
+    bool running; /* it has begun, alone, so it needs no tokens and counts as a writer */
+    bool interim; /* it combines part of a run of reduce accesses, whose rest need not wait for it */
     struct failure *failure; /* it is refused, and only poisons what it would have written */
     struct weft_deferred *deferred;
 };

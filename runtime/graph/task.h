@@ -2,6 +2,7 @@
 #ifndef WEFT_GRAPH_TASK_H
 #define WEFT_GRAPH_TASK_H
 
+#include "runtime/base/float_mode.h"
 #include "runtime/shape/shape.h"
 #include <weft/scheduler.h>
 
@@ -37,6 +38,7 @@ enum task_flag {
     TASK_RETRIED = 1 << 9,      /* a device has refused it once */
     TASK_DEFERRED = 1 << 10,    /* `deferred` is set */
     TASK_WATCHED = 1 << 11,     /* `watch` is set */
+    TASK_FLOAT_MODE = 1 << 12,  /* `float_mode` is set; without this it is 0 */
 };
 
 /* After those of enum weft_mode. */
@@ -52,6 +54,7 @@ struct access {
     uint32_t arg;
     uint8_t mode;
     bool after;
+    uint16_t member; /* reduce: its place in an ordered reduction */
 };
 
 static inline bool access_reads(const struct access *access)
@@ -127,8 +130,9 @@ struct task {
     };
     struct watch *watch;
     struct task *next_holder;
-    int covered;       /* predecessors in flight on the device of `chained_on` */
-    bool chain_listed; /* that device is considering it, and uses `job.links` meanwhile */
+    float_mode float_mode; /* its submitter's */
+    int covered;           /* predecessors in flight on the device of `chained_on` */
+    bool chain_listed;     /* that device is considering it, and uses `job.links` meanwhile */
 };
 
 static inline struct task *task_of(const weft_job *job)
@@ -139,6 +143,11 @@ static inline struct task *task_of(const weft_job *job)
 static inline bool task_is_join(const struct task *task)
 {
     return !task->kernel;
+}
+
+static inline float_mode task_float_mode(const struct task *task)
+{
+    return unlikely(task->flags & TASK_FLOAT_MODE) ? task->float_mode : 0;
 }
 
 /* Urgent priorities begin here, and lie this far apart so that the program's own still break ties. */

@@ -165,7 +165,7 @@ int space_evict(struct space *space, struct mirror *mirror)
         if (safe) directory_evict(shape, space_bit(space));
         directory_unlock();
         if (safe) break;
-        if (fetch == FETCH_NO_MEMORY) return directory_explain(fetch);
+        if (fetch == FETCH_NO_MEMORY) return error_no_memory();
         if (fetch == FETCH_LATER) {
             space_idle(space, &spin);
         } else {

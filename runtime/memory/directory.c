@@ -1,6 +1,7 @@
 #include "runtime/memory/directory.h"
 
 #include "runtime/base/error.h"
+#include "runtime/graph/failure.h"
 #include "runtime/memory/validate.h"
 #include <pthread.h>
 
@@ -17,6 +18,7 @@ static struct directory {
         struct download *last;
     } wanted[WEFT_MAX_DEVICES];
     void (*wake)(int device);
+    bool has_lost;
 } directory;
 
 void directory_setup(void (*wake)(int device))
@@ -103,9 +105,9 @@ size_t directory_effort(void)
     return directory.pieces.index.effort;
 }
 
-bool directory_has_lost(const struct shape *shape)
+bool directory_has_lost(void)
 {
-    return some_piece(shape, 0, UINTPTR_MAX);
+    return directory.has_lost;
 }
 
 bool directory_list(shape_vector *shapes)
@@ -128,7 +130,6 @@ static struct download *download_over(const struct shape *shape)
 
 static enum fetch fetch_piece(struct piece *piece)
 {
-    if (piece->value == 0) return FETCH_LOST;
     if (download_over(&piece->entry.shape)) return FETCH_LATER;
     struct download *download = calloc(1, sizeof *download);
     if (!download) return FETCH_NO_MEMORY;
@@ -174,14 +175,6 @@ enum fetch directory_rescue(const struct shape *shape, uint32_t space)
     return fetch_where(shape, space, 0);
 }
 
-int directory_explain(enum fetch fetch)
-{
-    if (fetch == FETCH_NO_MEMORY) return error_no_memory();
-    return error_set(
-        WEFT_EDEVICE,
-        "a device was lost, and it held the only copy of some bytes; WEFT_RESILIENT=1 keeps one on the host");
-}
-
 struct download *directory_blocker(const struct shape *shape, uint32_t space)
 {
     if (directory.downloads.all.count == 0) return NULL;
@@ -209,26 +202,42 @@ bool directory_share(const struct shape *shape, uint32_t space, shape_vector *mi
 
     size_t before = missing->count;
     uintptr_t common = pieces->carved.at[0]->value | space;
+    struct scope *owner = pieces->carved.at[0]->owner;
     for (size_t i = 0; i < pieces->carved.count; i++) {
         struct piece *piece = pieces->carved.at[i];
         assert(piece->value & (space | SPACE_HOST));
         if (!(piece->value & space)) vector_push_reserved(missing, piece->entry.shape);
         piece->value |= space;
-        if (piece->value != common) common = FETCHING;
+        if (piece->value != common || (!(common & SPACE_HOST) && piece->owner != owner)) common = FETCHING;
     }
     if (missing->count - before == pieces->carved.count) {
         missing->count = before;
         vector_push_reserved(missing, *shape);
     }
     /* Joining what has become alike is only an economy, so it may fail. */
-    if (pieces->carved.count > 1 && !(common & FETCHING)) map_assign(pieces, shape, common);
+    if (pieces->carved.count < 2 || (common & FETCHING)) return true;
+    struct piece *joined = map_assign(pieces, shape, common);
+    if (joined) joined->owner = owner;
     return true;
 }
 
-bool directory_write(const struct shape *shape, uint32_t spaces)
+bool directory_write(const struct shape *shape, uint32_t spaces, struct scope *owner)
 {
-    return spaces == SPACE_HOST ? map_erase(&directory.pieces, shape)
-                                : map_assign(&directory.pieces, shape, spaces);
+    if (spaces == SPACE_HOST) return map_erase(&directory.pieces, shape);
+    struct piece *piece = map_assign(&directory.pieces, shape, spaces);
+    if (piece) piece->owner = owner;
+    return piece != NULL;
+}
+
+void directory_bequeath(const struct scope *scope, struct scope *heir)
+{
+    for (size_t i = 0; i < map_count(&scope->footprint); i++) {
+        size_t hits = map_search(&directory.pieces, &map_piece(&scope->footprint, i)->entry.shape);
+        while (hits--) {
+            struct piece *piece = map_hit(&directory.pieces, hits);
+            if (piece->owner == scope) piece->owner = heir;
+        }
+    }
 }
 
 static void piece_drop(struct piece *piece, uint32_t spaces)
@@ -258,18 +267,25 @@ void directory_evict(const struct shape *shape, uint32_t space)
     drop_where(shape, space, SPACE_HOST | FETCHING);
 }
 
-void directory_abandon(const struct shape *shape)
+/* As piece_drop, but these may be the only copies. */
+static void piece_lose(struct piece *piece, uint32_t spaces, const struct failure *cause)
 {
-    for (size_t i = 0, hits = map_search(&directory.pieces, shape); i < hits; i++)
-        piece_drop(map_hit(&directory.pieces, i), DEVICE_SPACES);
+    if (piece->value & ~(uintptr_t)spaces) {
+        piece_drop(piece, spaces);
+        return;
+    }
+    directory.has_lost = true;
+    failure_lose(piece->owner, &piece->entry.shape, cause);
+    map_remove(&directory.pieces, piece);
 }
 
-void directory_forgive(const struct shape *shape)
+void directory_abandon(const struct shape *shape)
 {
-    struct shape_map *pieces = &directory.pieces;
-    if (!map_carve(pieces, shape)) return;
-    for (size_t i = 0; i < pieces->carved.count; i++)
-        if (pieces->carved.at[i]->value == 0) map_remove(pieces, pieces->carved.at[i]);
+    error_describe(OUT_OF_MEMORY ", so some results could not be brought back from a device");
+    struct failure *cause = failure_create_loss(WEFT_ENOMEM);
+    for (size_t i = 0, hits = map_search(&directory.pieces, shape); i < hits; i++)
+        piece_lose(map_hit(&directory.pieces, i), DEVICE_SPACES, cause);
+    free(cause);
 }
 
 bool directory_wants_download(int device)
@@ -309,6 +325,8 @@ void directory_lose(int device, struct task_list *ready)
         struct download *download = container_of(directory.downloads.all.at[i], struct download, entry);
         if (download->device == device) download_end(download, 0, ready);
     }
+    struct failure *cause = failure_create_loss(WEFT_EDEVICE);
     for (size_t i = map_count(&directory.pieces); i-- > 0;)
-        piece_drop(map_piece(&directory.pieces, i), WEFT_PLACE_DEVICE(device));
+        piece_lose(map_piece(&directory.pieces, i), WEFT_PLACE_DEVICE(device), cause);
+    free(cause);
 }

@@ -4,12 +4,14 @@
  * command that makes it so, since its later commands come after that one. The host's counts only once the
  * download has landed. Data goes between devices by way of the host.
  *
+ * A piece that the host lacks has an owner: the scope of the task that wrote it. If its only copy goes, it
+ * becomes poison in that scope and is no longer listed.
+ *
  * Every function needs the lock, and none blocks. A space is a WEFT_PLACE_ bit. */
 #ifndef WEFT_MEMORY_DIRECTORY_H
 #define WEFT_MEMORY_DIRECTORY_H
 
-#include "runtime/graph/task.h"
-#include "runtime/shape/map.h"
+#include "runtime/graph/context.h"
 
 #define SPACE_HOST WEFT_PLACE_CPU
 #define DEVICE_SPACES (~(uint32_t)SPACE_HOST)
@@ -39,20 +41,18 @@ bool directory_is_dirty(const struct shape *shape, uint32_t space);
 uint32_t directory_measure(const struct shape *shape, int places, weft_need *needs);
 /* Counts the steps of all searches. */
 size_t directory_effort(void);
-bool directory_has_lost(const struct shape *shape);
+/* Whether any byte has been lost in this run. Poison may then have come since a task was admitted. */
+bool directory_has_lost(void);
 /* Appends the shapes of all listed bytes. */
 bool directory_list(shape_vector *shapes);
 
 enum fetch {
     FETCH_DONE,  /* `space` or the host has every byte, or will once the downloads asked for land */
     FETCH_LATER, /* an older download is in the way: ask again when it has landed */
-    FETCH_LOST,  /* some bytes were only on a device that is gone; the rest are asked for */
     FETCH_NO_MEMORY,
 };
 /* Asks for the download of bytes that neither `space` nor the host has. */
 enum fetch directory_fetch(const struct shape *shape, uint32_t space);
-/* Sets weft_error() for FETCH_LOST or FETCH_NO_MEMORY. */
-int directory_explain(enum fetch fetch);
 /* The same, for only the bytes that `space` alone has. */
 enum fetch directory_rescue(const struct shape *shape, uint32_t space);
 /* A download under way to any of these bytes that `space` lacks, or for SPACE_HOST to any at all. */
@@ -61,7 +61,9 @@ struct download *directory_blocker(const struct shape *shape, uint32_t space);
 /* Appends the parts that a device lacks, all current on the host, and counts them as uploaded. */
 bool directory_share(const struct shape *shape, uint32_t space, shape_vector *missing);
 /* The bytes are being overwritten, and will be current in `spaces` only. */
-bool directory_write(const struct shape *shape, uint32_t spaces);
+bool directory_write(const struct shape *shape, uint32_t spaces, struct scope *owner);
+/* The scope is going, so `heir` now owns what it did. Its footprint covers all that. */
+void directory_bequeath(const struct scope *scope, struct scope *heir);
 /* The devices among `spaces` give up their copies of those bytes that the host has. */
 void directory_drop(const struct shape *shape, uint32_t spaces);
 /* A device that has started all its downloads also gives up what is on its way to the host. */
@@ -69,15 +71,13 @@ void directory_evict(const struct shape *shape, uint32_t space);
 /* Forgets every device's copy of these bytes, and maybe of others, and needs no memory for it. What the host
  * lacks is then lost. No download to them is under way. */
 void directory_abandon(const struct shape *shape);
-/* Makes lost bytes the host's again, once that has been reported. */
-void directory_forgive(const struct shape *shape);
 
 /* For a device's thread. Only this one needs no lock. */
 bool directory_wants_download(int device);
 struct download *directory_next_download(int device);
 /* Frees the download, and lists the tasks that were parked on it. */
 void directory_land(struct download *download, struct task_list *ready);
-/* The device's memory is gone, and with it its downloads. */
+/* The device's memory is gone, and with it its downloads. weft_error() says why. */
 void directory_lose(int device, struct task_list *ready);
 
 #endif

@@ -68,6 +68,10 @@ static void forget_device(struct space *space)
     struct task_list ready = {0};
     space->forgotten = true;
     error_log("warning: device %d is lost, and takes no more tasks: %s", space->device, space->port.loss);
+    error_describe(
+        "a device was lost, and it held the only copy of some bytes; WEFT_RESILIENT=1 keeps one on "
+        "the host (device %d: %s)",
+        space->device, space->port.loss);
     directory_lock();
     directory_lose(space->device, &ready);
     directory_unlock();

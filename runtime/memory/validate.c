@@ -9,6 +9,7 @@ const char *directory_find_fault(struct shape_map *pieces, struct shape_index *d
         const struct piece *piece = map_piece(pieces, i);
         const struct shape *shape = &piece->entry.shape;
         if (map_search(pieces, shape) != 1) return "a byte is listed twice";
+        if (piece->value == 0) return "bytes are listed that no space holds";
         if (!(piece->value & fetching)) continue;
         if (piece->value & SPACE_HOST) return "bytes that the host has are being fetched";
         if (index_search(downloads, shape) != 1 || !shape_contains(&downloads->hits.at[0]->shape, shape))

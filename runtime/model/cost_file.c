@@ -1,5 +1,6 @@
 #include "runtime/model/cost_file.h"
 
+#include "runtime/base/unwind.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -54,6 +55,7 @@ static enum cost_file read_text(char *text, size_t length, struct cost_curve **c
 
 enum cost_file cost_file_read(const char *path, struct cost_curve **curves)
 {
+    NO_CANCELLATION;
     *curves = NULL;
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0) return errno == ENOENT || errno == ENOTDIR ? COST_FILE_ABSENT : COST_FILE_UNREADABLE;

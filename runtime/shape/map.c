@@ -6,6 +6,7 @@ static struct piece *map_add(struct shape_map *map, const struct shape *shape, u
     if (!piece) return NULL;
     piece->entry.shape = *shape;
     piece->value = value;
+    piece->owner = NULL;
     if (index_insert(&map->index, &piece->entry)) return piece;
     free(piece);
     return NULL;
@@ -21,12 +22,14 @@ struct cutter {
     struct shape_sink sink;
     struct shape_map *map;
     uintptr_t value;
+    void *owner;
 };
 
 static bool cutter_take(struct shape_sink *sink, const struct shape *part, bool inside)
 {
     struct cutter *cutter = container_of(sink, struct cutter, sink);
     struct piece *piece = map_add(cutter->map, part, cutter->value);
+    if (piece) piece->owner = cutter->owner;
     return piece && (!inside || vector_push(&cutter->map->carved, piece));
 }
 
@@ -35,7 +38,7 @@ static bool piece_cut(struct shape_map *map, struct piece *piece, const struct s
     if (shape_contains(knife, &piece->entry.shape)) return vector_push(&map->carved, piece);
 
     size_t count = map_count(map);
-    struct cutter cutter = {{cutter_take}, map, piece->value};
+    struct cutter cutter = {{cutter_take}, map, piece->value, piece->owner};
     if (shape_split(&piece->entry.shape, knife, &cutter.sink)) {
         map_remove(map, piece);
         return true;
@@ -60,7 +63,7 @@ bool map_cover(struct shape_map *map, const struct shape *shape, uintptr_t value
     for (size_t i = 0; i < map->carved.count; i++) covered += shape_bytes(&map->carved.at[i]->entry.shape);
     if (covered == shape_bytes(shape)) return true;
 
-    struct cutter filler = {{cutter_take}, map, value};
+    struct cutter filler = {{cutter_take}, map, value, NULL};
     if (covered == 0) return cutter_take(&filler.sink, shape, true);
     struct shape_map gaps = {0};
     bool ok = map_add(&gaps, shape, value);
@@ -77,16 +80,16 @@ static void remove_carved(struct shape_map *map)
     while (map->carved.count) map_remove(map, map->carved.at[--map->carved.count]);
 }
 
-bool map_assign(struct shape_map *map, const struct shape *shape, uintptr_t value)
+struct piece *map_assign(struct shape_map *map, const struct shape *shape, uintptr_t value)
 {
-    if (!map_carve(map, shape)) return false;
+    if (!map_carve(map, shape)) return NULL;
     if (map->carved.count == 1 && shape_equal(&map->carved.at[0]->entry.shape, shape)) {
         map->carved.at[0]->value = value;
-        return true;
+        return map->carved.at[0];
     }
-    if (!map_add(map, shape, value)) return false;
-    remove_carved(map);
-    return true;
+    struct piece *piece = map_add(map, shape, value);
+    if (piece) remove_carved(map);
+    return piece;
 }
 
 bool map_erase(struct shape_map *map, const struct shape *shape)

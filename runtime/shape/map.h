@@ -7,6 +7,7 @@
 struct piece {
     struct index_entry entry;
     uintptr_t value;
+    void *owner; /* NULL unless the map's user sets it; the parts of a piece keep it */
 };
 
 /* All zeros is an empty map. Functions return false if memory ran out, and then no byte outside
@@ -42,7 +43,8 @@ static inline struct piece *map_hit(const struct shape_map *map, size_t i)
 bool map_carve(struct shape_map *map, const struct shape *shape);
 /* The same, but first gives `value` to the shape's bytes that have none. */
 bool map_cover(struct shape_map *map, const struct shape *shape, uintptr_t value);
-bool map_assign(struct shape_map *map, const struct shape *shape, uintptr_t value);
+/* Returns the one piece that the shape has become, or NULL. */
+struct piece *map_assign(struct shape_map *map, const struct shape *shape, uintptr_t value);
 bool map_erase(struct shape_map *map, const struct shape *shape);
 void map_remove(struct shape_map *map, struct piece *piece);
 void map_free(struct shape_map *map);

@@ -2,6 +2,7 @@
 #include "runtime/trace/stream.h"
 
 #include "runtime/base/launcher.h"
+#include "runtime/base/unwind.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -81,6 +82,7 @@ static void signal_swallow(int error)
 
 bool trace_file_write(int file, const void *head, size_t head_bytes, const void *body, size_t body_bytes)
 {
+    NO_CANCELLATION;
     struct iovec parts[] = {{(void *)head, head_bytes}, {(void *)body, body_bytes}};
     while (parts[0].iov_len + parts[1].iov_len) {
         ssize_t done = writev(file, parts, array_length(parts));

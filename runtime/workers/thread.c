@@ -3,6 +3,7 @@
 #include "runtime/base/error.h"
 #include "runtime/base/sanitizer.h"
 #include "runtime/base/time_base.h"
+#include "runtime/base/unwind.h"
 #include "runtime/workers/signals.h"
 #include "runtime/workers/stack_size.h"
 #include <errno.h>
@@ -12,6 +13,7 @@
 
 #define STACK_MARGIN ((size_t)256 << 10)
 
+THREAD_LOCAL bool thread_is_the_runtimes;
 static size_t unlimited_stack_bytes;
 
 struct entry {
@@ -19,8 +21,10 @@ struct entry {
     void *data;
 };
 
-static void *enter_shielded(void *data)
+static void *enter(void *data)
 {
+    thread_is_the_runtimes = true;
+    cancellation_disable(); /* so that no task can end it */
     SHIELD(SHIELD_ALL);
     struct entry entry = *(struct entry *)data;
     free(data);
@@ -29,11 +33,10 @@ static void *enter_shielded(void *data)
 
 static int create(pthread_t *thread, const pthread_attr_t *attributes, void *(*main)(void *), void *data)
 {
-    if (likely(!sanitizer_is_present)) return pthread_create(thread, attributes, main, data);
     struct entry *entry = malloc(sizeof *entry);
     if (!entry) return ENOMEM;
     *entry = (struct entry){main, data};
-    int error = pthread_create(thread, attributes, enter_shielded, entry);
+    int error = (time_base ? time_base->start : pthread_create)(thread, attributes, enter, entry);
     if (error) free(entry);
     return error;
 }
@@ -57,7 +60,7 @@ int thread_start(pthread_t *thread, const char *name, int number, void *(*main)(
     int error;
     for (size_t bytes = size_max(unlimited_stack_bytes, least);; bytes = size_max(bytes / 2, least)) {
         pthread_attr_setstacksize(&attributes, bytes);
-        error = (time_base ? time_base->start : create)(thread, &attributes, main, data);
+        error = create(thread, &attributes, main, data);
         if (error != EAGAIN || bytes == least) break;
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);

@@ -5,6 +5,9 @@
 #include "runtime/base/compiler.h"
 #include <pthread.h>
 
+/* Whether thread_start made this thread. */
+extern INTERNAL THREAD_LOCAL bool thread_is_the_runtimes;
+
 /* Call before the workers start. */
 void thread_size_stacks(int workers);
 /* The thread begins with all signals but faults blocked. */

@@ -32,6 +32,11 @@ static void rig_wake(void *self)
     latch_raise(&((struct rig *)self)->wakes);
 }
 
+static int enqueue_call(int (*enqueue)(void *queue, void *const *arg), void *queue, void *const *arg)
+{
+    return enqueue(queue, arg);
+}
+
 int rig_try_open(weft_device_host host)
 {
     memset(&rig, 0, sizeof rig);
@@ -39,6 +44,7 @@ int rig_try_open(weft_device_host host)
     host.self = &rig;
     host.completed = command_completed;
     host.wake = rig_wake;
+    host.call_enqueue = enqueue_call;
     weft_device_info info;
     opencl_backend.discover(&info, 1);
     return opencl_backend.open(0, &host, &rig.device);

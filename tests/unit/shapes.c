@@ -168,7 +168,7 @@ START_TEST(the_map_keeps_a_value_for_each_byte)
         struct shape shape = random_shape();
         size_t action = pick(3), carved = 0;
         unsigned char value = (unsigned char)(1 + pick(200)), actual[UNIVERSE] = {0};
-        ck_assert(action == 0   ? map_assign(&map, &shape, value)
+        ck_assert(action == 0   ? map_assign(&map, &shape, value) != NULL
                   : action == 1 ? map_erase(&map, &shape)
                                 : map_cover(&map, &shape, value));
         for (size_t i = 0; i < shape_bytes(&shape); i++) {
