@@ -1,6 +1,7 @@
 #include "device.h"
 
 #include "buffer.h"
+#include "generated.h"
 #include "loss.h"
 #include "pinned.h"
 #include "platform.h"
@@ -21,6 +22,7 @@ int ocl_device_open(ocl_device *device, int index)
 {
     cl_platform_id platform;
     int status = ocl_platform_describe(device, index, &platform);
+    if (!status) status = ocl_generated_open(device);
     if (status) return status;
 
     /* A context to itself: in a shared one, the driver would move whole buffers between devices. */
@@ -53,6 +55,7 @@ void ocl_device_close(ocl_device *device)
     ocl_pinned_close(device);
     ocl_staging_close(device);
     ocl_versions_close(device);
+    ocl_generated_close(device);
     ocl_programs_close(device);
     ocl_queue_close(device);
     if (device->service) clReleaseCommandQueue(device->service);

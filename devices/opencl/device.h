@@ -41,9 +41,11 @@ typedef struct ocl_clock {
 } ocl_clock;
 
 typedef struct ocl_limits {
-    size_t memory, largest_buffer, constant_buffer, local_memory, largest_grid, group[3];
+    size_t memory, largest_buffer, constant_buffer, local_memory, argument_bytes, largest_grid, group[3];
     bool shares_memory;
 } ocl_limits;
+
+enum ocl_ability { OCL_DOUBLES = 1, OCL_FLOATS = 2, OCL_FLOAT_DIVISION = 4, OCL_WIDE_ATOMICS = 8 };
 
 enum { OCL_MOST_STAGING = 64 };
 
@@ -54,6 +56,7 @@ typedef struct ocl_device {
     cl_device_id id;
     cl_context context;
     ocl_limits limits;
+    unsigned abilities;
     ocl_text identity; /* everything about device and driver that a binary depends on */
 
     ocl_queue queues[OCL_LANES];
@@ -70,6 +73,8 @@ typedef struct ocl_device {
     struct ocl_program *programs;
     struct ocl_versions *versions;
     ocl_text enqueue_arguments;
+    cl_mem partials; /* of generated reductions */
+    size_t partial_bytes;
 
     ocl_text error;
     char loss[160]; /* why the device is lost */

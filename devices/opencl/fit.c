@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { SMALL_GROUP_LIMIT = 64 };
+
 static bool value_fits(const weft_argument *argument, const ocl_type *type)
 {
     if (!type->size) return true;
@@ -81,17 +83,36 @@ static int argument_refuse(ocl_device *device, const weft_launch *launch, const 
     return WEFT_EINVAL;
 }
 
-int ocl_fit_arguments(ocl_device *device, const weft_launch *launch, const ocl_entry *entry)
+int ocl_fit_arguments(ocl_device *device, const weft_launch *launch, const ocl_version *version)
 {
-    if (launch->count != entry->signature->count) return count_refuse(device, launch, entry);
+    const ocl_entry *entry = version->entry;
+    if (launch->count + (version->finish ? OCL_PARTIALS_PARAMETERS : 0) != entry->signature->count)
+        return count_refuse(device, launch, entry);
     for (size_t i = 0; i < launch->count; i++)
         if (!argument_fits(&launch->arguments[i], &entry->parameters[i]))
             return argument_refuse(device, launch, entry, i);
     return WEFT_OK;
 }
 
-int ocl_fit_local_memory(ocl_device *device, const weft_launch *launch, const ocl_entry *entry)
+static size_t argument_bytes(const weft_launch *launch, const ocl_entry *entry)
 {
+    size_t total = 0;
+    for (size_t i = 0; i < entry->signature->count; i++) {
+        bool is_value = i < launch->count && launch->arguments[i].kind == WEFT_ARGUMENT_VALUE;
+        total += is_value ? launch->arguments[i].size : sizeof(cl_ulong);
+        if (entry->parameters[i].shifted) total += sizeof(cl_ulong);
+    }
+    return total;
+}
+
+int ocl_fit_memory(ocl_device *device, const weft_launch *launch, const ocl_entry *entry)
+{
+    size_t arguments = argument_bytes(launch, entry);
+    if (arguments > device->limits.argument_bytes)
+        return ocl_fail(
+            device, WEFT_ELIMIT,
+            "its arguments take %zu bytes, and the device allows %zu; pass a large value as an access",
+            arguments, device->limits.argument_bytes);
     size_t total = entry->signature->local_bytes;
     for (size_t i = 0; i < launch->count; i++)
         if (launch->arguments[i].kind == WEFT_ARGUMENT_LOCAL &&
@@ -121,18 +142,36 @@ static int group_fit(ocl_device *device, const ocl_entry *entry, size_t group[3]
                     group[0], group[1], group[2], entry->largest_group, most[0], most[1], most[2]);
 }
 
-int ocl_fit_geometry(ocl_device *device, const weft_launch *launch, const weft_version *version,
-                     const ocl_entry *entry, ocl_geometry *geometry)
+/* Halves a generated kernel's work-group until the device allows it. */
+static void group_shrink(const ocl_device *device, const ocl_version *version, ocl_geometry *geometry)
+{
+    size_t room = version->entry->largest_group;
+    for (int d = 0; d < 3; d++) {
+        size_t asked = geometry->group[d] ? geometry->group[d] : 1, side = asked;
+        while (side > 1 && side > ocl_least(room, device->limits.group[d])) side /= 2;
+        if (version->needs.keeps_groups) geometry->grid[d] = geometry->grid[d] / asked * side;
+        geometry->group[d] = side;
+        room /= side;
+    }
+}
+
+int ocl_fit_geometry(ocl_device *device, const weft_launch *launch, const ocl_version *version,
+                     ocl_geometry *geometry)
 {
     size_t *grid = geometry->grid, *group = geometry->group;
     geometry->dimensions = launch->dimensions;
     memcpy(grid, launch->grid, sizeof geometry->grid);
     memcpy(group, launch->workgroup, sizeof geometry->group);
-    if (version->geometry && !ocl_grid_is_empty(grid)) version->geometry(launch->arg, grid, group);
+    if (version->given.geometry && !ocl_grid_is_empty(grid))
+        version->given.geometry(launch->arg, grid, group);
     geometry->empty = ocl_grid_is_empty(grid);
     if (geometry->empty) return WEFT_OK;
 
-    int status = group_fit(device, entry, group);
+    /* PoCL aborts when it is left to choose under a very low limit. */
+    if (version->needs.is_generated && !group[0] && version->entry->largest_group < SMALL_GROUP_LIMIT)
+        group[0] = ocl_least(grid[0], version->entry->largest_group);
+    if (version->needs.is_generated && group[0]) group_shrink(device, version, geometry);
+    int status = group_fit(device, version->entry, group);
     for (cl_uint d = 0; !status && d < 3; d++) {
         size_t spare = group[d] && grid[d] % group[d] ? group[d] - grid[d] % group[d] : 0;
         if (grid[d] > device->limits.largest_grid - spare)

@@ -3,7 +3,7 @@
 #ifndef WEFT_OPENCL_FIT_H
 #define WEFT_OPENCL_FIT_H
 
-#include "program/program.h"
+#include "version.h"
 
 /* As clEnqueueNDRangeKernel takes it. */
 typedef struct ocl_geometry {
@@ -13,10 +13,11 @@ typedef struct ocl_geometry {
     bool empty;
 } ocl_geometry;
 
-int ocl_fit_arguments(ocl_device *device, const weft_launch *launch, const ocl_entry *entry);
-int ocl_fit_local_memory(ocl_device *device, const weft_launch *launch, const ocl_entry *entry);
-int ocl_fit_geometry(ocl_device *device, const weft_launch *launch, const weft_version *version,
-                     const ocl_entry *entry, ocl_geometry *geometry);
+int ocl_fit_arguments(ocl_device *device, const weft_launch *launch, const ocl_version *version);
+/* Local memory, and the room for arguments. */
+int ocl_fit_memory(ocl_device *device, const weft_launch *launch, const ocl_entry *entry);
+int ocl_fit_geometry(ocl_device *device, const weft_launch *launch, const ocl_version *version,
+                     ocl_geometry *geometry);
 
 static inline bool ocl_grid_is_empty(const size_t grid[3])
 {

@@ -63,7 +63,19 @@ static int slot_bind(ocl_device *device, ocl_entry *entry, cl_uint slot, const v
     return status;
 }
 
-static int arguments_bind(ocl_device *device, const weft_launch *launch, ocl_entry *entry)
+/* Each new buffer of partial results is larger than the last, so its size tells it apart. */
+static int partials_bind(ocl_device *device, ocl_entry *entry, cl_uint slot, bool shifted, cl_ulong groups)
+{
+    const cl_ulong offset = 0;
+    int status = slot_bind(device, entry, slot++, &device->partial_bytes, sizeof device->partial_bytes,
+                           &device->partials, sizeof(cl_mem));
+    if (!status && shifted)
+        status = slot_bind(device, entry, slot++, &offset, sizeof offset, &offset, sizeof offset);
+    return status ? status : slot_bind(device, entry, slot, &groups, sizeof groups, &groups, sizeof groups);
+}
+
+/* `groups` is 0 unless the kernel has partial results. */
+static int arguments_bind(ocl_device *device, const weft_launch *launch, ocl_entry *entry, size_t groups)
 {
     int status = WEFT_OK;
     cl_uint slot = 0;
@@ -84,21 +96,38 @@ static int arguments_bind(ocl_device *device, const weft_launch *launch, ocl_ent
         if (!status && entry->parameters[i].shifted)
             status = slot_bind(device, entry, slot++, &offset, sizeof offset, &offset, sizeof offset);
     }
+    if (status || !groups) return status;
+    return partials_bind(device, entry, slot, entry->parameters[launch->count].shifted, groups);
+}
+
+static int entry_enqueue(ocl_device *device, const weft_launch *launch, const ocl_entry *entry,
+                         const ocl_geometry *geometry)
+{
+    ocl_start start;
+    int status = launch_begin(device, launch, entry, &start);
+    if (!status)
+        status = OCL_ENQUEUE(device, &start, clEnqueueNDRangeKernel, entry->handle, geometry->dimensions,
+                             NULL, geometry->grid, geometry->group[0] ? geometry->group : NULL);
+    if (!status) launch_note(device, launch, entry);
     return status;
 }
 
 static int kernel_enqueue(ocl_device *device, const weft_launch *launch, const ocl_version *version)
 {
-    ocl_entry *entry = version->entry;
+    static const ocl_geometry one_item = {.dimensions = 1, .grid = {1, 1, 1}, .group = {1, 1, 1}};
     ocl_geometry geometry;
-    ocl_start start;
-    int status = ocl_fit_geometry(device, launch, &version->given, entry, &geometry);
-    if (!status) status = arguments_bind(device, launch, entry);
-    if (!status) status = launch_begin(device, launch, entry, &start);
-    if (!status)
-        status = OCL_ENQUEUE(device, &start, clEnqueueNDRangeKernel, entry->handle, geometry.dimensions, NULL,
-                             geometry.grid, geometry.group[0] ? geometry.group : NULL);
-    if (!status) launch_note(device, launch, entry);
+    size_t groups = 0;
+    int status = ocl_fit_geometry(device, launch, version, &geometry);
+    if (!status && version->finish && geometry.group[0]) {
+        groups = 1;
+        for (int d = 0; d < 3; d++) groups *= geometry.grid[d] / geometry.group[d];
+        status = ocl_partials_reserve(device, groups * version->needs.partial_bytes);
+        if (!status) status = arguments_bind(device, launch, version->finish, groups);
+    }
+    if (!status) status = arguments_bind(device, launch, version->entry, groups);
+    if (!status) status = entry_enqueue(device, launch, version->entry, &geometry);
+    for (int failures = 0; !status && groups && entry_enqueue(device, launch, version->finish, &one_item);)
+        if (!ocl_loss_insist(device, &failures)) break;
     return status;
 }
 

@@ -37,11 +37,12 @@ static cl_int limits_read(cl_device_id id, ocl_limits *limits)
     cl_ulong memory, largest, constant, local;
     cl_uint address_bits;
     cl_bool unified;
-    size_t group[MOST_DIMENSIONS] = {1, 1, 1};
+    size_t argument_bytes, group[MOST_DIMENSIONS] = {1, 1, 1};
     cl_int code = DEVICE_READ(id, CL_DEVICE_GLOBAL_MEM_SIZE, memory);
     if (!code) code = DEVICE_READ(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, largest);
     if (!code) code = DEVICE_READ(id, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, constant);
     if (!code) code = DEVICE_READ(id, CL_DEVICE_LOCAL_MEM_SIZE, local);
+    if (!code) code = DEVICE_READ(id, CL_DEVICE_MAX_PARAMETER_SIZE, argument_bytes);
     if (!code) code = DEVICE_READ(id, CL_DEVICE_ADDRESS_BITS, address_bits);
     if (!code) code = DEVICE_READ(id, CL_DEVICE_HOST_UNIFIED_MEMORY, unified);
     if (!code) code = DEVICE_READ(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, group);
@@ -51,6 +52,7 @@ static cl_int limits_read(cl_device_id id, ocl_limits *limits)
         .largest_buffer = size_clamp(largest),
         .constant_buffer = size_clamp(constant),
         .local_memory = size_clamp(local),
+        .argument_bytes = argument_bytes,
         .largest_grid = address_bits < 64 ? UINT32_MAX : SIZE_MAX,
         .group = {group[0], group[1], group[2]},
         .shares_memory = unified,

@@ -45,7 +45,9 @@ static ocl_versions *versions_create(ocl_device *device, const weft_kernel *kern
     for (size_t i = 0; i < version_count(kernel); i++) {
         weft_version given = version_at(kernel, i);
         if (!given.name) given.name = kernel->name ? kernel->name : "";
-        if (version_applies(&given, true)) versions->at[versions->count++].given = given;
+        if (version_applies(&given, true))
+            versions->at[versions->count++] =
+                (ocl_version){.given = given, .needs = ocl_needs_read(given.opencl)};
     }
     versions->next = device->versions;
     return device->versions = versions;
@@ -55,7 +57,22 @@ static int version_build(ocl_device *device, ocl_version *version)
 {
     if (version->entry) return WEFT_OK;
     if (version->failure) return ocl_fail(device, WEFT_EBUILD, "%s", version->failure);
-    int status = ocl_programs_find(device, &version->given, &version->entry);
+    int status = ocl_needs_check(device, &version->needs);
+    if (status) return status;
+
+    weft_version built = version->given;
+    ocl_text options = {0};
+    ocl_text_print(&options, "%s", built.options ? built.options : "");
+    ocl_needs_print_options(device, &version->needs, &options);
+    built.options = ocl_text_string(&options);
+    if (options.failed) status = ocl_fail_memory(device);
+    if (!status && version->needs.partial_bytes) {
+        weft_version finish = built;
+        finish.name = "weft_finish";
+        status = ocl_programs_find(device, &finish, &version->finish);
+    }
+    if (!status) status = ocl_programs_find(device, &built, &version->entry);
+    ocl_text_free(&options);
     if (status == WEFT_EBUILD) version->failure = strdup(ocl_text_string(&device->error));
     return status;
 }
@@ -71,14 +88,14 @@ static int version_try(ocl_device *device, ocl_version *version, weft_launch *la
         return WEFT_OK;
     }
     int status = version_build(device, version);
-    *unusable = status == WEFT_EBUILD;
-    if (!status) status = ocl_fit_arguments(device, launch, version->entry);
+    *unusable = status == WEFT_EBUILD || status == WEFT_ELIMIT;
+    if (!status) status = ocl_fit_arguments(device, launch, version);
     if (status) return status;
 
     ocl_geometry geometry;
-    status = ocl_fit_geometry(device, launch, &version->given, version->entry, &geometry);
+    status = ocl_fit_geometry(device, launch, version, &geometry);
     launch->empty = geometry.empty;
-    if (!status && !geometry.empty) status = ocl_fit_local_memory(device, launch, version->entry);
+    if (!status && !geometry.empty) status = ocl_fit_memory(device, launch, version->entry);
     *unusable = status != WEFT_OK;
     return status;
 }

@@ -2,12 +2,15 @@
 #ifndef WEFT_OPENCL_VERSION_H
 #define WEFT_OPENCL_VERSION_H
 
+#include "generated.h"
 #include "program/program.h"
 
 typedef struct ocl_version {
     weft_version given; /* with its name filled in */
-    ocl_entry *entry;   /* once its source is built */
-    char *failure;      /* why it never will be */
+    ocl_needs needs;
+    ocl_entry *finish; /* if it has partial results */
+    ocl_entry *entry;  /* once its source is built */
+    char *failure;     /* why it never will be */
     bool launched;
 } ocl_version;
 

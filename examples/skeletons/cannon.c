@@ -3,6 +3,7 @@
  * registers. */
 #include "steps.h"
 
+#include <math.h>
 #include <weft/skeletons.h>
 
 enum { BLOCKS = 4, WIDTH = 64 };
@@ -21,11 +22,22 @@ static void strip_fill(strip *s, int x, int y)
     for (int i = 0; i < WIDTH; i++) s->at[i] = entry(y, x * WIDTH + i);
 }
 
+/* weftcc fuses nothing unasked, so that CPUs and devices round alike. */
+static float multiply_add(float a, float b, float c)
+{
+#if defined(__FMA__) || defined(__ARM_FEATURE_FMA)
+    return fmaf(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
 static void accumulate(strip *c, const float *a, const strip *b, size_t x, size_t y, size_t side)
 {
     strip sum = *c;
     for (size_t k = 0; k < side; k++)
-        for (int i = 0; i < WIDTH; i++) sum.at[i] += a[y * side + k] * b[k * (side / WIDTH) + x].at[i];
+        for (int i = 0; i < WIDTH; i++)
+            sum.at[i] = multiply_add(a[y * side + k], b[k * (side / WIDTH) + x].at[i], sum.at[i]);
     *c = sum;
 }
 

@@ -1,5 +1,8 @@
 /* Cutting a skeleton's regions into tasks. Cuts are made by halving, so those of successive skeletons nest,
- * and a task waits for few others. */
+ * and a task waits for few others.
+ *
+ * A fold's partial results decide its rounding, so the elements that each covers depend on the regions alone.
+ * The workers and devices decide only how many of them a task takes. */
 #include "runtime/arrays/layout.h"
 #include "tally.h"
 
@@ -16,6 +19,7 @@ enum {
     AMPLE_LIGHT = 131072,
     AMPLE_HEAVY = 1024,
     MOST_GROUPS = 1024,
+    NOMINAL_WORKERS = 4,
     LONG_ROW = 2048,
     CUT_UNIT = 64,
     /* Of all the operands of a task, so that data larger than a device can pass through it. */
@@ -38,6 +42,7 @@ int weft_skeletons_on(int processors)
 struct sweep {
     struct run *run;
     size_t grain;
+    size_t fixed_grain;  /* the same on every machine */
     weft_kernel *kernel; /* NULL only to count */
     const struct tally *tally;
     size_t tasks, partials;
@@ -53,44 +58,64 @@ static size_t smaller(size_t a, size_t b)
     return a < b ? a : b;
 }
 
-/* Each worker gets a few tasks, and more if those are still long, so that the last ones end together. */
-static size_t grain_choose(const struct run *run)
+static size_t power_of_two_within(size_t n)
 {
-    size_t elements = 0, bytes = 0, least = run->pass->is_heavy ? LEAST_HEAVY : LEAST_LIGHT;
+    size_t power = 1;
+    while (power <= n / 2) power *= 2;
+    return power;
+}
+
+/* The most elements whose operands fit in that many bytes, and at least one. */
+static size_t elements_within(const weft_pass_ *pass, size_t room)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < pass->count; i++)
+        if (pass->operands[i].form >= WEFT_ELEMENT_) bytes += pass->operands[i].size;
+    return bytes ? larger(room / bytes, 1) : SIZE_MAX;
+}
+
+/* Each worker gets a few tasks, and more if those are still long, so that the last ones end together. With no
+ * workers, the tasks are for devices. */
+static size_t grain_choose(const struct run *run, size_t workers)
+{
+    size_t elements = 0, least = run->pass->is_heavy ? LEAST_HEAVY : LEAST_LIGHT;
     for (size_t r = 0; r < run->region_count; r++) elements += size_volume(run->regions[r].size);
-    for (size_t i = 0; i < run->pass->count; i++)
-        if (run->pass->operands[i].form >= WEFT_ELEMENT_) bytes += run->pass->operands[i].size;
     /* Halves are not quite equal, and that alone should not double their number. */
     elements += elements / 4;
     size_t grain, most = MOST_BYTES;
-    if (chosen_processors == WEFT_OPENCL) {
+    if (!workers) {
         size_t devices = larger((size_t)weft_device_count(), 1);
         grain = devices > 1 || weft_ranks() > 1 ? elements / (TASKS_A_DEVICE * devices) : elements;
         most = MOST_BYTES_ON_DEVICE;
     } else {
-        size_t share = elements / larger((size_t)weft_worker_count(), 1);
+        size_t share = elements / workers;
         grain = larger(smaller(share / FEW_TASKS, run->pass->is_heavy ? AMPLE_HEAVY : AMPLE_LIGHT),
                        share / MANY_TASKS);
     }
-    grain = larger(grain, least);
-    return bytes ? smaller(grain, larger(most / bytes, 1)) : grain;
+    return smaller(larger(grain, least), elements_within(run->pass, most));
 }
 
-/* Returns the number of partial results. */
-static size_t shares_choose(const weft_pass_ *pass, weft_frame_ *frame, size_t groups[3])
+/* For a total or a scan, and the whole region. Shares are consecutive runs of its elements. */
+static void shares_choose(const weft_pass_ *pass, const size_t size[3], size_t share[3])
 {
-    size_t *size = frame->size, *share = frame->share;
-    size_t wanted =
-        larger(pass->is_heavy ? WEFT_FOLD_ITEMS_ : LEAST_IN_GROUP, size_volume(size) / MOST_GROUPS);
+    size_t wanted = LEAST_IN_GROUP;
+    if (pass->is_heavy)
+        wanted = smaller(larger(size_volume(size) / MOST_GROUPS, LEAST_HEAVY), WEFT_FOLD_ITEMS_);
+    wanted = smaller(wanted, elements_within(pass, MOST_BYTES));
+    if (wanted < LEAST_IN_GROUP) wanted = power_of_two_within(wanted);
     for (int d = 0; d < 3; d++) {
-        if (pass->shape == WEFT_TOTAL_)
-            share[d] = smaller(size[d], wanted);
-        else if (pass->shape == WEFT_RUNNING_)
-            share[d] = WEFT_SCAN_SHARE_;
-        else
-            share[d] = d == (pass->shape == WEFT_BY_COLUMN_) ? size[d] : 1;
+        share[d] = pass->shape == WEFT_RUNNING_ ? WEFT_SCAN_SHARE_ : smaller(size[d], wanted);
         wanted = larger(wanted / size[d], 1);
-        groups[d] = divide_up(size[d], share[d]);
+    }
+}
+
+/* Returns the number of the task's partial results. By row or column, it has one for each. */
+static size_t groups_count(const weft_pass_ *pass, weft_frame_ *frame, size_t groups[3])
+{
+    for (int d = 0; d < 3; d++) {
+        if (pass->shape != WEFT_TOTAL_ && pass->shape != WEFT_RUNNING_)
+            frame->share[d] = d == (pass->shape == WEFT_BY_COLUMN_) ? frame->size[d] : 1;
+        groups[d] = divide_up(frame->size[d], frame->share[d]);
     }
     return pass->shape == WEFT_EACH_ ? 0 : size_volume(groups);
 }
@@ -150,7 +175,7 @@ static void task_submit(struct sweep *sweep, const struct region *region, weft_f
 {
     struct run *run = sweep->run;
     const weft_pass_ *pass = run->pass;
-    size_t groups[3], partials = shares_choose(pass, &frame, groups), first = sweep->partials,
+    size_t groups[3], partials = groups_count(pass, &frame, groups), first = sweep->partials,
                       index = sweep->tasks++;
     sweep->partials += partials;
     if (!sweep->kernel) return;
@@ -176,17 +201,35 @@ static void task_submit(struct sweep *sweep, const struct region *region, weft_f
     run_note(run, weft_submit(sweep->kernel, items, (size_t)(item - items)));
 }
 
+/* The dimension to halve the box along, or -1. A cut across a row or a column that is being folded adds a
+ * partial result, so those cuts come first, and follow the fixed grain. */
+static int cut_dimension(const struct sweep *sweep, const weft_frame_ *frame)
+{
+    const size_t *size = frame->size;
+    int shape = sweep->run->pass->shape;
+    if (shape == WEFT_BY_ROW_ && size[0] > sweep->fixed_grain) return 0;
+    if (shape == WEFT_BY_COLUMN_ && size[1] > 1 && size[1] * smaller(size[0], LONG_ROW) > sweep->fixed_grain)
+        return 1;
+    if (size_volume(size) <= sweep->grain) return -1;
+    if (shape == WEFT_BY_ROW_) return size[1] > 1 ? 1 : -1;
+    if (shape == WEFT_BY_COLUMN_) return size[0] > LONG_ROW || size[1] == 1 ? 0 : -1;
+    int d = 2;
+    while (d >= 0 && size[d] <= frame->share[d]) d--;
+    return d;
+}
+
 static void box_cut(struct sweep *sweep, const struct region *region, weft_frame_ frame)
 {
-    if (size_volume(frame.size) <= sweep->grain) {
+    int d = cut_dimension(sweep, &frame);
+    if (d < 0) {
         task_submit(sweep, region, frame);
         return;
     }
-    int d = frame.size[2] > 1 ? 2 : frame.size[1] > 1;
-    /* Each cut across a column adds a partial result. */
-    if (sweep->run->pass->shape == WEFT_BY_COLUMN_ && frame.size[0] > LONG_ROW) d = 0;
-    size_t length = frame.size[d], half = length / 2;
-    if (d == 0 && half > LONG_ROW) half -= half % CUT_UNIT;
+    size_t length = frame.size[d], half = length / 2, share = frame.share[d];
+    if (share > 1)
+        half = divide_up(length, share) / 2 * share;
+    else if (d == 0 && half > LONG_ROW)
+        half -= half % CUT_UNIT;
     frame.size[d] = half;
     box_cut(sweep, region, frame);
     frame.offset[d] += half;
@@ -200,9 +243,11 @@ static void sweep_make(struct sweep *sweep, weft_kernel *kernel)
     sweep->kernel = kernel;
     sweep->tasks = sweep->partials = 0;
     for (size_t r = 0; r < run->region_count; r++) {
-        weft_frame_ frame = {0};
+        weft_frame_ frame = {.share = {1, 1, 1}};
         memcpy(frame.size, run->regions[r].size, sizeof frame.size);
         memcpy(frame.whole, run->size, sizeof frame.whole);
+        if (run->pass->shape == WEFT_TOTAL_ || run->pass->shape == WEFT_RUNNING_)
+            shares_choose(run->pass, frame.size, frame.share);
         box_cut(sweep, &run->regions[r], frame);
     }
 }
@@ -210,6 +255,8 @@ static void sweep_make(struct sweep *sweep, weft_kernel *kernel)
 static void fold_submit(struct sweep sweep)
 {
     weft_pass_ *pass = sweep.run->pass;
+    if (pass->shape == WEFT_BY_ROW_ || pass->shape == WEFT_BY_COLUMN_)
+        sweep.fixed_grain = grain_choose(sweep.run, NOMINAL_WORKERS);
     sweep_make(&sweep, NULL);
     struct tally tally = tally_create(sweep.run, sweep.partials, sweep.tasks);
     sweep.tally = &tally;
@@ -223,12 +270,16 @@ int weft_pass_run_(weft_pass_ *pass, const void *const *arguments)
 {
     struct run run = {.pass = pass, .arguments = arguments, .site = weft_site_(pass->file, pass->line)};
     bool is_sound = run_check(&run);
-    if (!is_sound || !regions_find(&run))
+    if (is_sound && regions_find(&run)) {
+        size_t workers = chosen_processors == WEFT_OPENCL ? 0 : larger((size_t)weft_worker_count(), 1);
+        struct sweep sweep = {.run = &run, .grain = grain_choose(&run, workers)};
+        if (pass->shape == WEFT_EACH_)
+            sweep_make(&sweep, &pass->kernel);
+        else
+            fold_submit(sweep);
+    } else {
         run_poison_outputs(&run);
-    else if (pass->shape == WEFT_EACH_)
-        sweep_make(&(struct sweep){.run = &run, .grain = grain_choose(&run)}, &pass->kernel);
-    else
-        fold_submit((struct sweep){.run = &run, .grain = grain_choose(&run)});
+    }
     if (is_sound) regions_release(&run);
     return run.status;
 }

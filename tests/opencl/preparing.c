@@ -1,4 +1,5 @@
 /* What happens before a launch: choosing and building a version, and checking the task against it. */
+#include "devices/opencl/generated.h"
 #include "folder.h"
 #include "rig.h"
 
@@ -174,6 +175,35 @@ START_TEST(the_first_usable_version_runs)
 }
 END_TEST
 
+START_TEST(a_generated_kernel_needs_what_it_lists)
+{
+    ocl_needs needs = ocl_needs_read(WEFT_GENERATED_MARK "/* Needs: floats float-division */\n/* doubles */");
+    ocl_device device = {.abilities = OCL_FLOATS | OCL_FLOAT_DIVISION};
+    ck_assert_int_eq(ocl_needs_check(&device, &needs), WEFT_OK);
+    device.abilities = OCL_FLOATS | OCL_DOUBLES;
+    ck_assert_int_eq(ocl_needs_check(&device, &needs), WEFT_OK);
+    device.abilities = OCL_FLOATS;
+    ck_assert_int_eq(ocl_needs_check(&device, &needs), WEFT_ELIMIT);
+    assert_contains(ocl_text_string(&device.error), "needs correctly rounded division");
+    device.abilities = OCL_DOUBLES;
+    ck_assert_int_eq(ocl_needs_check(&device, &needs), WEFT_ELIMIT);
+    assert_contains(ocl_text_string(&device.error), "subnormal numbers");
+    ocl_text_free(&device.error);
+}
+END_TEST
+
+START_TEST(arguments_must_fit_the_device)
+{
+    static int table[2048];
+    const rig_argument value = {{.kind = WEFT_ARGUMENT_VALUE, .size = sizeof table}, table};
+    static const weft_kernel bulky = {
+        .name = "bulky", .opencl = "typedef struct { int at[2048]; } table; kernel void bulky(table t) {}"};
+    int status = LAUNCH(&bulky, GRID(1), value);
+    if (((ocl_device *)rig.device)->limits.argument_bytes < sizeof table && status != WEFT_EBUILD)
+        assert_refused(status, WEFT_ELIMIT, "its arguments take 8192 bytes");
+}
+END_TEST
+
 START_TEST(a_failed_build_names_the_true_lines)
 {
     folder_write("sub/good.cl", "\n\n\n\n\n\nint good(void) { return 1; }");
@@ -227,6 +257,8 @@ Suite *test_suite(void)
     tcase_add_test(tcase, arguments_are_checked_against_the_signature);
     tcase_add_test(tcase, geometry_is_rounded_edited_and_checked);
     tcase_add_test(tcase, the_first_usable_version_runs);
+    tcase_add_test(tcase, a_generated_kernel_needs_what_it_lists);
+    tcase_add_test(tcase, arguments_must_fit_the_device);
     tcase_add_test(tcase, a_failed_build_names_the_true_lines);
     tcase_add_test(tcase, a_multiply_and_an_add_round_separately);
     return suite;

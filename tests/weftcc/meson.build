@@ -30,6 +30,16 @@ foreach name, about : annotated_programs
     env: annotated_test_env, suite: 'weftcc', timeout: 180, priority: places == 'workers' ? 0 : 5)
 endforeach
 
+foreach place, runs : {'workers': true, 'devices': not sanitized, 'oclgrind': has_oclgrind}
+  if runs
+    test('same-bits-' + place, find_program('bits.sh'), args: [weftcc, place], env: annotated_test_env,
+      suite: place == 'oclgrind' ? ['weftcc', 'oclgrind'] : 'weftcc', timeout: 300, priority: 5)
+  endif
+endforeach
+# Tells clang-tidy and editors the flags of the files that weftcc builds.
+static_library('bits-as-plain-c', 'bits/arithmetic.c', 'bits/folds.c', 'bits/loops.c', 'bits/main.c',
+  c_args: '-Wno-unknown-pragmas', include_directories: public_include, build_by_default: false)
+
 # The translator has one thread.
 if get_option('b_sanitize') == 'thread'
   subdir_done()

@@ -70,6 +70,7 @@ static void program_check(host *h, list *functions)
             check_version(p, t, v);
             if (errors != h->source->errors || !v->body || !version_is_generated(v)) continue;
             kernel k = kernel_generate(p, t, v);
+            products_separate(h, k.products);
             g_hash_table_insert(h->kernels, v, NEW(k));
         }
     }
@@ -106,14 +107,17 @@ static bool tree_has_user_complaint(const tree *t)
     return false;
 }
 
-static bool compiler_contracts(const char *preprocessed, const list *flags)
+/* The x87 rounds to its own format, and no option makes that a device's rounding. */
+static void precision_check(const host *h, const char *preprocessed, const list *passes)
 {
-    bool is_allowed = !strstr(preprocessed, "\n#define __STRICT_ANSI__ ");
-    EACH (char, flag, flags) {
-        if (g_str_has_prefix(flag, "-ffp-contract=")) is_allowed = !same(flag, "-ffp-contract=off");
+    if (!strstr(preprocessed, "\n#define __FLT_EVAL_METHOD__ 2\n")) return;
+    const char *message =
+        "this compiler keeps excess precision, so the CPU would not agree with the generated "
+        "kernel; use -mfpmath=sse";
+    EACH (task, t, h->program->tasks) {
+        if (task_is_generated(t)) node_error(t->directive->node, "%s", message);
     }
-    return is_allowed && (strstr(preprocessed, "\n#define __FMA__ ") ||
-                          strstr(preprocessed, "\n#define __ARM_FEATURE_FMA "));
+    EACH (pass, p, passes) node_error(p->call, "%s", message);
 }
 
 translation translate(const char *preprocessed, const list *flags, preprocess_function *preprocess,
@@ -125,7 +129,7 @@ translation translate(const char *preprocessed, const list *flags, preprocess_fu
         .source = s, .tail = text_new(), .head = text_new(), .defined = table_new(), .files = list_new()};
     h.kernels = pool_keep(g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
     h.optimises = strstr(preprocessed, "\n#define __OPTIMIZE__ ");
-    h.contracts = compiler_contracts(preprocessed, flags);
+    h.fuses_regardless = compiler_fuses_regardless(preprocessed);
     h.from_gcc = !strstr(preprocessed, "\n#define __clang__ ");
     translation result = {.files = h.files, .from_gcc = h.from_gcc};
 
@@ -138,6 +142,8 @@ translation translate(const char *preprocessed, const list *flags, preprocess_fu
         const list *passes = s->errors ? NULL : passes_read(t);
         if (!s->errors) calls_redirect(&h, functions);
         if (!s->errors) program_check(&h, functions);
+        if (!s->errors) precision_check(&h, preprocessed, passes);
+        result.has_kernels = g_hash_table_size(h.kernels) || (passes && passes->len);
         if (!s->errors) program_write(&h, passes);
         if (!s->errors) result.text = format("%s%s\n", source_render(s, 0, s->size), h.tail->str);
     }

@@ -11,6 +11,7 @@ typedef struct translation {
     bool
         may_be_invalid; /* Clang found fault with the user's C, so the real compiler may have better to say */
     bool from_gcc;
+    bool has_kernels; /* generated ones */
 } translation;
 
 /* `preprocessed` is the output of -E -dD, and `flags` are the compiler's. */

@@ -42,6 +42,7 @@ typedef struct driver {
     command *command;
     const char *include_folder, *library_folder;
     const char *const *quiet;
+    bool has_kernels;
 } driver;
 
 static void words_add(list *words, const char *const *more)
@@ -155,6 +156,7 @@ static int source_translate(driver *d, argument *source)
     if (!result.text) return 1;
     if (d->command->shows) return fputs(translation_show(result.text), stdout) == EOF;
     dependencies_add(dependencies, result.files, command_has(d->command, "-MP"));
+    d->has_kernels |= result.has_kernels;
     d->quiet = result.from_gcc ? quiet_gcc : quiet_clang;
     source->text = temporary_write(stem_with_suffix(source->text, ".i"), result.text);
     source->language = "cpp-output";
@@ -171,6 +173,20 @@ static void libraries_add(const driver *d, list *words)
         WORDS_ADD(words, "-Xlinker", "-rpath", "-Xlinker", d->library_folder);
 }
 
+/* A file with generated kernels must round as they do. These options follow the user's, and so win. Some
+ * would also undo a -fno-trapping-math, so they are given only where they are needed. */
+static void exactness_add(const driver *d, list *words)
+{
+    if (command_has(d->command, "-Ofast -ffast-math -ffp-model=fast -funsafe-math-optimizations "
+                                "-fassociative-math -freciprocal-math -ffinite-math-only -fno-signed-zeros "
+                                "-fno-honor-nans -fno-honor-infinities -fapprox-func"))
+        WORDS_ADD(words, "-fno-unsafe-math-optimizations", "-fno-associative-math", "-fno-reciprocal-math",
+                  "-fno-finite-math-only", "-fsigned-zeros");
+    if (command_has(d->command, "-fsingle-precision-constant"))
+        WORDS_ADD(words, "-fno-single-precision-constant");
+    WORDS_ADD(words, "-ffp-contract=off");
+}
+
 static int compiler_run(const driver *d)
 {
     list *words = list_copy(d->command->compiler);
@@ -184,6 +200,7 @@ static int compiler_run(const driver *d)
     }
     if (has_source) WORDS_ADD(words, "-I", d->include_folder);
     words_add(words, d->quiet);
+    if (d->has_kernels) exactness_add(d, words);
     if (d->command->links) libraries_add(d, words);
     return process_run(words, NULL, NULL);
 }

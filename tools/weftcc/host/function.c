@@ -4,7 +4,7 @@
 #include "host/host.h"
 #include "syntax/probe.h"
 
-static const char *parameters_at(const host *h, size_t offset)
+const char *function_parameters_at(const host *h, size_t offset)
 {
     return declaration_parameters(h->source, token_read(h->source->text + offset));
 }
@@ -44,7 +44,8 @@ static const char *entry_head(const task *t, const char *parameters, bool is_exp
 static void declarations_insert(host *h, const task *t, bool is_exported)
 {
     const declaration *first = declaration_first(h, t);
-    const char *parameters = t->parameters->len ? parameters_at(h, cursor_offset(first->cursor)) : "";
+    const char *parameters =
+        t->parameters->len ? function_parameters_at(h, cursor_offset(first->cursor)) : "";
     GString *code = text_new();
     text_add(code, "%s;\n%s", submitter_head(h, t, parameters), entry_head(t, parameters, is_exported));
     if (is_exported)
@@ -65,7 +66,8 @@ void function_task_write(host *h, const task *t)
 
     list *names = list_new();
     EACH (parameter, p, t->parameters) list_add(names, p->name);
-    const char *arguments = list_join(names, ", "), *parameters = parameters_at(h, cursor_offset(t->cursor));
+    const char *arguments = list_join(names, ", "),
+               *parameters = function_parameters_at(h, cursor_offset(t->cursor));
     const char *submission =
         submission_write(h, t, "weft_file, weft_line", format("%s(%s)", t->name, arguments));
     const char *code =

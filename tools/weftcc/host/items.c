@@ -16,12 +16,20 @@ const char *site_of(const host *h, size_t offset)
     return format("%s, %u", quote(line->file), line->number);
 }
 
+void reducer_helper_define(host *h, const reducer *r, CXType type)
+{
+    const char *helper = reducer_helper(r, type);
+    if (helper && g_hash_table_add(h->defined, (char *)helper))
+        g_string_append(h->head, source_generated(h->source, 0, format("static __inline__ %s", helper)));
+}
+
 static const char *reducer_define(host *h, const section *s, const reducer *r)
 {
     CXType canonical = clang_getCanonicalType(s->scalar);
     const char *type = spelling_declare(canonical, "", NULL);
     const char *name = g_strdelimit(format("weft_%s_%s", r->name, type), " ", '_');
     if (!g_hash_table_add(h->defined, (char *)name)) return name;
+    reducer_helper_define(h, r, canonical);
     text_add(
         h->head, "%s",
         source_generated(
@@ -33,8 +41,8 @@ static const char *reducer_define(host *h, const section *s, const reducer *r)
                    "    }\n}\n"
                    "static const %2$s %1$s_identity = %4$s;\n"
                    "static const weft_reducer %1$s = {\"%5$s\", sizeof(%2$s), &%1$s_identity, %1$s_combine};",
-                   name, type, r->combination, reducer_identity(r, canonical, type, "__builtin_inf()"),
-                   r->name)));
+                   name, type, reducer_combine(r, canonical, "a", "b"),
+                   reducer_identity(r, canonical, type, "__builtin_inf()"), r->name)));
     return name;
 }
 

@@ -62,7 +62,7 @@ static const char *quantity_unpacked(const task *t, const quantity *q)
 }
 
 /* A task gets the address of its section, and the user's code counts from that of the whole. */
-static const char *anchor_unpack(const task *t, const parameter *p)
+static const char *anchor_offset(const task *t, const parameter *p)
 {
     const section *s = p->anchor;
     GString *back = text_new();
@@ -75,26 +75,70 @@ static const char *anchor_unpack(const task *t, const parameter *p)
         else if (!quantity_is(d->stride, 1))
             text_add(back, " * %s", quantity_unpacked(t, d->stride));
     }
-    return format(back->len ? "(void *)((char *)weft_args[%u]%s)" : "weft_args[%u]%s", s->slot->arg,
-                  back->str);
+    return back->str;
+}
+
+static const char *anchor_unpack(const task *t, const parameter *p)
+{
+    const char *back = anchor_offset(t, p);
+    return format(*back ? "(void *)((char *)weft_args[%u]%s)" : "weft_args[%u]%s", p->anchor->slot->arg,
+                  back);
+}
+
+/* Whether the parameter can point to a local accumulator, which the compiler then keeps in a register. */
+static bool accumulator_is_local(const task *t, const ordered *r)
+{
+    EACH (parameter, p, t->parameters) {
+        if (p->anchor == r->section) return !r->varies && !*anchor_offset(t, p);
+    }
+    return false;
+}
+
+/* Adds the arguments that ordered_copy_write lists, and returns the declarations that they need. */
+static const char *accumulators_declare(const task *t, const list *reductions, list *arguments)
+{
+    GString *text = text_new();
+    EACH (ordered, r, reductions) {
+        if (accumulator_is_local(t, r))
+            text_add(text, "%s weft_own%u[%ld] = {0};\n", r->type, r->arg, r->capacity);
+        else
+            text_add(text, "%1$s *weft_own%2$u = weft_args[%2$u];\n", r->type, r->arg);
+        list_add(arguments, format("weft_args[%1$u], weft_own%1$u", r->arg));
+        if (!r->varies) continue;
+        const dimension *last = section_dimension(r->section, r->section->end - 1);
+        g_string_append(text, order_length_declare(r, quantity_unpacked(t, last->length),
+                                                   quantity_unpacked(t, last->stride)));
+        list_add(arguments, r->length);
+    }
+    return text->str;
 }
 
 static const char *runner_write(host *h, const task *t, const version *v, const char *body)
 {
+    const kernel *k = g_hash_table_lookup(h->kernels, v);
+    const order *o = k && k->order.reductions->len && (v->directive->devices & DEVICE_CPU) ? &k->order : NULL;
+    /* The mention keeps the compiler from calling the original unused. */
+    const char *callee = o ? format("(void)%s;\n", body) : "";
+    if (o) body = ordered_copy_write(h, t, v, o);
     list *arguments = list_new();
     EACH (parameter, p, t->parameters) {
         EACH (quantity, extent, p->extents) list_add(arguments, quantity_unpacked(t, extent));
-        if (p->passing != PASS_PRIVATE) list_add(arguments, p->anchor ? anchor_unpack(t, p) : p->name);
+        const ordered *r = o ? order_of(o, p->anchor) : NULL;
+        if (r && accumulator_is_local(t, r))
+            list_add(arguments, format("(void *)weft_own%u", r->arg));
+        else if (p->passing != PASS_PRIVATE)
+            list_add(arguments, p->anchor ? anchor_unpack(t, p) : p->name);
     }
+    const char *accumulators = o ? accumulators_declare(t, o->reductions, arguments) : "";
     /* A parameter may have the function's name. */
-    const char *name = format("weft_run_%s", v->function ? v->function : t->name), *callee = "";
+    const char *name = format("weft_run_%s", v->function ? v->function : t->name);
     EACH (parameter, p, t->parameters) {
         if (same(p->name, body))
             callee = format("__typeof__(%s) *const weft_body = %s;\n", body, body), body = "weft_body";
     }
     tail_add(h, v->directive,
              format("__attribute__((unused)) static void %s(void *const *weft_args)\n{\n%s    %s(%s);\n}",
-                    name, text_indent(format("%s%s", callee, values_unpack(t))), body,
+                    name, text_indent(format("%s%s%s", callee, values_unpack(t), accumulators)), body,
                     list_join(arguments, ", ")));
     return name;
 }

@@ -38,7 +38,7 @@ static bool parameter_is_unaliased(const parameter *p)
     return true;
 }
 
-static const char *parameter_declare(const parameter *p)
+static const char *parameter_declare(const parameter *p, bool restricts)
 {
     list *extents = list_new(), *declared = list_new();
     EACH (quantity, extent, p->extents) {
@@ -46,12 +46,26 @@ static const char *parameter_declare(const parameter *p)
         list_add(declared, format("long %s", (char *)list_last(extents)));
     }
     const char *name = format("%s%s%s", parameter_is_indirect(p) ? "*" : "",
-                              parameter_is_unaliased(p) ? "__restrict " : "", p->name);
+                              restricts && parameter_is_unaliased(p) ? "__restrict " : "", p->name);
     const char *text = spelling_declare_variable(p->variable, name, extents);
     if (!text)
         node_error(p->reference, "a task cannot use '%s', whose type has no name at file scope", p->name);
     list_add(declared, text ? text : "");
     return list_join(declared, ", ");
+}
+
+const char *statement_parameters(const task *t, bool restricts, const char **locals)
+{
+    list *parameters = list_new();
+    GString *privates = text_new();
+    EACH (parameter, p, t->parameters) {
+        if (p->passing == PASS_PRIVATE)
+            text_add(privates, "    %s;\n", parameter_declare(p, restricts));
+        else
+            list_add(parameters, parameter_declare(p, restricts));
+    }
+    *locals = privates->str;
+    return list_join(parameters, ", ");
 }
 
 /* Keeps the compiler from calling unused what only the task uses, and has it confirm a type that Clang may
@@ -89,24 +103,19 @@ void statement_task_write(host *h, const task *t)
 {
     const directive *d = t->directive;
     const node *body = task_own_version(t)->body, *function = node_root(body);
-    list *parameters = list_new(), *arguments = list_new();
-    GString *privates = text_new();
+    const char *locals, *parameters = statement_parameters(t, true, &locals);
+    list *arguments = list_new();
     EACH (parameter, p, t->parameters) {
-        if (p->passing == PASS_PRIVATE) {
-            text_add(privates, "    %s;\n", parameter_declare(p));
-            continue;
-        }
-        list_add(parameters, parameter_declare(p));
+        if (p->passing == PASS_PRIVATE) continue;
         EACH (quantity, extent, p->extents) list_add(arguments, extent->text);
         list_add(arguments, format("%s%s", parameter_is_indirect(p) ? "&" : "",
                                    spelling_operand(p->reference, t->outer)));
     }
     const char *name = format("weft_body_%s", t->name);
-    const char *head =
-        format("static void %s(%s)", name, parameters->len ? list_join(parameters, ", ") : "void");
+    const char *head = format("static void %s(%s)", name, *parameters ? parameters : "void");
     size_t end = node_statement_end(body);
     const char *moved =
-        format("%s%s%s%s", source_generated(h->source, d->begin, format("%s\n{\n%s", head, privates->str)),
+        format("%s%s%s%s", source_generated(h->source, d->begin, format("%s\n{\n%s", head, locals)),
                source_marker(h->source, d->end), source_render(h->source, d->end, end),
                source_generated(h->source, end - 1, "}"));
     source_edit(h->source, function->end, function->end, moved);

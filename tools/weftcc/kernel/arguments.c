@@ -72,7 +72,7 @@ static const char *input_parameter(builder *b, const slot *s)
                   name);
 }
 
-static const char *section_buffer(const section *s)
+const char *section_buffer(const section *s)
 {
     return format("%s_buffer%u", s->place->variable->name, s->slot->arg);
 }
@@ -99,8 +99,7 @@ static const char *section_parameter(builder *b, const section *s)
     return text->str;
 }
 
-/* Computed on entry, before the body can change what it is computed from. */
-static const char *quantity_print(builder *b, const quantity *q)
+const char *quantity_print(builder *b, const quantity *q)
 {
     if (q->is_constant) return format(q->value ? "%ldL" : "0", q->value);
     if (q->slot) return format("weft_value%u", q->slot->arg);
@@ -136,8 +135,11 @@ static gen_choice *view_make(builder *b, const section *s, bool needs_bounds)
     }
     const char *type = format("%s %s *", p->space, section_scalar(b, s));
     p->owner = p->text = format("%s_view%u", s->place->variable->name, s->slot->arg);
-    text_add(b->entry, "%s%s = (%s)%s%s;\n", type, p->text, type, private ? private : section_buffer(s),
-             offset->str);
+    /* A compiler knows a private array's bounds, and may assume that no pointer leaves them. */
+    const char *origin = private && offset->len
+                             ? format("((size_t)%s + (%s) * sizeof *%s)", private, offset->str, private)
+                             : format("%s%s", private ? private : section_buffer(s), offset->str);
+    text_add(b->entry, "%s%s = (%s)%s;\n", type, p->text, type, origin);
     return view;
 }
 

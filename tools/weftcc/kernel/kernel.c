@@ -8,21 +8,16 @@
 #include "model/use.h"
 #include "text/token.h"
 
-#include <weft/device.h>
+enum { LONGEST_CHAIN = 8 };
 
-enum { LONGEST_CHAIN = 8, LIGHT_ITERATIONS_AN_ITEM = 64 };
-
-static const char sharing[] =
-    "/* A CPU runs the items of a group one after another, so there one item takes the group's whole share. "
-    "*/\n"
-    "#if " GEN_DEVICE_IS_CPU "\n"
-    "#define WEFT_ONE_ITEM_A_GROUP 1\n"
+static const char spreading[] =
+    "#if WEFT_ALONE\n"
     "#define WEFT_SHARE(d, n) ((n + get_num_groups(d) - 1) / get_num_groups(d))\n"
     "#define WEFT_EACH(k, d, n) \\\n"
-    "    for (ulong k = get_local_id(d) ? n : get_group_id(d) * WEFT_SHARE(d, n), \\\n"
-    "               k##_end = min(n, k + WEFT_SHARE(d, n)); k < k##_end; k++)\n"
+    "    for (ulong k = get_group_id(d) * WEFT_SHARE(d, n), k##_end = min(n, k + WEFT_SHARE(d, n)); k < "
+    "k##_end; "
+    "k++)\n"
     "#else\n"
-    "#define WEFT_ONE_ITEM_A_GROUP 0\n"
     "#define WEFT_EACH(k, d, n) for (ulong k = get_global_id(d); k < n; k += get_global_size(d))\n"
     "#endif\n";
 
@@ -96,17 +91,30 @@ static const char *host_count(const builder *b, const loop *l)
                         : g_strdelimit(format("%s", loop_count(l, bounds, "unsigned long")), "\n", ' ');
 }
 
-static bool loop_is_light(const loop *l)
+/* A work-group for each block, or for as many as there may be. */
+static void blocks_geometry_write(builder *b, GString *out)
 {
-    WALK (n, l->body) {
-        if (node_is_loop(n)) return false;
+    EACH (loop, l, b->loops) {
+        size_t d = b->loops->len - 1 - INDEX(l);
+        const char *count = host_count(b, l);
+        b->order.is_counted[INDEX(l)] = count != NULL;
+        text_add(out, "const unsigned long weft_count%zu = %s;\n%s", d, count ? count : "0",
+                 order_shares_declare(&b->order, INDEX(l)));
+        text_add(
+            out, "weft_grid[%zu] = %s;\nweft_group[%zu] = %d;\n", d,
+            format(count ? "(weft_count%1$zu + weft_share%1$zu - 1) / weft_share%1$zu" : "weft_blocks%zu", d),
+            d, d ? 1 : ORDER_LANES);
     }
-    return true;
+    text_add(out, "weft_grid[0] *= weft_group[0];\n");
 }
 
 /* Returns whether each iteration has a work-item. */
-static bool geometry_write(const builder *b, GString *out)
+static bool geometry_write(builder *b, GString *out)
 {
+    if (b->order.reductions->len) {
+        blocks_geometry_write(b, out);
+        return false;
+    }
     bool is_exact = !b->exit->len;
     EACH (loop, l, b->loops) {
         const char *count = host_count(b, l), *guess = b->loops->len == 1 ? "1 << 16" : "256";
@@ -115,8 +123,8 @@ static bool geometry_write(const builder *b, GString *out)
     }
     if (!b->loops->len) return true;
     if (!is_exact)
-        text_add(out, "weft_grid_spread_(weft_grid, weft_group, %d);\n",
-                 b->exit->len && loop_is_light(list_last(b->loops)) ? LIGHT_ITERATIONS_AN_ITEM : 1);
+        text_add(out, "weft_grid_spread_(weft_grid, weft_group, %ld);\n",
+                 b->exit->len ? loop_iterations_an_item(list_last(b->loops)) : 1);
     else if (!b->version->directive->workgroup)
         text_add(out, "weft_grid_round_(weft_grid);\n");
     return is_exact;
@@ -133,6 +141,25 @@ static const char *statements_print(builder *b, const node *n)
     GString *text = text_new();
     EACH (node, statement, n->children) g_string_append(text, gen_statement(b->scope, statement));
     return text->str;
+}
+
+/* The loop over the group's block, around the counter's declaration and the loop's body. */
+static const char *block_print(const builder *b, size_t level, const char *counter, const char *body)
+{
+    size_t d = b->loops->len - 1 - level;
+    const char *turn = format("%s%s", counter, body);
+    if (d == 0) {
+        const char *iteration = format("const ulong weft_k0 = weft_at0 + weft_l;\n%sdo {\n%s} while (0);\n",
+                                       counter, text_indent(body));
+        turn = format("const long weft_run = min(weft_end0 - weft_at0, %dUL);\n%s", ORDER_LANES,
+                      order_lanes_run(&b->order, &work_group, "", text_indent(iteration)));
+    }
+    return format(
+        "%1$sconst ulong weft_end%2$zu = min(weft_count%2$zu, (get_group_id(%2$zu) + 1) * weft_share%2$zu);\n"
+        "for (ulong %3$s = get_group_id(%2$zu) * weft_share%2$zu; %3$s < weft_end%2$zu; %3$s += %4$d) "
+        "{\n%5$s}\n",
+        order_shares_declare(&b->order, level), d, d ? format("weft_k%zu", d) : "weft_at0",
+        d ? 1 : ORDER_LANES, text_indent(turn));
 }
 
 static const char *loops_print(builder *b, size_t level, bool is_exact)
@@ -153,6 +180,11 @@ static const char *loops_print(builder *b, size_t level, bool is_exact)
     if (!node_is_null(l->first))
         text_add(text, "const %s %s = %s;\n", type, bounds[0], gen_print(b->scope, l->first));
     text_add(text, "const ulong weft_count%zu = %s;\n", d, loop_count(l, bounds, "ulong"));
+    const char *counter =
+        format("%s %s = %s %c weft_k%zu%s%s;\n", type, gen_scope_declare(b->scope, l->counter), bounds[0],
+               l->counts_down ? '-' : '+', d, l->step ? " * " : "", l->step ? bounds[2] : "");
+    const char *body = loops_print(b, level + 1, is_exact);
+    if (b->order.reductions->len) return g_string_append(text, block_print(b, level, counter, body))->str;
     if (is_exact)
         text_add(
             text,
@@ -160,9 +192,7 @@ static const char *loops_print(builder *b, size_t level, bool is_exact)
             body_continues(l) ? "do " : "");
     else
         text_add(text, "WEFT_EACH(weft_k%1$zu, %1$zu, weft_count%1$zu) {\n", d);
-    text_add(text, "    %s %s = %s %c weft_k%zu%s%s;\n", type, gen_scope_declare(b->scope, l->counter),
-             bounds[0], l->counts_down ? '-' : '+', d, l->step ? " * " : "", l->step ? bounds[2] : "");
-    text_add(text, "%s}%s\n", text_indent(loops_print(b, level + 1, is_exact)),
+    text_add(text, "%s%s}%s\n", text_indent(counter), text_indent(body),
              is_exact && body_continues(l) ? " while (0);" : "");
     return text->str;
 }
@@ -176,6 +206,13 @@ static const char *node_intercept(gen_scope *s, const node *n)
     return reduction_update(b, n);
 }
 
+static const char *entry_print(const builder *b, const char *name, const char *statements)
+{
+    return format("kernel void %s(\n%s)\n{\n%s}\n", name,
+                  text_indent(b->parameters->len ? list_join(b->parameters, ",\n") : "void"),
+                  text_indent(format("%s%s", b->entry->str, statements)));
+}
+
 kernel kernel_generate(program *p, task *t, const version *v)
 {
     builder b = {.program = p,
@@ -185,6 +222,7 @@ kernel kernel_generate(program *p, task *t, const version *v)
                  .unit = gen_unit_new(p->tree),
                  .parameters = list_new(),
                  .entry = text_new(),
+                 .start = text_new(),
                  .exit = text_new(),
                  .scattered = list_new()};
     b.scope = gen_scope_new(b.unit, v->definition);
@@ -192,18 +230,27 @@ kernel kernel_generate(program *p, task *t, const version *v)
     b.scope->client = &b;
     check_nest(p, t, v, b.loops);
     nest_mark_overwritten(t, b.loops);
+    b.order = order_find(t, b.loops);
     arguments_bind(&b);
     reduction_check(&b);
+    const char *finish = b.order.reductions->len ? reduction_order(&b) : NULL;
 
     GString *geometry = text_new();
     kernel k = {.entry = format("%s_kernel", v->function ? v->function : t->name),
-                .records = b.unit->records};
+                .records = b.unit->records,
+                .products = b.unit->products};
     k.is_exact = geometry_write(&b, geometry);
     k.geometry = geometry->str;
+    k.order = b.order;
     const char *body = loops_print(&b, 0, k.is_exact);
-    k.source = format(WEFT_GENERATED_MARK "%s%skernel void %s(\n%s)\n{\n%s}\n", k.is_exact ? "" : sharing,
-                      gen_unit_text(b.unit), k.entry,
-                      text_indent(b.parameters->len ? list_join(b.parameters, ",\n") : "void"),
-                      text_indent(format("%s%s%s", b.entry->str, body, b.exit->str)));
+    if (!k.is_exact) {
+        b.unit->shares_work = true;
+        gen_unit_need(b.unit, "groups");
+        if (!finish) gen_unit_define(b.unit, "WEFT_EACH", spreading);
+        g_string_prepend(b.start, "if (WEFT_ALONE && get_local_id(0)) return;\n");
+    }
+    k.source = format("%s%s%s", gen_unit_text(b.unit),
+                      entry_print(&b, k.entry, format("%s%s%s", b.start->str, body, b.exit->str)),
+                      finish ? entry_print(&b, "weft_finish", finish) : "");
     return k;
 }

@@ -2,14 +2,16 @@
 #ifndef WEFTCC_KERNEL_H
 #define WEFTCC_KERNEL_H
 
-#include "model/task.h"
+#include "kernel/order.h"
 
 typedef struct kernel {
     const char *entry, *source;
     /* Host statements that set weft_grid and weft_group from the task's values; empty for one work-item. */
     const char *geometry;
-    bool is_exact;       /* a work-item runs one iteration, so any work-group will do */
-    const list *records; /* CXType *: the structs whose sizes the source relies on */
+    bool is_exact;        /* a work-item runs one iteration, so any work-group will do */
+    const list *records;  /* CXType *: the structs whose sizes the source relies on */
+    const list *products; /* as in gen_unit */
+    order order;
 } kernel;
 
 kernel kernel_generate(program *p, task *t, const version *v);

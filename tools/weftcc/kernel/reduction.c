@@ -1,9 +1,20 @@
-/* Each work-item accumulates alone, each group combines its items in local memory, and one item of the group
- * adds the result to the buffer atomically. A long array is updated in the buffer, atomically. */
+/* Small floating-point reductions follow order.h: each group leaves its block's result among the partial
+ * results, and a finishing kernel combines those. For the others, each work-item accumulates alone, each
+ * group combines its items, and one item of the group adds the result to the buffer atomically. A long array
+ * is updated in the buffer, atomically. */
 #include "kernel/builder.h"
-#include "model/reducer.h"
 
 enum { LONGEST_PRIVATE_REDUCTION = 64 };
+
+const team work_group = {"WEFT_ITEM", "WEFT_ITEMS", "WEFT_BARRIER;\n"};
+
+static const char *combination(builder *b, const section *s, const reducer *r, const char *left,
+                               const char *right)
+{
+    const char *helper = reducer_helper(r, s->scalar);
+    if (helper) gen_unit_define(b->unit, helper, format("static inline %s", helper));
+    return reducer_combine(r, s->scalar, left, right);
+}
 
 static const char *atomic_define(builder *b, const section *s, const reducer *r)
 {
@@ -11,9 +22,7 @@ static const char *atomic_define(builder *b, const section *s, const reducer *r)
                *name = format("weft_atomic_%s_%s", r->name, type);
     bool is_wide = type_size(s->scalar) == sizeof(long);
     const char *word = is_wide ? "ulong" : "uint";
-    if (is_wide)
-        gen_unit_define(b->unit, "wide atomics",
-                        "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n");
+    if (is_wide) gen_unit_need(b->unit, "wide-atomics");
     /* The first exchange only reads, since a plain load would race with the other groups. */
     gen_unit_define(b->unit, name,
                     format("void %1$s(global %2$s *into, %2$s b)\n{\n"
@@ -21,7 +30,8 @@ static const char *atomic_define(builder *b, const section *s, const reducer *r)
                            "        %2$s a = as_%2$s(old = seen);\n"
                            "        seen = %4$s((volatile global %3$s *)into, old, as_%3$s((%2$s)(%5$s)));\n"
                            "    }\n}\n",
-                           name, type, word, is_wide ? "atom_cmpxchg" : "atomic_cmpxchg", r->combination));
+                           name, type, word, is_wide ? "atom_cmpxchg" : "atomic_cmpxchg",
+                           combination(b, s, r, "a", "b")));
     return name;
 }
 
@@ -31,29 +41,18 @@ static const char *group_define(builder *b, const section *s, const reducer *r)
                *name = format("weft_group_%s_%s", r->name, type);
     const char *atomic = atomic_define(b, s, r);
     gen_unit_define(b->unit, name,
-                    format("void %1$s(global %2$s *into, %2$s a, local %2$s *shared)\n{\n"
-                           "    size_t item = get_local_id(0);\n"
-                           "#if !WEFT_ONE_ITEM_A_GROUP\n"
-                           "    for (size_t width = %3$d / 2; width; width /= 2) {\n"
+                    format("void %1$s(global %2$s *into, %2$s a, WEFT_SHARED %2$s *shared)\n{\n"
+                           "    size_t item = WEFT_ITEM;\n"
+                           "    for (size_t left = WEFT_ITEMS, kept; left > 1; left = kept) {\n"
+                           "        kept = (left + 1) / 2;\n"
                            "        shared[item] = a;\n"
-                           "        barrier(CLK_LOCAL_MEM_FENCE);\n"
-                           "        %2$s b = shared[item ^ width];\n"
-                           "        a = %4$s;\n"
-                           "        barrier(CLK_LOCAL_MEM_FENCE);\n"
+                           "        WEFT_BARRIER;\n"
+                           "        if (item + kept < left) a = %3$s;\n"
+                           "        WEFT_BARRIER;\n"
                            "    }\n"
-                           "#endif\n"
-                           "    if (item == 0) %5$s(into, a);\n}\n",
-                           name, type, REDUCTION_GROUP, r->combination, atomic));
+                           "    if (item == 0) %4$s(into, a);\n}\n",
+                           name, type, combination(b, s, r, "a", "shared[item + kept]"), atomic));
     return name;
-}
-
-/* In scalars, or -1. */
-static long section_constant_size(const section *s)
-{
-    const dimension *last = s->end ? section_dimension(s, s->end - 1) : NULL;
-    if (!last) return 1;
-    if (!last->length->is_constant || !last->stride->is_constant || last->length->value > INT_MAX) return -1;
-    return last->length->value * last->stride->value;
 }
 
 const char *reduction_begin(builder *b, const section *s, const char *buffer)
@@ -67,18 +66,67 @@ const char *reduction_begin(builder *b, const section *s, const char *buffer)
             "a parallel loop on a device reduces only numbers of 4 or 8 bytes, with a built-in operator");
         return NULL;
     }
-    long size = section_constant_size(s);
-    if (size < 1 || size > LONGEST_PRIVATE_REDUCTION) {
+    const ordered *in_order = order_of(&b->order, s);
+    long size = in_order ? in_order->capacity : section_constant_size(s);
+    const char *type = gen_type(b->unit, s->scalar, s->base), *own = format("weft_own%u", s->slot->arg);
+    bool is_private = size >= 1 && size <= LONGEST_PRIVATE_REDUCTION;
+    if (is_private) text_add(b->entry, "%s %s[%ld];\n", type, own, size);
+    if (in_order && in_order->varies) {
+        const dimension *last = section_dimension(s, s->end - 1);
+        const char *count = quantity_print(b, last->length), *stride = quantity_print(b, last->stride);
+        g_string_append(b->entry, order_length_declare(in_order, count, stride));
+    }
+    if (!is_private || (in_order && in_order->varies)) {
         list_add(b->scattered, s);
         return NULL;
     }
-    const char *type = gen_type(b->unit, s->scalar, s->base), *own = format("weft_own%u", s->slot->arg);
+    if (in_order) return own;
     const char *each = format("for (int weft_i = 0; weft_i < %ld; weft_i++)", size);
-    text_add(b->entry, "local %s %s_shared[%d];\n%s %s[%ld];\n%s %s[weft_i] = %s;\n", type, own,
-             REDUCTION_GROUP, type, own, size, each, own, reducer_identity(r, s->scalar, type, "INFINITY"));
+    b->unit->local_bytes += REDUCTION_GROUP * type_size(s->scalar);
+    text_add(b->start, "WEFT_SHARED %s %s_shared[%d];\n%s %s[weft_i] = %s;\n", type, own, REDUCTION_GROUP,
+             each, own, reducer_identity(r, s->scalar, type, "INFINITY"));
     text_add(b->exit, "%s %s(%s + weft_i, %s[weft_i], %s_shared);\n", each, group_define(b, s, r), buffer,
              own, own);
     return own;
+}
+
+/* A group's partial results are whole words, so that each is aligned. */
+static long partial_words(const ordered *r)
+{
+    return (r->capacity * type_size(r->section->scalar) - 1) / (long)sizeof(long) + 1;
+}
+
+const char *reduction_order(builder *b)
+{
+    const order *o = &b->order;
+    long words = 0, first = 0;
+    EACH (ordered, r, o->reductions) words += partial_words(r);
+    gen_unit_need(b->unit, format("partials=%ld", words * (long)sizeof(long)));
+    list_add(b->parameters, "global ulong *weft_partials, ulong weft_groups");
+
+    GString *stores = text_new(), *finish = g_string_append(text_new(), "long weft_i;\n");
+    EACH (ordered, r, o->reductions) {
+        const char *partial =
+            format("((global %s *)(weft_partials + weft_group * %ld + %ld))[weft_i]", r->type, words, first);
+        first += partial_words(r);
+        b->unit->local_bytes += ORDER_LANES * r->capacity * type_size(r->section->scalar);
+        g_string_append(stores, order_each(r, format("%s = weft_lanes%u[weft_i][0];", partial, r->arg)));
+        const char *sum = format("{\n    %1$s weft_total = %2$s[weft_i];\n"
+                                 "    for (ulong weft_group = 0; weft_group < weft_groups; weft_group++)\n"
+                                 "        weft_total = %3$s;\n    %2$s[weft_i] = weft_total;\n}",
+                                 r->type, section_buffer(r->section),
+                                 combination(b, r->section, r->reducer, "weft_total", partial));
+        g_string_append(finish, order_each(r, sum));
+    }
+    /* The results are stored at the start too, since the user's code may return before its loop. */
+    const char *store = format("if (WEFT_ITEM == 0) {\n%s}\n", text_indent(stores->str)),
+               *lanes = format("%d", ORDER_LANES);
+    text_add(b->start,
+             "const ulong weft_group =\n    (get_group_id(2) * get_num_groups(1) + get_group_id(1)) * "
+             "get_num_groups(0) + get_group_id(0);\n%s%s%s",
+             order_lanes_declare(o, "WEFT_SHARED "), order_lanes_clear(o, &work_group, lanes), store);
+    text_add(b->exit, "%s%s", order_lanes_combine(o, &work_group, lanes), store);
+    return finish->str;
 }
 
 static const section *scattered_find(const builder *b, const variable *v)
@@ -131,8 +179,14 @@ const char *reduction_update(builder *b, const node *n)
     const node *root = b->scattered->len ? update_root(b, n) : NULL;
     if (!root) return NULL;
     const section *s = scattered_find(b, root->variable);
-    return format("%s(&%s, %s(%s)(%s))", atomic_define(b, s, reducer_find(s->operand->reduction)),
-                  gen_object_of(b->scope, node_child(n, 0)).text, *node_operator(n) == '-' ? "-" : "",
-                  gen_type(b->unit, s->scalar, n),
-                  n->kind == CXCursor_UnaryOperator ? "1" : gen_print(b->scope, node_last(n)));
+    const char *target = gen_object_of(b->scope, node_child(n, 0)).text,
+               *value = n->kind == CXCursor_UnaryOperator ? "1" : gen_print(b->scope, node_last(n));
+    char operation = *node_operator(n);
+    const char *atomic =
+        format("%s(&%s, %s(%s)(%s))", atomic_define(b, s, reducer_find(s->operand->reduction)), target,
+               operation == '-' ? "-" : "", gen_type(b->unit, s->scalar, n), value);
+    const ordered *in_order = order_of(&b->order, s);
+    if (!in_order) return atomic;
+    return format("%s ? (void)(weft_own%u[&%s - %s] %c= %s) : %s", in_order->length, in_order->arg, target,
+                  section_buffer(s), operation, value, atomic);
 }

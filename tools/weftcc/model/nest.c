@@ -1,6 +1,6 @@
 #include "model/nest.h"
 
-enum { MOST_LOOPS = 3 };
+enum { LIGHT_ITERATIONS_AN_ITEM = 64 };
 
 static bool start_read(loop *l, const node *start)
 {
@@ -86,7 +86,7 @@ list *nest_find(const node *body)
             level = node_last(level);
         }
         if (!owed--) break;
-        if (level->kind != CXCursor_ForStmt || loops->len == MOST_LOOPS) {
+        if (level->kind != CXCursor_ForStmt || loops->len == NEST_MOST_LOOPS) {
             node_error(level, level->kind == CXCursor_ForStmt ? "at most three nested loops can be parallel"
                                                               : "'collapse' needs another for loop here");
             return loops;
@@ -108,6 +108,14 @@ const char *loop_count(const loop *l, const char *const bounds[3], const char *w
     if (l->step) span = format("(%s%s) / %s", span, l->includes_limit ? "" : " - 1", bounds[2]);
     return format("%s %s %s ? %s%s : 0", low, l->includes_limit ? "<=" : "<", high, span,
                   l->step || l->includes_limit ? " + 1" : "");
+}
+
+long loop_iterations_an_item(const loop *l)
+{
+    WALK (n, l->body) {
+        if (node_is_loop(n)) return 1;
+    }
+    return LIGHT_ITERATIONS_AN_ITEM;
 }
 
 /* Whether the loop's counter takes exactly the indices of a dimension. */

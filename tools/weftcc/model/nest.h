@@ -4,6 +4,8 @@
 
 #include "model/task.h"
 
+enum { NEST_MOST_LOOPS = 3 };
+
 typedef struct loop {
     list *preamble; /* the statements between the loop around it, or the task's start, and it */
     const node *statement, *body;
@@ -18,6 +20,9 @@ list *nest_find(const node *body);
 /* C for how often the loop runs. `bounds` spells the first value in the counter's type, the limit and the
  * step; `wide` is a 64-bit unsigned type. */
 const char *loop_count(const loop *l, const char *const bounds[3], const char *wide);
+
+/* How many it takes to outweigh a work-item's part in a reduction. */
+long loop_iterations_an_item(const loop *l);
 
 /* Marks the `out` sections that a task's loops are seen to write completely. */
 void nest_mark_overwritten(task *t, const list *loops);

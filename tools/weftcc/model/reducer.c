@@ -1,15 +1,9 @@
 #include "model/reducer.h"
 
 static const reducer reducers[] = {
-    {"+", "sum", "a + b", "0", false},
-    {"*", "prod", "a * b", "1", false},
-    {"min", "min", "b < a ? b : a", NULL, false},
-    {"max", "max", "b > a ? b : a", NULL, false},
-    {"&", "and", "a & b", "-1", true},
-    {"|", "or", "a | b", "0", true},
-    {"^", "xor", "a ^ b", "0", true},
-    {"&&", "all", "a && b", "1", true},
-    {"||", "any", "a || b", "0", true},
+    {"+", "sum", "+", "0", false},    {"*", "prod", "*", "1", false}, {"min", "min", "<", NULL, false},
+    {"max", "max", ">", NULL, false}, {"&", "and", "&", "-1", true},  {"|", "or", "|", "0", true},
+    {"^", "xor", "^", "0", true},     {"&&", "all", "&&", "1", true}, {"||", "any", "||", "0", true},
 };
 
 const reducer *reducer_find(const char *spelling)
@@ -28,4 +22,37 @@ const char *reducer_identity(const reducer *r, CXType type, const char *type_tex
     const char *greatest =
         format("((((%s)1 << %ld) - 1) * 2 + 1)", type_text, type_size(type) * CHAR_BIT - 2);
     return is_least ? format("-%s - 1", greatest) : greatest;
+}
+
+static const char *helper_name(const reducer *r, CXType type)
+{
+    return g_strdelimit(format("weft_%s_of_%s", r->name, type_floating_name(type)), " ", '_');
+}
+
+const char *reducer_combine(const reducer *r, CXType type, const char *left, const char *right)
+{
+    if (r->identity) return format("(%s %s %s)", left, r->operation, right);
+    if (type_is_floating(type)) return format("%s(%s, %s)", helper_name(r, type), left, right);
+    return format("(%2$s %3$s %1$s ? %2$s : %1$s)", left, right, r->operation);
+}
+
+/* Choosing both ways round gives one value twice, except for zeros of two signs and for a NaN. The union of
+ * their bits is then -0 or a NaN, whichever came first, and all this vectorises. A maximum is the negated
+ * minimum of the negations. */
+const char *reducer_helper(const reducer *r, CXType type)
+{
+    if (r->identity || !type_is_floating(type)) return NULL;
+    bool is_max = same(r->name, "max");
+    const char *name = type_floating_name(type);
+    const char *body =
+        type_kind(type) == CXType_LongDouble
+            ? format("return a %1$s b ? a : b %1$s a ? b : a != b ? __builtin_nanl(\"\") : "
+                     "%2$s__builtin_signbitl(a) "
+                     "? a : b;\n",
+                     r->operation, is_max ? "!" : "")
+            : format("union { %1$s value; unsigned %2$s bits; } one, other;\n"
+                     "one.value = %3$s(a %4$s b ? a : b);\nother.value = %3$s(b %4$s a ? b : a);\n"
+                     "one.bits |= other.bits;\nreturn %3$sone.value;\n",
+                     name, type_kind(type) == CXType_Float ? "int" : "long", is_max ? "-" : "", r->operation);
+    return format("%1$s %2$s(%1$s a, %1$s b)\n{\n%3$s}\n", name, helper_name(r, type), text_indent(body));
 }

@@ -218,3 +218,11 @@ const char *sections_key(const list *sections)
     }
     return key->str;
 }
+
+long section_constant_size(const section *s)
+{
+    const dimension *last = s->end ? section_dimension(s, s->end - 1) : NULL;
+    if (!last) return 1;
+    if (!last->length->is_constant || !last->stride->is_constant || last->length->value > INT_MAX) return -1;
+    return last->length->value * last->stride->value;
+}

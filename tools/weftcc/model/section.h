@@ -44,6 +44,8 @@ const char *sections_key(const list *sections);
 dimension *section_dimension(const section *s, size_t index);
 unsigned section_pitches(const section *s);
 bool section_is_pitched_at(const section *s, size_t index);
+/* Of one without gaps, in scalars, or -1. */
+long section_constant_size(const section *s);
 bool quantity_is(const quantity *q, long value);
 
 #endif

@@ -44,6 +44,10 @@ static const char *library_call(gen_scope *s, const node *call, const char *name
     const char *folded =
         !device_name && among(name, "inf inff huge_val huge_valf nan nanf") ? gen_fold(s->unit, call) : NULL;
     if (!device_name) return folded;
+    if (same(name, "sqrtf")) {
+        gen_unit_need(s->unit, "float-division");
+        return format("((float)sqrt((WEFT_QUOTIENT)(float)%s))", gen_operand(s, node_last(call)));
+    }
 
     list *arguments = list_new();
     EACH (node, argument, call->children) {

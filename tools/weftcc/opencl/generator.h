@@ -9,17 +9,17 @@
 
 #include "syntax/node.h"
 
-/* For an #if of the device's compiler. */
-#define GEN_DEVICE_IS_CPU "defined(__x86_64__) || defined(__aarch64__) || defined(__powerpc64__)"
-
 /* One program: the types, constants and functions that its code has needed so far. */
 typedef struct gen_unit {
     tree *tree;
     GString *definitions; /* each after those that it needs */
     GHashTable *names;
-    list *records; /* CXType *: the host must agree on their sizes */
-    list *callers; /* the functions being printed */
-    bool uses_double;
+    list *records;  /* CXType *: the host must agree on their sizes */
+    list *products; /* nodes: the floating-point multiplications, inner ones first */
+    list *callers;  /* the functions being printed */
+    list *needs;    /* text: the words that <weft/device.h> lists */
+    bool shares_work;
+    long local_bytes;                           /* of all that is WEFT_SHARED */
     const char *(*loop_hint)(const node *loop); /* the text to put before a for statement; may be NULL */
 } gen_unit;
 
@@ -67,7 +67,11 @@ typedef struct gen_scope {
 } gen_scope;
 
 gen_unit *gen_unit_new(tree *t);
+/* The start of the source, so it is asked for last. If `shares_work`, it defines WEFT_ALONE: whether the
+ * first item of a group does all the group's work, in private memory. WEFT_SHARED, WEFT_ITEM, WEFT_ITEMS and
+ * WEFT_BARRIER are the address space, an item's number, the group's size and its barrier, in either case. */
 const char *gen_unit_text(const gen_unit *u);
+void gen_unit_need(gen_unit *u, const char *word);
 /* Adds a definition unless one was added under that name. */
 void gen_unit_define(gen_unit *u, const char *name, const char *definition);
 

@@ -125,6 +125,19 @@ static const char *reference_print(gen_scope *s, const node *n)
     return folded ? format("%s /* %s */", folded, node_text(n)) : gen_object_of(s, n).text;
 }
 
+static const char *float_division_print(gen_scope *s, const node *n)
+{
+    const node *left = node_child(n, 0);
+    const char *dividend = gen_operand(s, left),
+               *divisor = format("(WEFT_QUOTIENT)(float)%s", gen_operand(s, node_last(n))),
+               *quotient = format("(float)((float)%s / %s)", dividend, divisor);
+    gen_unit_need(s->unit, "float-division");
+    if (same(node_operator(n), "/")) return quotient;
+    if (type_kind(left->type) == CXType_Float) return format("%s /= %s", dividend, divisor);
+    if (!node_is_pure(left)) return gen_refuse(n, "side effects in an integer that /= divides by a float");
+    return format("%s = %s", dividend, quotient);
+}
+
 static const char *operator_print(gen_scope *s, const node *n)
 {
     if (node_is_unary(n, "*")) return gen_object_of(s, n).text;
@@ -132,7 +145,13 @@ static const char *operator_print(gen_scope *s, const node *n)
     if (g_str_has_prefix(node_operator(n), "__")) return gen_refuse(n, "complex numbers");
     if (node_is_binary(n, "== != < <= > >= -") && type_points(node_child(n, 0)->type))
         return comparison_print(s, n);
-    return children_print(s, n);
+    /* The right operand has been converted to the type that the operation is made in. */
+    if (among(node_operator(n), "/ /=") && type_kind(node_last(n)->type) == CXType_Float)
+        return float_division_print(s, n);
+    const char *text = children_print(s, n);
+    bool is_product = n->kind != CXCursor_UnaryOperator && among(node_operator(n), "* *=");
+    if (is_product && type_is_floating(n->type) && !gen_fold(s->unit, n)) list_add(s->unit->products, n);
+    return text;
 }
 
 static const char *expression_print(gen_scope *s, const node *n)

@@ -2,6 +2,17 @@
 #include "opencl/internal.h"
 
 #include <math.h>
+#include <weft/device.h>
+
+enum { SPARE_LOCAL_BYTES = 256 }; /* for padding, and the driver's own */
+
+static const char sharing[] =
+    "#if WEFT_ALONE\n"
+    "#define WEFT_SHARED private\n#define WEFT_ITEM 0\n#define WEFT_ITEMS 1\n#define WEFT_BARRIER\n"
+    "#else\n"
+    "#define WEFT_SHARED local\n#define WEFT_ITEM get_local_id(0)\n#define WEFT_ITEMS get_local_size(0)\n"
+    "#define WEFT_BARRIER barrier(CLK_LOCAL_MEM_FENCE)\n"
+    "#endif\n\n";
 
 const char *gen_refuse(const node *at, const char *what)
 {
@@ -15,13 +26,38 @@ gen_unit *gen_unit_new(tree *t)
                           .definitions = text_new(),
                           .names = table_new(),
                           .records = list_new(),
-                          .callers = list_new()});
+                          .callers = list_new(),
+                          .products = list_new(),
+                          .needs = list_new()});
+}
+
+static bool unit_needs(const gen_unit *u, const char *word)
+{
+    return g_ptr_array_find_with_equal_func(u->needs, word, g_str_equal, NULL);
+}
+
+void gen_unit_need(gen_unit *u, const char *word)
+{
+    if (!unit_needs(u, word)) list_add(u->needs, word);
 }
 
 const char *gen_unit_text(const gen_unit *u)
 {
-    return format("%s%s", u->uses_double ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n\n" : "",
-                  u->definitions->str);
+    GString *text = text_new();
+    text_add(text, WEFT_GENERATED_MARK "/* Needs: %s */\n",
+             u->needs->len ? list_join(u->needs, " ") : "nothing");
+    if (unit_needs(u, "doubles") || unit_needs(u, "float-division"))
+        text_add(text, "#ifdef cl_khr_fp64\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#endif\n");
+    if (unit_needs(u, "wide-atomics"))
+        text_add(text, "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n");
+    if (u->shares_work)
+        text_add(text,
+                 "/* A CPU runs the items of a group one after another, so sharing gains nothing there. */\n"
+                 "#if defined(__x86_64__) || defined(__aarch64__) || defined(__powerpc64__) || "
+                 "WEFT_LOCAL_BYTES < %ld\n"
+                 "#define WEFT_ALONE 1\n#else\n#define WEFT_ALONE 0\n#endif\n%s",
+                 u->local_bytes + SPARE_LOCAL_BYTES, sharing);
+    return g_string_append(text, u->definitions->str)->str;
 }
 
 void gen_unit_define(gen_unit *u, const char *name, const char *definition)
@@ -108,9 +144,10 @@ const char *gen_type(gen_unit *u, CXType type, const node *at)
         gen_unit_define(u, "bool", "typedef char bool_has_the_host_size[sizeof(bool) == 1 ? 1 : -1];\n");
         return "bool";
     case CXType_Float:
+        gen_unit_need(u, "floats");
         return "float";
     case CXType_Double:
-        u->uses_double = true;
+        gen_unit_need(u, "doubles");
         return "double";
     case CXType_Record:
         return record_type(u, type, at);

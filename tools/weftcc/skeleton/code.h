@@ -34,6 +34,9 @@ list *code_leaves(const coder *c);
 /* For the loops of element functions on a device. */
 const char *code_loop_hint(const node *loop);
 
+/* How many work-items share a fold along rows; 0 for the other shapes. */
+long code_lanes(const pass *p);
+
 /* The body of the pass's kernel, or of the one that ends a scan. */
 const char *code_loops(coder *c, bool carries);
 

@@ -150,9 +150,10 @@ static const char *copies_combine(const coder *c, const char *left, const char *
 const char *code_combine(const coder *c, const char *left, const char *right)
 {
     const pass *p = c->pass;
-    if (p->form == WEFT_MINIMUM_ || p->form == WEFT_MAXIMUM_)
-        return format("(%2$s %3$c %1$s ? %2$s : %1$s)", left, right, p->form == WEFT_MINIMUM_ ? '<' : '>');
-    if (!p->combine) return format("(%s %c %s)", left, p->form == WEFT_SUM_ ? '+' : '*', right);
+    const reducer *r = pass_reducer(p);
+    const char *helper = r && c->unit ? reducer_helper(r, p->type) : NULL;
+    if (helper) gen_unit_define(c->unit, helper, format("static inline %s", helper));
+    if (r) return reducer_combine(r, p->type, left, right);
     return (p->combines_in_place ? copies_combine : combine_call)(c, left, right);
 }
 

@@ -2,7 +2,7 @@
  * weft_a1, and it leaves one of weft_partials for each share of its box. */
 #include "skeleton/code.h"
 
-enum { FEWEST_LANES = 8, MOST_LANES = 32, BYTES_IN_LANES = 128, LOCAL_BYTES = 16384 };
+enum { MOST_LANES = 64, BYTES_IN_LANES = 16384, SHORTEST_ROW_IN_LANES = 16 };
 
 static const char *block(const char *head, const char *body)
 {
@@ -68,7 +68,19 @@ static const char *total_declare(const coder *c)
     return format("%s weft_total = weft_a1;\n", code_type(c, c->pass->type));
 }
 
-/* ---- Along rows ---- */
+/* ---- Along rows ----
+ *
+ * Every processor folds a share in one order. Element x of each row goes to lane x % lanes, and the lanes are
+ * combined by halving. A CPU vectorises over the lanes, and a GPU deals them to the items of a group. Short
+ * rows are folded one element after another. */
+
+long code_lanes(const pass *p)
+{
+    if (p->shape != WEFT_TOTAL_ && p->shape != WEFT_BY_ROW_) return 0;
+    long lanes = MOST_LANES;
+    while (lanes > 1 && lanes * type_size(p->type) > BYTES_IN_LANES) lanes /= 2;
+    return lanes;
+}
 
 /* Through the rows of one share. */
 static const char *rows_visit(const char *body)
@@ -76,8 +88,10 @@ static const char *rows_visit(const char *body)
     return loop("weft_z", "weft_z0", "weft_z1", "1", loop("weft_y", "weft_y0", "weft_y1", "1", body));
 }
 
+/* With leaves, each member has an array of its own, so that a row of lanes vectorises. */
 static const char *lane_get(const coder *c, const list *leaves, const char *lane)
 {
+    if (!leaves) return format("weft_lanes[%s]", lane);
     list *parts = list_new();
     EACH (leaf, l, leaves) list_add(parts, format("weft_lanes%zu[%s]", INDEX(l), lane));
     if (type_kind(c->pass->type) != CXType_Record) return list_at(parts, 0);
@@ -86,6 +100,7 @@ static const char *lane_get(const coder *c, const list *leaves, const char *lane
 
 static const char *lane_set(const coder *c, const list *leaves, const char *value)
 {
+    if (!leaves) return format("weft_lanes[weft_l] = %s;\n", value);
     GString *text = text_new();
     text_add(text, "const %s weft_next = %s;\n", code_type(c, c->pass->type), value);
     EACH (leaf, l, leaves) text_add(text, "weft_lanes%zu[weft_l] = weft_next%s;\n", INDEX(l), l->suffix);
@@ -94,65 +109,80 @@ static const char *lane_set(const coder *c, const list *leaves, const char *valu
 
 /* Compilers must not unroll the loop before they have vectorised it. After that, the lanes go to registers.
  */
-static const char *lanes_visit(const coder *c, long lanes, const char *body)
+static const char *lanes_visit(const coder *c, const list *leaves, long lanes, const char *body)
 {
+    const char *visit = loop("weft_l", "0", format("%ld", lanes), "1", body);
+    if (!leaves) return visit;
     const char *hint = c->unit ? format("#pragma clang loop vectorize_width(%ld)\n", lanes)
                                : format("#pragma GCC unroll %ld\n", MAX(1, lanes / 2));
-    return independent(c, format("%s%s", hint, loop("weft_l", "0", format("%ld", lanes), "1", body)));
+    return independent(c, format("%s%s", hint, visit));
 }
 
-static const char *rest_fold(coder *c, const char *first, long step)
+static const char *lane_accumulate(coder *c, const list *leaves)
 {
-    return loop("weft_x", first, "weft_x1", format("%ld", step), accumulation(c, "weft_total"));
-}
-
-/* A compiler may not reorder a fold, but it vectorises a row of separate ones, each member in an array. */
-static const char *lanes_fold(coder *c, const list *leaves)
-{
-    long lanes = MOST_LANES;
-    while (lanes > FEWEST_LANES && lanes * type_size(c->pass->type) > BYTES_IN_LANES) lanes /= 2;
-    GString *text = text_new(), *body = text_new(), *halvings = text_new();
+    GString *body = g_string_append(text_new(), "const unsigned long weft_x = weft_at + weft_l;\n");
     const char *own = lane_get(c, leaves, "weft_l");
-    EACH (leaf, l, leaves) text_add(text, "%s weft_lanes%zu[%ld];\n", code_type(c, l->type), INDEX(l), lanes);
-    g_string_append(text, lanes_visit(c, lanes, lane_set(c, leaves, "weft_a1")));
-
-    g_string_append(body, "const unsigned long weft_x = weft_at + weft_l;\n");
+    if (!leaves) return g_string_append(body, accumulation(c, own))->str;
     const char *value = code_evaluate(c, body);
-    g_string_append(body, lane_set(c, leaves, code_combine(c, own, value)));
-    const char *runs = block(format("for (; weft_x1 - weft_at >= %1$ld; weft_at += %1$ld)", lanes),
-                             lanes_visit(c, lanes, body->str));
-    g_string_append(
-        text, rows_visit(format("unsigned long weft_at = weft_x0;\n%s%s", runs, rest_fold(c, "weft_at", 1))));
-
-    for (long half = lanes / 2; half; half /= 2) {
-        const char *other = lane_get(c, leaves, format("weft_l + %ld", half));
-        g_string_append(halvings, lanes_visit(c, half, lane_set(c, leaves, code_combine(c, own, other))));
-    }
-    text_add(halvings, "weft_total = %s;\n", code_combine(c, "weft_total", lane_get(c, leaves, "0")));
-    return g_string_append(text, block(format("if (weft_x1 - weft_x0 >= %ld)", lanes), halvings->str))->str;
+    return g_string_append(body, lane_set(c, leaves, code_combine(c, own, value)))->str;
 }
 
-static const char *share_fold_alone(coder *c)
+static const char *lanes_fold_alone(coder *c)
 {
     const list *leaves = c->pass->is_heavy ? NULL : code_leaves(c);
-    return format("%s%sweft_partials[weft_share] = weft_total;\n", total_declare(c),
-                  leaves ? lanes_fold(c, leaves) : rows_visit(rest_fold(c, "weft_x0", 1)));
+    long lanes = code_lanes(c->pass);
+    GString *text = text_new();
+    if (!leaves) text_add(text, "%s weft_lanes[%ld];\n", code_type(c, c->pass->type), lanes);
+    EACH (leaf, l, leaves) text_add(text, "%s weft_lanes%zu[%ld];\n", code_type(c, l->type), INDEX(l), lanes);
+    g_string_append(text, lanes_visit(c, leaves, lanes, lane_set(c, leaves, "weft_a1")));
+
+    const char *step = lane_accumulate(c, leaves);
+    const char *runs = block(format("for (; weft_x1 - weft_at >= %1$ld; weft_at += %1$ld)", lanes),
+                             lanes_visit(c, leaves, lanes, step));
+    const char *rest = independent(c, loop("weft_l", "0", "weft_x1 - weft_at", "1", step));
+    g_string_append(text, rows_visit(format("unsigned long weft_at = weft_x0;\n%s%s", runs, rest)));
+
+    for (long half = lanes / 2; half; half /= 2) {
+        const char *both =
+            code_combine(c, lane_get(c, leaves, "weft_l"), lane_get(c, leaves, format("weft_l + %ld", half)));
+        g_string_append(text, lanes_visit(c, leaves, half, lane_set(c, leaves, both)));
+    }
+    text_add(text, "weft_partials[weft_share] = %s;\n", lane_get(c, leaves, "0"));
+    return text->str;
 }
 
-/* As many of a group's items work as have room for their totals. */
-static const char *share_fold_together(coder *c)
+/* Folds every `step`th element of each row, and stores the result. */
+static const char *lane_fold(coder *c, const char *first, long step, const char *result)
 {
-    long items = WEFT_FOLD_ITEMS_;
-    while (items * type_size(c->pass->type) > LOCAL_BYTES) items /= 2;
-    const char *own = format("%s%sweft_totals[weft_l] = weft_total;\n", total_declare(c),
-                             rows_visit(rest_fold(c, "weft_x0 + weft_l", items)));
-    const char *halving =
-        format("barrier(CLK_LOCAL_MEM_FENCE);\nif (weft_l < weft_n) weft_totals[weft_l] = %s;\n",
-               code_combine(c, "weft_totals[weft_l]", "weft_totals[weft_l + weft_n]"));
-    return format("local %s weft_totals[%ld];\nconst ulong weft_l = get_local_id(0);\n%s%s"
-                  "if (weft_l == 0) weft_partials[weft_share] = weft_totals[0];\n",
-                  code_type(c, c->pass->type), items, block(format("if (weft_l < %ld)", items), own),
-                  block(format("for (ulong weft_n = %ld; weft_n > 0; weft_n /= 2)", items / 2), halving));
+    return format(
+        "%s%s%s = weft_total;\n", total_declare(c),
+        rows_visit(loop("weft_x", first, "weft_x1", format("%ld", step), accumulation(c, "weft_total"))),
+        result);
+}
+
+static const char *lanes_fold_together(coder *c)
+{
+    long lanes = code_lanes(c->pass);
+    const char *own = loop("weft_l", "WEFT_ITEM", format("%ld", lanes), "WEFT_ITEMS",
+                           lane_fold(c, "weft_x0 + weft_l", lanes, "weft_totals[weft_l]"));
+    const char *pairs = loop("weft_l", "WEFT_ITEM", "weft_n", "WEFT_ITEMS",
+                             format("weft_totals[weft_l] = %s;\n",
+                                    code_combine(c, "weft_totals[weft_l]", "weft_totals[weft_l + weft_n]")));
+    return format("%s%sif (WEFT_ITEM == 0) weft_partials[weft_share] = weft_totals[0];\n", own,
+                  block(format("for (ulong weft_n = %ld; weft_n > 0; weft_n /= 2)", lanes / 2),
+                        format("WEFT_BARRIER;\n%s", pairs)));
+}
+
+static const char *share_fold(coder *c)
+{
+    const char *in_turn = lane_fold(c, "weft_x0", 1, "weft_partials[weft_share]"),
+               *in_lanes = lanes_fold_alone(c);
+    if (c->unit) {
+        in_turn = block("if (WEFT_ITEM == 0)", in_turn);
+        in_lanes = format("#if WEFT_ALONE\n%s#else\n%s#endif\n", in_lanes, lanes_fold_together(c));
+    }
+    return format("%s%s", block(format("if (weft_x1 - weft_x0 < %d)", SHORTEST_ROW_IN_LANES), in_turn),
+                  block("else", in_lanes));
 }
 
 static const char *share_end(int d)
@@ -164,7 +194,7 @@ static const char *share_end(int d)
 
 static const char *fold_write(coder *c)
 {
-    const char *body = share_fold_alone(c);
+    const char *body = share_fold(c);
     if (!c->unit) {
         body = format("%sweft_share++;\n", body);
         for (int d = 0; d < 3; d++)
@@ -172,10 +202,13 @@ static const char *fold_write(coder *c)
                         format("%s%s", share_end(d), body));
         return format("unsigned long weft_share = 0;\n%s", body);
     }
-    body = format("if (get_local_id(0)) return;\n%s", body);
-    /* A CPU runs the items of a group one after another, so there one item takes the whole share. */
-    if (type_size(c->pass->type) <= LOCAL_BYTES)
-        body = format("#if " GEN_DEVICE_IS_CPU "\n%s#else\n%s#endif\n", body, share_fold_together(c));
+    long lanes = code_lanes(c->pass);
+    c->unit->shares_work = true;
+    c->unit->local_bytes = lanes * type_size(c->pass->type);
+    gen_unit_need(c->unit, "groups");
+    body =
+        format("#if WEFT_ALONE\nif (get_local_id(0)) return;\n#else\nlocal %s weft_totals[%ld];\n#endif\n%s",
+               code_type(c, c->pass->type), lanes, body);
     for (int d = 0; d < 3; d++)
         body = format("const ulong %1$s0 = get_group_id(%2$d) * weft_frame.share[%2$d];\n%3$s%4$s",
                       counter_of(d), d, share_end(d), body);

@@ -10,6 +10,13 @@ const char *pass_name(const pass *p)
     return p->form == WEFT_FOLD_ && p->shape == WEFT_RUNNING_ ? "weft_scan" : names[p->form];
 }
 
+const reducer *pass_reducer(const pass *p)
+{
+    static const char *const spellings[] = {
+        [WEFT_SUM_] = "+", [WEFT_PRODUCT_] = "*", [WEFT_MINIMUM_] = "min", [WEFT_MAXIMUM_] = "max"};
+    return reducer_find(spellings[p->form]);
+}
+
 static const pass_operand *target_read(pass *p, const node *n)
 {
     int form = marker_form(n, "weft_term_");

@@ -3,6 +3,7 @@
 #ifndef WEFTCC_PASS_H
 #define WEFTCC_PASS_H
 
+#include "model/reducer.h"
 #include "syntax/node.h"
 
 #include <weft/skeletons.h>
@@ -45,6 +46,8 @@ typedef struct pass {
 /* In the order of the text. The source gets the errors. */
 list *passes_read(tree *t);
 const char *pass_name(const pass *p);
+/* NULL unless it folds with a built-in operator. */
+const reducer *pass_reducer(const pass *p);
 /* The N of `for (T i = 0; i < N; i++)`, or 0. */
 long loop_length(const node *loop);
 

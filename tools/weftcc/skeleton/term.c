@@ -75,14 +75,6 @@ CXType function_result(const node *function)
     return clang_getResultType(clang_getCursorType(function->cursor));
 }
 
-static bool node_is_pure(const node *root)
-{
-    WALK (n, root) {
-        if (n->kind == CXCursor_CallExpr || operator_assigns(node_operator(n))) return false;
-    }
-    return true;
-}
-
 /* An array that is named twice gets one pointer, so that compilers need not fear an overlap. */
 pass_operand *operand_add(pass *p, enum weft_form_ form, enum weft_mode mode, const node *n, CXType type)
 {

@@ -2,13 +2,8 @@
 
 #include "skeleton/code.h"
 
-#include <weft/device.h>
-
 static const char frame_on_device[] =
     "typedef struct {\n    ulong size[3], origin[3], offset[3], whole[3], share[3];\n} weft_frame_;\n";
-
-static const char contraction[] =
-    "#pragma OPENCL FP_CONTRACT ON\n#ifdef __clang__\n#pragma clang fp contract(fast)\n#endif\n";
 
 /* A kernel's parameters, how the host unpacks them, and what its body starts with. */
 typedef struct signature {
@@ -93,21 +88,30 @@ static const char *kernel_name(const pass *p, bool carries)
 }
 
 /* Adds the two versions to `out`, and returns the initializer of their weft_kernel. */
-static const char *kernel_write(const host *h, GString *out, const pass *p, const char *id, bool carries)
+static const char *kernel_write(host *h, GString *out, const pass *p, const char *id, bool carries)
 {
     coder device = {p, gen_unit_new(p->call->tree), 0}, cpu = {p, NULL, 0};
     device.unit->loop_hint = code_loop_hint;
     const char *arguments, *kernel = function_write(&device, carries, &arguments);
     const char *source =
-        format(WEFT_GENERATED_MARK "%s%s\n%skernel void weft_pass%s", h->contracts ? contraction : "",
-               frame_on_device, gen_unit_text(device.unit), kernel);
+        format("%s%s\nkernel void weft_pass%s", gen_unit_text(device.unit), frame_on_device, kernel);
+    products_separate(h, device.unit->products);
+    long lanes = code_lanes(p);
+    if (lanes)
+        text_add(out,
+                 "static void weft_geometry_%1$s(void *const *weft_args, unsigned long weft_grid[3], "
+                 "unsigned long "
+                 "weft_group[3])\n{\n    weft_grid[0] = weft_grid[0] / weft_group[0] * %2$ld;\n"
+                 "    weft_group[0] = %2$ld;\n}\n",
+                 id, lanes);
     const char *loops = pragmas_place(h, function_write(&cpu, carries, &arguments));
     text_add(out,
              "%s__attribute__((flatten, noinline)) static void weft_loops_%s%s"
              "static void weft_run_%s(void *const *weft_args)\n{\n    weft_loops_%s(%s);\n}\n"
-             "static const weft_version weft_version_%s = {.name = \"weft_pass\", .options = \"-w\", .opencl "
-             "=%s};\n",
-             records_assert(device.unit->records), id, loops, id, id, arguments, id, literal_lines(source));
+             "static const weft_version weft_version_%s = {.name = \"weft_pass\", .options = \"-w\", "
+             ".geometry = %s, .opencl =%s};\n",
+             records_assert(device.unit->records), id, loops, id, id, arguments, id,
+             lanes ? format("weft_geometry_%s", id) : "0", literal_lines(source));
     return format("{.name = %1$s, .cpu = weft_run_%2$s, .versions = &weft_version_%2$s, .version_count = 1}",
                   quote(kernel_name(p, carries)), id);
 }
@@ -182,6 +186,7 @@ static void pass_write(host *h, const pass *p, size_t id)
     const source_line *line = source_line_at(h->source, p->call->begin);
     GString *code = text_new(), *fields = text_new(), *operands = text_new();
     list *arguments = list_new();
+    if (pass_reducer(p)) reducer_helper_define(h, pass_reducer(p), p->type);
     EACH (pass_operand, o, p->operands) {
         g_string_append(operands, operand_describe(&c, o));
         list_add(arguments, argument_write(&c, o));

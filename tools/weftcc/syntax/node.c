@@ -306,3 +306,11 @@ bool node_is_null(const node *n)
     if (n->kind == CXCursor_CStyleCastExpr && n->children) return node_is_null(node_last(n));
     return node_integer(n, &value) && value == 0;
 }
+
+bool node_is_pure(const node *root)
+{
+    WALK (n, root) {
+        if (n->kind == CXCursor_CallExpr || operator_assigns(node_operator(n))) return false;
+    }
+    return true;
+}

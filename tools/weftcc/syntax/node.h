@@ -38,6 +38,8 @@ bool node_is_array(const node *n);
 node *node_indexed(const node *n, node **index);
 /* The assignment, increment or decrement that `n` is the target of, or NULL. */
 node *node_assignment(const node *n);
+/* It calls nothing and assigns nothing. */
+bool node_is_pure(const node *root);
 bool node_is_null(const node *n);
 bool node_integer(const node *n, long *value);
 /* The declaration of the function that a call names, or a null cursor. */

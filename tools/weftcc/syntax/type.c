@@ -71,6 +71,13 @@ bool type_is_floating(CXType type)
     return type_kind(type) >= CXType_Float && type_kind(type) <= CXType_LongDouble;
 }
 
+const char *type_floating_name(CXType type)
+{
+    return type_kind(type) == CXType_Float    ? "float"
+           : type_kind(type) == CXType_Double ? "double"
+                                              : "long double";
+}
+
 long type_size(CXType type)
 {
     return (long)clang_Type_getSizeOf(clang_getCanonicalType(type));

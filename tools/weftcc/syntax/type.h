@@ -22,6 +22,8 @@ bool type_is_const(CXType type);
 bool type_is_integer(CXType type);
 bool type_is_signed(CXType type);
 bool type_is_floating(CXType type);
+/* Without typedefs and qualifiers. */
+const char *type_floating_name(CXType type);
 /* In bytes, or negative if that is not a constant. */
 long type_size(CXType type);
 const char *type_name(CXType type);

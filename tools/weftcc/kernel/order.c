@@ -1,0 +1,123 @@
+#include "kernel/order.h"
+
+/* Enough lanes in all to fill a large GPU. */
+enum { MOST_BLOCKS = 2048 };
+
+order order_find(const task *t, const list *loops)
+{
+    order o = {.loops = loops, .reductions = list_new()};
+    EACH (section, s, loops->len ? t->sections : NULL) {
+        const reducer *r = s->mode == MODE_REDUCE ? reducer_find(s->operand->reduction) : NULL;
+        if (!r || !type_is_floating(s->scalar)) continue;
+        long size = section_constant_size(s), most = ORDER_MOST_BYTES / type_size(s->scalar);
+        if (size == 0 || size > most) continue;
+        list_add(o.reductions, NEW((ordered){.section = s,
+                                             .reducer = r,
+                                             .type = type_floating_name(s->scalar),
+                                             .arg = s->slot->arg,
+                                             .capacity = size < 0 ? most : size,
+                                             .varies = size < 0,
+                                             .length = size < 0 ? format("weft_length%u", s->slot->arg)
+                                                                : format("%ld", size)}));
+    }
+    return o;
+}
+
+const ordered *order_of(const order *o, const section *s)
+{
+    EACH (ordered, r, o->reductions) {
+        if (r->section == s) return r;
+    }
+    return NULL;
+}
+
+const char *order_length_declare(const ordered *r, const char *count, const char *stride)
+{
+    return format("const long %1$s = %2$s * %3$s <= %4$ld ? %2$s * %3$s : 0;\n", r->length, count, stride,
+                  r->capacity);
+}
+
+/* An inner loop is cut only where each outer iteration is a block, which keeps the blocks consecutive. */
+const char *order_shares_declare(const order *o, size_t level)
+{
+    size_t d = o->loops->len - 1 - level;
+    const char *blocks = level == 0 ? format("%d", MOST_BLOCKS)
+                         : o->is_counted[level - 1]
+                             ? format("weft_count%1$zu && weft_count%1$zu < weft_blocks%1$zu ? "
+                                      "weft_blocks%1$zu / weft_count%1$zu : 1",
+                                      d + 1)
+                             : "1";
+    long unit = d ? 1 : ORDER_LANES * loop_iterations_an_item(list_last(o->loops));
+    return format("const unsigned long weft_blocks%1$zu = %2$s;\n"
+                  "const unsigned long weft_share%1$zu = weft_count%1$zu <= weft_blocks%1$zu * %3$ld\n"
+                  "    ? %3$ld : ((weft_count%1$zu - 1) / (weft_blocks%1$zu * %3$ld) + 1) * %3$ld;\n",
+                  d, blocks, unit);
+}
+
+const char *order_each(const ordered *r, const char *statement)
+{
+    return format("for (weft_i = 0; weft_i < %s; weft_i++) %s\n", r->length, statement);
+}
+
+const char *order_identity(const ordered *r)
+{
+    /* C's INFINITY is a macro, and the host's text is preprocessed already. */
+    return reducer_identity(r->reducer, r->section->scalar, r->type, "(1.0f / 0.0f)");
+}
+
+const char *order_lanes_declare(const order *o, const char *space)
+{
+    GString *text = g_string_append(text_new(), "long weft_i, weft_l, weft_half;\n");
+    EACH (ordered, r, o->reductions)
+        text_add(text, "%s%s weft_lanes%u[%ld][%d];\n", space, r->type, r->arg, r->capacity, ORDER_LANES);
+    return text->str;
+}
+
+static const char *lane_of(const ordered *r, const char *lane)
+{
+    return format("weft_lanes%u[weft_i][%s]", r->arg, lane);
+}
+
+/* A member always has the same lanes, so members need to meet only to combine them. */
+static const char *lanes_visit(const team *t, const char *end, const char *step, const char *body)
+{
+    return format("for (weft_l = %s; weft_l < %s; weft_l += %s%s) {\n%s}\n", t->member, end, t->size, step,
+                  body);
+}
+
+const char *order_lanes_clear(const order *o, const team *t, const char *used)
+{
+    GString *body = text_new();
+    EACH (ordered, r, o->reductions)
+        g_string_append(body, order_each(r, format("%s = %s;", lane_of(r, "weft_l"), order_identity(r))));
+    return lanes_visit(t, used, "", text_indent(body->str));
+}
+
+const char *order_lanes_run(const order *o, const team *t, const char *step, const char *iteration)
+{
+    GString *loads = text_new(), *stores = text_new();
+    EACH (ordered, r, o->reductions) {
+        const char *own = format("weft_own%u[weft_i]", r->arg), *lane = lane_of(r, "weft_l");
+        g_string_append(loads, order_each(r, format("%s = %s;", own, lane)));
+        g_string_append(stores, order_each(r, format("%s = %s;", lane, own)));
+    }
+    return lanes_visit(t, "weft_run", step,
+                       format("%s%s%s", text_indent(loads->str), iteration, text_indent(stores->str)));
+}
+
+/* The lanes from `used` on hold the identity, so leaving them out changes nothing. */
+const char *order_lanes_combine(const order *o, const team *t, const char *used)
+{
+    GString *body = text_new();
+    EACH (ordered, r, o->reductions) {
+        const char *own = lane_of(r, "weft_l"), *other = lane_of(r, "weft_l + weft_half");
+        g_string_append(body,
+                        order_each(r, format("%s = %s;", own,
+                                             reducer_combine(r->reducer, r->section->scalar, own, other))));
+    }
+    const char *halving = format(
+        "%1$sconst long weft_pairs = %2$s - weft_half < weft_half ? %2$s - weft_half : weft_half;\n%3$s",
+        t->barrier, used, lanes_visit(t, "weft_pairs", "", text_indent(body->str)));
+    return format("for (weft_half = %d; weft_half; weft_half /= 2) {\n%s}\n", ORDER_LANES / 2,
+                  text_indent(halving));
+}
