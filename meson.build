@@ -60,7 +60,7 @@ import('pkgconfig').generate(libweft,
 subdir('runtime/cluster')
 if mpi.found()
   libweft_mpi = shared_library('weft-mpi', cluster_sources,
-    dependencies: [weft, mpi],
+    dependencies: [weft, mpi, libm, cc.find_library('dl', required: false)],
     gnu_symbol_visibility: 'hidden',
     link_args: '-Wl,-z,nodelete',
     version: meson.project_version(),

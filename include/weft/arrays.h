@@ -112,12 +112,15 @@ WEFT_API int weft_array_submit(weft_kernel *kernel, const weft_item *items, size
 
 /* weft_with_pieces(places, pieces...) STATEMENT runs the statement where weft_array_task would run a task on
  * those pieces. There the array `places` tells where each lies, and the statement submits ordinary tasks on
- * that memory, such as calls of annotated functions. It must not be left by break, goto or return. */
-#define weft_with_pieces(places, ...)                                                                      \
-    for (weft_item weft_named_[] = {__VA_ARGS__, weft_here()}, *weft_begun_ = NULL;                        \
-         weft_visit_(weft_named_, sizeof weft_named_ / sizeof *weft_named_, weft_begun_ ? NULL : (places), \
-                     sizeof(places) / sizeof *(places));                                                   \
-         weft_begun_ = weft_named_)
+ * that memory, such as calls of annotated functions. `break` leaves the statement. */
+#define weft_with_pieces(places, ...)                                                                 \
+    for (weft_item weft_named_[] = {__VA_ARGS__, weft_here()}, *weft_once_ = weft_named_; weft_once_; \
+         weft_once_ = NULL)                                                                           \
+        for (__attribute__((cleanup(weft_leave_)))                                                    \
+             weft_visitor_ weft_guest_ = {weft_named_, sizeof weft_named_ / sizeof *weft_named_, 0};  \
+             !weft_guest_.is_inside &&                                                                \
+             (weft_guest_.is_inside =                                                                 \
+                  weft_visit_(weft_named_, weft_guest_.count, places, sizeof(places) / sizeof *(places)));)
 
 /* Tasks that copy the whole array to or from a weft_out or weft_in of as many elements on `root`, which may
  * be WEFT_EVERY_RANK. The other ranks' access is ignored. */
@@ -157,6 +160,18 @@ WEFT_API int weft_visit_(const weft_item *items, size_t count, weft_piece *piece
 /* For WEFT_CHECK: a wait lets the program change this memory only if it writes all of it. 0 bytes end that.
  * Returns 0 if memory ran out. */
 WEFT_API int weft_check_keep_(const void *memory, size_t bytes);
+
+typedef struct weft_visitor_ {
+    const weft_item *items;
+    size_t count;
+    int is_inside;
+} weft_visitor_;
+
+/* Runs however the statement is left. */
+static inline void weft_leave_(const weft_visitor_ *visitor)
+{
+    if (visitor->is_inside) weft_visit_(visitor->items, visitor->count, NULL, visitor->count);
+}
 
 #define WEFT_CALL_(function, first, ...) function(first, WEFT_LIST_(__VA_ARGS__))
 

@@ -10,7 +10,9 @@ extern "C" {
 #endif
 
 /* The progress hook: a writable static object. From the submission of a task that names it to that task's
- * end, `poll` is called often, whatever the workers are doing. It returns whether anything happened. */
+ * end, `poll` is called often, whatever the workers are doing. It returns whether anything happened, or
+ * WEFT_POLL_STREAMING if nothing has but a transfer is open that moves only while it is polled. */
+#define WEFT_POLL_STREAMING (-1)
 typedef struct weft_poller {
     int (*poll)(void) WEFT_UNSET;
     void *internal WEFT_UNSET;
@@ -49,6 +51,10 @@ WEFT_API int weft_submit_deferred(weft_kernel *kernel, weft_deferred *task, cons
 /* Ends a task that has started: well if `failure` is NULL, else as weft_fail would. Any thread may call it.
  * Outside a `start` or `poll` function, it may call those. */
 WEFT_API void weft_complete(weft_deferred *task, const char *failure);
+
+/* Identifies the task that the caller is in, or outside tasks its thread. Submissions have a program order
+ * only among those of one submitter. */
+WEFT_API const void *weft_submitter(void);
 
 /* Refuses a library's call as Weft refuses its own: sets weft_error(), has the caller's next wait fail with
  * the same sentence, poisons the bytes that `items` would have written, and returns `status`. */

@@ -25,7 +25,8 @@ extern "C" {
 #define weft_mpi_recv(out, rank, tag, comm) weft_mpi_recv_at(out, rank, tag, comm, weft_here())
 
 /* Every rank of `comm` submits the same collectives in the same order. `op` is a weft_reducer.
- * An access that only the root needs is ignored on the others. */
+ * An access that only the root needs is ignored on the others. The first collective on a communicator returns
+ * once all ranks have submitted theirs. */
 #define weft_mpi_allreduce(inout, op, comm) weft_mpi_allreduce_at(inout, op, comm, weft_here())
 #define weft_mpi_reduce(inout, op, root, comm) weft_mpi_reduce_at(inout, op, root, comm, weft_here())
 #define weft_mpi_bcast(inout, root, comm) weft_mpi_bcast_at(inout, root, comm, weft_here())

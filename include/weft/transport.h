@@ -8,7 +8,7 @@
 extern "C" {
 #endif
 
-#define WEFT_TRANSPORT_ABI 2
+#define WEFT_TRANSPORT_ABI 3
 
 /* The calls on arrays that this rank has made. Both ends of a message submit it under the same ledger, unless
  * the ranks have made different calls. */
@@ -28,6 +28,8 @@ typedef struct weft_transport {
     /* Ends the job, when this rank cannot keep step with the others and they would wait for ever. */
     void (*abandon)(const char *cause);
     weft_ledger *ledger;
+    /* May be NULL. Called at the end of each call on arrays, once the ledger has counted it. */
+    void (*end_call)(void);
 } weft_transport;
 
 /* Sets the ranks that arrays are spread over, before anything of <weft/arrays.h> is used. With NULL, this
@@ -36,6 +38,8 @@ WEFT_API int weft_join(const weft_transport *transport);
 
 /* Whether a launcher, such as mpirun or srun, has started this process as one of several. */
 WEFT_API int weft_is_launched(void);
+/* How many it has started at least, as far as it tells. 1 with no launcher. */
+WEFT_API int weft_launched_ranks(void);
 
 #ifdef __cplusplus
 }

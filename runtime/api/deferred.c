@@ -61,6 +61,11 @@ int weft_submit_deferred(weft_kernel *kernel, weft_deferred *task, const weft_it
     return submit_refuse(&station, &request, status);
 }
 
+const void *weft_submitter(void)
+{
+    return current_frame ? (const void *)current_frame : (const void *)&current_frame;
+}
+
 int weft_refuse(const weft_item *items, size_t count, int status, const char *format, ...)
 {
     WATCH_CALL;

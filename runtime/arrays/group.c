@@ -5,10 +5,15 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/random.h>
+#include <time.h>
+#include <unistd.h>
 
 #define LIBRARY "libweft-mpi.so.0"
 
 weft_transport group = {.abi = WEFT_TRANSPORT_ABI, .ranks = 1};
+
+uint64_t group_job;
 
 static bool joined, connected;
 static char fault[1024];
@@ -82,12 +87,20 @@ int weft_allreduce_at(weft_item inout, const weft_reducer *op, weft_item site)
     return status;
 }
 
+static void job_draw(void)
+{
+    if (getrandom(&group_job, sizeof group_job, GRND_NONBLOCK) == sizeof group_job) return;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    group_job = ((uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec) ^ (uint64_t)getpid() << 40;
+}
+
 int group_connect(void)
 {
-    static int64_t nothing;
     if (connected) return 0;
-    int status = weft_allreduce(weft_inout(&nothing, 1), &weft_sum_i64);
-    if (status == 0 && group.ranks > 1) status = weft_wait_on(weft_inout(&nothing, 1));
+    job_draw();
+    int status = weft_allreduce(weft_inout(&group_job, 1), &weft_sum_u64);
+    if (status == 0 && group.ranks > 1) status = weft_wait_on(weft_inout(&group_job, 1));
     connected = status == 0;
     return status;
 }

@@ -10,6 +10,9 @@
 /* Valid once group_connect has succeeded. */
 extern __attribute__((visibility("hidden"))) weft_transport group;
 
+/* A random number that all ranks share, and that tells this job from any other. Valid likewise. */
+extern __attribute__((visibility("hidden"))) uint64_t group_job;
+
 /* The first call waits for all ranks. */
 int group_connect(void);
 
@@ -24,7 +27,9 @@ static inline void call_note(uint64_t word)
 
 static inline void call_end(void)
 {
-    if (group.ranks > 1) __atomic_store_n(&group.ledger->calls, group.ledger->calls + 1, __ATOMIC_RELEASE);
+    if (group.ranks == 1) return;
+    __atomic_store_n(&group.ledger->calls, group.ledger->calls + 1, __ATOMIC_RELEASE);
+    if (group.end_call) group.end_call();
 }
 
 enum call {

@@ -86,3 +86,15 @@ int weft_is_launched(void)
 {
     return launcher_read().has_peers;
 }
+
+int weft_launched_ranks(void)
+{
+    struct launcher launcher = launcher_read();
+    if (!launcher.has_peers) return 1;
+    /* PMIx tells no size, but srun does. */
+    if (launcher.ranks == 0) variable_read("SLURM_STEP_NUM_TASKS", &launcher.ranks);
+    size_t ranks = size_max(launcher.ranks, launcher.locals);
+    /* Under `srun --pty`, the first task is a shell, and what is typed there runs once. */
+    if (getenv("SLURM_PTY_PORT") && !getenv("OMPI_COMM_WORLD_SIZE") && !getenv("MPI_LOCALNRANKS")) ranks = 1;
+    return (int)size_min(size_max(ranks, (size_t)launcher.rank + 1), INT32_MAX);
+}

@@ -1,11 +1,11 @@
 #include "audit.h"
 
-#include <sched.h>
+#include "condition.h"
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
 
-enum { POLLS_PER_GLANCE = 32, LOOK_EVERY_MS = 50, QUICK_POLLS = 1000, CLOSING_NAP_NS = 200000 };
+enum { POLLS_PER_GLANCE = 32, LOOK_EVERY_MS = 50 };
 
 /* It comes back as it went, as the answer that the peer is past that call. */
 struct question {
@@ -65,6 +65,11 @@ void audit_leave(struct operation *operation)
     *(stamp->newer ? &stamp->newer->stamp.older : &audit.newest) = stamp->older;
 }
 
+bool audit_is_idle(void)
+{
+    return !audit.oldest;
+}
+
 void audit_agree(const struct operation *receive)
 {
     const struct stamp *stamp = &receive->stamp;
@@ -105,6 +110,7 @@ void audit_vote(const struct operation *collective, bool agreed)
 
 static void letter_resume(struct operation *self)
 {
+    traffic_require(self->status.MPI_ERROR, "comparing the ranks' calls");
     if (!((struct letter *)self)->question.is_answer) audit.is_asking = false;
     operation_end(self);
 }
@@ -144,7 +150,9 @@ static void question_weigh(struct question *question, int asker)
 void audit_hear(int peer)
 {
     struct question question;
-    PMPI_Recv(&question, sizeof question, MPI_BYTE, peer, AUDIT_TAG, audit.line->own.comm, MPI_STATUS_IGNORE);
+    int code = PMPI_Recv(&question, sizeof question, MPI_BYTE, peer, AUDIT_TAG, audit.line->own.comm,
+                         MPI_STATUS_IGNORE);
+    traffic_require(code, "comparing the ranks' calls");
     if (!question.is_answer) {
         question_weigh(&question, peer);
     } else if (audit.agreed[peer] <= question.call) {
@@ -177,22 +185,20 @@ void audit_poll(void)
 
 /* ---- The end ---- */
 
+static bool all_is_heard(const void *unused)
+{
+    (void)unused;
+    if (!traffic_is_over() && audit_can_talk()) mailbox_drain(&audit.line->own);
+    return traffic_is_over();
+}
+
 /* The runtime may be down, so this thread polls. */
 static void vote_hold(void)
 {
     audit_ledger.digest = ~audit_ledger.digest;
     collective_launch_vote(audit.line);
     __atomic_store_n(&audit_ledger.calls, audit_ledger.calls + 1, __ATOMIC_RELEASE);
-    for (unsigned polls = 0; traffic_is_pending(); polls++) {
-        traffic_lock();
-        if (audit_can_talk()) mailbox_drain(&audit.line->own);
-        traffic_unlock();
-        if (traffic_poll()) continue;
-        if (polls < QUICK_POLLS)
-            sched_yield();
-        else
-            nanosleep(&(struct timespec){.tv_nsec = CLOSING_NAP_NS}, NULL);
-    }
+    condition_poll_for(all_is_heard, NULL);
 }
 
 /* A rank enters the second vote with all its letters received, and writes no more. */

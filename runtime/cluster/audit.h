@@ -22,6 +22,8 @@ void audit_close(void);
 /* Stamps it. For a collective, the peer is the next rank. */
 void audit_enter(struct operation *operation, int peer, const weft_item *site);
 void audit_leave(struct operation *operation);
+/* Whether all that were stamped have ended. */
+bool audit_is_idle(void);
 /* A receive has met its message. */
 void audit_agree(const struct operation *receive);
 /* A collective has learned whether all ranks have its digest. */

@@ -4,6 +4,8 @@
  * MPI would answer a difference with a hang, an abort or wrong data. */
 #include "audit.h"
 
+#include "condition.h"
+#include <fenv.h>
 #include <limits.h>
 #include <stdlib.h>
 
@@ -34,7 +36,8 @@ struct collective {
     enum kind kind;
     int root;
     const weft_reducer *op;
-    size_t share; /* bytes to or from one rank */
+    fenv_t environment; /* the submitter's rounding and flush-to-zero, for `op` */
+    size_t share;       /* bytes to or from one rank */
     struct vote vote;
     struct notice notice;
     char *result;      /* where the output arrives */
@@ -48,25 +51,28 @@ static void line_advance(struct line *line);
 static int reducer_key = MPI_KEYVAL_INVALID;
 static MPI_Op reducer_op;
 
+/* MPI calls this on whichever thread makes progress. */
 static void reducer_apply(void *from, void *into, int *count, MPI_Datatype *type)
 {
-    const weft_reducer *op;
+    const struct collective *collective;
     int found;
-    MPI_Type_get_attr(*type, reducer_key, (void *)&op, &found);
-    op->combine(into, from, (size_t)*count);
+    fenv_t own;
+    traffic_require(MPI_Type_get_attr(*type, reducer_key, (void *)&collective, &found), "a reduction");
+    fegetenv(&own);
+    fesetenv(&collective->environment);
+    collective->op->combine(into, from, (size_t)*count);
+    fesetenv(&own);
 }
 
-static MPI_Datatype reducer_type(const weft_reducer *op)
+/* No reducer commutes to the last bit: of two NaNs or two zeros, it keeps one. So MPI is told that it does
+ * not, and then combines in the order of the ranks, alike on all of them and in every run. */
+static int reducer_prepare(struct collective *self)
 {
-    MPI_Datatype type;
-    if (reducer_key == MPI_KEYVAL_INVALID) {
-        MPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, MPI_TYPE_NULL_DELETE_FN, &reducer_key, NULL);
-        MPI_Op_create(reducer_apply, true, &reducer_op);
-    }
-    MPI_Type_contiguous((int)op->size, MPI_BYTE, &type);
-    MPI_Type_commit(&type);
-    MPI_Type_set_attr(type, reducer_key, (void *)op);
-    return type;
+    int code = MPI_SUCCESS;
+    if (reducer_key == MPI_KEYVAL_INVALID)
+        code = MPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, MPI_TYPE_NULL_DELETE_FN, &reducer_key, NULL)
+                   ?: MPI_Op_create(reducer_apply, false, &reducer_op);
+    return code ?: MPI_Type_contiguous((int)self->op->size, MPI_BYTE, &self->type) ?: MPI_Type_commit(&self->type) ?: MPI_Type_set_attr(self->type, reducer_key, self);
 }
 
 /* ---- The steps, last first ---- */
@@ -75,11 +81,11 @@ static void collective_end(struct operation *self)
 {
     struct collective *collective = (struct collective *)self;
     struct line *line = collective->line;
-    if (collective->vote.failed_rank >= 0)
+    if (collective->vote.failed_rank >= 0 && self->status.MPI_ERROR == MPI_SUCCESS)
         operation_fail(self, "rank %d had nothing to give: %s", (int)collective->vote.failed_rank,
                        collective->notice.cause);
     if (!self->failed && collective->result != self->out.base) parcel_unpack(&self->out, collective->result);
-    if (collective->type != MPI_DATATYPE_NULL) MPI_Type_free(&collective->type);
+    if (collective->type != MPI_DATATYPE_NULL) operation_check(self, MPI_Type_free(&collective->type));
     line->current = NULL;
     operation_end(self);
     line_advance(line);
@@ -92,8 +98,10 @@ static int exchange_post(struct collective *self, struct length length, MPI_Requ
     int count = length.count, root = self->root;
     MPI_Datatype type = length.type;
     if (self->op) {
+        int code = reducer_prepare(self);
+        if (code != MPI_SUCCESS) return code;
         count = (int)(self->share / self->op->size);
-        type = self->type = reducer_type(self->op);
+        type = self->type;
     }
     switch (self->kind) {
     case ALLREDUCE:
@@ -113,12 +121,14 @@ static int exchange_post(struct collective *self, struct length length, MPI_Requ
     }
 }
 
+/* A rank that cannot take part in a round has no way to tell the others, so that ends the job. */
 static void vote_count(struct operation *self)
 {
     struct collective *collective = (struct collective *)self;
     const struct vote *vote = &collective->vote;
     MPI_Request request = MPI_REQUEST_NULL;
     int code = MPI_SUCCESS;
+    traffic_require(self->status.MPI_ERROR, kinds[collective->kind].call);
     audit_vote(self, vote->digest == ~vote->inverse_digest);
     if (vote->failed_rank >= 0) {
         if (self->failed) notice_write(&collective->notice, operation_failure(self));
@@ -130,12 +140,13 @@ static void vote_count(struct operation *self)
         operation_fail(self, "a rank has the wrong length: shares go from %zu to %zu bytes",
                        (size_t)-vote->minus_share, (size_t)vote->share);
     } else if (collective->share) {
-        struct length length = length_create(collective->share);
-        code = exchange_post(collective, length, &request);
-        length_free(length);
+        struct length length;
+        code = length_create(collective->share, &length) ?: exchange_post(collective, length, &request);
+        operation_check(self, length_free(length));
     }
+    traffic_require(code, kinds[collective->kind].call);
     self->resume = collective_end;
-    if (request == MPI_REQUEST_NULL && code == MPI_SUCCESS) {
+    if (request == MPI_REQUEST_NULL) {
         collective_end(self);
     } else {
         operation_await(self, code, request);
@@ -193,7 +204,8 @@ static void collective_proceed(struct operation *self)
 static void duplication_resume(struct operation *self)
 {
     struct line *line = ((struct collective *)self)->line;
-    if (self->failed) traffic_abandon("a communicator cannot be duplicated: %s", operation_failure(self));
+    traffic_require(self->status.MPI_ERROR ?: MPI_Comm_set_errhandler(line->own.comm, MPI_ERRORS_RETURN),
+                    "duplicating a communicator");
     line->duplicate = DUPLICATE_READY;
     operation_end(self);
     line_advance(line);
@@ -214,19 +226,28 @@ static struct collective *collective_create(struct line *line, enum kind kind)
     return collective;
 }
 
+static bool line_is_duplicated(const void *line)
+{
+    return ((const struct line *)line)->duplicate == DUPLICATE_READY;
+}
+
+/* Under the lock. */
+static void duplication_begin(struct line *line)
+{
+    struct operation *duplication = &collective_create(line, BCAST)->operation;
+    MPI_Request request = MPI_REQUEST_NULL;
+    line->duplicate = DUPLICATE_COMING;
+    duplication->resume = duplication_resume;
+    int code = MPI_Comm_idup(line->shared.comm, &line->own.comm, &request);
+    operation_await(duplication, code, request);
+}
+
 /* The duplication begins in the program's thread, so it is ordered among the program's own collectives.
  * Only a collective of arrays has a site here. */
 static struct collective *collective_queue(struct line *line, enum kind kind, const weft_item *site)
 {
     traffic_lock();
-    if (line->duplicate == DUPLICATE_ABSENT) {
-        struct operation *duplication = &collective_create(line, kind)->operation;
-        MPI_Request request = MPI_REQUEST_NULL;
-        line->duplicate = DUPLICATE_COMING;
-        duplication->resume = duplication_resume;
-        int code = MPI_Comm_idup(line->shared.comm, &line->own.comm, &request);
-        operation_await(duplication, code, request);
-    }
+    if (line->duplicate == DUPLICATE_ABSENT) duplication_begin(line);
     struct collective *collective = collective_create(line, kind);
     if (site) audit_enter(&collective->operation, (line->rank + 1) % line->ranks, site);
     queue_append(&line->collectives, &collective->operation);
@@ -277,12 +298,17 @@ static int collective_enter(enum kind kind, weft_item in, weft_item out, const w
                             MPI_Comm comm, weft_item site, bool stamped)
 {
     struct line *line;
-    const char *fault = line_find(comm, &line);
+    const char *fault = line_find(comm, stamped ? MPI_THREAD_SERIALIZED : MPI_THREAD_MULTIPLE, &line);
     if (!fault && line->is_inter) fault = "it has an intercommunicator";
     if (fault) return collective_refuse(kind, &out, site, WEFT_EINVAL, fault);
     struct collective *collective = collective_queue(line, kind, stamped ? &site : NULL);
+    /* Open MPI makes a duplicate by further collectives on the original, and takes the program's for them if
+     * they come in between. So the program does not go on until it is made. */
+    static weft_kernel duplicate_kernel = {.name = "(duplicate)"};
+    condition_await(&duplicate_kernel, line_is_duplicated, line);
     collective->root = root;
     collective->op = op;
+    if (op) fegetenv(&collective->environment);
     bool is_root = root == line->rank;
     bool reads = is_root || (kind != BCAST && kind != SCATTER);
     bool writes = kind == BCAST ? !is_root : is_root || (kind != REDUCE && kind != GATHER);

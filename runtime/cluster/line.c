@@ -1,100 +1,86 @@
 #include "audit.h"
 
-#include <stdatomic.h>
+#include "condition.h"
+#include "plain.h"
+#include <stdio.h>
 #include <stdlib.h>
 
-static atomic_int line_key = MPI_KEYVAL_INVALID;
+/* Every MPI takes the tags up to this. */
+enum { PORTABLE_TAG_LIMIT = 32767 };
+
+static struct line *lines;
+
+/* Set once, before the first line is made. */
+static struct {
+    atomic_bool is_known;
+    int line_key, thread_level, tag_limit;
+    char world_fault[400];
+} mpi;
+
+struct line *line_of(MPI_Comm comm)
+{
+    struct line *line = lines;
+    while (line && (line->shared.comm != comm || line->closed)) line = line->next;
+    return line;
+}
 
 /* ---- Closing. MPI lets a communicator be freed with operations pending, but tasks need it to start. ---- */
 
-/* A task that ends when its line falls silent. */
-struct closer {
-    struct operation operation;
-    const struct line *line;
-};
+static weft_kernel closing_kernel = {.name = "(communicator)"};
 
-static struct queue closers;
-
-static bool line_is_busy(const struct line *line)
+static bool messages_have_begun(const void *line)
 {
-    return line->shared.channel_count || line->collectives.first || line->current;
+    return ((const struct line *)line)->shared.channel_count == 0;
 }
 
-static void closer_proceed(struct operation *self)
+static bool line_is_silent(const void *subject)
 {
-    queue_append(&closers, self);
+    const struct line *line = subject;
+    return messages_have_begun(line) && !line->collectives.first && !line->current;
 }
 
-bool lines_poll(void)
+/* Under the lock. */
+static void lines_sweep(void)
 {
-    bool any = false;
-    struct queue waiting = closers;
-    closers.first = NULL;
-    for (struct operation *closer; (closer = queue_take(&waiting));) {
-        bool busy = line_is_busy(((struct closer *)closer)->line);
-        (busy ? closer_proceed : operation_end)(closer);
-        any |= !busy;
+    for (struct line **link = &lines, *line; (line = *link);) {
+        if (!line->closed || !line_is_silent(line)) {
+            link = &line->next;
+            continue;
+        }
+        *link = line->next;
+        if (line->duplicate == DUPLICATE_READY)
+            traffic_require(MPI_Comm_free(&line->own.comm), "freeing a communicator");
+        mailbox_close(&line->shared);
+        mailbox_close(&line->own);
+        free(line->world_ranks);
+        free(line);
     }
-    return any;
 }
 
-static bool line_is_silent(const struct line *line)
+void line_close(MPI_Comm comm)
 {
-    traffic_lock();
-    bool busy = line_is_busy(line);
-    traffic_unlock();
-    return !busy;
-}
-
-/* Tasks of other communicators are not waited for: they may need what this thread has yet to submit. */
-static bool line_await_silence(struct line *line)
-{
-    static weft_kernel kernel = {.name = "(communicator)"};
-    traffic_lock();
-    struct closer *closer = line_is_busy(line) ? operation_create(sizeof *closer) : NULL;
-    traffic_unlock();
-    if (closer) {
-        const weft_item items[] = {weft_out(&line->closed, 1), weft_here()};
-        *closer = (struct closer){{.proceed = closer_proceed}, line};
-        operation_submit(&closer->operation, &kernel, items, 2, 0);
-        weft_wait_on(items[0]);
-    }
-    if (!line_is_silent(line)) weft_drain();
-    return line_is_silent(line);
-}
-
-static void line_free(struct line *line)
-{
-    if (line->duplicate == DUPLICATE_READY && line->shared.comm != MPI_COMM_WORLD)
-        PMPI_Comm_free(&line->own.comm);
-    mailbox_close(&line->shared);
-    mailbox_close(&line->own);
-    free(line->world_ranks);
-    free(line);
-}
-
-/* MPICH deletes attributes under a lock of its own, and only once the last request is over. Nothing can be
- * waited for there, so this stands in front, by MPI's profiling interface. */
-WEFT_API int MPI_Comm_free(MPI_Comm *comm)
-{
+    /* Not under the lock: a library may free its communicators in a callback, under a lock of MPI's. */
     struct line *line;
     int found = 0;
-    if (line_key != MPI_KEYVAL_INVALID && comm && *comm != MPI_COMM_NULL)
-        MPI_Comm_get_attr(*comm, line_key, &line, &found);
-    if (found && line_await_silence(line)) {
-        line->closed = true;
-        MPI_Comm_delete_attr(*comm, line_key);
-        line_free(line);
-    }
-    return PMPI_Comm_free(comm);
+    if (!mpi.is_known || comm == MPI_COMM_NULL ||
+        MPI_Comm_get_attr(comm, mpi.line_key, (void *)&line, &found) != MPI_SUCCESS || !found)
+        return;
+    condition_await(&closing_kernel, line_is_silent, line);
+    traffic_lock();
+    traffic_require(MPI_Comm_delete_attr(comm, mpi.line_key), "freeing a communicator");
+    lines_sweep();
+    traffic_unlock();
 }
 
-/* For a communicator that ends in some other way. */
+/* Open MPI calls this inside MPI_Comm_free, where it may wait. MPICH calls it under a lock of its own, where
+ * not even ours may be taken, but only once the last request is over; the channels' anchors see to it that
+ * no message is left by then. */
 static int line_delete(MPI_Comm comm, int key, void *value, void *unused)
 {
     (void)comm, (void)key, (void)unused;
     struct line *line = value;
-    if (!line->closed && line_await_silence(line)) line_free(line);
+    if (!messages_have_begun(line)) condition_await(&closing_kernel, messages_have_begun, line);
+    line->closed = true;
     return MPI_SUCCESS;
 }
 
@@ -102,6 +88,7 @@ static int line_delete(MPI_Comm comm, int key, void *value, void *unused)
 static int on_finalize(MPI_Comm comm, int key, void *value, void *unused)
 {
     (void)comm, (void)key, (void)value, (void)unused;
+    traffic_pause(false);
     if (traffic_has_tasks()) weft_drain();
     audit_close();
     return MPI_SUCCESS;
@@ -109,56 +96,84 @@ static int on_finalize(MPI_Comm comm, int key, void *value, void *unused)
 
 /* ---- Opening ---- */
 
-static const char *mpi_check(void)
+/* Under the launcher of another MPI, each process starts as a job of its own, and would do all the work. */
+static int world_check(void)
 {
-    int begun, ended, level = MPI_THREAD_MULTIPLE;
-    MPI_Finalized(&ended);
-    if (ended) return "MPI_Finalize has been called";
-    if (line_key != MPI_KEYVAL_INVALID) return NULL;
-    MPI_Initialized(&begun);
-    if (begun) MPI_Query_thread(&level);
-    if (!begun || level != MPI_THREAD_MULTIPLE)
-        return "MPI must be started by MPI_Init_thread with MPI_THREAD_MULTIPLE";
+    int ranks, launched = weft_launched_ranks(), code = MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    if (code == MPI_SUCCESS && ranks == 1 && launched > 1)
+        snprintf(mpi.world_fault, sizeof mpi.world_fault,
+                 "the launcher started %d processes or more, but MPI_COMM_WORLD has only this one; use the "
+                 "launcher of "
+                 "the MPI that Weft was built with, or call weft_join(NULL) if each is meant to work alone",
+                 launched);
+    return code;
+}
 
-    int key, finalize_key;
-    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, line_delete, &key, NULL);
-    line_key = key;
-    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_finalize, &finalize_key, NULL);
-    MPI_Comm_set_attr(MPI_COMM_SELF, finalize_key, NULL);
+static int mpi_learn(void)
+{
+    int finalize_key, *limit, found = 0;
+    int code = MPI_Query_thread(&mpi.thread_level) ?: world_check()
+        ?: MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, (void *)&limit, &found)
+        ?: MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, line_delete, &mpi.line_key, NULL)
+        ?: MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_finalize, &finalize_key, NULL)
+        ?: MPI_Comm_set_attr(MPI_COMM_SELF, finalize_key, NULL);
+    mpi.tag_limit = found ? *limit : PORTABLE_TAG_LIMIT;
+    mpi.is_known = code == MPI_SUCCESS;
+    return code;
+}
+
+static const char *mpi_check(int level)
+{
+    int begun = 1, ended, code = MPI_Finalized(&ended);
+    if (code == MPI_SUCCESS && ended) return "MPI_Finalize has been called";
+    if (!mpi.is_known) code = code ?: MPI_Initialized(&begun) ?: begun ? mpi_learn() : MPI_SUCCESS;
+    if (code != MPI_SUCCESS) return mpi_fault(code);
+    if (begun && mpi.thread_level >= level) return NULL;
+    return level == MPI_THREAD_MULTIPLE
+               ? "MPI must be started by MPI_Init_thread with MPI_THREAD_MULTIPLE"
+               : "MPI must be started by MPI_Init_thread with MPI_THREAD_MULTIPLE or MPI_THREAD_SERIALIZED";
+}
+
+static const char *line_open(MPI_Comm comm, struct line **opened)
+{
+    int found, is_inter = 0, code = MPI_Comm_get_attr(comm, mpi.line_key, (void *)opened, &found);
+    if (code != MPI_SUCCESS || found) return mpi_fault(code);
+    lines_sweep();
+    struct line *line = malloc(sizeof *line);
+    if (!line) return OUT_OF_MEMORY;
+    *line = (struct line){.shared = {.comm = comm, .is_unguarded = !plain_calls_are_seen()},
+                          .own.exclusive = true,
+                          .next = lines};
+    code = MPI_Comm_test_inter(comm, &is_inter) ?: MPI_Comm_rank(comm, &line->rank) ?: MPI_Comm_size(comm, &line->ranks)
+        ?: (is_inter ? MPI_Comm_remote_size : MPI_Comm_size)(comm, &line->peers) ?: MPI_Comm_set_attr(comm, mpi.line_key, line);
+    if (code != MPI_SUCCESS) {
+        free(line);
+        return mpi_fault(code);
+    }
+    line->is_inter = is_inter;
+    *opened = lines = line;
     return NULL;
 }
 
-static struct line *line_of(MPI_Comm comm)
-{
-    struct line *line;
-    int found, is_inter;
-    MPI_Comm_get_attr(comm, line_key, &line, &found);
-    if (found) return line;
-    if (!(line = malloc(sizeof *line))) return NULL;
-    MPI_Comm_test_inter(comm, &is_inter);
-    *line = (struct line){.is_inter = is_inter, .shared.comm = comm, .own.exclusive = true};
-    MPI_Comm_rank(comm, &line->rank);
-    MPI_Comm_size(comm, &line->ranks);
-    (is_inter ? MPI_Comm_remote_size : MPI_Comm_size)(comm, &line->peers);
-    MPI_Comm_set_attr(comm, line_key, line);
-    return line;
-}
-
-const char *line_find(MPI_Comm comm, struct line **line)
+const char *line_find(MPI_Comm comm, int level, struct line **line)
 {
     traffic_lock();
-    const char *fault = mpi_check();
+    const char *fault = mpi_check(level);
     if (!fault && comm == MPI_COMM_NULL) fault = "the communicator is MPI_COMM_NULL";
-    *line = fault ? NULL : line_of(comm);
+    if (!fault && comm != MPI_COMM_SELF && mpi.world_fault[0]) fault = mpi.world_fault;
+    if (!fault) fault = line_open(comm, line);
     traffic_unlock();
-    return fault || *line ? fault : OUT_OF_MEMORY;
+    return fault;
+}
+
+int line_thread_level(void)
+{
+    return mpi.thread_level;
 }
 
 int tag_limit(void)
 {
-    int *limit, found;
-    MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &limit, &found);
-    return found ? *limit : PORTABLE_TAG_LIMIT;
+    return mpi.tag_limit;
 }
 
 int line_world_rank(struct line *line, int peer)
@@ -167,13 +182,11 @@ int line_world_rank(struct line *line, int peer)
     if (!line->world_ranks && !(line->world_ranks = calloc((size_t)line->peers, sizeof(int)))) return -1;
     if (line->world_ranks[peer] == 0) {
         MPI_Group peers, world;
-        int rank;
-        (line->is_inter ? MPI_Comm_remote_group : MPI_Comm_group)(line->shared.comm, &peers);
-        MPI_Comm_group(MPI_COMM_WORLD, &world);
-        MPI_Group_translate_ranks(peers, 1, &peer, world, &rank);
-        MPI_Group_free(&peers);
-        MPI_Group_free(&world);
-        line->world_ranks[peer] = rank == MPI_UNDEFINED ? 0 : rank + 1;
+        int rank = MPI_UNDEFINED;
+        int code = (line->is_inter ? MPI_Comm_remote_group : MPI_Comm_group)(line->shared.comm, &peers)
+            ?: MPI_Comm_group(MPI_COMM_WORLD, &world) ?: MPI_Group_translate_ranks(peers, 1, &peer, world, &rank)
+            ?: MPI_Group_free(&peers) ?: MPI_Group_free(&world);
+        line->world_ranks[peer] = code != MPI_SUCCESS || rank == MPI_UNDEFINED ? 0 : rank + 1;
     }
     return line->world_ranks[peer] - 1;
 }

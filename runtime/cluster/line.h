@@ -13,21 +13,26 @@ struct line {
     struct mailbox shared, own; /* `own.comm` is the duplicate */
     struct queue collectives;   /* those that have not begun */
     struct operation *current;
-    bool closed; /* by MPI_Comm_free, so its attribute is no longer in use */
+    atomic_bool closed; /* the program has freed the communicator */
+    struct line *next;
     enum { DUPLICATE_ABSENT, DUPLICATE_COMING, DUPLICATE_READY } duplicate;
 };
 
-/* Returns NULL, or why MPI or the communicator cannot be used. Takes the lock. */
-const char *line_find(MPI_Comm comm, struct line **line);
+/* Returns NULL, or why MPI or the communicator cannot be used. `level` is the thread level that the caller
+ * needs. Takes the lock. */
+const char *line_find(MPI_Comm comm, int level, struct line **line);
+/* The level that MPI provides, once a line has been found. */
+int line_thread_level(void);
+
+/* NULL if the communicator has none. Makes no call of MPI. Under the lock. */
+struct line *line_of(MPI_Comm comm);
+/* For a communicator that is about to be freed: waits until nothing needs it. Called without the lock. */
+void line_close(MPI_Comm comm);
 
 /* The peer's rank in MPI_COMM_WORLD, or -1. Under the lock. */
 int line_world_rank(struct line *line, int peer);
 
-/* Lets go of the threads whose lines have fallen silent. Under the lock. */
-bool lines_poll(void);
-
-/* The largest tag that any MPI takes, and that this one does. */
-enum { PORTABLE_TAG_LIMIT = 32767 };
+/* The largest tag that this MPI takes, once a line has been found. */
 int tag_limit(void);
 
 /* Defined by collective.c. An allreduce of arrays, and a vote on their ledgers alone, which is no task. */

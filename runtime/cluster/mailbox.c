@@ -11,6 +11,7 @@ struct early {
 
 /* Every mailbox with receives, and some that had them. */
 static struct mailbox *probed;
+static atomic_size_t shared_channels;
 
 static struct channel **bucket_of(const struct mailbox *mailbox, int peer, int tag)
 {
@@ -43,23 +44,57 @@ static void buckets_grow(struct mailbox *mailbox)
     free(old);
 }
 
-struct channel *channel_open(struct mailbox *mailbox, int peer, int tag)
+/* Only the lock's holder changes a count, so this needs no atomic instruction. */
+static void count_add(atomic_size_t *count, int change)
+{
+    size_t old = atomic_load_explicit(count, memory_order_relaxed);
+    atomic_store_explicit(count, old + (size_t)change, memory_order_release);
+}
+
+static void channels_count(struct mailbox *mailbox, int change)
+{
+    count_add(&mailbox->channel_count, change);
+    if (!mailbox->exclusive) count_add(&shared_channels, change);
+}
+
+bool mailboxes_share_channels(void)
+{
+    return shared_channels > 0;
+}
+
+struct channel *channel_find(const struct mailbox *mailbox, int peer, int tag)
+{
+    return mailbox->buckets ? *channel_link(mailbox, peer, tag) : NULL;
+}
+
+const char *channel_open(struct mailbox *mailbox, int peer, int tag, struct channel **channel)
 {
     if (mailbox->channel_count >= mailbox->bucket_count) buckets_grow(mailbox);
-    if (!mailbox->buckets) return NULL;
+    if (!mailbox->buckets) return OUT_OF_MEMORY;
     struct channel **link = channel_link(mailbox, peer, tag);
-    if (!*link && (*link = malloc(sizeof **link))) {
-        **link = (struct channel){.mailbox = mailbox, .peer = peer, .tag = tag};
-        mailbox->channel_count++;
+    if ((*channel = *link)) return NULL;
+    struct channel *fresh = malloc(sizeof *fresh);
+    if (!fresh) return OUT_OF_MEMORY;
+    *fresh = (struct channel){.mailbox = mailbox, .peer = peer, .tag = tag};
+    int code = mailbox->is_unguarded
+                   ? MPI_Recv_init(NULL, 0, MPI_BYTE, peer, tag, mailbox->comm, &fresh->anchor)
+                   : MPI_SUCCESS;
+    if (code != MPI_SUCCESS) {
+        free(fresh);
+        return mpi_fault(code);
     }
-    return *link;
+    *channel = *link = fresh;
+    channels_count(mailbox, 1);
+    return NULL;
 }
 
 void channel_release(struct channel *channel)
 {
+    struct mailbox *mailbox = channel->mailbox;
     if (channel->sends.first || channel->receives.first || channel->early.first) return;
-    *channel_link(channel->mailbox, channel->peer, channel->tag) = channel->same_hash;
-    channel->mailbox->channel_count--;
+    *channel_link(mailbox, channel->peer, channel->tag) = channel->same_hash;
+    channels_count(mailbox, -1);
+    if (mailbox->is_unguarded) traffic_require(MPI_Request_free(&channel->anchor), "freeing a request");
     free(channel);
 }
 
@@ -92,8 +127,47 @@ void channel_add_receive(struct channel *channel, struct operation *receive)
         free(early);
         return;
     }
+    if (channel->mailbox->is_unguarded) {
+        receive_post(receive, channel->mailbox->comm);
+        channel_release(channel);
+        return;
+    }
     if (!channel->receives.first) ring_join(channel->mailbox, channel);
     queue_append(&channel->receives, receive);
+}
+
+/* The channel may be gone afterwards. */
+static struct operation *channel_take_receive(struct channel *channel)
+{
+    struct operation *receive = queue_take(&channel->receives);
+    if (!channel->receives.first) ring_leave(channel->mailbox, channel);
+    channel_release(channel);
+    return receive;
+}
+
+static void channel_post_receives(struct channel *channel, const void *submitter)
+{
+    MPI_Comm comm = channel->mailbox->comm;
+    for (bool more = messages_include(&channel->receives, submitter); more;) {
+        more = channel->receives.first != channel->receives.last;
+        receive_post(channel_take_receive(channel), comm);
+    }
+}
+
+void mailbox_post_receives(struct mailbox *mailbox, int peer, int tag, const void *submitter)
+{
+    if (peer != MPI_ANY_SOURCE && tag != MPI_ANY_TAG) {
+        struct channel *channel = channel_find(mailbox, peer, tag);
+        if (channel) channel_post_receives(channel, submitter);
+        return;
+    }
+    struct channel *next = mailbox->ring;
+    for (size_t left = mailbox->ring_count; left > 0; left--) {
+        struct channel *channel = next;
+        next = channel->next;
+        if ((peer == MPI_ANY_SOURCE || peer == channel->peer) && (tag == MPI_ANY_TAG || tag == channel->tag))
+            channel_post_receives(channel, submitter);
+    }
 }
 
 /* The channel has a receive, or else `spare` is set. */
@@ -102,23 +176,25 @@ static bool channel_take(struct channel *channel, struct early *spare)
     int found = 0;
     struct arrival arrival;
     MPI_Status status;
-    MPI_Count bytes;
-    MPI_Improbe(channel->peer, channel->tag, channel->mailbox->comm, &found, &arrival.handle, &status);
-    if (!found) {
+    MPI_Count bytes = 0;
+    int code =
+        MPI_Improbe(channel->peer, channel->tag, channel->mailbox->comm, &found, &arrival.handle, &status);
+    if (code == MPI_SUCCESS && !found) {
         free(spare);
         return false;
     }
-    MPI_Get_elements_x(&status, MPI_BYTE, &bytes);
+    if (code == MPI_SUCCESS) code = MPI_Get_elements_x(&status, MPI_BYTE, &bytes);
     arrival.bytes = (size_t)bytes;
+    /* The program has no way to take in a message of arrays, whose sender would wait for ever. */
+    if (channel->mailbox->exclusive) traffic_require(code, "looking for a message of an array");
     if (spare) {
         spare->arrival = arrival;
         queue_append(&channel->early, &spare->link);
-        return true;
+    } else if (code == MPI_SUCCESS) {
+        receive_match(channel_take_receive(channel), arrival);
+    } else {
+        receive_fail(channel_take_receive(channel), mpi_fault(code));
     }
-    struct operation *receive = queue_take(&channel->receives);
-    if (!channel->receives.first) ring_leave(channel->mailbox, channel);
-    channel_release(channel);
-    receive_match(receive, arrival);
     return true;
 }
 
@@ -136,17 +212,21 @@ static bool probe_any(struct mailbox *mailbox)
 {
     int found = 0;
     MPI_Status status;
-    MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, mailbox->comm, &found, &status);
+    int code = MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, mailbox->comm, &found, &status);
+    if (mailbox->exclusive) traffic_require(code, "looking for a message of an array");
+    if (code != MPI_SUCCESS) {
+        receive_fail(channel_take_receive(mailbox->ring), mpi_fault(code));
+        return true;
+    }
     if (!found) return false;
     if (mailbox->exclusive && status.MPI_TAG == AUDIT_TAG) {
         audit_hear(status.MPI_SOURCE);
         return true;
     }
-    struct channel *channel =
-        mailbox->buckets ? *channel_link(mailbox, status.MPI_SOURCE, status.MPI_TAG) : NULL;
+    struct channel *channel = channel_find(mailbox, status.MPI_SOURCE, status.MPI_TAG);
     if (channel && channel->receives.first) return channel_take(channel, NULL);
     struct early *spare = mailbox->exclusive ? malloc(sizeof *spare) : NULL;
-    if (spare && (channel = channel_open(mailbox, status.MPI_SOURCE, status.MPI_TAG)))
+    if (spare && !channel_open(mailbox, status.MPI_SOURCE, status.MPI_TAG, &channel))
         return channel_take(channel, spare);
     free(spare);
     return probe_in_turn(mailbox);
@@ -175,5 +255,8 @@ bool mailboxes_probe(void)
 
 void mailbox_close(struct mailbox *mailbox)
 {
+    struct mailbox **link = &probed;
+    while (*link && *link != mailbox) link = &(*link)->next_probed;
+    if (*link) *link = mailbox->next_probed;
     free(mailbox->buckets);
 }

@@ -1,11 +1,19 @@
-mpi = dependency('mpi', language: 'c', required: get_option('mpi'), include_type: 'system')
+# Older versions of Meson do not find MPICH by themselves.
+mpi = dependency('', required: false)
+if get_option('mpi_package') == '' and not get_option('mpi').disabled()
+  mpi = dependency('mpi', language: 'c', required: false, include_type: 'system')
+endif
+if not mpi.found()
+  mpi = dependency(get_option('mpi_package') == '' ? 'mpich' : get_option('mpi_package'),
+    required: get_option('mpi'), include_type: 'system')
+endif
 if not mpi.found()
   message('libweft-mpi is left out, so programs run as one process: it needs MPI')
   subdir_done()
 endif
 
-cluster_sources = files('audit.c', 'collective.c', 'line.c', 'mailbox.c', 'message.c', 'operation.c',
-  'parcel.c', 'transport.c')
+cluster_sources = files('audit.c', 'collective.c', 'condition.c', 'line.c', 'mailbox.c', 'message.c', 'operation.c',
+  'parcel.c', 'plain.c', 'transport.c')
 
 # For tests and benchmarks: `mpiexec, args: ['-n', ranks, program], env: mpiexec_env`.
 mpiexec = find_program('mpiexec', required: false)

@@ -3,17 +3,26 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct message {
     struct operation operation;
     struct channel *channel; /* of a send, until it is posted */
     int peer, tag;
+    const void *submitter;
     bool may_stage_early;
-    enum { UNMATCHED, MATCHED, ARRIVING, ARRIVED } state;
+    enum { UNMATCHED, POSTED, MATCHED, ARRIVING, ARRIVED } state;
     struct arrival arrival;
 };
 
 static weft_kernel send_kernel = {.name = "(send)"}, receive_kernel = {.name = "(receive)"};
+
+bool messages_include(const struct queue *messages, const void *submitter)
+{
+    for (const struct operation *message = messages->first; message; message = message->next)
+        if (((const struct message *)message)->submitter == submitter) return true;
+    return false;
+}
 
 /* ---- Sending ---- */
 
@@ -38,10 +47,18 @@ static void send_post(struct message *message, MPI_Comm comm)
         }
     }
     MPI_Request request = MPI_REQUEST_NULL;
-    struct length length = length_create(bytes);
-    int code = MPI_Isend(data, length.count, length.type, message->peer, message->tag, comm, &request);
-    length_free(length);
-    operation_await(self, code, request);
+    struct length length;
+    int code = length_create(bytes, &length)
+                   ?: MPI_Isend(data, length.count, length.type, message->peer, message->tag, comm, &request);
+    operation_check(self, code);
+    operation_check(self, length_free(length));
+    if (code != MPI_SUCCESS && !extra) {
+        /* The receiver is waiting, so try to send it the cause. */
+        free(self->staging);
+        send_post(message, comm);
+    } else {
+        operation_await(self, code, request);
+    }
 }
 
 static void send_proceed(struct operation *self)
@@ -88,10 +105,11 @@ static void receive_proceed(struct operation *self)
             traffic_abandon(OUT_OF_MEMORY " for a message of %zu bytes from rank %d", bytes, message->peer);
         }
         MPI_Request request = MPI_REQUEST_NULL;
-        struct length length = length_create(bytes);
-        int code = MPI_Imrecv(in_place ? self->out.base : self->staging, length.count, length.type,
-                              &message->arrival.handle, &request);
-        length_free(length);
+        struct length length;
+        int code = length_create(bytes, &length)
+                       ?: MPI_Imrecv(in_place ? self->out.base : self->staging, length.count, length.type,
+                                     &message->arrival.handle, &request);
+        operation_check(self, length_free(length));
         message->state = ARRIVING;
         operation_await(self, code, request);
     }
@@ -99,8 +117,40 @@ static void receive_proceed(struct operation *self)
 
 static void receive_resume(struct operation *self)
 {
-    ((struct message *)self)->state = ARRIVED;
+    struct message *message = (struct message *)self;
+    if (message->state == POSTED) {
+        MPI_Count bytes = 0;
+        int code = self->status.MPI_ERROR ?: MPI_Get_elements_x(&self->status, MPI_BYTE, &bytes);
+        operation_check(self, code);
+        message->arrival.bytes = code == MPI_SUCCESS ? (size_t)bytes : 0;
+    }
+    message->state = ARRIVED;
     receive_proceed(self);
+}
+
+void receive_fail(struct operation *receive, const char *cause)
+{
+    operation_fail(receive, "%s", cause);
+    receive_resume(receive);
+}
+
+/* It leaves room for a notice. A message that is longer still goes to the communicator's error handler. */
+void receive_post(struct operation *receive, MPI_Comm comm)
+{
+    struct message *message = (struct message *)receive;
+    size_t bytes = parcel_bytes(&receive->out) + sizeof(struct notice);
+    if (!(receive->staging = malloc(bytes))) {
+        receive_fail(receive, OUT_OF_MEMORY);
+        return;
+    }
+    MPI_Request request = MPI_REQUEST_NULL;
+    struct length length;
+    int code = length_create(bytes, &length)
+                   ?: MPI_Irecv(receive->staging, length.count, length.type, message->peer, message->tag,
+                                comm, &request);
+    operation_check(receive, length_free(length));
+    message->state = POSTED;
+    operation_await(receive, code, request);
 }
 
 void receive_match(struct operation *receive, struct arrival arrival)
@@ -123,13 +173,14 @@ static void message_describe(const weft_deferred *task, char *text, size_t size)
 
 /* A receive that earlier tasks hold up may be what they wait for: two ranks each send a buffer, and then
  * receive into it. So its message is taken in meanwhile. Arrays order theirs alike on all ranks, and need no
- * such copy. */
-static struct message *message_queue(struct line *line, struct mailbox *mailbox, bool sends,
-                                     struct parcel parcel, int peer, int tag, const weft_item *site)
+ * such copy. Returns NULL, or why it cannot be queued. */
+static const char *message_queue(struct line *line, struct mailbox *mailbox, bool sends, struct parcel parcel,
+                                 int peer, int tag, const weft_item *site, struct message **queued)
 {
-    struct message *message = operation_create(sizeof *message);
-    if (!message) return NULL;
-    *message = (struct message){.peer = peer, .tag = tag, .may_stage_early = !mailbox->exclusive};
+    struct message *message = *queued = operation_create(sizeof *message);
+    if (!message) return OUT_OF_MEMORY;
+    *message = (struct message){
+        .peer = peer, .tag = tag, .submitter = weft_submitter(), .may_stage_early = !mailbox->exclusive};
     struct operation *self = &message->operation;
     *(sends ? &self->in : &self->out) = parcel;
     self->task.urgent = sends;
@@ -140,12 +191,12 @@ static struct message *message_queue(struct line *line, struct mailbox *mailbox,
     self->task.traced.role = sends ? WEFT_ROLE_SEND : WEFT_ROLE_RECEIVE;
     self->task.traced.channel = 2 * (uint64_t)tag + mailbox->exclusive;
     self->task.traced.peer = line_world_rank(line, peer);
-    struct channel *channel = message->channel = channel_open(mailbox, peer, tag);
+    const char *fault = channel_open(mailbox, peer, tag, &message->channel);
     if (mailbox->exclusive) audit_enter(self, peer, site);
-    if (!channel) operation_end(self);
-    if (channel && sends) queue_append(&channel->sends, self);
-    if (channel && !sends) channel_add_receive(channel, self);
-    return channel ? message : NULL;
+    if (fault) operation_end(self);
+    if (!fault && sends) queue_append(&message->channel->sends, self);
+    if (!fault && !sends) channel_add_receive(message->channel, self);
+    return fault;
 }
 
 static const char *call_name(bool sends)
@@ -161,12 +212,13 @@ int message_submit(struct line *line, struct mailbox *mailbox, bool sends, weft_
                    int tag, weft_item site)
 {
     bool fits = item_is_access(&access) && access.tag.mode != (sends ? WEFT_OUT : WEFT_IN);
+    struct message *message;
     traffic_lock();
-    struct message *message =
-        message_queue(line, mailbox, sends, fits ? parcel_of(&access) : (struct parcel){0}, peer, tag, &site);
+    const char *fault = message_queue(line, mailbox, sends, fits ? parcel_of(&access) : (struct parcel){0},
+                                      peer, tag, &site, &message);
     traffic_unlock();
-    if (!message && mailbox->exclusive) traffic_abandon(OUT_OF_MEMORY " for a message of an array");
-    if (!message) return REFUSE(WEFT_ENOMEM, OUT_OF_MEMORY);
+    if (fault && mailbox->exclusive) traffic_abandon("%s for a message of an array", fault);
+    if (fault) return REFUSE(strcmp(fault, OUT_OF_MEMORY) == 0 ? WEFT_ENOMEM : WEFT_ESYSTEM, "%s", fault);
     int status = fits ? 0 : REFUSE(WEFT_EINVAL, "it takes a %s access", sends ? "weft_in" : "weft_out");
     access.tag.mode = sends ? WEFT_IN : WEFT_OUT;
     return operation_submit(&message->operation, sends ? &send_kernel : &receive_kernel,
@@ -176,13 +228,13 @@ int message_submit(struct line *line, struct mailbox *mailbox, bool sends, weft_
 static int submit_checked(bool sends, weft_item access, int peer, int tag, MPI_Comm comm, weft_item site)
 {
     struct line *line;
-    const char *fault = line_find(comm, &line);
+    const char *fault = line_find(comm, MPI_THREAD_MULTIPLE, &line);
     if (fault) return REFUSE(WEFT_EINVAL, "%s", fault);
     if (peer == MPI_PROC_NULL) return 0;
     if (peer < 0 || peer >= line->peers)
         return REFUSE(WEFT_EINVAL, "it names rank %d, but ranks go from 0 to %d%s", peer, line->peers - 1,
                       peer == MPI_ANY_SOURCE ? ", and MPI_ANY_SOURCE has no sequential meaning" : "");
-    if (tag < 0 || (tag > PORTABLE_TAG_LIMIT && tag > tag_limit()))
+    if (tag < 0 || tag > tag_limit())
         return REFUSE(WEFT_EINVAL, "it has tag %d, but tags go from 0 to %d%s", tag, tag_limit(),
                       tag == MPI_ANY_TAG ? ", and MPI_ANY_TAG has no sequential meaning" : "");
     return message_submit(line, &line->shared, sends, access, peer, tag, site);

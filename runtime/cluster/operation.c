@@ -1,6 +1,7 @@
 #include "operation.h"
 
 #include "audit.h"
+#include "condition.h"
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -8,7 +9,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Transports cut a message of this size into fragments. */
+enum { LARGE_BYTES = 128 << 10 };
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local bool is_locked_here;
+static bool is_paused;
 static atomic_size_t tasks;
 static int unended;
 static struct queue ended;
@@ -18,18 +24,20 @@ static struct {
     struct operation **operations;
     int *done;
     MPI_Status *statuses;
-    int count, capacity;
+    int count, capacity, large_count;
 } awaited;
 
 void traffic_lock(void)
 {
     pthread_mutex_lock(&lock);
+    is_locked_here = true;
 }
 
 void traffic_unlock(void)
 {
     struct queue mine = ended;
     ended.first = NULL;
+    is_locked_here = false;
     pthread_mutex_unlock(&lock);
     for (struct operation *self; (self = queue_take(&mine));) {
         if (self->is_task) {
@@ -42,17 +50,26 @@ void traffic_unlock(void)
     }
 }
 
+bool traffic_is_locked_here(void)
+{
+    return is_locked_here;
+}
+
+void traffic_pause(bool paused)
+{
+    traffic_lock();
+    is_paused = paused;
+    traffic_unlock();
+}
+
 bool traffic_has_tasks(void)
 {
     return tasks > 0;
 }
 
-bool traffic_is_pending(void)
+bool traffic_is_over(void)
 {
-    traffic_lock();
-    bool pending = unended > 0;
-    traffic_unlock();
-    return pending;
+    return unended == 0;
 }
 
 void traffic_abandon(const char *format, ...)
@@ -65,6 +82,22 @@ void traffic_abandon(const char *format, ...)
     fprintf(stderr, "weft: the job cannot go on: %s\n", text);
     MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
     abort();
+}
+
+const char *mpi_fault(int code)
+{
+    static _Thread_local char sentence[MPI_MAX_ERROR_STRING + 16];
+    char text[MPI_MAX_ERROR_STRING];
+    int length;
+    if (code == MPI_SUCCESS) return NULL;
+    if (MPI_Error_string(code, text, &length) != MPI_SUCCESS) snprintf(text, sizeof text, "error %d", code);
+    snprintf(sentence, sizeof sentence, "MPI says: %s", text);
+    return sentence;
+}
+
+void traffic_require(int code, const char *what)
+{
+    if (code != MPI_SUCCESS) traffic_abandon("%s failed: %s", what, mpi_fault(code));
 }
 
 void queue_append(struct queue *queue, struct operation *operation)
@@ -96,13 +129,9 @@ const char *operation_failure(const struct operation *self)
     return self->failure || !self->failed ? self->failure : OUT_OF_MEMORY;
 }
 
-static void operation_check(struct operation *self, int code)
+void operation_check(struct operation *self, int code)
 {
-    char text[MPI_MAX_ERROR_STRING];
-    int length;
-    if (code == MPI_SUCCESS) return;
-    MPI_Error_string(code, text, &length);
-    operation_fail(self, "MPI says: %s", text);
+    if (code != MPI_SUCCESS) operation_fail(self, "%s", mpi_fault(code));
 }
 
 static bool grow(void *array, size_t bytes)
@@ -135,10 +164,13 @@ void *operation_create(size_t bytes)
 void operation_await(struct operation *self, int code, MPI_Request request)
 {
     if (code == MPI_SUCCESS) {
+        self->is_large = parcel_bytes(&self->in) + parcel_bytes(&self->out) >= LARGE_BYTES;
+        awaited.large_count += self->is_large;
         awaited.requests[awaited.count] = request;
         awaited.operations[awaited.count++] = self;
         return;
     }
+    self->status.MPI_ERROR = code;
     operation_check(self, code);
     self->resume(self);
 }
@@ -148,12 +180,17 @@ static bool awaited_test(void)
     int count = 0, kept = 0;
     if (awaited.count == 0) return false;
     int code = MPI_Testsome(awaited.count, awaited.requests, &count, awaited.done, awaited.statuses);
+    /* Such an error names no request, and the buffers of all may still be in use. */
+    if (code != MPI_ERR_IN_STATUS) traffic_require(code, "testing for finished messages");
     if (count <= 0) return false;
 
     struct queue complete = {0};
     for (int i = 0; i < count; i++) {
         struct operation **operation = &awaited.operations[awaited.done[i]];
-        operation_check(*operation, code == MPI_ERR_IN_STATUS ? awaited.statuses[i].MPI_ERROR : code);
+        if (code == MPI_SUCCESS) awaited.statuses[i].MPI_ERROR = MPI_SUCCESS;
+        (*operation)->status = awaited.statuses[i];
+        operation_check(*operation, awaited.statuses[i].MPI_ERROR);
+        awaited.large_count -= (*operation)->is_large;
         queue_append(&complete, *operation);
         *operation = NULL;
     }
@@ -169,11 +206,15 @@ static bool awaited_test(void)
 
 int traffic_poll(void)
 {
+    int result = 0;
     traffic_lock();
-    bool matched = mailboxes_probe(), completed = awaited_test(), closed = lines_poll();
-    audit_poll();
+    if (!is_paused) {
+        bool matched = mailboxes_probe(), completed = awaited_test(), met = conditions_poll();
+        audit_poll();
+        result = matched || completed || met ? 1 : awaited.large_count ? WEFT_POLL_STREAMING : 0;
+    }
     traffic_unlock();
-    return matched || completed || closed;
+    return result;
 }
 
 static void operation_start(weft_deferred *task, const char *failure)

@@ -49,23 +49,22 @@ void parcel_unpack(const struct parcel *parcel, const char *packed)
     parcel_copy(parcel, (char *)packed, false);
 }
 
-struct length length_create(size_t bytes)
+int length_create(size_t bytes, struct length *length)
 {
     enum { CHUNK = 1 << 30 };
-    if (bytes <= INT_MAX) return (struct length){(int)bytes, MPI_BYTE};
-    MPI_Datatype chunk, whole;
-    MPI_Type_contiguous(CHUNK, MPI_BYTE, &chunk);
-    MPI_Type_create_struct(2, (int[]){(int)(bytes / CHUNK), (int)(bytes % CHUNK)},
-                           (MPI_Aint[]){0, (MPI_Aint)(bytes - bytes % CHUNK)},
-                           (MPI_Datatype[]){chunk, MPI_BYTE}, &whole);
-    MPI_Type_commit(&whole);
-    MPI_Type_free(&chunk);
-    return (struct length){1, whole};
+    *length = (struct length){bytes <= INT_MAX ? (int)bytes : 1, MPI_BYTE};
+    if (bytes <= INT_MAX) return MPI_SUCCESS;
+    MPI_Datatype chunk;
+    return MPI_Type_contiguous(CHUNK, MPI_BYTE, &chunk)
+        ?: MPI_Type_create_struct(2, (int[]){(int)(bytes / CHUNK), (int)(bytes % CHUNK)},
+                                  (MPI_Aint[]){0, (MPI_Aint)(bytes - bytes % CHUNK)},
+                                  (MPI_Datatype[]){chunk, MPI_BYTE}, &length->type)
+        ?: MPI_Type_commit(&length->type) ?: MPI_Type_free(&chunk);
 }
 
-void length_free(struct length length)
+int length_free(struct length length)
 {
-    if (length.type != MPI_BYTE) MPI_Type_free(&length.type);
+    return length.type == MPI_BYTE ? MPI_SUCCESS : MPI_Type_free(&length.type);
 }
 
 /* The last byte is the version. */

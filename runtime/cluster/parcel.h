@@ -30,9 +30,9 @@ struct length {
     MPI_Datatype type;
 };
 
-struct length length_create(size_t bytes);
-/* An operation that has begun may go on using it. */
-void length_free(struct length length);
+/* These return MPI's code. An operation that has begun may go on using a length that is freed. */
+int length_create(size_t bytes, struct length *length);
+int length_free(struct length length);
 
 struct notice {
     char magic[16];

@@ -3,6 +3,7 @@
 #include "runtime/base/error.h"
 #include "runtime/check/watch.h"
 #include "runtime/dispatch/residence.h"
+#include "runtime/dispatch/standin.h"
 #include "runtime/graph/failure.h"
 #include "runtime/workers/signals.h"
 #include "runtime/workers/thread.h"
@@ -16,6 +17,11 @@ enum {
     SHORTEST_NAP_NS = 125000,
     LONGEST_NAP_NS = 1000000,
     NAPS_BEFORE_PARKING = 10,
+    /* The sentry stays with a stream this long for a first sign that it moves, and then for each next one. */
+    STREAM_TRIAL_NS = 30000,
+    STREAM_PATIENCE_NS = 300000,
+    /* A poll that copies a fragment takes at least this much longer than one that finds nothing. */
+    FRAGMENT_NS = 2000,
 };
 
 struct progress progress;
@@ -52,6 +58,7 @@ void progress_setup(void)
     desk = (__typeof__(desk)){.taken = false};
     sentry = (__typeof__(sentry)){.lock = PTHREAD_MUTEX_INITIALIZER};
     for (struct hook *hook = hooks; hook; hook = hook->next) hook->tasks = 0;
+    standin_setup();
 }
 
 void progress_post(struct task *task)
@@ -113,21 +120,25 @@ static bool desk_take(void)
     return !load_relaxed(&desk.taken) && !atomic_exchange_explicit(&desk.taken, true, memory_order_acquire);
 }
 
-/* Returns whether anything happened. */
-static bool poll_once(void)
+enum finding { FOUND_NOTHING, FOUND_STREAM, FOUND_NEWS };
+
+static enum finding poll_once(void)
 {
-    if (!desk_take()) return false;
+    if (!desk_take()) return FOUND_NOTHING;
     NO_CANCELLATION;
     SHIELD(SHIELD_ACCESSES);
-    bool news = empty_inbox();
-    for (struct hook *hook = load_acquire(&hooks); hook; hook = hook->next)
-        if (load_relaxed(&hook->tasks)) news |= hook->poll() != 0;
+    bool news = empty_inbox(), streaming = false;
+    for (struct hook *hook = load_acquire(&hooks); hook; hook = hook->next) {
+        int result = load_relaxed(&hook->tasks) ? hook->poll() : 0;
+        streaming |= result == WEFT_POLL_STREAMING;
+        news |= result != 0 && result != WEFT_POLL_STREAMING;
+    }
     news |= empty_inbox();
     uint64_t now = clock_ticks();
     store_relaxed(&desk.polled_at, now);
-    if (news) store_relaxed(&desk.news_at, now);
+    if (news || streaming) store_relaxed(&desk.news_at, now);
     store_release(&desk.taken, false);
-    return news;
+    return news ? FOUND_NEWS : streaming ? FOUND_STREAM : FOUND_NOTHING;
 }
 
 static bool is_older(_Atomic uint64_t *time, int64_t ns)
@@ -137,6 +148,7 @@ static bool is_older(_Atomic uint64_t *time, int64_t ns)
 
 void progress_step(void)
 {
+    standin_note_visit();
     if (load_relaxed(&desk.inbox) || is_older(&desk.polled_at, BUSY_POLL_NS)) poll_once();
 }
 
@@ -150,7 +162,8 @@ static bool needs_polling(void)
 
 int64_t progress_pause_polling(struct spin *spin)
 {
-    if (poll_once()) return 0;
+    standin_note_visit();
+    if (poll_once() == FOUND_NEWS) return 0;
     int64_t waited = spin_pause(spin);
     if (waited < SPIN_BEFORE_SLEEP_NS || !needs_polling() || is_older(&desk.news_at, VIGIL_NS) ||
         (load_relaxed(&desk.keeper) != spin && !is_older(&desk.leased_at, LEASE_NS)))
@@ -160,6 +173,22 @@ int64_t progress_pause_polling(struct spin *spin)
     return SPIN_BEFORE_SLEEP_NS - 1;
 }
 
+/* A pipelined transfer moves a few fragments for each poll, and nothing but the time of a poll shows that it
+ * has. The sentry takes a worker's core, so it leaves a stream that stands still. */
+static void stream_follow(void)
+{
+    int64_t quickest = INT32_MAX, patience = STREAM_TRIAL_NS;
+    for (uint64_t moved_at = clock_ticks(); !time_base && clock_ns_since(moved_at) < patience;) {
+        uint64_t began = clock_ticks();
+        if (poll_once() == FOUND_NOTHING) return;
+        int64_t took = clock_ns_since(began);
+        if (took < quickest) quickest = took;
+        if (took < 2 * quickest + FRAGMENT_NS) continue;
+        moved_at = clock_ticks();
+        patience = STREAM_PATIENCE_NS;
+    }
+}
+
 /* Returns once nothing has been live for a while, so that a steady exchange never has to wake it. */
 static void stand_watch(void)
 {
@@ -167,9 +196,12 @@ static void stand_watch(void)
     for (int idle_naps = 0; idle_naps < NAPS_BEFORE_PARKING && !sentry.stopping;) {
         bell_sleep(&sentry.silent, 0, nap);
         idle_naps = progress_is_due() ? 0 : idle_naps + 1;
-        bool news = idle_naps == 0 && is_older(&desk.polled_at, SHORTEST_NAP_NS / 2) && poll_once();
+        bool is_due = idle_naps == 0 && is_older(&desk.polled_at, SHORTEST_NAP_NS / 2);
+        enum finding found = is_due ? poll_once() : FOUND_NOTHING;
+        if (found == FOUND_STREAM) stream_follow();
         signals_block();
-        nap = news ? SHORTEST_NAP_NS : (long)size_min(2 * (size_t)nap, LONGEST_NAP_NS);
+        if (needs_polling()) standin_consider();
+        nap = found != FOUND_NOTHING ? SHORTEST_NAP_NS : (long)size_min(2 * (size_t)nap, LONGEST_NAP_NS);
     }
 }
 
@@ -201,6 +233,7 @@ void progress_stop(void)
     sentry.stopping = true;
     bell_ring(&sentry.needed);
     thread_join(sentry.thread);
+    standin_stop();
     /* The thread that completed the last task may still be at the desk, or on its way there. */
     for (struct spin spin = {0}; load_acquire(&desk.completing) || !desk_take();) spin_pause(&spin);
 }

@@ -158,9 +158,12 @@ static void statements_see_pieces_as_tasks_do(void)
         weft_with_pieces (at, weft_piece_halo(a, i), weft_piece_inout(b, i))
             weft_task(&sum, weft_value(one), weft_in((double *)at[0].data, 1),
                       weft_inout((double *)at[1].data, 1));
-    weft_with_pieces (at, weft_piece_inout(a, 0), weft_piece_inout(b, 6))
+    /* The second piece must go home, however the statement is left. */
+    weft_with_pieces (at, weft_piece_inout(a, 0), weft_piece_inout(b, 6)) {
         weft_task(&sum, weft_value(one), weft_in((double *)at[0].data, 1),
                   weft_inout((double *)at[1].data, 1));
+        break;
+    }
     weft_array_gather(b, weft_out(values, 7), WEFT_EVERY_RANK);
     require_ok(weft_wait());
     for (int i = 0; i < 7; i++) require(values[i] == (i % 6 ? i : 7));

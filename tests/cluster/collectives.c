@@ -1,6 +1,9 @@
 /* Collectives, on any number of ranks from 2 to MAX_RANKS. */
 #include "harness.h"
 
+#include <fenv.h>
+#include <math.h>
+#include <string.h>
 #include <weft/arrays.h>
 
 enum { MAX_RANKS = 8, N = 3 };
@@ -53,6 +56,40 @@ static void a_reducer_may_be_the_programs_own(void)
     weft_mpi_allreduce(weft_inout(x, 2), &op, WORLD);
     require_ok(weft_wait());
     require(x[0].rank == ranks - 1 && x[1].rank == 0);
+}
+
+static void require_same_bits(const void *mine, size_t bytes)
+{
+    char first[64];
+    memcpy(first, mine, bytes);
+    MPI_Bcast(first, (int)bytes, MPI_BYTE, 0, WORLD);
+    require(memcmp(first, mine, bytes) == 0);
+}
+
+/* Which zero or which NaN is kept depends on the order of the operands. */
+static void all_ranks_get_the_same_bits(void)
+{
+    const weft_reducer *ops[] = {&weft_min_f64, &weft_max_f64, &weft_sum_f64};
+    for (int i = 0; i < 3 * ranks; i++) {
+        double x[3] = {rank == i / 3 ? NAN : 1.0, rank % 2 ? NAN : -NAN, rank % 2 ? 0.0 : -0.0};
+        weft_mpi_allreduce(weft_inout(x, 3), ops[i % 3], WORLD);
+        require_ok(weft_wait());
+        require_same_bits(x, sizeof x);
+        require(isnan(x[0]) && isnan(x[1]) && x[2] == 0);
+    }
+}
+
+/* The receive holds the reduction back until the submitter has changed its rounding again. */
+static void a_reduction_rounds_as_its_submitter_does(void)
+{
+    double x = 0, term = rank ? 0x1p-80 : 1;
+    weft_mpi_recv(weft_out(&x, 1), rank, 0, WORLD);
+    fesetround(FE_UPWARD);
+    weft_mpi_allreduce(weft_inout(&x, 1), &weft_sum_f64, WORLD);
+    fesetround(FE_TONEAREST);
+    weft_mpi_send(weft_in(&term, 1), rank, 0, WORLD);
+    require(weft_wait() == WEFT_OK && x > 1 && fegetround() == FE_TONEAREST);
+    require_same_bits(&x, sizeof x);
 }
 
 /* On rank 0 the first is ready last, and the program's own barrier comes in between. */
@@ -190,6 +227,8 @@ static void arrays_outlive_the_communicator_that_they_joined(void)
 const test tests[] = {
     TEST(each_gives_the_result_of_mpi),
     TEST(a_reducer_may_be_the_programs_own),
+    TEST(all_ranks_get_the_same_bits),
+    TEST(a_reduction_rounds_as_its_submitter_does),
     TEST(they_start_in_the_order_of_submission),
     TEST(one_failure_fails_all),
     TEST(differences_are_errors),

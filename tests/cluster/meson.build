@@ -12,12 +12,35 @@ ranks_harness = static_library('ranks-harness', 'harness.c', dependencies: [weft
 foreach name, ranks : {'messages': '2', 'collectives': '3'}
   test('cluster-' + name, mpiexec, suite: 'cluster', timeout: 300,
     args: ['-n', ranks, executable('cluster-' + name, name + '.c', link_with: ranks_harness,
-                                  dependencies: [weft_mpi, test_require])],
+                                  dependencies: [weft_mpi, test_require, libm])],
     env: ranks_env + {'WEFT_DEVICES': 'all'})
 endforeach
 
 test('cluster-alone', executable('cluster-alone', 'alone.c', dependencies: [weft_mpi, test_require]), suite: 'cluster',
   timeout: 120, env: ranks_env)
+
+test('cluster-misled', executable('cluster-misled', 'misled.c', dependencies: [weft_mpi, test_require]),
+  suite: 'cluster', env: ranks_env)
+
+cluster_serialized = executable('cluster-serialized', 'serialized.c', dependencies: [weft_mpi, test_require])
+foreach workers : ['1', '2']
+  test('cluster-serialized-' + workers, mpiexec, suite: 'cluster', timeout: 120, args: ['-n', '2', cluster_serialized],
+    env: ranks_env + {'WEFT_WORKERS': workers})
+endforeach
+
+# Weft, a profiler and MPI, in each order in which the loader may search them. What a library needs comes last.
+mixing = static_library('mixing', 'mixing.c', dependencies: [weft_mpi, test_require])
+profiler = shared_library('profiler', 'profiler.c', dependencies: mpi)
+mixing_parts = {'link_whole': [mixing, ranks_harness], 'dependencies': [weft_mpi, test_require]}
+foreach order, program : {
+  'weft-first': executable('cluster-mixing-weft-first', kwargs: mixing_parts,
+    link_with: [libweft_mpi, profiler]),
+  'profiler-first': executable('cluster-mixing-profiler-first', 'profiler.c', kwargs: mixing_parts),
+  'mpi-first': executable('cluster-mixing-mpi-first', 'profiler.c', dependencies: mpi,
+    link_with: shared_library('mixing-inside', kwargs: mixing_parts, override_options: 'b_lundef=false')),
+}
+  test('cluster-mixing-' + order, mpiexec, suite: 'cluster', timeout: 120, env: ranks_env, args: ['-n', '2', program])
+endforeach
 
 # It replaces the allocator, as the sanitizers do.
 if get_option('b_sanitize') == 'none'

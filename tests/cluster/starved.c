@@ -136,20 +136,45 @@ static void a_message_waits_for_its_buffer_if_it_cannot_be_taken_in_early(void)
 }
 
 static atomic_bool send_fails, test_fails;
+/* Stands for a pipelined transport: nothing completes before this many more polls. */
+static atomic_long fragments_left;
+
+/* The next call of the function with this name fails. */
+static _Atomic(const char *) doomed;
+
+static bool is_doomed(const char *name)
+{
+    const char *victim = doomed;
+    return victim && strcmp(victim, name) == 0 && atomic_exchange(&doomed, NULL);
+}
 
 int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
               MPI_Request *request)
 {
-    return send_fails ? MPI_ERR_OTHER : PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
+    return send_fails || is_doomed(__func__) ? MPI_ERR_OTHER
+                                             : PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
 }
 
 int MPI_Testsome(int incount, MPI_Request array_of_requests[], int *outcount, int array_of_indices[],
                  MPI_Status array_of_statuses[])
 {
+    if (fragments_left > 0 && fragments_left--) {
+        *outcount = 0;
+        return MPI_SUCCESS;
+    }
     int code = PMPI_Testsome(incount, array_of_requests, outcount, array_of_indices, array_of_statuses);
     if (!test_fails || *outcount <= 0) return code;
     for (int i = 0; i < *outcount; i++) array_of_statuses[i].MPI_ERROR = MPI_ERR_OTHER;
     return MPI_ERR_IN_STATUS;
+}
+
+/* The program is outside Weft all along. At the pace of polls for small messages, this would take minutes. */
+static void a_large_message_keeps_moving(void)
+{
+    fragments_left = 200000;
+    weft_mpi_send(weft_in(a, 2 * LARGE), rank, 0, WORLD);
+    while (fragments_left > 0) usleep(1000);
+    weft_mpi_recv(weft_out(a, 2 * LARGE), rank, 0, WORLD);
 }
 
 static void an_error_of_mpi_fails_the_task(void)
@@ -164,6 +189,61 @@ static void an_error_of_mpi_fails_the_task(void)
     require_failure(weft_wait_on(weft_in(a + 1, 1)), "MPI says: ");
     weft_wait();
     test_fails = false;
+}
+
+int MPI_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message, MPI_Status *status)
+{
+    return is_doomed(__func__) ? MPI_ERR_OTHER : PMPI_Improbe(source, tag, comm, flag, message, status);
+}
+
+int MPI_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status)
+{
+    return comm == WORLD && is_doomed(__func__) ? MPI_ERR_OTHER
+                                                : PMPI_Iprobe(source, tag, comm, flag, status);
+}
+
+int MPI_Comm_test_inter(MPI_Comm comm, int *flag)
+{
+    return is_doomed(__func__) ? MPI_ERR_OTHER : PMPI_Comm_test_inter(comm, flag);
+}
+
+int MPI_Iallreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
+                   MPI_Comm comm, MPI_Request *request)
+{
+    return is_doomed(__func__) ? MPI_ERR_OTHER
+                               : PMPI_Iallreduce(sendbuf, recvbuf, count, datatype, op, comm, request);
+}
+
+static void a_send_that_mpi_turns_down_fails_its_receiver(void)
+{
+    doomed = "MPI_Isend";
+    weft_mpi_send(weft_in(a, 1), 1 - rank, 0, WORLD);
+    weft_mpi_recv(weft_out(a + 1, 1), 1 - rank, 0, WORLD);
+    require_failure(weft_wait_on(weft_in(a + 1, 1)), "had nothing to send: MPI says: ");
+    weft_wait();
+}
+
+/* Several channels are probed for with one call. */
+static void a_probe_that_fails_fails_a_receive(void)
+{
+    for (int tags = 1; tags <= 3; tags += 2) {
+        doomed = tags == 1 ? "MPI_Improbe" : "MPI_Iprobe";
+        for (int tag = 0; tag < tags; tag++) weft_mpi_recv(weft_out(&a[tag], 1), rank, 20 + tag, WORLD);
+        while (doomed) usleep(100);
+        for (int tag = 0; tag < tags; tag++) MPI_Send(a + LARGE, 1, MPI_LONG, rank, 20 + tag, WORLD);
+        require_failure(weft_wait(), "MPI says: ");
+        MPI_Recv(a, 1, MPI_LONG, rank, MPI_ANY_TAG, WORLD, MPI_STATUS_IGNORE);
+    }
+}
+
+static void a_communicator_that_mpi_cannot_describe_is_refused(void)
+{
+    MPI_Comm comm;
+    MPI_Comm_dup(WORLD, &comm);
+    doomed = "MPI_Comm_test_inter";
+    require_failure(weft_mpi_send(weft_in(a, 1), rank, 0, comm), "was refused: MPI says: ");
+    weft_wait();
+    MPI_Comm_free(&comm);
 }
 
 static void add_cpu(void *const *arg)
@@ -243,16 +323,28 @@ static void no_room_for_notes(void)
         weft_array_task(&add, weft_piece_inout(array, i), weft_piece_in(array, i + 1));
 }
 
+static void no_vote(void)
+{
+    log_open();
+    if (rank == 1) doomed = "MPI_Iallreduce";
+    weft_mpi_allreduce(weft_inout(a, 1), &weft_sum_i64, WORLD);
+}
+
 const test tests[] = {
     TEST(a_send_that_cannot_be_packed_fails_its_receiver),
     TEST(a_collective_that_cannot_be_packed_fails_on_all),
     TEST(a_message_that_cannot_be_queued_is_refused),
     TEST(messages_are_refused_once_the_table_of_requests_is_full),
     TEST(a_message_waits_for_its_buffer_if_it_cannot_be_taken_in_early),
+    TEST(a_large_message_keeps_moving),
     TEST(an_error_of_mpi_fails_the_task),
+    TEST(a_send_that_mpi_turns_down_fails_its_receiver),
+    TEST(a_probe_that_fails_fails_a_receive),
+    TEST(a_communicator_that_mpi_cannot_describe_is_refused),
     TEST(notes_outlast_a_shortage),
     TEST(a_copy_that_was_lost_stays_lost_until_it_is_forgotten),
     {"no_room_for_a_message", no_room_for_a_message, true},
     {"no_room_for_notes", no_room_for_notes, true},
+    {"no_vote", no_vote, true},
     {0},
 };

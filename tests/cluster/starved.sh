@@ -14,3 +14,4 @@ check "what can fail cleanly does" "$mpiexec" -n 2 "$starved"
 check "a message that cannot be taken in ends the job" \
     ends_with "out of memory for a message of 98760 bytes from rank 0" no_room_for_a_message
 check "so does a shortage that outlasts the reserve" ends_with "out of memory for keeping track" no_room_for_notes
+check "so does a collective that MPI turns down on one rank" ends_with "weft_mpi_allreduce failed: MPI says" no_vote

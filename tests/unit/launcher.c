@@ -117,6 +117,29 @@ START_TEST(a_launcher_that_tells_no_size_may_have_peers)
 }
 END_TEST
 
+static const struct {
+    const char *variables;
+    int ranks;
+} size_cases[] = {
+    {"", 1},
+    {"SLURM_PROCID=0 SLURM_NTASKS=8", 1},
+    {"SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=4", 4},
+    {"SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=4 SLURM_PTY_PORT=1", 1},
+    {"SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=4 PMIX_RANK=0", 4},
+    {"SLURM_PROCID=2 SLURM_STEP_NUM_TASKS=4 OMPI_COMM_WORLD_RANK=0 OMPI_COMM_WORLD_SIZE=1", 1},
+    {"PMI_RANK=0 PMI_SIZE=3", 3},
+    {"PMIX_RANK=0", 1},
+    {"PMIX_RANK=5", 6},
+    {"PALS_RANKID=0 PALS_LOCAL_RANKID=0 PALS_LOCAL_SIZE=2", 2},
+};
+
+START_TEST(only_ranks_that_surely_exist_are_counted)
+{
+    variables_set(size_cases[_i].variables);
+    ck_assert_int_eq(weft_launched_ranks(), size_cases[_i].ranks);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("launcher");
@@ -126,5 +149,6 @@ Suite *test_suite(void)
     tcase_add_loop_test(tcase, devices_are_shared, 0, COUNT_OF(device_cases));
     tcase_add_test(tcase, a_batch_script_is_no_rank);
     tcase_add_test(tcase, a_launcher_that_tells_no_size_may_have_peers);
+    tcase_add_loop_test(tcase, only_ranks_that_surely_exist_are_counted, 0, array_length(size_cases));
     return suite;
 }

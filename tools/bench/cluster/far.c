@@ -56,7 +56,7 @@ int main(int argc, char **argv)
     int ranks = (int)integer_parse(argv[1], "the number of ranks", 2, 1 << 16);
     size_t pieces = (size_t)ranks * STRIPS;
     weft_join(&(weft_transport){WEFT_TRANSPORT_ABI, 0, ranks, message_drop, message_drop, allreduce_drop,
-                                job_abandon, &ledger});
+                                job_abandon, &ledger, NULL});
     weft_layout layout = {
         .element = sizeof(double), .size = {WIDTH, pieces}, .piece = {WIDTH, 1}, .halo = {1, 1}};
     weft_array *arrays[] = {weft_array_create(&layout), weft_array_create(&layout)};
