@@ -1,6 +1,7 @@
 /* Checkpoints in one process: what is kept, and what becomes of damage. restarts.sh tries several ranks. */
 #include <fcntl.h>
 #include <ftw.h>
+#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <support.h>
@@ -160,7 +161,7 @@ START_TEST(a_failed_state_is_never_committed)
     assert_ok(weft_checkpoint_save("a/b", weft_whole(array), weft_value(step), weft_value(step)));
     assert_fails(weft_wait(), WEFT_ETASK, "no luck");
     assert_restores(array, 1);
-    ck_assert(access("a/b/partial-000002", F_OK) != 0);
+    ck_assert(glob("a/b/partial-*", 0, NULL, &(glob_t){0}) == GLOB_NOMATCH);
 }
 END_TEST
 
@@ -174,8 +175,7 @@ START_TEST(mistakes_are_named)
     weft_wait();
     ck_assert(close(creat("file", 0600)) == 0);
     assert_ok(weft_checkpoint_save("file", weft_whole(array)));
-    assert_fails(weft_wait(), WEFT_ETASK,
-                 "cannot save a checkpoint: file/partial-000001/rank-0: Not a directory");
+    assert_fails(weft_wait(), WEFT_ETASK, "-000001/rank-0: Not a directory");
     assert_fails(weft_checkpoint_restore("file", weft_whole(array)), WEFT_EINVAL, "Not a directory");
 }
 END_TEST

@@ -14,6 +14,11 @@ test('arrays-promises', arrays_promises, suite: 'arrays', timeout: 120, env: tes
 test('arrays-checkpoints', executable('arrays-checkpoints', 'checkpoints.c', dependencies: test_support),
   suite: 'arrays', timeout: 120, env: test_env)
 
+test('arrays-saver', bash, suite: 'arrays', timeout: 120, depends: mpi.found() ? libweft_mpi : [],
+  env: get_variable('ranks_env', test_env) + {'SOURCE': meson.project_source_root()},
+  args: [files('saver.sh'), executable('arrays-saver', 'saver.c', dependencies: test_require),
+         mpi.found() and mpiexec.found() ? mpiexec.full_path() : []])
+
 if not mpi.found() or not mpiexec.found()
   subdir_done()
 endif

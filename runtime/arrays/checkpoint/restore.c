@@ -190,7 +190,8 @@ static int checkpoint_load(struct reading *self)
     for (size_t i = 0; i < self->count; i++)
         if (self->items[i].tag.kind == WEFT_ITEM_PIECE)
             weft_array_wait(self->items[i].as.piece.array, WEFT_INOUT);
-    if (group.rank == 0) store_prune(self->folder, STORE_PARTIAL, INT64_MAX);
+    store_prefix partial;
+    if (group.rank == 0) store_prune(self->folder, store_partial(partial), INT64_MAX);
     return greatest(checkpoint_read(self, true)) == SOUND ? 1
                                                           : give_up(self, "it changed while it was read: ");
 }

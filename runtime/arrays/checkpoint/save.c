@@ -1,5 +1,7 @@
 /* A save as tasks: open the file, write each piece, seal the file, agree, commit. A failure anywhere skips
  * the commit. The two steps that wait for the disk run on threads of their own. */
+#include "claim.h"
+#include "pending.h"
 #include "store.h"
 
 #include <errno.h>
@@ -21,7 +23,9 @@ struct chore {
 
 /* One block, which ends with the file's table. Tasks are ordered by their accesses to its fields. */
 struct save {
+    struct pending pending;
     store_path folder;
+    store_prefix partial;
     int64_t number;
     struct chore seal, commit;
     int file;
@@ -43,10 +47,9 @@ static void fail_at(const char *path)
 
 static char *file_name(store_path path, const struct save *save, long rank)
 {
-    return store_name(path, save->folder, STORE_PARTIAL, save->number, rank);
+    return store_name(path, save->folder, save->partial, save->number, rank);
 }
 
-/* A file that a killed run left may still be open in one of its ranks, so it is replaced and not reused. */
 static void open_cpu(void *const *arg)
 {
     struct save *save = weft_arg(arg, 0, struct save *);
@@ -57,7 +60,12 @@ static void open_cpu(void *const *arg)
         *slash = 0;
         if (mkdir(path, 0777) != 0 && errno != EEXIST && cause == ENOENT) cause = errno;
     }
-    unlink(path);
+    if (group.rank == 0 && !folder_claim(save->folder)) {
+        weft_fail("cannot save a checkpoint: another job that is still running has saved in %s",
+                  save->folder);
+        return;
+    }
+    if (group.rank == 0) store_prune_strangers(save->folder);
     save->file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (save->file >= 0) return;
     const char *culprit = errno == ENOENT && access(save->folder, W_OK) != 0 ? save->folder : path;
@@ -127,7 +135,7 @@ static bool folder_commit(struct save *save, store_path path)
         !folder_sync(save->folder))
         return false;
     store_prune(save->folder, STORE_WHOLE, newest + 2 - CHECKPOINTS_KEPT);
-    store_prune(save->folder, STORE_PARTIAL, save->number);
+    store_prune(save->folder, save->partial, save->number);
     return true;
 }
 
@@ -155,6 +163,7 @@ static void chore_start(weft_deferred *task, const char *failure)
 static void save_free(void *data)
 {
     struct save *save = data;
+    pending_remove(&save->pending);
     if (save->file >= 0) close(save->file);
     free(save);
 }
@@ -190,8 +199,18 @@ static struct save *save_create(const char *folder, const weft_item *items, size
                           .file = -1,
                           .head = head};
     snprintf(save->folder, sizeof save->folder, "%s", folder);
+    store_partial(save->partial);
     for (size_t i = 0; i < count; i++) store_describe(&items[i], true, &store_entries(&save->head)[i]);
     return save;
+}
+
+/* A program may return from main right after a save. So an item on the stack is copied now, if it can be. */
+static void *plain_rescue(weft_item *plain, size_t bytes)
+{
+    if (bytes == 0 || !stack_holds(plain->as.box.p) || weft_wait_on(*plain) != 0) return NULL;
+    void *copy = malloc(bytes);
+    if (copy) plain->as.box.p = memcpy(copy, plain->as.box.p, bytes);
+    return copy;
 }
 
 static void records_submit(struct save *save, const weft_item *items, size_t count)
@@ -205,11 +224,15 @@ static void records_submit(struct save *save, const weft_item *items, size_t cou
         weft_array *array = items[i].tag.kind == WEFT_ITEM_PIECE ? items[i].as.piece.array : NULL;
         if (!array && group.rank == 0) {
             weft_item plain = items[i];
-            if (plain.tag.kind == WEFT_ITEM_1D) plain.tag.mode = WEFT_IN;
+            bool is_access = plain.tag.kind == WEFT_ITEM_1D;
+            if (is_access) plain.tag.mode = WEFT_IN;
             *record = (struct store_record){i, {0}, {store_entries(&save->head)[i].size[0], 1, 1}, offset, 0};
             offset += record->size[0];
+            char *copy = is_access ? plain_rescue(&plain, record->size[0]) : NULL;
+            size_t bytes = record->size[0];
             weft_submit(&plain_kernel,
                         (weft_item[]){self, weft_inout(record, 1), plain, opened, items[count]}, 5);
+            if (copy) weft_release(copy, bytes, free);
             record++;
         }
         for (size_t number = 0; number < weft_array_pieces(array); number++) {
@@ -263,5 +286,6 @@ int weft_checkpoint_save_items(const char *folder, const weft_item *items, size_
     weft_submit_deferred(&commit_kernel, &save->commit.task,
                          (weft_item[]){sound, turn, weft_out(&order, 1), site}, 4);
     weft_allreduce_at(sound, &weft_sum_i64, site);
+    pending_add(&save->pending);
     return weft_release((char *)save, offsetof(struct save, head) + table_bytes, save_free);
 }

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +10,7 @@
 #include <unistd.h>
 
 #define RANK_PREFIX "rank-"
+#define PARTIAL_PREFIX "partial-"
 
 static uint64_t sum_step(uint64_t sum, uint64_t word)
 {
@@ -82,6 +84,14 @@ char *store_name(store_path path, const char *folder, const char *prefix, int64_
     return path;
 }
 
+char *store_partial(store_prefix prefix)
+{
+    /* A forked child is a job of its own. */
+    uint64_t job = group_job + (group.ranks == 1 ? (uint64_t)getpid() : 0);
+    snprintf(prefix, sizeof(store_prefix), PARTIAL_PREFIX "%016" PRIx64 "-", job);
+    return prefix;
+}
+
 /* -1 unless the name is the prefix and digits. */
 static int64_t name_number(const char *name, const char *prefix)
 {
@@ -104,17 +114,46 @@ int64_t store_newest(const char *folder, const char *prefix, int64_t bound)
     return newest;
 }
 
+static void save_remove(const char *path)
+{
+    DIR *list = opendir(path);
+    if (!list) return;
+    for (struct dirent *found; (found = readdir(list));)
+        if (name_number(found->d_name, RANK_PREFIX) >= 0) unlinkat(dirfd(list), found->d_name, 0);
+    closedir(list);
+    rmdir(path);
+}
+
 void store_prune(const char *folder, const char *prefix, int64_t bound)
 {
     store_path path;
-    while ((bound = store_newest(folder, prefix, bound)) > 0) {
-        DIR *list = opendir(store_name(path, folder, prefix, bound, NO_RANK));
-        if (!list) continue;
-        for (struct dirent *found; (found = readdir(list));)
-            if (name_number(found->d_name, RANK_PREFIX) >= 0) unlinkat(dirfd(list), found->d_name, 0);
-        closedir(list);
-        rmdir(path);
-    }
+    while ((bound = store_newest(folder, prefix, bound)) > 0)
+        save_remove(store_name(path, folder, prefix, bound, NO_RANK));
+}
+
+/* Older versions put no job in the name. */
+static bool name_is_partial(const char *name)
+{
+    size_t length = strlen(PARTIAL_PREFIX);
+    if (name_number(name, PARTIAL_PREFIX) >= 0) return true;
+    return strncmp(name, PARTIAL_PREFIX, length) == 0 && strspn(name + length, "0123456789abcdef") == 16 &&
+           name_number(name + length + 16, "-") >= 0;
+}
+
+/* Where the file system has no locks, such a job may be alive. Its folder is renamed first, so that the job
+ * commits all of it or fails. */
+void store_prune_strangers(const char *folder)
+{
+    store_prefix own;
+    store_path doomed;
+    store_name(doomed, folder, store_partial(own), 0, NO_RANK);
+    DIR *list = opendir(folder);
+    if (!list) return;
+    for (struct dirent *found; (found = readdir(list));)
+        if (name_is_partial(found->d_name) && strncmp(found->d_name, own, strlen(own)) != 0 &&
+            renameat(dirfd(list), found->d_name, AT_FDCWD, doomed) == 0)
+            save_remove(doomed);
+    closedir(list);
 }
 
 bool store_transfer(int file, void *data, size_t bytes, uint64_t offset, bool writing)

@@ -1,7 +1,7 @@
 /* A folder of checkpoints, as docs/clusters.md describes it.
  *
- * Each rank writes one file into FOLDER/partial-N. Once all are on disk, rank 0 renames that to
- * FOLDER/checkpoint-M, so a checkpoint under that name has been whole at least once. */
+ * Each rank writes one file into FOLDER/partial-JOB-N. Once all are on disk, rank 0 renames that to
+ * FOLDER/checkpoint-M, so a checkpoint under that name is one job's, and has been whole at least once. */
 #ifndef WEFT_ARRAYS_CHECKPOINT_STORE_H
 #define WEFT_ARRAYS_CHECKPOINT_STORE_H
 
@@ -13,7 +13,6 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the tables are writte
 #define STORE_MAGIC "WEFTCKP\n"
 #define STORE_VERSION 1U
 #define STORE_WHOLE "checkpoint-"
-#define STORE_PARTIAL "partial-"
 
 /* A file is a head, its entries, its records, and their data. */
 struct store_head {
@@ -62,12 +61,18 @@ typedef char store_path[PATH_MAX];
 /* FOLDER/PREFIXNUMBER, or a rank's file in that. */
 char *store_name(store_path path, const char *folder, const char *prefix, int64_t number, long rank);
 
+/* The prefix of this job's unfinished saves. */
+typedef char store_prefix[32];
+char *store_partial(store_prefix prefix);
+
 /* These return false or -1, and set errno, if they fail. */
 
 /* The highest number below `bound` that a name with the prefix has, or 0. */
 int64_t store_newest(const char *folder, const char *prefix, int64_t bound);
 /* Removes all of those. What is not Weft's stays. */
 void store_prune(const char *folder, const char *prefix, int64_t bound);
+/* Removes what other jobs have left unfinished. */
+void store_prune_strangers(const char *folder);
 /* Reads or writes every byte. The end of the file is ENODATA. */
 bool store_transfer(int file, void *data, size_t bytes, uint64_t offset, bool writing);
 

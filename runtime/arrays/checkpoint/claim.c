@@ -1,0 +1,52 @@
+#include "claim.h"
+
+#include "store.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A program may save each checkpoint in a new folder, so the oldest claims are given up. */
+enum { MOST_CLAIMS = 16 };
+
+/* Closing any descriptor of a file ends the process's lock on it, so each is opened only once. */
+static struct claim {
+    dev_t device;
+    ino_t inode;
+    int file;
+} claims[MOST_CLAIMS];
+static size_t claims_made;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* -1 if it cannot be opened. */
+static int lock_file_open(const char *path)
+{
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    for (size_t i = 0; exists && i < claims_made && i < MOST_CLAIMS; i++)
+        if (claims[i].device == status.st_dev && claims[i].inode == status.st_ino) return claims[i].file;
+    int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (file < 0) return -1;
+    if (fstat(file, &status) != 0) {
+        close(file);
+        return -1;
+    }
+    struct claim *claim = &claims[claims_made % MOST_CLAIMS];
+    if (claims_made++ >= MOST_CLAIMS) close(claim->file);
+    *claim = (struct claim){status.st_dev, status.st_ino, file};
+    return file;
+}
+
+bool folder_claim(const char *folder)
+{
+    store_path path;
+    snprintf(path, sizeof path, "%s/.lock", folder);
+    pthread_mutex_lock(&lock);
+    int file = lock_file_open(path);
+    bool is_held = file >= 0 && fcntl(file, F_SETLK, &(struct flock){.l_type = F_WRLCK}) != 0 &&
+                   (errno == EACCES || errno == EAGAIN);
+    pthread_mutex_unlock(&lock);
+    return !is_held;
+}
