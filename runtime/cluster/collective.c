@@ -6,6 +6,7 @@
 
 #include "condition.h"
 #include <fenv.h>
+#include <float.h>
 #include <limits.h>
 #include <stdlib.h>
 
@@ -27,7 +28,7 @@ static struct {
 
 /* The greatest of each is taken, so a value and its negative give the range. */
 struct vote {
-    int64_t failed_rank, share, minus_share, call, minus_call, digest, inverse_digest;
+    int64_t failed_rank, share, minus_share, call, minus_call, digest, inverse_digest, mode, minus_mode;
 };
 
 struct collective {
@@ -37,6 +38,7 @@ struct collective {
     int root;
     const weft_reducer *op;
     fenv_t environment; /* the submitter's rounding and flush-to-zero, for `op` */
+    int64_t mode;       /* the same, as a number */
     size_t share;       /* bytes to or from one rank */
     struct vote vote;
     struct notice notice;
@@ -51,6 +53,15 @@ static void line_advance(struct line *line);
 static int reducer_key = MPI_KEYVAL_INVALID;
 static MPI_Op reducer_op;
 
+static void environment_capture(struct collective *self)
+{
+    volatile float least = FLT_MIN;
+    feholdexcept(&self->environment);
+    volatile bool flushes = least / 2 == 0;
+    fesetenv(&self->environment);
+    self->mode = 2 * (int64_t)fegetround() + flushes;
+}
+
 /* MPI calls this on whichever thread makes progress. */
 static void reducer_apply(void *from, void *into, int *count, MPI_Datatype *type)
 {
@@ -59,7 +70,8 @@ static void reducer_apply(void *from, void *into, int *count, MPI_Datatype *type
     fenv_t own;
     traffic_require(MPI_Type_get_attr(*type, reducer_key, (void *)&collective, &found), "a reduction");
     fegetenv(&own);
-    fesetenv(&collective->environment);
+    /* Ranks that round differently would get different results. */
+    fesetenv(collective->vote.mode == -collective->vote.minus_mode ? &collective->environment : FE_DFL_ENV);
     collective->op->combine(into, from, (size_t)*count);
     fesetenv(&own);
 }
@@ -179,8 +191,15 @@ static void vote_post(struct collective *collective)
         (int64_t)(((element << 32 | (uint32_t)collective->root) * 8 + collective->kind) & INT64_MAX);
     int64_t share = (int64_t)(collective->share & INT64_MAX);
     int64_t digest = (int64_t)self->stamp.digest;
-    collective->vote = (struct vote){
-        self->failed ? collective->line->rank : -1, share, -share, call, -call, digest, ~digest};
+    collective->vote = (struct vote){self->failed ? collective->line->rank : -1,
+                                     share,
+                                     -share,
+                                     call,
+                                     -call,
+                                     digest,
+                                     ~digest,
+                                     collective->mode,
+                                     -collective->mode};
     MPI_Request request = MPI_REQUEST_NULL;
     int code = MPI_Iallreduce(MPI_IN_PLACE, &collective->vote, sizeof collective->vote / sizeof(int64_t),
                               MPI_INT64_T, MPI_MAX, collective->line->own.comm, &request);
@@ -308,7 +327,7 @@ static int collective_enter(enum kind kind, weft_item in, weft_item out, const w
     condition_await(&duplicate_kernel, line_is_duplicated, line);
     collective->root = root;
     collective->op = op;
-    if (op) fegetenv(&collective->environment);
+    if (op) environment_capture(collective);
     bool is_root = root == line->rank;
     bool reads = is_root || (kind != BCAST && kind != SCATTER);
     bool writes = kind == BCAST ? !is_root : is_root || (kind != REDUCE && kind != GATHER);

@@ -90,6 +90,12 @@ static void a_reduction_rounds_as_its_submitter_does(void)
     weft_mpi_send(weft_in(&term, 1), rank, 0, WORLD);
     require(weft_wait() == WEFT_OK && x > 1 && fegetround() == FE_TONEAREST);
     require_same_bits(&x, sizeof x);
+
+    x = term;
+    fesetround(rank == 1 ? FE_UPWARD : FE_TONEAREST);
+    weft_mpi_allreduce(weft_inout(&x, 1), &weft_sum_f64, WORLD);
+    fesetround(FE_TONEAREST);
+    require(weft_wait() == WEFT_OK && x == 1);
 }
 
 /* On rank 0 the first is ready last, and the program's own barrier comes in between. */

@@ -39,7 +39,8 @@ foreach order, program : {
   'mpi-first': executable('cluster-mixing-mpi-first', 'profiler.c', dependencies: mpi,
     link_with: shared_library('mixing-inside', kwargs: mixing_parts, override_options: 'b_lundef=false')),
 }
-  test('cluster-mixing-' + order, mpiexec, suite: 'cluster', timeout: 120, env: ranks_env, args: ['-n', '2', program])
+  test('cluster-mixing-' + order, mpiexec, suite: 'cluster', timeout: 120, args: ['-n', '2', program],
+    env: ranks_env + {'LIBRARY_ORDER': order})
 endforeach
 
 # It replaces the allocator, as the sanitizers do.

@@ -1,7 +1,7 @@
 /* The program's own calls of MPI among Weft's, on two ranks. */
 #include "harness.h"
 
-#include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define PEER (1 - rank)
@@ -116,12 +116,6 @@ static void a_posted_receive_still_hears_of_failures(void)
     weft_wait();
 }
 
-static bool weft_is_before_mpi(void)
-{
-    Dl_info info;
-    return dladdr(dlsym(RTLD_DEFAULT, "PMPI_Send"), &info) && strstr(info.dli_fname, "libweft-mpi");
-}
-
 static void count_cpu(void *const *arg)
 {
     for (volatile int i = 0; i < 100000; i++) continue;
@@ -132,7 +126,7 @@ static void count_cpu(void *const *arg)
 static void a_plain_send_goes_after_earlier_tasks(void)
 {
     static weft_kernel count = {.name = "count", .cpu = count_cpu};
-    if (!weft_is_before_mpi()) return;
+    if (strcmp(getenv("LIBRARY_ORDER") ?: "", "mpi-first") == 0) return; /* Weft cannot see the call */
     for (int persistent = 0; persistent < 2; persistent++) {
         long zero = 0, first = 0, second = 200, got[2];
         MPI_Request request;
