@@ -215,6 +215,7 @@ static bool probe_any(struct mailbox *mailbox)
     int code = MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, mailbox->comm, &found, &status);
     if (mailbox->exclusive) traffic_require(code, "looking for a message of an array");
     if (code != MPI_SUCCESS) {
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a channel leaves the ring before it is freed
         receive_fail(channel_take_receive(mailbox->ring), mpi_fault(code));
         return true;
     }

@@ -172,9 +172,9 @@ int MPI_Testsome(int incount, MPI_Request array_of_requests[], int *outcount, in
 static void a_large_message_keeps_moving(void)
 {
     fragments_left = 200000;
-    weft_mpi_send(weft_in(a, 2 * LARGE), rank, 0, WORLD);
+    weft_mpi_send(weft_in(a, sizeof a / sizeof *a), rank, 0, WORLD);
     while (fragments_left > 0) usleep(1000);
-    weft_mpi_recv(weft_out(a, 2 * LARGE), rank, 0, WORLD);
+    weft_mpi_recv(weft_out(a, sizeof a / sizeof *a), rank, 0, WORLD);
 }
 
 static void an_error_of_mpi_fails_the_task(void)

@@ -29,7 +29,8 @@ void pending_add(struct pending *self)
 {
     if (!is_registered) is_registered = atexit(pending_await) == 0;
     pthread_mutex_lock(&lock);
-    *self = (struct pending){newest, saver = getpid()};
+    *self = (struct pending){newest, getpid()};
+    saver = self->process;
     newest = self;
     pthread_mutex_unlock(&lock);
 }
