@@ -6,9 +6,9 @@
 
 #include "condition.h"
 #include <fenv.h>
-#include <float.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum kind { ALLREDUCE, REDUCE, BCAST, ALLGATHER, GATHER, SCATTER, ALLTOALL };
 
@@ -37,9 +37,8 @@ struct collective {
     enum kind kind;
     int root;
     const weft_reducer *op;
-    fenv_t environment; /* the submitter's rounding and flush-to-zero, for `op` */
-    int64_t mode;       /* the same, as a number */
-    size_t share;       /* bytes to or from one rank */
+    femode_t mode; /* the submitter's rounding and flush-to-zero, for `op` */
+    size_t share;  /* bytes to or from one rank */
     struct vote vote;
     struct notice notice;
     char *result;      /* where the output arrives */
@@ -53,13 +52,16 @@ static void line_advance(struct line *line);
 static int reducer_key = MPI_KEYVAL_INVALID;
 static MPI_Op reducer_op;
 
-static void environment_capture(struct collective *self)
+static int64_t mode_number(const femode_t *mode)
 {
-    volatile float least = FLT_MIN;
-    feholdexcept(&self->environment);
-    volatile bool flushes = least / 2 == 0;
-    fesetenv(&self->environment);
-    self->mode = 2 * (int64_t)fegetround() + flushes;
+#ifdef __x86_64__
+    enum { EXCEPTION_FLAGS = 0x3f };
+    return mode->__mxcsr & ~(unsigned)EXCEPTION_FLAGS;
+#else
+    uint32_t word;
+    memcpy(&word, mode, sizeof word);
+    return word;
+#endif
 }
 
 /* MPI calls this on whichever thread makes progress. */
@@ -67,13 +69,13 @@ static void reducer_apply(void *from, void *into, int *count, MPI_Datatype *type
 {
     const struct collective *collective;
     int found;
-    fenv_t own;
+    femode_t own;
     traffic_require(MPI_Type_get_attr(*type, reducer_key, (void *)&collective, &found), "a reduction");
-    fegetenv(&own);
+    fegetmode(&own);
     /* Ranks that round differently would get different results. */
-    fesetenv(collective->vote.mode == -collective->vote.minus_mode ? &collective->environment : FE_DFL_ENV);
+    fesetmode(collective->vote.mode == -collective->vote.minus_mode ? &collective->mode : FE_DFL_MODE);
     collective->op->combine(into, from, (size_t)*count);
-    fesetenv(&own);
+    fesetmode(&own);
 }
 
 /* No reducer commutes to the last bit: of two NaNs or two zeros, it keeps one. So MPI is told that it does
@@ -190,16 +192,9 @@ static void vote_post(struct collective *collective)
     int64_t call =
         (int64_t)(((element << 32 | (uint32_t)collective->root) * 8 + collective->kind) & INT64_MAX);
     int64_t share = (int64_t)(collective->share & INT64_MAX);
-    int64_t digest = (int64_t)self->stamp.digest;
-    collective->vote = (struct vote){self->failed ? collective->line->rank : -1,
-                                     share,
-                                     -share,
-                                     call,
-                                     -call,
-                                     digest,
-                                     ~digest,
-                                     collective->mode,
-                                     -collective->mode};
+    int64_t digest = (int64_t)self->stamp.digest, mode = mode_number(&collective->mode);
+    collective->vote = (struct vote){
+        self->failed ? collective->line->rank : -1, share, -share, call, -call, digest, ~digest, mode, -mode};
     MPI_Request request = MPI_REQUEST_NULL;
     int code = MPI_Iallreduce(MPI_IN_PLACE, &collective->vote, sizeof collective->vote / sizeof(int64_t),
                               MPI_INT64_T, MPI_MAX, collective->line->own.comm, &request);
@@ -327,7 +322,7 @@ static int collective_enter(enum kind kind, weft_item in, weft_item out, const w
     condition_await(&duplicate_kernel, line_is_duplicated, line);
     collective->root = root;
     collective->op = op;
-    if (op) environment_capture(collective);
+    if (op) fegetmode(&collective->mode);
     bool is_root = root == line->rank;
     bool reads = is_root || (kind != BCAST && kind != SCATTER);
     bool writes = kind == BCAST ? !is_root : is_root || (kind != REDUCE && kind != GATHER);
