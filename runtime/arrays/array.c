@@ -1,5 +1,6 @@
 #include "array.h"
 
+#include "checkpoint/claim.h"
 #include "layout.h"
 #include "spread.h"
 #include <stdio.h>
@@ -134,6 +135,7 @@ weft_array *weft_array_create(const weft_layout *wanted)
     uint64_t identity = layout_note(&layout);
     weft_array *array = calloc(1, sizeof *array + (layout.fill ? layout.element : 0));
     if (array) *array = (weft_array){.layout = layout, .identity = identity};
+    if (array) claims_add_user();
     if (array && array_fill_in(array)) return array;
     weft_array_destroy(array);
     weft_refuse(NULL, 0, WEFT_ENOMEM, "out of memory for an array of %zu x %zu x %zu elements of %zu bytes",
@@ -151,6 +153,7 @@ void weft_array_destroy(weft_array *array)
     free(array->spreads);
     free(array->concerns);
     free(array);
+    claims_remove_user();
 }
 
 const weft_layout *weft_array_layout(const weft_array *array)

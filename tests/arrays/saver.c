@@ -29,10 +29,11 @@ int main(int argc, char **argv)
         bool stays = strcmp(argv[3], "stay") == 0;
         if (argc > 4 && !stays) cue_await(argv[4]);
         require_ok(weft_checkpoint_save(argv[1], weft_whole(a), weft_in(&step, 1)));
-        weft_array_destroy(a);
+        if (!stays) weft_array_destroy(a);
         if (argc == 4) return (int)strtol(argv[3], NULL, 10);
         int status = weft_wait();
         if (stays) cue_await(argv[4]);
+        if (stays) weft_array_destroy(a);
         return status != WEFT_OK;
     }
     require(weft_checkpoint_restore(argv[1], weft_whole(a), weft_out(&step, 1)) == 1);

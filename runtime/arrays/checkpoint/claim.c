@@ -17,7 +17,7 @@ static struct claim {
     ino_t inode;
     int file;
 } claims[MOST_CLAIMS];
-static size_t claims_made;
+static size_t claims_made, users;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* -1 if it cannot be opened. */
@@ -49,4 +49,21 @@ bool folder_claim(const char *folder)
                    (errno == EACCES || errno == EAGAIN);
     pthread_mutex_unlock(&lock);
     return !is_held;
+}
+
+void claims_add_user(void)
+{
+    pthread_mutex_lock(&lock);
+    users++;
+    pthread_mutex_unlock(&lock);
+}
+
+void claims_remove_user(void)
+{
+    pthread_mutex_lock(&lock);
+    if (--users == 0) {
+        for (size_t i = 0; i < claims_made && i < MOST_CLAIMS; i++) close(claims[i].file);
+        claims_made = 0;
+    }
+    pthread_mutex_unlock(&lock);
 }

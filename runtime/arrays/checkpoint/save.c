@@ -164,6 +164,7 @@ static void save_free(void *data)
 {
     struct save *save = data;
     pending_remove(&save->pending);
+    claims_remove_user();
     if (save->file >= 0) close(save->file);
     free(save);
 }
@@ -200,6 +201,7 @@ static struct save *save_create(const char *folder, const weft_item *items, size
                           .head = head};
     snprintf(save->folder, sizeof save->folder, "%s", folder);
     store_partial(save->partial);
+    claims_add_user();
     for (size_t i = 0; i < count; i++) store_describe(&items[i], true, &store_entries(&save->head)[i]);
     return save;
 }
