@@ -18,7 +18,7 @@ enum {
     LEAST_HEAVY = 16,
     AMPLE_LIGHT = 131072,
     AMPLE_HEAVY = 1024,
-    MOST_GROUPS = 1024,
+    HEAVY_SHARES = 256,
     NOMINAL_WORKERS = 4,
     LONG_ROW = 2048,
     CUT_UNIT = 64,
@@ -100,7 +100,7 @@ static void shares_choose(const weft_pass_ *pass, const size_t size[3], size_t s
 {
     size_t wanted = LEAST_IN_GROUP;
     if (pass->is_heavy)
-        wanted = smaller(larger(size_volume(size) / MOST_GROUPS, LEAST_HEAVY), WEFT_FOLD_ITEMS_);
+        wanted = smaller(larger(size_volume(size) / HEAVY_SHARES, LEAST_HEAVY), WEFT_FOLD_ITEMS_);
     wanted = smaller(wanted, elements_within(pass, MOST_BYTES));
     if (wanted < LEAST_IN_GROUP) wanted = power_of_two_within(wanted);
     for (int d = 0; d < 3; d++) {

@@ -70,7 +70,7 @@ static void program_check(host *h, list *functions)
             check_version(p, t, v);
             if (errors != h->source->errors || !v->body || !version_is_generated(v)) continue;
             kernel k = kernel_generate(p, t, v);
-            products_separate(h, k.products);
+            rounding_match(h, k.unit);
             g_hash_table_insert(h->kernels, v, NEW(k));
         }
     }

@@ -9,6 +9,7 @@ static double residual(double a, double b, double c)
     return a * b - c;
 }
 
+/* NOLINTBEGIN(bugprone-narrowing-conversions,performance-type-promotion-in-math-fn): both are on trial */
 #pragma weft task in(x[0:N + 2]) out(narrow[0:N], wide[0:N]) device(cpu, opencl)
 static void calculate(const double *x, float (*narrow)[RESULTS], double (*wide)[RESULTS])
 {
@@ -35,6 +36,7 @@ static void calculate(const double *x, float (*narrow)[RESULTS], double (*wide)[
         wide[i][6] = i / f;
     }
 }
+/* NOLINTEND(bugprone-narrowing-conversions,performance-type-promotion-in-math-fn) */
 
 /* Vectorisers look for this pattern, and have fused instructions for it. */
 #pragma weft task in(x[0:N + 2]) out(z[0:N]) device(cpu, opencl)
@@ -57,6 +59,33 @@ static void underflow(const double *x, float *tiny)
     for (int i = 0; i < N; i++) tiny[i] = (float)x[i] * 0x1p-120F * 0x1p-20F;
 }
 
+static void simd_try(const double *x)
+{
+    float sums[3];
+#pragma weft task in(x[0:N]) out(sums) device(cpu, opencl)
+    {
+        float sum = 1, most = -INFINITY;
+        int count = 0, i;
+#pragma omp simd reduction(+ : sum, count) reduction(max : most)
+        for (i = 3; i < N; i += 2) {
+            if (i == 9) continue;
+            sum += (float)x[i], most = x[i] > most ? (float)x[i] : most, count++;
+        }
+        if (count == 126)
+#pragma omp simd reduction(+ : sum)
+            for (int j = 0; j < 64; j++) sum += (float)(x[j] * x[j]);
+        else
+            sum = 0;
+        sums[0] = sum, sums[1] = most, sums[2] = (float)count;
+    }
+#pragma weft wait
+    double sum = 1, most = 0;
+    for (int i = 3; i < N; i += 2) sum += i == 9 ? 0 : x[i], most = fmax(most, i == 9 ? 0 : x[i]);
+    for (int j = 0; j < 64; j++) sum += x[j] * x[j];
+    require(fabs(sums[0] / sum - 1) < 1e-5 && sums[1] == (float)most && sums[2] == 126);
+    bits_print("simd", sums, sizeof sums);
+}
+
 void arithmetic_try(void)
 {
     static double x[N + 2], wide[N][RESULTS], z[N];
@@ -70,4 +99,5 @@ void arithmetic_try(void)
     bits_print("doubles", wide, sizeof wide);
     bits_print("rotation", z, sizeof z);
     bits_print("subnormals", tiny, sizeof tiny);
+    simd_try(x);
 }

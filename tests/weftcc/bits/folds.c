@@ -22,6 +22,11 @@ static moments powers(float x)
     return m;
 }
 
+static moments pair_of(float x)
+{
+    return (moments){{x, x / 3.0}};
+}
+
 static void moments_add(moments *into, const moments *from)
 {
     for (int i = 0; i < 2; i++) into->of[i] += from->of[i];
@@ -46,14 +51,15 @@ static void matrix_try(size_t nx, size_t ny)
            columns = weft_new(a, .size = {nx});
     const moments none = {{0}};
     float sum;
-    moments both;
+    moments both[2];
     array_fill(a, -1, 0, 1);
     require(weft_sum(&sum, a) == WEFT_OK);
-    require(weft_fold(&both, moments_add, none, weft_map(powers, a)) == WEFT_OK);
+    require(weft_fold(&both[1], moments_add, none, weft_map(pair_of, a)) == WEFT_OK);
+    require(weft_fold(&both[0], moments_add, none, weft_map(powers, a)) == WEFT_OK);
     require(weft_sum(weft_by_row(rows), a) == WEFT_OK);
     require(weft_sum(weft_by_column(columns), a) == WEFT_OK);
     bits_print("total", &sum, sizeof sum);
-    bits_print("moments", &both, sizeof both);
+    bits_print("moments", both, sizeof both);
     array_print("rows", rows, ny);
     array_print("columns", columns, nx);
     require(weft_sum(weft_running(columns), columns) == WEFT_OK);

@@ -8,6 +8,7 @@ typedef struct tally {
     double sum;
 } tally;
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the clauses must not rely on the names */
 #pragma weft task in(x[0:n]) reduce(+: *sum, t->sum, few[1:3], *count) reduce(*: *product) device(cpu, opencl)
 static void line(int n, const double *x, float *sum, tally *t, double *few, long *count, double *product);
 
@@ -24,12 +25,13 @@ static void line(int length, const double *values, float *s, tally *u, double *f
         *p *= 1 + values[i] * 1e-6;
     }
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 #pragma weft task in(x[0:n]) reduce(+: h[0:bins]) device(cpu, opencl)
 static void histogram(int n, const double *x, int bins, float *h)
 {
 #pragma weft for
-    for (int i = 0; i < n; i++) h[i % bins] += bins > 16 ? 1 : x[i];
+    for (int i = 0; i < n; i++) h[i % bins] += bins > 16 ? 1 : (float)x[i];
 }
 
 /* Only the device can tell how long its inner loop is. */
@@ -140,7 +142,7 @@ static void groups_try(void)
 void loops_try(int scale)
 {
     int n = 4500 * scale;
-    double *x = malloc((size_t)n * sizeof *x);
+    double *x = calloc((size_t)n, sizeof *x);
     for (int i = 0; i < n; i++) x[i] = scattered(i);
     const int lengths[] = {0, 3, 70, n};
     for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++) line_try(lengths[i], x);

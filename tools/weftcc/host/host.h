@@ -12,7 +12,7 @@ typedef struct host {
     GHashTable *kernels;   /* version to generated kernel */
     GHashTable *defined;   /* names of the reducers so far */
     bool optimises;        /* the compiler does, so inlining pays */
-    bool fuses_regardless; /* it needs products_separate */
+    bool fuses_regardless; /* of -ffp-contract=off */
     bool from_gcc;
     list *files; /* the OpenCL files that were read */
 } host;
@@ -44,8 +44,8 @@ void reducer_helper_define(host *h, const reducer *r, CXType type);
 const char *ordered_copy_write(host *h, const task *t, const version *v, const order *o);
 
 bool compiler_fuses_regardless(const char *preprocessed);
-/* Keeps such a compiler from fusing the multiplications of a generated kernel's C. */
-void products_separate(host *h, const list *products);
+/* Edits the C that the unit was made from, so that it rounds as the unit does. */
+void rounding_match(host *h, const gen_unit *unit);
 
 /* A string literal, with a line for each of the text's. */
 const char *literal_lines(const char *text);

@@ -41,8 +41,8 @@ static const char *reducer_define(host *h, const section *s, const reducer *r)
                    "    }\n}\n"
                    "static const %2$s %1$s_identity = %4$s;\n"
                    "static const weft_reducer %1$s = {\"%5$s\", sizeof(%2$s), &%1$s_identity, %1$s_combine};",
-                   name, type, reducer_combine(r, canonical, "a", "b"),
-                   reducer_identity(r, canonical, type, "__builtin_inf()"), r->name)));
+                   name, type, reducer_combine(r, canonical, "a", "b"), reducer_identity(r, canonical, type),
+                   r->name)));
     return name;
 }
 

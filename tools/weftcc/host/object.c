@@ -220,7 +220,7 @@ static const char *version_write(host *h, const task *t, const version *v)
              format("static void weft_geometry_%s(void *const *weft_args, unsigned long weft_grid[3], "
                     "unsigned long weft_group[3])\n{\n%s}",
                     name, text_indent(format("%s%s", values_unpack(t), geometry->str))));
-    if (k) tail_add(h, d, records_assert(k->records));
+    if (k) tail_add(h, d, records_assert(k->unit->records));
     return format("{.name = %s, .geometry = weft_geometry_%s, %s}",
                   quote(k          ? k->entry
                         : d->entry ? d->entry

@@ -19,13 +19,15 @@ static const char *user_text(const copier *c, size_t begin, size_t end)
 }
 
 /* Fills the holes of `code` in turn, so that the user's lines keep their numbers and their warnings. */
-static const char *holes_fill(const copier *c, const node *at, const char *code, const char *const *fillings)
+static const char *holes_fill(const copier *c, const node *at, const char *code, const list *fillings)
 {
     GString *text = text_new();
-    for (const char *hole; (hole = strstr(code, HOLE)); code = hole + strlen(HOLE))
+    EACH (char, filling, fillings) {
+        const char *hole = strstr(code, HOLE);
         text_add(text, "%s%s",
-                 source_generated(c->source, at->begin, format("%.*s", (int)(hole - code), code)),
-                 *fillings++);
+                 source_generated(c->source, at->begin, format("%.*s", (int)(hole - code), code)), filling);
+        code = hole + strlen(HOLE);
+    }
     return g_string_append(text, source_generated(c->source, at->begin, code))->str;
 }
 
@@ -91,12 +93,13 @@ static const char *loop_copy(const copier *c, size_t level)
              "for (; weft_k%1$zu < weft_count%1$zu; weft_k%1$zu += %2$s) {\n%3$s%4$s}\n",
              d, d ? "1, " HOLE : format("%d", ORDER_LANES), text_indent(next_block), text_indent(turn));
 
-    const char *fillings[] = {user_text(c, start->begin, start->end),
-                              counter,
-                              user_text(c, l->limit->begin, l->limit->end),
-                              l->step ? user_text(c, l->step->begin, l->step->end) : "1",
-                              user_text(c, step->begin, step->end),
-                              code_copy(c, l->body, level + 1)};
+    list *fillings = list_new();
+    list_add(fillings, user_text(c, start->begin, start->end));
+    list_add(fillings, counter);
+    list_add(fillings, user_text(c, l->limit->begin, l->limit->end));
+    list_add(fillings, l->step ? user_text(c, l->step->begin, l->step->end) : "1");
+    list_add(fillings, user_text(c, step->begin, step->end));
+    list_add(fillings, code_copy(c, l->body, level + 1));
     const char *whole = code->str;
     if (level == 0) {
         GString *loads = text_new(), *stores = text_new();
@@ -140,6 +143,8 @@ const char *ordered_copy_write(host *h, const task *t, const version *v, const o
     const char *code = format("static __inline__ %svoid %s(%s)\n{\n%s" HOLE "\n}",
                               h->optimises ? "__attribute__((always_inline)) " : "", name,
                               list_join(parameters, ", "), locals);
-    g_string_append(h->tail, holes_fill(&c, v->body, code, (const char *[]){code_copy(&c, v->body, 0)}));
+    list *body = list_new();
+    list_add(body, code_copy(&c, v->body, 0));
+    g_string_append(h->tail, holes_fill(&c, v->body, code, body));
     return name;
 }

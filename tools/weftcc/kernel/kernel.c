@@ -236,9 +236,7 @@ kernel kernel_generate(program *p, task *t, const version *v)
     const char *finish = b.order.reductions->len ? reduction_order(&b) : NULL;
 
     GString *geometry = text_new();
-    kernel k = {.entry = format("%s_kernel", v->function ? v->function : t->name),
-                .records = b.unit->records,
-                .products = b.unit->products};
+    kernel k = {.entry = format("%s_kernel", v->function ? v->function : t->name), .unit = b.unit};
     k.is_exact = geometry_write(&b, geometry);
     k.geometry = geometry->str;
     k.order = b.order;

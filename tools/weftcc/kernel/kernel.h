@@ -3,14 +3,14 @@
 #define WEFTCC_KERNEL_H
 
 #include "kernel/order.h"
+#include "opencl/generator.h"
 
 typedef struct kernel {
     const char *entry, *source;
     /* Host statements that set weft_grid and weft_group from the task's values; empty for one work-item. */
     const char *geometry;
-    bool is_exact;        /* a work-item runs one iteration, so any work-group will do */
-    const list *records;  /* CXType *: the structs whose sizes the source relies on */
-    const list *products; /* as in gen_unit */
+    bool is_exact; /* a work-item runs one iteration, so any work-group will do */
+    const gen_unit *unit;
     order order;
 } kernel;
 

@@ -59,12 +59,6 @@ const char *order_each(const ordered *r, const char *statement)
     return format("for (weft_i = 0; weft_i < %s; weft_i++) %s\n", r->length, statement);
 }
 
-const char *order_identity(const ordered *r)
-{
-    /* C's INFINITY is a macro, and the host's text is preprocessed already. */
-    return reducer_identity(r->reducer, r->section->scalar, r->type, "(1.0f / 0.0f)");
-}
-
 const char *order_lanes_declare(const order *o, const char *space)
 {
     GString *text = g_string_append(text_new(), "long weft_i, weft_l, weft_half;\n");
@@ -89,7 +83,9 @@ const char *order_lanes_clear(const order *o, const team *t, const char *used)
 {
     GString *body = text_new();
     EACH (ordered, r, o->reductions)
-        g_string_append(body, order_each(r, format("%s = %s;", lane_of(r, "weft_l"), order_identity(r))));
+        g_string_append(body,
+                        order_each(r, format("%s = %s;", lane_of(r, "weft_l"),
+                                             reducer_identity(r->reducer, r->section->scalar, r->type))));
     return lanes_visit(t, used, "", text_indent(body->str));
 }
 

@@ -46,7 +46,6 @@ const char *order_length_declare(const ordered *r, const char *count, const char
 const char *order_shares_declare(const order *o, size_t level);
 /* `statement` for each scalar weft_i of the reduction. */
 const char *order_each(const ordered *r, const char *statement);
-const char *order_identity(const ordered *r);
 /* And the counters of the loops here, since the user's dialect may be C89. */
 const char *order_lanes_declare(const order *o, const char *space);
 /* Starts a block, of whose lanes only the first `used` have been changed. */

@@ -11,8 +11,7 @@ const team work_group = {"WEFT_ITEM", "WEFT_ITEMS", "WEFT_BARRIER;\n"};
 static const char *combination(builder *b, const section *s, const reducer *r, const char *left,
                                const char *right)
 {
-    const char *helper = reducer_helper(r, s->scalar);
-    if (helper) gen_unit_define(b->unit, helper, format("static inline %s", helper));
+    gen_unit_define_reducer(b->unit, r, s->scalar);
     return reducer_combine(r, s->scalar, left, right);
 }
 
@@ -84,7 +83,7 @@ const char *reduction_begin(builder *b, const section *s, const char *buffer)
     const char *each = format("for (int weft_i = 0; weft_i < %ld; weft_i++)", size);
     b->unit->local_bytes += REDUCTION_GROUP * type_size(s->scalar);
     text_add(b->start, "WEFT_SHARED %s %s_shared[%d];\n%s %s[weft_i] = %s;\n", type, own, REDUCTION_GROUP,
-             each, own, reducer_identity(r, s->scalar, type, "INFINITY"));
+             each, own, reducer_identity(r, s->scalar, type));
     text_add(b->exit, "%s %s(%s + weft_i, %s[weft_i], %s_shared);\n", each, group_define(b, s, r), buffer,
              own, own);
     return own;

@@ -39,18 +39,15 @@ static bool test_read(loop *l, const node *test)
     return same(spelling, "!=") ? !l->step : ((*spelling == '>') != reversed) == l->counts_down;
 }
 
-static loop *loop_read(const node *statement, list *preamble)
+loop *loop_recognise(const node *statement)
 {
-    loop *l = NEW((loop){.preamble = preamble, .statement = statement, .body = node_last(statement)});
-    if (statement->children->len != 4 || !start_read(l, node_child(statement, 0)) ||
-        !step_read(l, node_strip(node_child(statement, 2))) ||
-        !test_read(l, node_strip(node_child(statement, 1))) || variable_is_named_in(l->counter, l->limit) ||
-        (l->step && variable_is_named_in(l->counter, l->step))) {
-        node_error(statement, "a parallel loop counts an integer up or down to a limit, as in "
-                              "for (int i = a; i < b; i += c)");
-        return NULL;
-    }
-    return l;
+    loop *l = NEW((loop){.statement = statement, .body = node_last(statement)});
+    bool counts = statement->children->len == 4 && start_read(l, node_child(statement, 0)) &&
+                  step_read(l, node_strip(node_child(statement, 2))) &&
+                  test_read(l, node_strip(node_child(statement, 1))) &&
+                  !variable_is_named_in(l->counter, l->limit) &&
+                  !(l->step && variable_is_named_in(l->counter, l->step));
+    return counts ? l : NULL;
 }
 
 static bool node_marks_loop(const node *n)
@@ -91,8 +88,13 @@ list *nest_find(const node *body)
                                                               : "'collapse' needs another for loop here");
             return loops;
         }
-        loop *l = loop_read(level, preamble);
-        if (!l) return loops;
+        loop *l = loop_recognise(level);
+        if (!l) {
+            node_error(level, "a parallel loop counts an integer up or down to a limit, as in "
+                              "for (int i = a; i < b; i += c)");
+            return loops;
+        }
+        l->preamble = preamble;
         list_add(loops, l);
         level = l->body;
     }

@@ -14,6 +14,8 @@ typedef struct loop {
     bool counts_down, includes_limit;
 } loop;
 
+/* NULL unless the for statement counts an integer up or down to a limit. */
+loop *loop_recognise(const node *statement);
 /* Outermost first, and empty if the body has none. Reports those that a device cannot run. */
 list *nest_find(const node *body);
 

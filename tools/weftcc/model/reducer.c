@@ -13,11 +13,12 @@ const reducer *reducer_find(const char *spelling)
     return NULL;
 }
 
-const char *reducer_identity(const reducer *r, CXType type, const char *type_text, const char *infinity)
+const char *reducer_identity(const reducer *r, CXType type, const char *type_text)
 {
     bool is_least = same(r->name, "max");
     if (r->identity) return format("(%s)%s", type_text, r->identity);
-    if (!type_is_integer(type)) return format("%s%s", is_least ? "-" : "", infinity);
+    /* INFINITY is a macro, and the host's text is preprocessed already. */
+    if (!type_is_integer(type)) return is_least ? "(-1.0f / 0.0f)" : "(1.0f / 0.0f)";
     if (!type_is_signed(type)) return format("(%s)%s", type_text, is_least ? "0" : "-1");
     const char *greatest =
         format("((((%s)1 << %ld) - 1) * 2 + 1)", type_text, type_size(type) * CHAR_BIT - 2);

@@ -13,7 +13,7 @@ typedef struct reducer {
 
 /* NULL for the name of a user's weft_reducer. */
 const reducer *reducer_find(const char *spelling);
-const char *reducer_identity(const reducer *r, CXType type, const char *type_text, const char *infinity);
+const char *reducer_identity(const reducer *r, CXType type, const char *type_text);
 /* An expression, which may evaluate its operands twice. */
 const char *reducer_combine(const reducer *r, CXType type, const char *left, const char *right);
 /* The definition, without a storage class, of the function that this expression calls, or NULL. */

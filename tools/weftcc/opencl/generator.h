@@ -7,17 +7,22 @@
 #ifndef WEFTCC_GENERATOR_H
 #define WEFTCC_GENERATOR_H
 
+#include "model/reducer.h"
 #include "syntax/node.h"
+
+/* For an #if of the device's compiler. */
+#define GEN_DEVICE_IS_CPU "defined(__x86_64__) || defined(__aarch64__) || defined(__powerpc64__)"
 
 /* One program: the types, constants and functions that its code has needed so far. */
 typedef struct gen_unit {
     tree *tree;
     GString *definitions; /* each after those that it needs */
     GHashTable *names;
-    list *records;  /* CXType *: the host must agree on their sizes */
-    list *products; /* nodes: the floating-point multiplications, inner ones first */
-    list *callers;  /* the functions being printed */
-    list *needs;    /* text: the words that <weft/device.h> lists */
+    list *records;    /* CXType *: the host must agree on their sizes */
+    list *products;   /* nodes: the floating-point multiplications, inner ones first */
+    list *simd_loops; /* those that reduce */
+    list *callers;    /* the functions being printed */
+    list *needs;      /* text: the words that <weft/device.h> lists */
     bool shares_work;
     long local_bytes;                           /* of all that is WEFT_SHARED */
     const char *(*loop_hint)(const node *loop); /* the text to put before a for statement; may be NULL */
@@ -74,6 +79,9 @@ const char *gen_unit_text(const gen_unit *u);
 void gen_unit_need(gen_unit *u, const char *word);
 /* Adds a definition unless one was added under that name. */
 void gen_unit_define(gen_unit *u, const char *name, const char *definition);
+
+/* Defines the function that reducer_combine calls, if there is one. */
+void gen_unit_define_reducer(gen_unit *u, const reducer *r, CXType type);
 
 /* A scalar, enum, struct or union, with the host's layout. Errors point at `at`. */
 const char *gen_type(gen_unit *u, CXType type, const node *at);

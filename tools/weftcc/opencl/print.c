@@ -1,4 +1,5 @@
 /* Expressions and statements. Most keep the user's text and layout; a kind that is not listed is refused. */
+#include "model/simd.h"
 #include "opencl/internal.h"
 #include "text/token.h"
 
@@ -190,6 +191,27 @@ static const char *expression_print(gen_scope *s, const node *n)
     }
 }
 
+static const char *lanes_hint(int lanes)
+{
+    return lanes > 1
+               ? format("#if " GEN_DEVICE_IS_CPU "\n#pragma clang loop vectorize_width(%d)\n#endif\n", lanes)
+               : "";
+}
+
+static const char *for_print(gen_scope *s, const node *n)
+{
+    const simd_loop *simd = simd_read(n);
+    if (simd && simd->reduces) list_add(s->unit->simd_loops, simd);
+    if (!simd || !simd->sums->len)
+        return format("%s%s", s->unit->loop_hint ? s->unit->loop_hint(n) : "", children_print(s, n));
+    EACH (simd_sum, sum, simd->sums) gen_unit_define_reducer(s->unit, sum->reducer, sum->reference->type);
+    const char *start = gen_statement(s, node_child(n, 0)),
+               *head = simd_head(simd, lanes_hint, child_print, s), *body = gen_statement(s, node_last(n));
+    /* The caller adds the semicolon of a loop that ends with one. */
+    return format("do {\n%s%s%s%s} while (0)%s", start, head, body,
+                  simd_tail(simd, lanes_hint, child_print, s), node_statement_end(n) > n->end ? "" : ";");
+}
+
 static const char *statement_print(gen_scope *s, const node *n)
 {
     switch (n->kind) {
@@ -204,7 +226,7 @@ static const char *statement_print(gen_scope *s, const node *n)
         if (!n->children) break;
         return gen_print(s, node_last(n));
     case CXCursor_ForStmt:
-        return format("%s%s", s->unit->loop_hint ? s->unit->loop_hint(n) : "", children_print(s, n));
+        return for_print(s, n);
     case CXCursor_CompoundStmt:
     case CXCursor_IfStmt:
     case CXCursor_WhileStmt:

@@ -28,6 +28,7 @@ gen_unit *gen_unit_new(tree *t)
                           .records = list_new(),
                           .callers = list_new(),
                           .products = list_new(),
+                          .simd_loops = list_new(),
                           .needs = list_new()});
 }
 
@@ -53,7 +54,7 @@ const char *gen_unit_text(const gen_unit *u)
     if (u->shares_work)
         text_add(text,
                  "/* A CPU runs the items of a group one after another, so sharing gains nothing there. */\n"
-                 "#if defined(__x86_64__) || defined(__aarch64__) || defined(__powerpc64__) || "
+                 "#if " GEN_DEVICE_IS_CPU " || "
                  "WEFT_LOCAL_BYTES < %ld\n"
                  "#define WEFT_ALONE 1\n#else\n#define WEFT_ALONE 0\n#endif\n%s",
                  u->local_bytes + SPARE_LOCAL_BYTES, sharing);
@@ -63,6 +64,12 @@ const char *gen_unit_text(const gen_unit *u)
 void gen_unit_define(gen_unit *u, const char *name, const char *definition)
 {
     if (g_hash_table_add(u->names, (char *)name)) text_add(u->definitions, "%s\n", definition);
+}
+
+void gen_unit_define_reducer(gen_unit *u, const reducer *r, CXType type)
+{
+    const char *helper = reducer_helper(r, type);
+    if (helper) gen_unit_define(u, helper, format("static inline %s", helper));
 }
 
 const char *gen_unit_name(gen_unit *u, const char *key, const char *stem)

@@ -151,8 +151,7 @@ const char *code_combine(const coder *c, const char *left, const char *right)
 {
     const pass *p = c->pass;
     const reducer *r = pass_reducer(p);
-    const char *helper = r && c->unit ? reducer_helper(r, p->type) : NULL;
-    if (helper) gen_unit_define(c->unit, helper, format("static inline %s", helper));
+    if (r && c->unit) gen_unit_define_reducer(c->unit, r, p->type);
     if (r) return reducer_combine(r, p->type, left, right);
     return (p->combines_in_place ? copies_combine : combine_call)(c, left, right);
 }

@@ -72,7 +72,7 @@ static const char *total_declare(const coder *c)
  *
  * Every processor folds a share in one order. Element x of each row goes to lane x % lanes, and the lanes are
  * combined by halving. A CPU vectorises over the lanes, and a GPU deals them to the items of a group. Short
- * rows are folded one element after another. */
+ * rows are folded one element after another. So is a heavy pass, of which a GPU shares out only the terms. */
 
 long code_lanes(const pass *p)
 {
@@ -129,7 +129,7 @@ static const char *lane_accumulate(coder *c, const list *leaves)
 
 static const char *lanes_fold_alone(coder *c)
 {
-    const list *leaves = c->pass->is_heavy ? NULL : code_leaves(c);
+    const list *leaves = code_leaves(c);
     long lanes = code_lanes(c->pass);
     GString *text = text_new();
     if (!leaves) text_add(text, "%s weft_lanes[%ld];\n", code_type(c, c->pass->type), lanes);
@@ -173,13 +173,35 @@ static const char *lanes_fold_together(coder *c)
                         format("WEFT_BARRIER;\n%s", pairs)));
 }
 
+static const char *terms_fold_together(coder *c)
+{
+    long lanes = code_lanes(c->pass);
+    GString *term = g_string_append(text_new(), "const ulong weft_x = weft_at + weft_l;\n");
+    const char *value = code_evaluate(c, term);
+    text_add(term, "weft_totals[weft_l] = %s;\n", value);
+    const char *in_turn =
+        loop("weft_l", "0", "weft_n", "1", code_accumulate(c, "weft_total", "weft_totals[weft_l]", false));
+    const char *round =
+        format("const ulong weft_n = min(weft_x1 - weft_at, %ldUL);\n%sWEFT_BARRIER;\n%sWEFT_BARRIER;\n",
+               lanes, loop("weft_l", "WEFT_ITEM", "weft_n", "WEFT_ITEMS", term->str),
+               block("if (WEFT_ITEM == 0)", in_turn));
+    return format("%s%sif (WEFT_ITEM == 0) weft_partials[weft_share] = weft_total;\n", total_declare(c),
+                  rows_visit(loop("weft_at", "weft_x0", "weft_x1", format("%ld", lanes), round)));
+}
+
+static const char *either(const char *alone, const char *together)
+{
+    return format("#if WEFT_ALONE\n%s#else\n%s#endif\n", alone, together);
+}
+
 static const char *share_fold(coder *c)
 {
-    const char *in_turn = lane_fold(c, "weft_x0", 1, "weft_partials[weft_share]"),
-               *in_lanes = lanes_fold_alone(c);
+    const char *in_turn = lane_fold(c, "weft_x0", 1, "weft_partials[weft_share]");
+    if (c->pass->is_heavy) return c->unit ? either(in_turn, terms_fold_together(c)) : in_turn;
+    const char *in_lanes = lanes_fold_alone(c);
     if (c->unit) {
         in_turn = block("if (WEFT_ITEM == 0)", in_turn);
-        in_lanes = format("#if WEFT_ALONE\n%s#else\n%s#endif\n", in_lanes, lanes_fold_together(c));
+        in_lanes = either(in_lanes, lanes_fold_together(c));
     }
     return format("%s%s", block(format("if (weft_x1 - weft_x0 < %d)", SHORTEST_ROW_IN_LANES), in_turn),
                   block("else", in_lanes));

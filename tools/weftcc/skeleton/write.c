@@ -95,7 +95,7 @@ static const char *kernel_write(host *h, GString *out, const pass *p, const char
     const char *arguments, *kernel = function_write(&device, carries, &arguments);
     const char *source =
         format("%s%s\nkernel void weft_pass%s", gen_unit_text(device.unit), frame_on_device, kernel);
-    products_separate(h, device.unit->products);
+    rounding_match(h, device.unit);
     long lanes = code_lanes(p);
     if (lanes)
         text_add(out,
