@@ -225,7 +225,8 @@ static const char *version_write(host *h, const task *t, const version *v)
                   quote(k          ? k->entry
                         : d->entry ? d->entry
                                    : name),
-                  name, k ? format(".opencl =%s", literal_lines(k->source)) : file_field(h, d));
+                  name,
+                  k ? format(".options = \"-w\", .opencl =%s", literal_lines(k->source)) : file_field(h, d));
 }
 
 static bool version_has_source(const host *h, const version *v)
