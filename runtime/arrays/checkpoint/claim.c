@@ -3,7 +3,6 @@
 #include "store.h"
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -18,7 +17,6 @@ static struct claim {
     int file;
 } claims[MOST_CLAIMS];
 static size_t claims_made, users;
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* -1 if it cannot be opened. */
 static int lock_file_open(const char *path)
@@ -43,27 +41,27 @@ bool folder_claim(const char *folder)
 {
     store_path path;
     snprintf(path, sizeof path, "%s/.lock", folder);
-    pthread_mutex_lock(&lock);
+    store_lock();
     int file = lock_file_open(path);
     bool is_held = file >= 0 && fcntl(file, F_SETLK, &(struct flock){.l_type = F_WRLCK}) != 0 &&
                    (errno == EACCES || errno == EAGAIN);
-    pthread_mutex_unlock(&lock);
+    store_unlock();
     return !is_held;
 }
 
 void claims_add_user(void)
 {
-    pthread_mutex_lock(&lock);
+    store_lock();
     users++;
-    pthread_mutex_unlock(&lock);
+    store_unlock();
 }
 
 void claims_remove_user(void)
 {
-    pthread_mutex_lock(&lock);
+    store_lock();
     if (--users == 0) {
         for (size_t i = 0; i < claims_made && i < MOST_CLAIMS; i++) close(claims[i].file);
         claims_made = 0;
     }
-    pthread_mutex_unlock(&lock);
+    store_unlock();
 }

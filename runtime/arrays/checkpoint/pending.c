@@ -1,11 +1,10 @@
 #include "pending.h"
 
+#include "store.h"
 #include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
-#include <weft.h>
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct pending *newest;
 static bool is_registered;
 static _Atomic pid_t saver; /* the process that added the newest */
@@ -15,10 +14,10 @@ static void pending_await(void)
 {
     is_registered = false; /* a later exit handler may save again */
     while (saver == getpid()) {
-        pthread_mutex_lock(&lock);
+        store_lock();
         struct pending *save = newest && newest->process == saver ? newest : NULL;
         if (save) newest = save->next;
-        pthread_mutex_unlock(&lock);
+        store_unlock();
         if (!save) return;
         weft_wait_on(weft_after(weft_inout(save, 1)));
     }
@@ -28,20 +27,20 @@ static void pending_await(void)
 void pending_add(struct pending *self)
 {
     if (!is_registered) is_registered = atexit(pending_await) == 0;
-    pthread_mutex_lock(&lock);
+    store_lock();
     *self = (struct pending){newest, getpid()};
     saver = self->process;
     newest = self;
-    pthread_mutex_unlock(&lock);
+    store_unlock();
 }
 
 void pending_remove(struct pending *self)
 {
-    pthread_mutex_lock(&lock);
+    store_lock();
     struct pending **link = &newest;
     while (*link && *link != self) link = &(*link)->next;
     if (*link) *link = self->next;
-    pthread_mutex_unlock(&lock);
+    store_unlock();
 }
 
 bool stack_holds(const void *data)

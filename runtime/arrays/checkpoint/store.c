@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,23 @@
 
 #define RANK_PREFIX "rank-"
 #define PARTIAL_PREFIX "partial-"
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+void store_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void store_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+__attribute__((constructor)) static void fork_guard(void)
+{
+    pthread_atfork(store_lock, store_unlock, store_unlock);
+}
 
 static uint64_t sum_step(uint64_t sum, uint64_t word)
 {

@@ -48,6 +48,10 @@ static inline struct store_record *store_records(struct store_head *head)
     return (struct store_record *)(store_entries(head) + head->entry_count);
 }
 
+/* Covers what the saves of a process share. A fork waits for it. */
+void store_lock(void);
+void store_unlock(void);
+
 uint64_t store_sum(const void *data, size_t bytes);
 uint64_t store_table_sum(const struct store_head *head);
 
