@@ -14,6 +14,7 @@ typedef struct style {
     uint32_t element, ld; /* what most regions share, so that tiles interleave */
     uint32_t odd, repeat; /* chances of a region unlike the others, and of one from the pool */
     uint32_t extras, stall, fault, nest, portable, priority, sync;
+    bool in_place; /* devices hand aligned lines to each other */
     uint32_t pool_size;
     region pool[MAX_POOL];
 } style;
@@ -23,6 +24,7 @@ typedef struct generator {
     limits limit;
     uint64_t random;
     bool faulty, marathon;
+    bool roams;         /* no task is tied to one device, so after a loss only poison can fail its waits */
     uint32_t last_wait; /* the top level's */
     style style;
 } generator;

@@ -1,6 +1,7 @@
 /* Random regions, and the styles that shape them. */
 #include "draw.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 /* Keeps the data of any device task well inside the smallest device memory that is tested. */
@@ -73,27 +74,26 @@ region draw_region(generator *g, const territory *where)
     return draw_within(g, where->windows[draw_below(g, where->count)]);
 }
 
-/* Runs of whole lines, which overlap. */
+/* A line, which a device can use in place, or one time in three a run over several that it has to copy. */
 static region draw_lines(generator *g, region arena)
 {
     uint32_t lines = MIN(arena.nx, 2 * MAX_SPAN_BYTES) / LINE_BYTES, first = draw_below(g, lines);
-    uint32_t most = draw_among(g, 1, 1, 4, 12), count = 1 + draw_below(g, MIN(lines - first, most));
-    return region_of_bytes(arena.space, first * LINE_BYTES, count * LINE_BYTES, arena.mode);
+    uint32_t room = MIN((lines - first) * LINE_BYTES, MAX_SPAN_BYTES);
+    uint32_t bytes = draw_chance(g, 333) ? 1 + draw_below(g, room) : LINE_BYTES;
+    return region_of_bytes(arena.space, first * LINE_BYTES, bytes, arena.mode);
 }
 
-/* Cells or interleaved tiles that share no byte, as far as they fit; aligned lines; or any regions. */
+/* Cells or interleaved tiles that share no byte, as far as they fit; otherwise any regions. */
 static void draw_pool(generator *g)
 {
     style *s = &g->style;
     region arena = region_of_bytes(g->program->arena, 0, g->program->arena_bytes, WEFT_INOUT);
-    enum { ANY, CELLS, TILES, LINES };
-    uint32_t layout = draw_below(g, g->limit.devices && arena.nx >= LINE_BYTES ? LINES + 3 : LINES),
-             size = elements[s->element].size;
+    uint32_t layout = draw_below(g, 3), size = elements[s->element].size;
     region tile = arena;
     tile.element = s->element;
     tile.nx = 1 + draw_below(g, s->max_run);
     tile.ld = 4 * tile.nx;
-    if (layout == TILES) {
+    if (layout == 2) {
         tile.rank = 2;
         tile.ny = s->max_rows;
     }
@@ -101,9 +101,7 @@ static void draw_pool(generator *g)
     for (uint32_t i = 0; i < s->pool_size; i++) {
         tile.offset = (i / 4 * tile.ny * tile.ld + i % 4 * tile.nx) * size;
         bool fits = tile.offset + region_span(&tile) <= arena.nx && region_span(&tile) <= MAX_SPAN_BYTES;
-        s->pool[i] = layout >= LINES         ? draw_lines(g, arena)
-                     : layout != ANY && fits ? tile
-                                             : draw_box(g, arena);
+        s->pool[i] = s->in_place ? draw_lines(g, arena) : layout && fits ? tile : draw_box(g, arena);
     }
 }
 
@@ -125,6 +123,7 @@ void draw_style(generator *g)
     s->ld = s->max_run + draw_below(g, 2 * s->max_run);
     s->odd = draw_among(g, 0, 100, 900);
     s->repeat = g->marathon ? draw_among(g, 0, 0, 300, 1000) : draw_among(g, 0, 500, 950, 1000, 1000);
+    s->in_place = g->limit.devices && g->program->arena_bytes >= LINE_BYTES && draw_chance(g, 300);
     draw_pool(g);
 
     uint32_t rarity = g->marathon ? 10 : 1;
@@ -135,4 +134,10 @@ void draw_style(generator *g)
     s->portable = (g->limit.devices ? draw_among(g, 50, 500, 1000) : draw_among(g, 0, 0, 0, 50)) / rarity;
     s->priority = draw_among(g, 0, 0, 0, 20, 500);
     s->sync = g->marathon ? draw_among(g, 0, 0, 2) : draw_among(g, 0, 10, 40, 150);
+    if (!s->in_place) return;
+    /* Accesses that overlap within a task are copied, so most tasks have one, and it overwrites. */
+    memset(s->modes, WEFT_OUT, sizeof s->modes - 2);
+    s->repeat = 1000;
+    s->portable = 1000 / rarity;
+    s->sync = g->marathon ? 2 : 300;
 }

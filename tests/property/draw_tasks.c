@@ -38,8 +38,8 @@ static void draw_accesses(generator *g, const territory *where, step *task)
     task->regions = program_allocate(g->program, task->count * sizeof *task->regions);
     for (int i = 0; i < task->count; i++) {
         bool is_slot = task->signature && i < passed;
-        task->regions[i] =
-            draw_access(g, where, is_slot ? task->signature->ranks[i] : 0, is_slot ? 250 : s->extras / 4);
+        uint32_t emptiness = !is_slot ? s->extras / 4 : s->in_place && i ? 900 : 250;
+        task->regions[i] = draw_access(g, where, is_slot ? task->signature->ranks[i] : 0, emptiness);
         task->regions[i].after = i >= passed;
     }
     bool takes_all = where->depth == 0 && !task->signature && passed && draw_chance(g, s->extras / 10);
@@ -96,10 +96,10 @@ void draw_task(generator *g, const territory *where, step *task)
     bool confined = false;
     for (int i = 0; i < where->count; i++) confined |= where->windows[i].mode == WEFT_COMMUTE;
     if (task->fault != FAULT_FAILS && !confined && draw_chance(g, s->portable)) {
-        task->signature = &signatures[draw_below(g, SIGNATURE_KINDS)];
+        task->signature = &signatures[s->in_place ? 0 : draw_below(g, SIGNATURE_KINDS)];
         task->witnessed = draw_chance(g, 500) && !(g->limit.checked && where->depth);
-        if (g->limit.devices && !g->limit.devices_fail && draw_chance(g, 700))
-            task->place = PLACE_OPENCL + draw_below(g, 1 + g->limit.devices);
+        if (g->limit.devices && !g->limit.devices_fail && draw_chance(g, s->in_place ? 1000 : 700))
+            task->place = PLACE_OPENCL + (g->roams ? 0 : draw_below(g, 1 + g->limit.devices));
     } else {
         task->witnessed = true;
         if (draw_chance(g, s->extras)) task->payload = (int)draw_below(g, PAYLOAD_KINDS);

@@ -261,6 +261,7 @@ program *program_generate(uint64_t seed, enum company company, limits limit)
     p->scoped = company == COMPANY_NEIGHBOURS && scoped;
     /* A wait tells only one failure, so a planted one could hide a loss. */
     g.faulty = scoped && !limit.devices_lose;
+    g.roams = limit.devices_lose && draw_chance(&g, 700);
     p->arena_bytes =
         g.marathon ? draw_among(&g, 4096, 65536, 65536) : draw_among(&g, 48, 256, 1024, 4096, 32768);
     p->arena = space_create(p, 0, p->arena_bytes);

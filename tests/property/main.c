@@ -13,8 +13,9 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-enum { THREADS = 3, RESTART_PERIOD = 40, SPARE_PROGRAMS = 200 };
+enum { THREADS = 3, RESTART_PERIOD = 40, SPARE_PROGRAMS = 200, LONGEST_BYSTANDER_PAUSE_US = 200 };
 
 static struct {
     unsigned long routes[ROUTE_MASK + 1], children, device_children, failed, refused, skipped, submitted,
@@ -64,6 +65,21 @@ static void *neighbour_run(void *p)
     return NULL;
 }
 
+/* A thread that only waits, as a library's might. Each wait takes all bytes back from the devices. */
+static struct {
+    pthread_t thread;
+    atomic_bool dismissed;
+} bystander;
+
+static void *bystander_run(void *unused)
+{
+    for (uint64_t i = 0; !bystander.dismissed; i++) {
+        weft_wait(); /* what it is told of is not its own */
+        usleep(digest_add(i, 0) % LONGEST_BYSTANDER_PAUSE_US);
+    }
+    return unused;
+}
+
 /* Threads that run one program, a few steps each in turn. */
 static struct {
     pthread_mutex_t lock;
@@ -104,9 +120,7 @@ static void *relay_run(void *position)
 /* Returns whether a device was lost. */
 static bool seed_run(uint32_t seed, limits limit)
 {
-    enum company company = seed % 5 == 3 || (limit.devices > 1 && seed % 5 == 1) ? COMPANY_NEIGHBOURS
-                           : seed % 5 == 4                                       ? COMPANY_TURNS
-                                                                                 : COMPANY_ALONE;
+    enum company company = seed % 5 == 3 ? COMPANY_NEIGHBOURS : seed % 5 == 4 ? COMPANY_TURNS : COMPANY_ALONE;
     int count = company == COMPANY_NEIGHBOURS ? THREADS : 1;
     program *programs[THREADS];
     for (int i = 0; i < count; i++) {
@@ -117,6 +131,12 @@ static bool seed_run(uint32_t seed, limits limit)
     printf("seed %u\n", seed);
     fflush(stdout);
 
+    /* It would take the failures of threads that have ended, which are for the closing wait. */
+    bool watched = company != COMPANY_TURNS && seed % 2;
+    bystander.dismissed = false;
+    if (watched)
+        require(pthread_create(&bystander.thread, NULL, bystander_run, NULL) == 0, "a thread starts");
+
     if (company == COMPANY_NEIGHBOURS) {
         threads_run(neighbour_run, (void *[THREADS]){programs[0], programs[1], programs[2]});
     } else if (company == COMPANY_TURNS) {
@@ -126,6 +146,9 @@ static bool seed_run(uint32_t seed, limits limit)
     } else {
         program_run(programs[0]);
     }
+    bystander.dismissed = true;
+    if (watched) pthread_join(bystander.thread, NULL);
+
     bool lost = false;
     for (int i = 0; i < count; i++) {
         tally_steps(programs[i]->steps, false);

@@ -18,6 +18,9 @@ endforeach
 brief = {'PROPERTY_PROGRAMS': sanitized ? '6' : '15', 'PROPERTY_STEPS': sanitized ? '300' : '1200'}
 tight = {'WEFT_DEVICE_MEMORY': '16K'}
 faulty = {'PROPERTY_FAULTS': '1', 'WEFT_SCHED': 'ws'}
+# Slow downloads, and a pause before each launch in place, give a write-back the time to come between.
+in_place = tight + {'GPU_LAYER_UNIFIED': '1', 'GPU_LAYER_ALIGNMENT': '64', 'GPU_LAYER_WRAP_US': '200',
+                    'GPU_LAYER_TRANSFER_US_PER_MIB': '1M', 'PROPERTY_PROGRAMS': sanitized ? '10' : '80'}
 posed = {
   'discrete': {'GPU_LAYER_KERNEL_US': '20'},
   'eviction': tight,
@@ -25,15 +28,15 @@ posed = {
   'blocking': {'WEFT_BLOCKING_KERNELS': '1'},
   'refusals': tight + faulty + {'GPU_LAYER_REFUSE_EVERY': '101'},
   'loss': tight + faulty + {'WEFT_RESILIENT': '1', 'GPU_LAYER_FAIL_EVERY': '307'},
+  'in-place': in_place,
   # Threads, scopes, use in place, eviction and the loss of data, together.
-  'everything': {'WEFT_DEVICE_MEMORY': '16K', 'GPU_LAYER_UNIFIED': '1', 'GPU_LAYER_ALIGNMENT': '64',
-                 'GPU_LAYER_STALL_EVERY': '23', 'GPU_LAYER_FAIL_EVERY': '1511', 'PROPERTY_LOSSES': '1'},
+  'everything': in_place + {'GPU_LAYER_FAIL_EVERY': '1009', 'PROPERTY_LOSSES': '1'},
 }
 seed = 1000
 foreach name, settings : posed
   test('property-' + name, property, suite: ['property', 'opencl'], timeout: 600, depends: gpu_layer,
-    env: test_env + two_devices + gpu_layer_env + settings + {'WEFT_WORKERS': '2', 'GPU_LAYER_CHECK_LEAKS': '1',
-      'PROPERTY_SEED': seed.to_string()} + brief)
+    env: test_env + two_devices + gpu_layer_env + brief + settings + {'WEFT_WORKERS': '2', 'GPU_LAYER_CHECK_LEAKS': '1',
+      'PROPERTY_SEED': seed.to_string()})
   seed += 1000
 endforeach
 

@@ -1,6 +1,8 @@
 /* Buffers, and the commands that move their bytes. */
 #include "state.h"
 
+#include <unistd.h>
+
 enum { MOST_MAPPINGS = 256 };
 
 /* Of pinned buffers only. */
@@ -47,11 +49,13 @@ static bool is_in_place(cl_mem handle, size_t offset, const void *host)
 static cl_mem CL_API_CALL buffer_create(cl_context handle, cl_mem_flags flags, size_t size, void *host,
                                         cl_int *wanted)
 {
+    bool wraps = flags & CL_MEM_USE_HOST_PTR;
+    uint64_t delay_us = wraps ? gpu_layer_get().wrap_us : 0;
+    if (delay_us) usleep(delay_us);
     LOCKED;
     object *context;
     cl_int code = object_admit(handle, KIND_CONTEXT, &context);
     if (!code && size > device_largest_buffer()) code = CL_INVALID_BUFFER_SIZE;
-    bool wraps = flags & CL_MEM_USE_HOST_PTR;
     if (wraps) flags ^= CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR;
     cl_mem made = code ? NULL : driver->clCreateBuffer(handle, flags, size, host, &code);
     if (made) {

@@ -1,9 +1,7 @@
 /* What every enqueue call goes through: its place in the order of commands, and the rules about that. */
 #include "state.h"
 
-#include <unistd.h>
-
-enum { MIB = 1 << 20, MICROSECOND = 1000, STALL_US = 300 };
+enum { MIB = 1 << 20, MICROSECOND = 1000 };
 
 static cl_int waits_join(const command *c)
 {
@@ -59,18 +57,12 @@ static cl_int use_check(const command *c, const buffer_use *use)
 
 cl_int command_begin(command *c)
 {
-    static uint64_t attempts;
     layer_lock();
-    uint64_t attempt = ++attempts;
-    if (settings.stall_every && attempt % settings.stall_every == 0) {
-        layer_unlock();
-        usleep(STALL_US);
-        layer_lock();
-    }
     object *queue;
     cl_int code = c->blocking ? callback_forbid("a blocking call") : CL_SUCCESS;
     if (!code) code = object_admit(c->queue, KIND_QUEUE, &queue);
-    if (!code && settings.refuse_every && attempt % settings.refuse_every == 0) code = CL_OUT_OF_RESOURCES;
+    static uint64_t attempts;
+    if (!code && settings.refuse_every && ++attempts % settings.refuse_every == 0) code = CL_OUT_OF_RESOURCES;
     if (!code) {
         object *event = c->record = object_add(NULL, KIND_EVENT, queue->context);
         event->as_event.queue = object_hold(queue);

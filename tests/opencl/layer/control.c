@@ -40,7 +40,7 @@ static void variable_read(const char *assignment)
         SETTING(lenient),
         SETTING(transfer_us_per_mib),
         SETTING(callback_delay_us),
-        SETTING(stall_every),
+        SETTING(wrap_us),
         SETTING(fail_call),
         SETTING(fail_from),
         SETTING(fail_command),

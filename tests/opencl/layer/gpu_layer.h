@@ -44,7 +44,7 @@ typedef struct gpu_layer_settings {
     uint64_t kernel_us;
     uint64_t transfer_us_per_mib;
     uint64_t callback_delay_us;
-    uint64_t stall_every; /* one in so many calls to enqueue first blocks for 0.3 ms, as a busy driver does */
+    uint64_t wrap_us; /* for which making a buffer of host memory blocks, as pinning its pages would */
 
     /* Calls and commands count from 1, and 0 means never. Retains and releases neither count nor fail.
      * Nor does a poll count that finds its command unfinished, since there may be any number of those. */
