@@ -1,6 +1,7 @@
 #include "runtime/check/sandbox.h"
 
 #include "runtime/base/sanitizer.h"
+#include "runtime/base/unwind.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>
@@ -72,12 +73,23 @@ static void timer_restart(void)
               &(struct itimerval){.it_value.tv_sec = SECONDS_PER_CALL}, NULL);
 }
 
+static void on_escape(void *unused)
+{
+    (void)unused;
+    stop_call("its CPU version left a rehearsal by longjmp");
+}
+
 const char *sandbox_call(void (*kernel)(void *const *arg), void *const *arg)
 {
     timer_restart();
     stop_reason = NULL;
     calling = true;
-    if (!sigsetjmp(way_out, true)) kernel(arg);
+    cleanup_handler handler;
+    cleanup_push(&handler, on_escape, NULL);
+    if (!sigsetjmp(way_out, true)) {
+        if (!unwind_catch(kernel, arg)) stop_reason = "its CPU version threw an exception in a rehearsal";
+    }
+    cleanup_pop(&handler);
     calling = false;
     return stop_reason;
 }
