@@ -90,6 +90,63 @@ START_TEST(shutdown_waits_and_reports)
 }
 END_TEST
 
+static latch opened, used;
+
+static void *bracket_the_programs_first_use(void *unused)
+{
+    runtime_start(7);
+    latch_raise(&opened);
+    latch_await(&used, 1);
+    assert_ok(weft_shutdown());
+    return unused;
+}
+
+START_TEST(a_librarys_shutdown_leaves_the_runtime_to_a_thread_that_uses_it)
+{
+    pthread_t library = thread_start(bracket_the_programs_first_use, NULL);
+    latch_await(&opened, 1);
+    assert_works();
+    runtime_start(1); /* another library, on this thread */
+    assert_ok(weft_shutdown());
+    latch_raise(&used);
+    thread_join(library);
+    ck_assert_int_eq(weft_worker_count(), 7);
+    assert_ok(weft_shutdown());
+    runtime_start(2);
+    ck_assert_int_eq(weft_worker_count(), 2);
+}
+END_TEST
+
+static void *come_and_go(void *brackets)
+{
+    for (int round = 0; round < 50; round++) {
+        if (brackets) runtime_start(3);
+        assert_works();
+        assert_ok(weft_shutdown());
+    }
+    return NULL;
+}
+
+START_TEST(threads_may_start_use_and_stop_it_at_once)
+{
+    pthread_t threads[] = {thread_start(come_and_go, &opened), thread_start(come_and_go, &opened),
+                           thread_start(come_and_go, NULL)};
+    for (int i = 0; i < COUNT_OF(threads); i++) thread_join(threads[i]);
+    runtime_start(5);
+    ck_assert_int_eq(weft_worker_count(), 5);
+}
+END_TEST
+
+START_TEST(a_librarys_shutdown_clears_no_earlier_failure_of_the_programs)
+{
+    assert_ok(weft_task(&unlucky));
+    runtime_start(1);
+    assert_fails(weft_shutdown(), WEFT_ETASK, "no luck");
+    assert_fails(weft_wait(), WEFT_ETASK, "no luck");
+    assert_ok(weft_wait());
+}
+END_TEST
+
 static void stop_cpu(void *const *arg)
 {
     (void)arg;
@@ -212,7 +269,12 @@ static void (*const exits[])(void) = {exit_behind_a_blocked_task, exit_while_wor
 
 START_TEST(a_program_may_exit_with_tasks_in_flight)
 {
+    capture_begin();
     child_expect(exits[_i], CHOSEN_STATUS);
+    const char *log = capture_end();
+    if (exits[_i] == exit_behind_a_blocked_task)
+        assert_contains(log, "exiting with 101 unfinished tasks, the first of kernel \"hold\"");
+    if (exits[_i] == wait_in_an_exit_handler) ck_assert_str_eq(log, "");
 }
 END_TEST
 
@@ -224,6 +286,9 @@ Suite *test_suite(void)
     tcase_add_test(tcase, a_start_on_first_use_counts_as_one);
     tcase_add_test(tcase, the_runtime_restarts_and_leaves_no_thread);
     add_test_by_workers(tcase, shutdown_waits_and_reports);
+    tcase_add_test(tcase, a_librarys_shutdown_leaves_the_runtime_to_a_thread_that_uses_it);
+    tcase_add_test(tcase, threads_may_start_use_and_stop_it_at_once);
+    tcase_add_test(tcase, a_librarys_shutdown_clears_no_earlier_failure_of_the_programs);
     add_test_by_workers(tcase, a_task_may_use_a_library_but_not_stop_the_runtime);
     tcase_add_loop_test(tcase, a_program_may_exit_with_tasks_in_flight, 0, COUNT_OF(exits));
     TCase *forking = suite_add_case(suite, "fork");

@@ -11,10 +11,11 @@ api_args = [
 ]
 
 foreach name : ['items', 'ordering', 'reducers', 'nesting', 'window', 'threads', 'waiting', 'failure', 'misuse',
-                'lifecycle', 'starting', 'environment', 'machine', 'deferred', 'shortcuts', 'arrays']
+                'lifecycle', 'starting', 'environment', 'machine', 'deferred', 'shortcuts', 'arrays', 'bits',
+                'escapes']
   test('api-' + name,
     executable('api-' + name, name + '.c', c_args: api_args, link_with: fixture,
-      dependencies: [test_support, cc.find_library('dl', required: false)]),
+      dependencies: [test_support, libm, cc.find_library('dl', required: false)]),
     suite: 'api', timeout: 600, depends: telltale,
     env: test_env + {'WEFT_WORKERS': ''})
 endforeach
@@ -23,6 +24,12 @@ test('api-neighbours',
   executable('api-neighbours', 'neighbours.c', c_args: api_args, link_with: fixture, dependencies: test_support,
     export_dynamic: true),
   suite: 'api', timeout: 600, env: test_env + {'WEFT_WORKERS': ''})
+
+if have_cpp
+  exceptions = executable('api-exceptions', 'exceptions.cpp', dependencies: weft)
+  test('api-exceptions', exceptions, suite: 'api', timeout: 120, env: test_env)
+  test('api-exceptions-checked', exceptions, suite: 'api', timeout: 120, env: test_env + {'WEFT_CHECK': '1'})
+endif
 
 gomp = cc.find_library('gomp', required: false)
 if gomp.found()

@@ -268,6 +268,70 @@ START_TEST(a_submission_runs_no_unrelated_task_of_another_thread)
 }
 END_TEST
 
+static _Thread_local bool is_choosy;
+
+static void stranger_cpu(void *const *arg)
+{
+    (void)arg;
+    ck_assert_msg(!is_choosy, "a thread ran a task that it was not waiting for");
+}
+
+static weft_kernel stranger = {.name = "stranger", .cpu = stranger_cpu};
+
+static void *wait_for_own_tasks(void *own)
+{
+    static latch all_here;
+    is_choosy = true;
+    assert_ok(weft_wait_on(weft_in((long *)own, 1)));
+    latch_meet(&all_here, 2 * CROWD); /* so that no thread's record is reused */
+    for (int round = 0; round < 20; round++) {
+        assert_ok(weft_scope_begin());
+        assert_ok(weft_task(&nothing, weft_inout((long *)own, 1), weft_priority(1)));
+        submit_add(own, 1);
+        if (round % 2) assert_ok(weft_wait_on(weft_in((long *)own, 1)));
+        assert_ok(weft_scope_end());
+    }
+    return NULL;
+}
+
+START_TEST(any_number_of_threads_run_only_what_they_wait_for)
+{
+    runtime_start(1);
+    pthread_t threads[2 * CROWD];
+    long cells[2 * CROWD] = {0};
+    assert_ok(weft_task(&stranger, weft_priority(2)));
+    for (int i = 0; i < 2 * CROWD; i++) threads[i] = thread_start(wait_for_own_tasks, &cells[i]);
+    for (int i = 0; i < 2 * CROWD; i++) thread_join(threads[i]);
+    for (int i = 0; i < 2 * CROWD; i++) ck_assert_int_eq(cells[i], 20);
+    assert_ok(weft_wait());
+}
+END_TEST
+
+static void *submit_stranger(void *unused)
+{
+    assert_ok(weft_task(&stranger, weft_priority(2)));
+    return unused;
+}
+
+static void invite_stranger(void *const *arg)
+{
+    (void)arg;
+    thread_join(thread_start(submit_stranger, NULL));
+}
+
+START_TEST(a_full_window_is_no_reason_to_run_a_later_task_of_another_thread)
+{
+    static weft_kernel inviter = {.name = "inviter", .cpu = invite_stranger};
+    runtime_start(1);
+    long x = 0;
+    is_choosy = true;
+    assert_ok(weft_task(&inviter, weft_inout(&x, 1), weft_priority(1)));
+    for (int i = 0; i < 1100; i++) assert_ok(weft_task(&nothing, weft_inout(&x, 1), weft_priority(1)));
+    is_choosy = false;
+    assert_ok(weft_wait());
+}
+END_TEST
+
 static void *wait_for_all(void *unused)
 {
     assert_ok(weft_wait());
@@ -325,6 +389,8 @@ Suite *test_suite(void)
     add_test_by_workers(tcase, a_task_blocked_inside_a_submission_stops_no_other_thread);
     tcase_add_test(tcase, a_waiting_thread_stops_no_other);
     tcase_add_test(tcase, a_submission_runs_no_unrelated_task_of_another_thread);
+    tcase_add_test(tcase, any_number_of_threads_run_only_what_they_wait_for);
+    tcase_add_test(tcase, a_full_window_is_no_reason_to_run_a_later_task_of_another_thread);
     tcase_add_test(tcase, idle_waiters_do_not_keep_waking_each_other);
     return suite;
 }

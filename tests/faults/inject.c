@@ -12,7 +12,7 @@
 #include <sys/uio.h>
 
 static atomic_bool armed, lasts;
-static atomic_long until_failure, files, threads;
+static atomic_long until_failure, failures, files, threads;
 static _Atomic(const char *) victim;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -22,6 +22,7 @@ static long block_count;
 void inject_arm(long number, bool lasting)
 {
     victim = NULL;
+    failures = 0;
     until_failure = number;
     lasts = lasting;
     armed = true;
@@ -37,6 +38,11 @@ const char *inject_victim(void)
     return victim;
 }
 
+long inject_failures(void)
+{
+    return failures;
+}
+
 struct holdings inject_holdings(void)
 {
     pthread_mutex_lock(&lock);
@@ -50,6 +56,7 @@ static bool fails(const char *function, int error)
     long left = armed ? atomic_fetch_sub(&until_failure, 1) : 1;
     if (left > 0 || (left < 0 && !lasts)) return false;
     if (left == 0) victim = function;
+    failures++;
     errno = error;
     return true;
 }

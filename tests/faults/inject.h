@@ -9,6 +9,8 @@ void inject_arm(long number, bool lasting);
 void inject_disarm(void);
 /* The first function that has failed since inject_arm, or NULL. */
 const char *inject_victim(void);
+/* How many calls have. */
+long inject_failures(void);
 
 /* What the library has acquired and not given back. */
 struct holdings {

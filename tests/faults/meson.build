@@ -6,10 +6,16 @@ wrapped = [
   'ftruncate64', 'fcntl64', 'flock', 'mkdir', 'rename', 'renameat', 'fwrite', 'close', 'fclose',
   'opendir', 'pread64', 'pwrite64', 'fsync',
 ]
+wrap_args = '-Wl,--wrap=' + ',--wrap='.join(wrapped)
 sweep = executable('sweep', 'sweep.c', 'inject.c', 'cpu.c', 'devices.c', 'arrays.c',
   c_args: '-DBUMP_PATH="@0@"'.format(meson.current_source_dir() / 'bump.cl'),
-  link_args: '-Wl,--wrap=' + ',--wrap='.join(wrapped),
+  link_args: wrap_args,
   dependencies: weft_internal)
+
+test('faults-shortage',
+  executable('shortage', 'shortage.c', 'inject.c', link_args: wrap_args,
+    dependencies: [weft_internal, test_support]),
+  suite: 'faults', env: test_env, timeout: 120)
 
 # The sweep runs in a folder of its own. With FAULTS_STRIDE=1 each of these tries every operation.
 sweep_env = test_env + {'WEFT_CACHE': 'cache', 'WEFT_WORKERS': '2'}

@@ -19,6 +19,7 @@ opencl_programs = {
   'eviction': ['plain', 'layer'],
   'traffic': ['layer'],
   'faults': ['layer'],
+  'coherence': ['layer'],
   'discrete': ['layer'],
   'rules': ['layer'],
 }
@@ -30,14 +31,15 @@ foreach name, places : opencl_programs
   program = executable('opencl-' + name, name + '.c',
     c_args: kernels_flag,
     link_with: [opencl_rig, gpu_layer],
-    dependencies: [test_support, name in ['tasks', 'eviction', 'traffic', 'faults'] ? opencl : weft_internal])
+    dependencies: [test_support, name in ['tasks', 'eviction', 'traffic', 'faults', 'coherence'] ? opencl : weft_internal,
+                   libm])
   if 'plain' in places and not (sanitized and 'layer' in places)
     # Early, so that the run under the layer finds the kernels in PoCL's cache.
     test('opencl-' + name, program, suite: ['opencl', 'driver'], timeout: 600, env: test_env, priority: 1)
   endif
   if 'layer' in places and not (name in single_threaded and get_option('b_sanitize') == 'thread')
     test('opencl-' + name + '-layer', program, suite: 'opencl', timeout: 600,
-      env: test_env + gpu_layer_env + (name in ['rules', 'traffic', 'faults'] ? two_pocl_devices : {}) +
+      env: test_env + gpu_layer_env + (name in ['rules', 'traffic', 'faults', 'coherence'] ? two_pocl_devices : {}) +
            (name == 'faults' and sanitized ? {'FAULT_STRIDE': '251'} : {}))
   endif
   if 'oclgrind' in places and oclgrind_runs
