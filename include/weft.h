@@ -15,7 +15,7 @@ enum weft_status {
     WEFT_OK = 0,
     WEFT_EINVAL = -1,  /* a call or a submission was malformed */
     WEFT_ENOMEM = -2,  /* host or device memory ran out */
-    WEFT_ETASK = -3,   /* a task called weft_fail, or its .enqueue returned non-zero */
+    WEFT_ETASK = -3,   /* a task called weft_fail or did not return, or its .enqueue returned non-zero */
     WEFT_EBUILD = -4,  /* a kernel did not compile */
     WEFT_EDEVICE = -5, /* a device is missing, refused a command or was lost */
     WEFT_ECONFIG = -6, /* a bad setting */
@@ -138,7 +138,7 @@ typedef struct weft_config {
 
 /* Optional, and counted: only the call that starts the runtime reads `config`, which may be NULL. */
 WEFT_API int weft_init(const weft_config *config);
-/* Waits, and stops the runtime when the count reaches zero. Not for tasks to call. */
+/* Waits, and stops the runtime when the count reaches zero and no other living thread uses it. */
 WEFT_API int weft_shutdown(void);
 
 /* The counts are 0 if the runtime cannot start. */
