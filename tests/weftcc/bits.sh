@@ -9,9 +9,8 @@ large=100 small=1
 
 program_build() { # OUTPUT [FLAG...]
     mkdir "$1.objects" && cd "$1.objects" || return
-    # Linking with -Ofast would make the whole process flush to zero.
     silent "$weftcc" "${flags[@]}" -Wall -Wextra -Werror -fopenmp-simd "${@:2}" -c \
-        "$SOURCE"/tests/weftcc/bits/*.c && silent "$weftcc" "${flags[@]}" ./*.o -lm -o "../$1"
+        "$SOURCE"/tests/weftcc/bits/*.c && silent "$weftcc" "${flags[@]}" "${@:2}" ./*.o -lm -o "../$1"
 }
 
 agrees() { # COMMAND...

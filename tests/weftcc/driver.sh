@@ -154,6 +154,29 @@ check "a missing compiler is named" fails 'absent-cc' "$weftcc" --weft-cc=absent
 check "a missing file is named" fails 'absent.c' "$weftcc" -c absent.c
 check "weftcc does not run itself" fails 'is weftcc itself' env WEFTCC_CC="'$weftcc'" "$weftcc" -c plain.c
 
+cat >halve.c <<'END'
+int main(void)
+{
+    int x[1] = {6};
+#pragma weft task inout(x) device(cpu, opencl)
+    x[0] *= 0.5F;
+#pragma weft wait
+    volatile float tiny = 0x1p-126F;
+    tiny /= 2;
+    return x[0] != 3 || tiny == 0;
+}
+END
+check "a float that no variable holds is among a kernel's needs" prints 'Needs: floats ' "$weftcc" --weft-show halve.c
+keeps_subnormals() { # FLAG...
+    silent "$weftcc" "$@" halve.c -o together && WEFT_DEVICES=none ./together &&
+        silent "$weftcc" "$@" -c halve.c && silent "$weftcc" "$@" halve.o -o apart && WEFT_DEVICES=none ./apart
+}
+for pair in "${compilers[@]}"; do
+    for flag in -Ofast -ffast-math -funsafe-math-optimizations; do
+        check "${pair%:*} $flag does not flush to zero" keeps_subnormals --weft-cc="${pair%:*}" $flag
+    done
+done
+
 cat >Makefile <<'END'
 CPPFLAGS = -I'my headers' -DCOUNT=2 -MMD
 LDLIBS = -lm

@@ -9,6 +9,8 @@ static const char takes_value[] =
     "--param --sysroot -target -arch -aux-info -dumpbase -dumpbase-ext -dumpdir -wrapper -specs -include-pch "
     "--serialize-diagnostics";
 
+static const char other_sources[] = ".i .ii .cc .cp .cpp .cxx .c++ .C .m .mm .f .F .f90 .F90 .f95 .f03 .f08";
+
 static char **words_split(const char *text, const char *origin, const char **error)
 {
     static char *none[] = {NULL};
@@ -55,6 +57,17 @@ bool command_has(const command *c, const char *names)
         if (among(a->text, names)) return true;
     }
     return false;
+}
+
+bool command_only_links(const command *c)
+{
+    EACH (argument, a, c->arguments) {
+        if (a->role == ROLE_SOURCE) return false;
+        if (a->role != ROLE_INPUT) continue;
+        const char *suffix = strrchr(a->text, '.');
+        if (!same(a->language, "none") || (suffix && among(suffix, other_sources))) return false;
+    }
+    return c->links;
 }
 
 command *command_parse(char **words, const char **error)

@@ -23,6 +23,8 @@ command *command_parse(char **words, const char **error);
 /* The last option that is, or starts with, `name`: its value, or "" if it has none. Otherwise NULL. */
 const char *command_option(const command *c, const char *name, enum role role);
 bool command_has(const command *c, const char *names);
+/* It links, and compiles no source in C or in another language. */
+bool command_only_links(const command *c);
 /* Adds the words of all the arguments with that role. */
 void command_select(const command *c, enum role role, list *words);
 

@@ -173,34 +173,39 @@ static void libraries_add(const driver *d, list *words)
         WORDS_ADD(words, "-Xlinker", "-rpath", "-Xlinker", d->library_folder);
 }
 
-/* A file with generated kernels must round as they do. These options follow the user's, and so win. Some
- * would also undo a -fno-trapping-math, so they are given only where they are needed. */
-static void exactness_add(const driver *d, list *words)
+/* Adds the part of an option that changes no result. With the whole, a link would also add crtfastmath.o,
+ * which sets flush-to-zero for the process and so keeps generated kernels off devices. */
+static void exact_part_add(list *words, const argument *a)
 {
-    if (command_has(d->command, "-Ofast -ffast-math -ffp-model=fast -funsafe-math-optimizations "
-                                "-fassociative-math -freciprocal-math -ffinite-math-only -fno-signed-zeros "
-                                "-fno-honor-nans -fno-honor-infinities -fapprox-func"))
-        WORDS_ADD(words, "-fno-unsafe-math-optimizations", "-fno-associative-math", "-fno-reciprocal-math",
-                  "-fno-finite-math-only", "-fsigned-zeros");
-    if (command_has(d->command, "-fsingle-precision-constant"))
-        WORDS_ADD(words, "-fno-single-precision-constant");
-    WORDS_ADD(words, "-ffp-contract=off");
+    if (same(a->text, "-Ofast")) WORDS_ADD(words, "-O3");
+    if (among(a->text, "-Ofast -ffast-math -ffp-model=fast"))
+        WORDS_ADD(words, "-fno-math-errno", "-fno-trapping-math");
+    else if (same(a->text, "-funsafe-math-optimizations"))
+        WORDS_ADD(words, "-fno-trapping-math");
+    else if (!among(a->text,
+                    "-fassociative-math -freciprocal-math -ffinite-math-only -fno-signed-zeros "
+                    "-fno-honor-nans -fno-honor-infinities -fapprox-func -fsingle-precision-constant"))
+        WORDS_ADD(words, a->text, a->value);
 }
 
 static int compiler_run(const driver *d)
 {
     list *words = list_copy(d->command->compiler);
     const char *language = "none";
-    bool has_source = false;
+    /* A file with generated kernels must round as they do, and any object may have some. */
+    bool has_source = false, is_exact = d->has_kernels || command_only_links(d->command);
     EACH (argument, a, d->command->arguments) {
         bool is_file = a->role == ROLE_INPUT || a->role == ROLE_SOURCE;
         if (is_file && !same(language, a->language)) WORDS_ADD(words, "-x", language = a->language);
         has_source |= a->role == ROLE_SOURCE;
-        WORDS_ADD(words, a->text, a->value);
+        if (is_exact)
+            exact_part_add(words, a);
+        else
+            WORDS_ADD(words, a->text, a->value);
     }
     if (has_source) WORDS_ADD(words, "-I", d->include_folder);
     words_add(words, d->quiet);
-    if (d->has_kernels) exactness_add(d, words);
+    if (d->has_kernels) WORDS_ADD(words, "-ffp-contract=off");
     if (d->command->links) libraries_add(d, words);
     return process_run(words, NULL, NULL);
 }
