@@ -25,7 +25,9 @@ static void calculate(const double *x, float (*narrow)[RESULTS], double (*wide)[
         narrow[i][5] = (d + 1e6F) - 1e6F;
         int whole = 16777217 * (i % 100);
         whole /= 0.99F + fabsf(d);
-        narrow[i][6] = (float)(whole % 1000);
+        int wholes[2] = {whole, 1}, next = 0;
+        wholes[next++] /= 0.99F;
+        narrow[i][6] = (float)(wholes[0] % 1000 + wholes[next] + next);
         narrow[i][6] /= e;
         wide[i][0] = residual(a, b, c);
         wide[i][1] = a / b + c / 3;

@@ -126,17 +126,27 @@ static const char *reference_print(gen_scope *s, const node *n)
     return folded ? format("%s /* %s */", folded, node_text(n)) : gen_object_of(s, n).text;
 }
 
+static const char *float_quotient(const char *dividend, const char *divisor)
+{
+    return format("(float)((float)%s / (WEFT_QUOTIENT)(float)%s)", dividend, divisor);
+}
+
 static const char *float_division_print(gen_scope *s, const node *n)
 {
     const node *left = node_child(n, 0);
-    const char *dividend = gen_operand(s, left),
-               *divisor = format("(WEFT_QUOTIENT)(float)%s", gen_operand(s, node_last(n))),
-               *quotient = format("(float)((float)%s / %s)", dividend, divisor);
+    const char *divisor = gen_operand(s, node_last(n));
     gen_unit_need(s->unit, "float-division");
-    if (same(node_operator(n), "/")) return quotient;
-    if (type_kind(left->type) == CXType_Float) return format("%s /= %s", dividend, divisor);
-    if (!node_is_pure(left)) return gen_refuse(n, "side effects in an integer that /= divides by a float");
-    return format("%s = %s", dividend, quotient);
+    if (same(node_operator(n), "/")) return float_quotient(gen_operand(s, left), divisor);
+    if (type_kind(left->type) == CXType_Float)
+        return format("%s /= (WEFT_QUOTIENT)(float)%s", gen_operand(s, left), divisor);
+    /* An integer is rounded to a float first, and a function does that without evaluating it twice. */
+    gen_object integer = gen_object_of(s, left);
+    const char *type = gen_type(s->unit, left->type, n),
+               *name = format("weft_divide_%s_%s", integer.space, type);
+    gen_unit_define(s->unit, name,
+                    format("%1$s %2$s(%3$s %1$s *a, float b)\n{\n    return *a = %4$s;\n}\n", type, name,
+                           integer.space, float_quotient("*a", "b")));
+    return format("%s(&%s, %s)", name, integer.text, divisor);
 }
 
 static const char *operator_print(gen_scope *s, const node *n)
