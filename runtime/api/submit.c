@@ -71,11 +71,17 @@ static int check_nesting(struct frame *parent)
                : 0;
 }
 
+/* Only generated kernels that use floats or doubles count, as the line of their needs tells. */
 static bool is_generated(const weft_kernel *kernel)
 {
     for (size_t i = 0; kernel->versions && i < kernel->version_count; i++) {
         const char *source = kernel->versions[i].opencl;
-        if (source && strncmp(source, WEFT_GENERATED_MARK, strlen(WEFT_GENERATED_MARK)) == 0) return true;
+        if (!source || strncmp(source, WEFT_GENERATED_MARK, strlen(WEFT_GENERATED_MARK)) != 0) continue;
+        const char *needs = source + strlen(WEFT_GENERATED_MARK);
+        size_t length = strcspn(needs, "\n");
+        if (memmem(needs, length, " floats ", strlen(" floats ")) ||
+            memmem(needs, length, " doubles ", strlen(" doubles ")))
+            return true;
     }
     return false;
 }
