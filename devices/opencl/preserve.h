@@ -24,7 +24,7 @@ void ocl_preserve_end(const ocl_preserved *before);
 
 /* Lasts to the end of the block. */
 #define OCL_PRESERVE \
-    __attribute__((cleanup(ocl_preserve_end))) const ocl_preserved before_ = ocl_preserve_begin()
+    __attribute__((cleanup(ocl_preserve_end), unused)) const ocl_preserved before_ = ocl_preserve_begin()
 
 /* For a call of the driver. */
 #define OCL_PRESERVING(call)       \
