@@ -43,6 +43,10 @@ struct collective {
     struct notice notice;
     char *result;      /* where the output arrives */
     MPI_Datatype type; /* of a reduction's elements */
+    struct {
+        int *counts, *starts;         /* of each rank's slice of the result */
+        int *own_counts, *own_starts; /* of each rank's terms for this rank's slice, in `staging` */
+    } slices;                         /* in elements; NULL unless it is sliced */
 };
 
 static void line_advance(struct line *line);
@@ -64,18 +68,24 @@ static int64_t mode_number(const femode_t *mode)
 #endif
 }
 
+/* `from` comes from lower ranks than `into`. */
+static void collective_combine(const struct collective *collective, void *into, const void *from, int count)
+{
+    femode_t own;
+    fegetmode(&own);
+    /* Ranks that round differently would get different results. */
+    fesetmode(collective->vote.mode == -collective->vote.minus_mode ? &collective->mode : FE_DFL_MODE);
+    collective->op->combine(into, from, (size_t)count);
+    fesetmode(&own);
+}
+
 /* MPI calls this on whichever thread makes progress. */
 static void reducer_apply(void *from, void *into, int *count, MPI_Datatype *type)
 {
     const struct collective *collective;
     int found;
-    femode_t own;
     traffic_require(MPI_Type_get_attr(*type, reducer_key, (void *)&collective, &found), "a reduction");
-    fegetmode(&own);
-    /* Ranks that round differently would get different results. */
-    fesetmode(collective->vote.mode == -collective->vote.minus_mode ? &collective->mode : FE_DFL_MODE);
-    collective->op->combine(into, from, (size_t)*count);
-    fesetmode(&own);
+    collective_combine(collective, into, from, *count);
 }
 
 /* No reducer commutes to the last bit: of two NaNs or two zeros, it keeps one. So MPI is told that it does
@@ -105,6 +115,27 @@ static void collective_end(struct operation *self)
     line_advance(line);
 }
 
+/* This rank has all the terms of its slice. It combines them, and sends the result to the others. */
+static void slice_combine(struct operation *self)
+{
+    struct collective *collective = (struct collective *)self;
+    const struct line *line = collective->line;
+    int count = collective->slices.counts[line->rank];
+    size_t element = collective->op->size, bytes = (size_t)count * element;
+    char *slice = collective->result + (size_t)collective->slices.starts[line->rank] * element;
+    traffic_require(self->status.MPI_ERROR, kinds[ALLREDUCE].call);
+    size_t rank = (size_t)line->ranks - 1;
+    memcpy(slice, self->staging + rank * bytes, bytes);
+    while (rank-- > 0) collective_combine(collective, slice, self->staging + rank * bytes, count);
+
+    MPI_Request request = MPI_REQUEST_NULL;
+    int code = MPI_Iallgatherv(MPI_IN_PLACE, 0, MPI_BYTE, collective->result, collective->slices.counts,
+                               collective->slices.starts, collective->type, line->own.comm, &request);
+    traffic_require(code, kinds[ALLREDUCE].call);
+    self->resume = collective_end;
+    operation_await(self, code, request);
+}
+
 static int exchange_post(struct collective *self, struct length length, MPI_Request *request)
 {
     MPI_Comm comm = self->line->own.comm;
@@ -116,6 +147,12 @@ static int exchange_post(struct collective *self, struct length length, MPI_Requ
         if (code != MPI_SUCCESS) return code;
         count = (int)(self->share / self->op->size);
         type = self->type;
+    }
+    if (self->slices.counts) {
+        self->operation.resume = slice_combine;
+        return MPI_Ialltoallv(self->result, self->slices.counts, self->slices.starts, type,
+                              self->operation.staging, self->slices.own_counts, self->slices.own_starts, type,
+                              comm, request);
     }
     switch (self->kind) {
     case ALLREDUCE:
@@ -144,6 +181,7 @@ static void vote_count(struct operation *self)
     int code = MPI_SUCCESS;
     traffic_require(self->status.MPI_ERROR, kinds[collective->kind].call);
     audit_vote(self, vote->digest == ~vote->inverse_digest);
+    self->resume = collective_end;
     if (vote->failed_rank >= 0) {
         if (self->failed) notice_write(&collective->notice, operation_failure(self));
         code = MPI_Ibcast(&collective->notice, sizeof collective->notice, MPI_BYTE, (int)vote->failed_rank,
@@ -159,7 +197,6 @@ static void vote_count(struct operation *self)
         operation_check(self, length_free(length));
     }
     traffic_require(code, kinds[collective->kind].call);
-    self->resume = collective_end;
     if (request == MPI_REQUEST_NULL) {
         collective_end(self);
     } else {
@@ -167,20 +204,61 @@ static void vote_count(struct operation *self)
     }
 }
 
-/* The input is always copied, because MPI does not let it overlap the output. */
+/* MPI shares out the work of a large allreduce only if it may change the order of the terms. So here each
+ * rank is given a slice to combine. The ranks choose alike, or else their vote fails. */
+static bool collective_is_sliced(const struct collective *self)
+{
+    enum { LEAST_BYTES = 64 << 10, LEAST_SLICE_BYTES = 1 << 10 };
+    size_t ranks = (size_t)self->line->ranks;
+    if (self->kind != ALLREDUCE || ranks == 1 || self->share < LEAST_BYTES) return false;
+    size_t count = self->share / self->op->size;
+    return self->share / ranks >= LEAST_SLICE_BYTES && count >= ranks && count + ranks <= INT_MAX;
+}
+
+/* The table has room for four numbers for each rank. */
+static void slices_cut(struct collective *self, int *table)
+{
+    size_t ranks = (size_t)self->line->ranks, count = self->share / self->op->size;
+    self->slices.counts = table;
+    self->slices.starts = table + ranks;
+    self->slices.own_counts = table + 2 * ranks;
+    self->slices.own_starts = table + 3 * ranks;
+    for (size_t rank = 0; rank < ranks; rank++) {
+        self->slices.starts[rank] = (int)(count * rank / ranks);
+        self->slices.counts[rank] = (int)(count * (rank + 1) / ranks) - self->slices.starts[rank];
+    }
+    for (int rank = 0; rank < self->line->ranks; rank++) {
+        self->slices.own_counts[rank] = self->slices.counts[self->line->rank];
+        self->slices.own_starts[rank] = rank * self->slices.own_counts[rank];
+    }
+}
+
+enum { ALIGNMENT = 64 };
+
+static size_t aligned_up(size_t bytes)
+{
+    return bytes + (-bytes & (ALIGNMENT - 1));
+}
+
+/* The input is copied, because MPI does not let it overlap the output. A sliced allreduce sends from its
+ * output, and has its slice's terms in place of that copy, followed by its table. An output with gaps comes
+ * last. */
 static void staging_fill(struct collective *collective)
 {
-    enum { ALIGNMENT = 64 };
     struct operation *self = &collective->operation;
-    size_t in_bytes = parcel_bytes(&self->in), result_at = in_bytes + (-in_bytes & (ALIGNMENT - 1));
+    size_t sliced_ranks = collective_is_sliced(collective) ? (size_t)collective->line->ranks : 0;
+    size_t table_at =
+        aligned_up(parcel_bytes(&self->in) + (sliced_ranks ? sliced_ranks * collective->op->size : 0));
+    size_t result_at = table_at + aligned_up(4 * sliced_ranks * sizeof(int));
     bool in_place = parcel_is_contiguous(&self->out);
     size_t bytes = result_at + (in_place ? 0 : parcel_bytes(&self->out));
     if (posix_memalign((void **)&self->staging, ALIGNMENT, bytes + 1) != 0) {
         operation_fail(self, OUT_OF_MEMORY);
         return;
     }
-    parcel_pack(&self->in, self->staging);
     collective->result = in_place ? self->out.base : self->staging + result_at;
+    if (sliced_ranks) slices_cut(collective, (int *)(self->staging + table_at));
+    if (!sliced_ranks || !in_place) parcel_pack(&self->in, sliced_ranks ? collective->result : self->staging);
 }
 
 static void vote_post(struct collective *collective)

@@ -79,6 +79,41 @@ static void all_ranks_get_the_same_bits(void)
     }
 }
 
+static size_t combined;
+
+/* It writes the digits of `from` in front of those of `into`. */
+static void join_digits(void *into, const void *from, size_t count)
+{
+    long *right = into;
+    for (size_t i = 0; i < count; i++) {
+        long scale = 1;
+        while (scale <= right[i]) scale *= 10;
+        right[i] += ((const long *)from)[i] * scale;
+    }
+    combined += count;
+}
+
+/* The count is a prime, so the slices differ in length. */
+static void ranks_share_the_work_of_a_large_allreduce(void)
+{
+    enum { COUNT = 10007 };
+    static const weft_reducer op = {.name = "digits", .size = sizeof(long), .combine = join_digits};
+    static long x[2 * COUNT];
+    for (long ld = 1; ld <= 2; ld++) {
+        memset(x, 0, sizeof x);
+        for (long i = 0; i < COUNT; i++) x[i * ld] = 1 + (i + rank) % 9;
+        combined = 0;
+        weft_mpi_allreduce(weft_inout2d(x, 1, COUNT, ld), &op, WORLD);
+        require_ok(weft_wait());
+        for (long i = 0; i < COUNT; i++) {
+            long expected = 0;
+            for (long r = 0; r < ranks; r++) expected = 10 * expected + 1 + (i + r) % 9;
+            require(x[i * ld] == expected && x[ld == 1 ? COUNT + i : 2 * i + 1] == 0);
+        }
+        require(combined < COUNT);
+    }
+}
+
 /* The receive holds the reduction back until the submitter has changed its rounding again. */
 static void a_reduction_rounds_as_its_submitter_does(void)
 {
@@ -234,6 +269,7 @@ const test tests[] = {
     TEST(each_gives_the_result_of_mpi),
     TEST(a_reducer_may_be_the_programs_own),
     TEST(all_ranks_get_the_same_bits),
+    TEST(ranks_share_the_work_of_a_large_allreduce),
     TEST(a_reduction_rounds_as_its_submitter_does),
     TEST(they_start_in_the_order_of_submission),
     TEST(one_failure_fails_all),
