@@ -48,7 +48,7 @@ void condition_poll_for(condition_test *holds, const void *subject)
     }
 }
 
-static bool flag_is_set(const void *flag)
+bool condition_flag_is_set(const void *flag)
 {
     return *(const bool *)flag;
 }
@@ -69,5 +69,5 @@ void condition_await(weft_kernel *kernel, condition_test *holds, const void *sub
     operation_submit(&watcher->operation, kernel, items, 2, 0);
     weft_wait_on(items[0]);
     /* A task that was refused cannot be waited for. */
-    condition_poll_for(flag_is_set, &has_ended);
+    condition_poll_for(condition_flag_is_set, &has_ended);
 }

@@ -6,6 +6,8 @@
 
 /* Called under the lock. */
 typedef bool condition_test(const void *subject);
+/* Its subject is a bool. */
+bool condition_flag_is_set(const void *flag);
 
 /* The caller runs tasks meanwhile, since other ranks may need them, but waits for none: they may need what it
  * has yet to submit. `kernel` names the wait in traces and stall reports. Called without the lock. */

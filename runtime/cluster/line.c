@@ -72,9 +72,9 @@ void line_close(MPI_Comm comm)
     traffic_unlock();
 }
 
-/* Open MPI calls this inside MPI_Comm_free, where it may wait. MPICH calls it under a lock of its own, where
- * not even ours may be taken, but only once the last request is over; the channels' anchors see to it that
- * no message is left by then. */
+/* MPICH calls this inside MPI_Comm_free under a lock of its own, where not even ours may be taken. All
+ * messages have begun by then: line_close has waited for them, or else the mailbox is unguarded. Only
+ * MPI_Finalize can find some left. */
 static int line_delete(MPI_Comm comm, int key, void *value, void *unused)
 {
     (void)comm, (void)key, (void)unused;
@@ -140,7 +140,8 @@ static const char *line_open(MPI_Comm comm, struct line **opened)
     if (code != MPI_SUCCESS || found) return mpi_fault(code);
     lines_sweep();
     struct line *line = malloc(sizeof *line);
-    if (!line) return OUT_OF_MEMORY;
+    /* Peers may be waiting for the call that needs it, and there is no way to tell them. */
+    if (!line) traffic_abandon(OUT_OF_MEMORY " for a communicator");
     *line = (struct line){.shared = {.comm = comm, .is_unguarded = !plain_calls_are_seen()},
                           .own.exclusive = true,
                           .next = lines};

@@ -67,25 +67,18 @@ struct channel *channel_find(const struct mailbox *mailbox, int peer, int tag)
     return mailbox->buckets ? *channel_link(mailbox, peer, tag) : NULL;
 }
 
-const char *channel_open(struct mailbox *mailbox, int peer, int tag, struct channel **channel)
+struct channel *channel_open(struct mailbox *mailbox, int peer, int tag)
 {
     if (mailbox->channel_count >= mailbox->bucket_count) buckets_grow(mailbox);
-    if (!mailbox->buckets) return OUT_OF_MEMORY;
+    if (!mailbox->buckets) return NULL;
     struct channel **link = channel_link(mailbox, peer, tag);
-    if ((*channel = *link)) return NULL;
+    if (*link) return *link;
     struct channel *fresh = malloc(sizeof *fresh);
-    if (!fresh) return OUT_OF_MEMORY;
+    if (!fresh) return NULL;
     *fresh = (struct channel){.mailbox = mailbox, .peer = peer, .tag = tag};
-    int code = mailbox->is_unguarded
-                   ? MPI_Recv_init(NULL, 0, MPI_BYTE, peer, tag, mailbox->comm, &fresh->anchor)
-                   : MPI_SUCCESS;
-    if (code != MPI_SUCCESS) {
-        free(fresh);
-        return mpi_fault(code);
-    }
-    *channel = *link = fresh;
+    *link = fresh;
     channels_count(mailbox, 1);
-    return NULL;
+    return fresh;
 }
 
 void channel_release(struct channel *channel)
@@ -94,7 +87,6 @@ void channel_release(struct channel *channel)
     if (channel->sends.first || channel->receives.first || channel->early.first) return;
     *channel_link(mailbox, channel->peer, channel->tag) = channel->same_hash;
     channels_count(mailbox, -1);
-    if (mailbox->is_unguarded) traffic_require(MPI_Request_free(&channel->anchor), "freeing a request");
     free(channel);
 }
 
@@ -127,11 +119,6 @@ void channel_add_receive(struct channel *channel, struct operation *receive)
         free(early);
         return;
     }
-    if (channel->mailbox->is_unguarded) {
-        receive_post(receive, channel->mailbox->comm);
-        channel_release(channel);
-        return;
-    }
     if (!channel->receives.first) ring_join(channel->mailbox, channel);
     queue_append(&channel->receives, receive);
 }
@@ -147,10 +134,9 @@ static struct operation *channel_take_receive(struct channel *channel)
 
 static void channel_post_receives(struct channel *channel, const void *submitter)
 {
-    MPI_Comm comm = channel->mailbox->comm;
     for (bool more = messages_include(&channel->receives, submitter); more;) {
         more = channel->receives.first != channel->receives.last;
-        receive_post(channel_take_receive(channel), comm);
+        receive_post(channel_take_receive(channel));
     }
 }
 
@@ -227,7 +213,7 @@ static bool probe_any(struct mailbox *mailbox)
     struct channel *channel = channel_find(mailbox, status.MPI_SOURCE, status.MPI_TAG);
     if (channel && channel->receives.first) return channel_take(channel, NULL);
     struct early *spare = mailbox->exclusive ? malloc(sizeof *spare) : NULL;
-    if (spare && !channel_open(mailbox, status.MPI_SOURCE, status.MPI_TAG, &channel))
+    if (spare && (channel = channel_open(mailbox, status.MPI_SOURCE, status.MPI_TAG)))
         return channel_take(channel, spare);
     free(spare);
     return probe_in_turn(mailbox);

@@ -24,7 +24,6 @@ struct channel {
     int peer, tag;
     struct queue sends, receives; /* not yet posted; not yet matched */
     struct queue early;           /* of an exclusive mailbox: arrived before their receives were submitted */
-    MPI_Request anchor;           /* keeps the communicator alive, in a mailbox that `is_unguarded` */
     struct channel *same_hash;
     struct channel *next, *previous; /* in the ring of those with receives */
 };
@@ -32,8 +31,10 @@ struct channel {
 /* The point-to-point traffic of one communicator. The rest of it starts as zeros. */
 struct mailbox {
     MPI_Comm comm;
-    bool exclusive;    /* the program never uses `comm`, so every message on it is ours */
-    bool is_unguarded; /* the program uses `comm`, and plain.c does not see its calls */
+    bool exclusive; /* the program never uses `comm`, so every message on it is ours */
+    /* The program uses `comm`, and plain.c does not see its calls. Any of them may come next, so a message is
+     * posted before its submission returns, and needs no channel. */
+    bool is_unguarded;
     struct channel **buckets, *ring;
     size_t bucket_count, ring_count;
     atomic_size_t channel_count; /* may be read without the lock */
@@ -41,8 +42,8 @@ struct mailbox {
     bool probed;
 };
 
-/* Returns NULL, or why it cannot be opened. */
-const char *channel_open(struct mailbox *mailbox, int peer, int tag, struct channel **channel);
+/* NULL if memory ran out. */
+struct channel *channel_open(struct mailbox *mailbox, int peer, int tag);
 /* NULL if nothing is outstanding with them. */
 struct channel *channel_find(const struct mailbox *mailbox, int peer, int tag);
 void channel_add_receive(struct channel *channel, struct operation *receive);
@@ -63,7 +64,7 @@ void mailbox_drain(struct mailbox *mailbox);
 
 /* Defined by message.c. The first three take a receive that has left its channel. */
 void receive_match(struct operation *receive, struct arrival arrival);
-void receive_post(struct operation *receive, MPI_Comm comm);
+void receive_post(struct operation *receive);
 void receive_fail(struct operation *receive, const char *cause);
 /* Whether any message of the queue is this submitter's. */
 bool messages_include(const struct queue *messages, const void *submitter);

@@ -1,16 +1,19 @@
 /* Sends and receives. */
 #include "audit.h"
 
+#include "condition.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 struct message {
     struct operation operation;
+    struct mailbox *mailbox;
     struct channel *channel; /* of a send, until it is posted */
+    bool *is_posted;         /* instead, in an unguarded mailbox; on the submitter's stack */
+    size_t refused_sends;    /* those that follow this send, and have no record of their own */
     int peer, tag;
     const void *submitter;
-    bool may_stage_early;
     enum { UNMATCHED, POSTED, MATCHED, ARRIVING, ARRIVED } state;
     struct arrival arrival;
 };
@@ -27,11 +30,26 @@ bool messages_include(const struct queue *messages, const void *submitter)
 /* ---- Sending ---- */
 
 /* A sender with no memory to pack its bytes can still say so. */
-static struct notice no_memory;
+static const struct notice *no_memory_notice(void)
+{
+    static struct notice notice;
+    if (!notice.cause[0]) notice_write(&notice, OUT_OF_MEMORY);
+    return &notice;
+}
 
-static void send_post(struct message *message, MPI_Comm comm)
+/* Stands in for a send that has no record. Its receiver would otherwise wait, or take the next message. */
+static void refusal_post(MPI_Comm comm, int peer, int tag)
+{
+    MPI_Request request;
+    int code = MPI_Isend(no_memory_notice(), sizeof(struct notice), MPI_BYTE, peer, tag, comm, &request);
+    // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): a request that is freed needs no wait
+    traffic_require(code ?: MPI_Request_free(&request), "telling a rank of a refused send");
+}
+
+static void send_post(struct message *message)
 {
     struct operation *self = &message->operation;
+    MPI_Comm comm = message->mailbox->comm;
     size_t bytes = parcel_bytes(&self->in), extra = self->failed ? sizeof(struct notice) : 0;
     const void *data = self->in.base;
     if (extra || !parcel_is_contiguous(&self->in)) {
@@ -41,9 +59,8 @@ static void send_post(struct message *message, MPI_Comm comm)
             bytes += extra;
         } else {
             operation_fail(self, OUT_OF_MEMORY);
-            if (!no_memory.cause[0]) notice_write(&no_memory, OUT_OF_MEMORY);
-            data = &no_memory;
-            bytes = sizeof no_memory;
+            data = no_memory_notice();
+            bytes = sizeof(struct notice);
         }
     }
     MPI_Request request = MPI_REQUEST_NULL;
@@ -55,21 +72,43 @@ static void send_post(struct message *message, MPI_Comm comm)
     if (code != MPI_SUCCESS && !extra) {
         /* The receiver is waiting, so try to send it the cause. */
         free(self->staging);
-        send_post(message, comm);
-    } else {
-        operation_await(self, code, request);
+        send_post(message);
+        return;
     }
+    for (size_t i = 0; i < message->refused_sends; i++) refusal_post(comm, message->peer, message->tag);
+    operation_await(self, code, request);
 }
 
 static void send_proceed(struct operation *self)
 {
-    struct channel *channel = ((struct message *)self)->channel;
+    struct message *message = (struct message *)self;
+    struct channel *channel = message->channel;
+    if (message->is_posted) {
+        send_post(message);
+        *message->is_posted = true;
+        return;
+    }
     while (channel->sends.first && channel->sends.first->started)
-        send_post((struct message *)queue_take(&channel->sends), channel->mailbox->comm);
+        send_post((struct message *)queue_take(&channel->sends));
     channel_release(channel);
 }
 
+static void send_refuse(const struct mailbox *mailbox, int peer, int tag)
+{
+    const struct channel *channel = channel_find(mailbox, peer, tag);
+    if (channel && channel->sends.first)
+        ((struct message *)channel->sends.last)->refused_sends++;
+    else
+        refusal_post(mailbox->comm, peer, tag);
+}
+
 /* ---- Receiving ---- */
+
+/* MPI has no way to turn a message down. Its sender would wait, or the next receive would get it. */
+static _Noreturn void receive_abandon(size_t bytes, int peer)
+{
+    traffic_abandon(OUT_OF_MEMORY " for a message of %zu bytes from rank %d", bytes, peer);
+}
 
 static void receive_deliver(struct message *message)
 {
@@ -90,19 +129,21 @@ static void receive_deliver(struct message *message)
     operation_end(self);
 }
 
+/* A receive that earlier tasks hold up may be what they wait for: two ranks each send a buffer, and then
+ * receive into it. So its message is taken in meanwhile. Arrays order theirs alike on all ranks, and need no
+ * such copy. */
 static void receive_proceed(struct operation *self)
 {
     struct message *message = (struct message *)self;
     size_t bytes = message->arrival.bytes;
     if (message->state == ARRIVED && self->started) {
         receive_deliver(message);
-    } else if (message->state == MATCHED && (self->started || message->may_stage_early)) {
+    } else if (message->state == MATCHED && (self->started || !message->mailbox->exclusive)) {
         bool in_place =
             self->started && bytes == parcel_bytes(&self->out) && parcel_is_contiguous(&self->out);
         if (!in_place && !(self->staging = malloc(bytes + 1))) {
             if (!self->started) return;
-            /* MPI has no way to turn a message down, and its sender waits. */
-            traffic_abandon(OUT_OF_MEMORY " for a message of %zu bytes from rank %d", bytes, message->peer);
+            receive_abandon(bytes, message->peer);
         }
         MPI_Request request = MPI_REQUEST_NULL;
         struct length length;
@@ -135,19 +176,16 @@ void receive_fail(struct operation *receive, const char *cause)
 }
 
 /* It leaves room for a notice. A message that is longer still goes to the communicator's error handler. */
-void receive_post(struct operation *receive, MPI_Comm comm)
+void receive_post(struct operation *receive)
 {
     struct message *message = (struct message *)receive;
     size_t bytes = parcel_bytes(&receive->out) + sizeof(struct notice);
-    if (!(receive->staging = malloc(bytes))) {
-        receive_fail(receive, OUT_OF_MEMORY);
-        return;
-    }
+    if (!(receive->staging = malloc(bytes))) receive_abandon(parcel_bytes(&receive->out), message->peer);
     MPI_Request request = MPI_REQUEST_NULL;
     struct length length;
     int code = length_create(bytes, &length)
                    ?: MPI_Irecv(receive->staging, length.count, length.type, message->peer, message->tag,
-                                comm, &request);
+                                message->mailbox->comm, &request);
     operation_check(receive, length_free(length));
     message->state = POSTED;
     operation_await(receive, code, request);
@@ -171,16 +209,14 @@ static void message_describe(const weft_deferred *task, char *text, size_t size)
              message->peer, message->tag);
 }
 
-/* A receive that earlier tasks hold up may be what they wait for: two ranks each send a buffer, and then
- * receive into it. So its message is taken in meanwhile. Arrays order theirs alike on all ranks, and need no
- * such copy. Returns NULL, or why it cannot be queued. */
-static const char *message_queue(struct line *line, struct mailbox *mailbox, bool sends, struct parcel parcel,
-                                 int peer, int tag, const weft_item *site, struct message **queued)
+/* NULL if memory ran out. */
+static struct message *message_queue(struct line *line, struct mailbox *mailbox, bool sends,
+                                     struct parcel parcel, int peer, int tag, const weft_item *site,
+                                     bool *is_posted)
 {
-    struct message *message = *queued = operation_create(sizeof *message);
-    if (!message) return OUT_OF_MEMORY;
-    *message = (struct message){
-        .peer = peer, .tag = tag, .submitter = weft_submitter(), .may_stage_early = !mailbox->exclusive};
+    struct message *message = operation_create(sizeof *message);
+    if (!message) return NULL;
+    *message = (struct message){.mailbox = mailbox, .peer = peer, .tag = tag, .submitter = weft_submitter()};
     struct operation *self = &message->operation;
     *(sends ? &self->in : &self->out) = parcel;
     self->task.urgent = sends;
@@ -191,12 +227,20 @@ static const char *message_queue(struct line *line, struct mailbox *mailbox, boo
     self->task.traced.role = sends ? WEFT_ROLE_SEND : WEFT_ROLE_RECEIVE;
     self->task.traced.channel = 2 * (uint64_t)tag + mailbox->exclusive;
     self->task.traced.peer = line_world_rank(line, peer);
-    const char *fault = channel_open(mailbox, peer, tag, &message->channel);
     if (mailbox->exclusive) audit_enter(self, peer, site);
-    if (fault) operation_end(self);
-    if (!fault && sends) queue_append(&message->channel->sends, self);
-    if (!fault && !sends) channel_add_receive(message->channel, self);
-    return fault;
+    if (mailbox->is_unguarded && sends) {
+        message->is_posted = is_posted;
+    } else if (mailbox->is_unguarded) {
+        receive_post(self);
+    } else if (!(message->channel = channel_open(mailbox, peer, tag))) {
+        operation_end(self);
+        return NULL;
+    } else if (sends) {
+        queue_append(&message->channel->sends, self);
+    } else {
+        channel_add_receive(message->channel, self);
+    }
+    return message;
 }
 
 static const char *call_name(bool sends)
@@ -212,17 +256,27 @@ int message_submit(struct line *line, struct mailbox *mailbox, bool sends, weft_
                    int tag, weft_item site)
 {
     bool fits = item_is_access(&access) && access.tag.mode != (sends ? WEFT_OUT : WEFT_IN);
-    struct message *message;
+    struct parcel parcel = fits ? parcel_of(&access) : (struct parcel){0};
+    bool is_posted = false;
     traffic_lock();
-    const char *fault = message_queue(line, mailbox, sends, fits ? parcel_of(&access) : (struct parcel){0},
-                                      peer, tag, &site, &message);
+    struct message *message = message_queue(line, mailbox, sends, parcel, peer, tag, &site, &is_posted);
+    if (!message && mailbox->exclusive) traffic_abandon(OUT_OF_MEMORY " for a message of an array");
+    if (!message && !sends) receive_abandon(parcel_bytes(&parcel), peer);
+    if (!message) send_refuse(mailbox, peer, tag);
     traffic_unlock();
-    if (fault && mailbox->exclusive) traffic_abandon("%s for a message of an array", fault);
-    if (fault) return REFUSE(strcmp(fault, OUT_OF_MEMORY) == 0 ? WEFT_ENOMEM : WEFT_ESYSTEM, "%s", fault);
+    if (!message) return REFUSE(WEFT_ENOMEM, OUT_OF_MEMORY);
     int status = fits ? 0 : REFUSE(WEFT_EINVAL, "it takes a %s access", sends ? "weft_in" : "weft_out");
     access.tag.mode = sends ? WEFT_IN : WEFT_OUT;
-    return operation_submit(&message->operation, sends ? &send_kernel : &receive_kernel,
-                            (weft_item[]){access, site}, 2, status);
+    bool must_wait = sends && mailbox->is_unguarded;
+    status = operation_submit(&message->operation, sends ? &send_kernel : &receive_kernel,
+                              (weft_item[]){access, site}, 2, status);
+    if (!must_wait) return status;
+
+    /* The tasks that run meanwhile may overwrite weft_error(). */
+    static weft_kernel wait_kernel = {.name = "(send; link libweft-mpi before MPI to go on at once)"};
+    char *cause = status ? strdup(weft_error()) : NULL;
+    condition_await(&wait_kernel, condition_flag_is_set, &is_posted);
+    return refusal_restore(status, cause);
 }
 
 static int submit_checked(bool sends, weft_item access, int peer, int tag, MPI_Comm comm, weft_item site)

@@ -253,6 +253,11 @@ int operation_submit(struct operation *self, weft_kernel *kernel, const weft_ite
         tasks--;
         operation_launch(self);
     }
+    return refusal_restore(status, cause);
+}
+
+int refusal_restore(int status, char *cause)
+{
     if (cause && strcmp(cause, weft_error()) != 0) weft_refuse(NULL, 0, status, "%s", cause);
     free(cause);
     return status;

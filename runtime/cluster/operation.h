@@ -68,6 +68,9 @@ const char *mpi_fault(int code);
 int operation_submit(struct operation *self, weft_kernel *kernel, const weft_item *items, size_t count,
                      int status);
 
+/* Makes weft_error() say `cause` again, frees that, and returns `status`. It may be NULL. */
+int refusal_restore(int status, char *cause);
+
 /* Starts one that is no task. Called without the lock. */
 void operation_launch(struct operation *self);
 

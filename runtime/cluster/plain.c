@@ -183,7 +183,19 @@ WRAP(Comm_free, (MPI_Comm *comm), (comm), before_comm_free(comm), )
 WRAP(Comm_disconnect, (MPI_Comm *comm), (comm), before_comm_free(comm), )
 // clang-format on
 
+static bool calls_are_seen;
+
+/* A library that comes by dlopen is not in the program's scope yet when this runs. Others may be bound to
+ * MPI's own definitions by then, so it does not count if it comes first in that scope later. */
+__attribute__((constructor)) static void calls_examine(void)
+{
+    void *program = dlopen(NULL, RTLD_LAZY);
+    if (!program) return;
+    calls_are_seen = dlsym(program, "PMPI_Recv") == (void *)own_PMPI_Recv;
+    dlclose(program);
+}
+
 bool plain_calls_are_seen(void)
 {
-    return dlsym(RTLD_DEFAULT, "PMPI_Recv") == (void *)own_PMPI_Recv;
+    return calls_are_seen;
 }

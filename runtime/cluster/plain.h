@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* False if MPI's library comes before this one in the search for symbols. */
+/* True if this library was loaded with the program, and comes before MPI's in the search for symbols. */
 bool plain_calls_are_seen(void);
 
 #endif

@@ -43,6 +43,13 @@ foreach order, program : {
     env: ranks_env + {'LIBRARY_ORDER': order})
 endforeach
 
+# libweft-mpi is first in the search, but the profiler was bound to MPI before it came.
+test('cluster-mixing-mpi-private', mpiexec, suite: 'cluster', timeout: 120,
+  env: ranks_env + {'LIBRARY_ORDER': 'mpi-private'},
+  args: ['-n', '2', executable('cluster-loader', 'loader.c', dependencies: cc.find_library('dl', required: false)),
+         profiler, shared_library('mixing-module', kwargs: mixing_parts, link_with: [profiler, libweft_mpi],
+                                  override_options: 'b_lundef=false')])
+
 # It replaces the allocator, as the sanitizers do.
 if get_option('b_sanitize') == 'none'
   test('cluster-starved', bash, suite: 'cluster', timeout: 300, env: ranks_env + {'SOURCE': meson.project_source_root()},

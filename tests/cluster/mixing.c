@@ -6,6 +6,12 @@
 
 #define PEER (1 - rank)
 
+/* Then a send's call returns only once it has started, so nothing later in the program can hold it back. */
+static bool mpi_is_first(void)
+{
+    return strncmp(getenv("LIBRARY_ORDER") ?: "", "mpi-", 4) == 0;
+}
+
 /* Rank 1 lets MPI make progress first, so a duplicate that is still being made would be further on there. */
 static void own_collectives_follow_the_first_of_wefts(void)
 {
@@ -48,6 +54,7 @@ static void tasks_run_while_a_first_collective_waits_for_its_peers(void)
 static void tasks_run_while_the_program_blocks_in_mpi(void)
 {
     long x = 0;
+    if (mpi_is_first()) return;
     if (rank == 0) {
         weft_mpi_recv(weft_out(&x, 1), 1, 0, WORLD);
         submit_fill(&x, 1, 7);
@@ -126,14 +133,14 @@ static void count_cpu(void *const *arg)
 static void a_plain_send_goes_after_earlier_tasks(void)
 {
     static weft_kernel count = {.name = "count", .cpu = count_cpu};
-    if (strcmp(getenv("LIBRARY_ORDER") ?: "", "mpi-first") == 0) return; /* Weft cannot see the call */
     for (int persistent = 0; persistent < 2; persistent++) {
         long zero = 0, first = 0, second = 200, got[2];
         MPI_Request request;
         weft_mpi_recv(weft_out(&first, 1), rank, 0, WORLD);
         for (int i = 0; i < 100; i++) weft_task(&count, weft_inout(&first, 1));
+        if (mpi_is_first()) weft_mpi_send(weft_in(&zero, 1), rank, 0, WORLD);
         weft_mpi_send(weft_in(&first, 1), PEER, 5, WORLD);
-        weft_mpi_send(weft_in(&zero, 1), rank, 0, WORLD);
+        if (!mpi_is_first()) weft_mpi_send(weft_in(&zero, 1), rank, 0, WORLD);
         (persistent ? MPI_Send_init : MPI_Isend)(&second, 1, MPI_LONG, PEER, 5, WORLD, &request);
         if (persistent) MPI_Start(&request);
         for (int i = 0; i < 2; i++) MPI_Recv(&got[i], 1, MPI_LONG, PEER, 5, WORLD, MPI_STATUS_IGNORE);
@@ -141,6 +148,18 @@ static void a_plain_send_goes_after_earlier_tasks(void)
         if (persistent) MPI_Request_free(&request);
         require(weft_wait() == WEFT_OK && got[0] == 100 && got[1] == 200);
     }
+}
+
+static void a_plain_send_goes_after_a_refused_one(void)
+{
+    long x = 0, y = 0;
+    weft_mpi_recv(weft_out(&x, 1), PEER, 5, WORLD);
+    weft_mpi_recv(weft_out(&y, 1), PEER, 5, WORLD);
+    require_failure(weft_mpi_send(weft_out(&rank, 1), PEER, 5, WORLD), "it takes a weft_in");
+    MPI_Send(&(long){3}, 1, MPI_LONG, PEER, 5, WORLD);
+    require(weft_wait_on(weft_in(&y, 1)) == WEFT_OK && y == 3);
+    require_failure(weft_wait_on(weft_in(&x, 1)), "had nothing to send");
+    require_failure(weft_wait(), "it takes a weft_in");
 }
 
 static void send_cpu(void *const *arg)
@@ -159,7 +178,7 @@ static void a_task_may_send_plainly_before_a_later_send(void)
         weft_task(&send, weft_inout(&x, 1));
         weft_mpi_send(weft_in(&x, 1), 1, 5, WORLD);
     }
-    ranks_meet();
+    if (!mpi_is_first()) ranks_meet();
     if (rank == 1) {
         MPI_Send(&x, 1, MPI_LONG, 0, 0, WORLD);
         for (int i = 0; i < 2; i++) MPI_Recv(&got[i], 1, MPI_LONG, 0, 5, WORLD, MPI_STATUS_IGNORE);
@@ -168,7 +187,7 @@ static void a_task_may_send_plainly_before_a_later_send(void)
     require_ok(weft_wait());
 }
 
-/* The send is still held back when its communicator is freed. */
+/* The send is still held back when its communicator is freed, if it can be. */
 static void a_communicator_may_go_before_its_messages(void)
 {
     MPI_Comm comm;
@@ -176,9 +195,10 @@ static void a_communicator_may_go_before_its_messages(void)
     MPI_Comm_dup(WORLD, &comm);
     weft_mpi_recv(weft_out(&x, 1), rank, 0, WORLD);
     submit_fill(&x, 1, 10 + rank);
+    if (mpi_is_first()) MPI_Send(&(long){0}, 1, MPI_LONG, rank, 0, WORLD);
     weft_mpi_send(weft_in(&x, 1), PEER, 0, comm);
     weft_mpi_recv(weft_out(&got, 1), PEER, 0, comm);
-    MPI_Send(&(long){0}, 1, MPI_LONG, rank, 0, WORLD);
+    if (!mpi_is_first()) MPI_Send(&(long){0}, 1, MPI_LONG, rank, 0, WORLD);
     MPI_Comm_free(&comm);
     require(weft_wait() == WEFT_OK && got == 10 + PEER);
 }
@@ -207,6 +227,7 @@ const test tests[] = {
     TEST(a_plain_receive_matches_after_earlier_tasks),
     TEST(a_posted_receive_still_hears_of_failures),
     TEST(a_plain_send_goes_after_earlier_tasks),
+    TEST(a_plain_send_goes_after_a_refused_one),
     TEST(a_task_may_send_plainly_before_a_later_send),
     TEST(a_communicator_may_go_before_its_messages),
     TEST(a_profiler_sees_every_call),

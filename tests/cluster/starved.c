@@ -89,34 +89,48 @@ static void a_collective_that_cannot_be_packed_fails_on_all(void)
     starved = NULL;
 }
 
-/* Ever smaller allocations fail, on a communicator that has not been used. */
-static void a_message_that_cannot_be_queued_is_refused(void)
+/* The refused sends come with and without an earlier one that is held back. */
+static void a_send_that_cannot_be_queued_fails_its_receiver(void)
 {
-    for (size_t limit = 2048; limit >= 128; limit /= 2) {
-        MPI_Comm comm;
-        MPI_Comm_dup(WORLD, &comm);
-        for (int has_line = 0; has_line < 2; has_line++) {
-            if (has_line) require_ok(weft_mpi_send(weft_in(a, 1), MPI_PROC_NULL, 0, comm));
-            starve("libweft-mpi", 0, limit);
-            require_failure(weft_mpi_send(weft_in(a, 1), 1 - rank, 0, comm), "was refused: out of memory");
-            require_failure(weft_mpi_join(comm), "out of memory");
-            starved = NULL;
-            weft_wait();
-        }
-        MPI_Comm_free(&comm);
+    for (int is_held = 0; is_held < 2; is_held++) {
+        long first = 1, last = 4, got[4] = {0};
+        if (is_held) weft_mpi_recv(weft_out(&first, 1), rank, 1, WORLD);
+        weft_mpi_send(weft_in(&first, 1), 1 - rank, 0, WORLD);
+        starve("libweft-mpi", 0, SIZE_MAX);
+        for (int i = 0; i < 2; i++)
+            require_failure(weft_mpi_send(weft_in(a, 1), 1 - rank, 0, WORLD), "was refused: out of memory");
+        starved = NULL;
+        weft_mpi_send(weft_in(&last, 1), 1 - rank, 0, WORLD);
+        if (is_held) MPI_Send(&(long){1}, 1, MPI_LONG, rank, 1, WORLD);
+        for (int i = 0; i < 4; i++) weft_mpi_recv(weft_out(&got[i], 1), 1 - rank, 0, WORLD);
+        for (int i = 1; i <= 2; i++)
+            require_failure(weft_wait_on(weft_in(&got[i], 1)), "had nothing to send: out of memory");
+        require_failure(weft_wait(), "out of memory");
+        require(got[0] == 1 && got[3] == 4);
     }
 }
 
-/* Each receive that is accepted has room for its request, however many there are. */
-static void messages_are_refused_once_the_table_of_requests_is_full(void)
+static void a_join_with_no_memory_is_refused(void)
 {
-    long accepted = 0;
-    starve("libweft-mpi", 1024, SIZE_MAX);
-    while (weft_mpi_recv(weft_out(&a[accepted], 1), rank, 0, WORLD) == WEFT_OK) require(++accepted < LARGE);
+    starve("libweft-mpi", 0, 16);
+    require_failure(weft_mpi_join(WORLD), "out of memory");
     starved = NULL;
-    for (long i = 0; i < accepted; i++) MPI_Send(&i, 1, MPI_LONG, rank, 0, WORLD);
+    weft_wait();
+}
+
+/* Each send that is accepted has room for its request, however many there are. */
+static void sends_are_refused_once_the_table_of_requests_is_full(void)
+{
+    long accepted = 0, key = 0, *got = a + LARGE;
+    weft_mpi_recv(weft_out(&key, 1), rank, 1, WORLD);
+    starve("libweft-mpi", 1024, SIZE_MAX);
+    while (weft_mpi_send(weft_in(&key, 1), rank, 0, WORLD) == WEFT_OK) require(++accepted < LARGE);
+    starved = NULL;
+    MPI_Send(&(long){7}, 1, MPI_LONG, rank, 1, WORLD);
+    for (long i = 0; i <= accepted; i++) weft_mpi_recv(weft_out(&got[i], 1), rank, 0, WORLD);
+    require_failure(weft_wait_on(weft_in(&got[accepted], 1)), "had nothing to send: out of memory");
     require_failure(weft_wait(), "was refused: out of memory");
-    for (long i = 0; i < accepted; i++) require(a[i] == i);
+    for (long i = 0; i < accepted; i++) require(got[i] == 7);
 }
 
 static void a_message_waits_for_its_buffer_if_it_cannot_be_taken_in_early(void)
@@ -313,6 +327,22 @@ static void no_room_for_a_message(void)
     if (rank == 1) weft_mpi_recv(weft_out2d(a, 1, LARGE, 2), 0, 0, WORLD);
 }
 
+static void no_record_for_a_receive(void)
+{
+    log_open();
+    require_ok(weft_mpi_send(weft_in(a, 1), rank ? MPI_PROC_NULL : 1, 0, WORLD));
+    if (rank == 0) return;
+    starve("libweft-mpi", 0, SIZE_MAX);
+    weft_mpi_recv(weft_out(a, 1), 0, 0, WORLD);
+}
+
+static void no_record_for_a_communicator(void)
+{
+    log_open();
+    if (rank == 1) starve("libweft-mpi", 0, SIZE_MAX);
+    weft_mpi_allreduce(weft_inout(a, 1), &weft_sum_i64, WORLD);
+}
+
 static void no_room_for_notes(void)
 {
     enum { PIECES = 4000 };
@@ -333,8 +363,9 @@ static void no_vote(void)
 const test tests[] = {
     TEST(a_send_that_cannot_be_packed_fails_its_receiver),
     TEST(a_collective_that_cannot_be_packed_fails_on_all),
-    TEST(a_message_that_cannot_be_queued_is_refused),
-    TEST(messages_are_refused_once_the_table_of_requests_is_full),
+    TEST(a_send_that_cannot_be_queued_fails_its_receiver),
+    TEST(a_join_with_no_memory_is_refused),
+    TEST(sends_are_refused_once_the_table_of_requests_is_full),
     TEST(a_message_waits_for_its_buffer_if_it_cannot_be_taken_in_early),
     TEST(a_large_message_keeps_moving),
     TEST(an_error_of_mpi_fails_the_task),
@@ -344,6 +375,8 @@ const test tests[] = {
     TEST(notes_outlast_a_shortage),
     TEST(a_copy_that_was_lost_stays_lost_until_it_is_forgotten),
     {"no_room_for_a_message", no_room_for_a_message, true},
+    {"no_record_for_a_receive", no_record_for_a_receive, true},
+    {"no_record_for_a_communicator", no_record_for_a_communicator, true},
     {"no_room_for_notes", no_room_for_notes, true},
     {"no_vote", no_vote, true},
     {0},

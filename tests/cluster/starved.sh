@@ -13,5 +13,9 @@ ends_with() { # MESSAGE TEST
 check "what can fail cleanly does" "$mpiexec" -n 2 "$starved"
 check "a message that cannot be taken in ends the job" \
     ends_with "out of memory for a message of 98760 bytes from rank 0" no_room_for_a_message
+check "so does a receive that cannot be queued" \
+    ends_with "out of memory for a message of 8 bytes from rank 0" no_record_for_a_receive
+check "so does a first call on a communicator with no memory" \
+    ends_with "out of memory for a communicator" no_record_for_a_communicator
 check "so does a shortage that outlasts the reserve" ends_with "out of memory for keeping track" no_room_for_notes
 check "so does a collective that MPI turns down on one rank" ends_with "weft_mpi_allreduce failed: MPI says" no_vote
