@@ -47,6 +47,27 @@ static void triangle(int n, double *sum, double *count)
     }
 }
 
+#pragma weft task in(*stored) reduce(+: *sum) device(cpu, opencl)
+static void parts(int n, const int *stored, int divisor, double *sum)
+{
+#pragma weft for collapse(3)
+    for (int i = 0; i < n; i++)
+        for (int j = 0; j < *stored; j++)
+            for (int k = 0; k < 6 / divisor; k++) *sum += 1;
+}
+
+/* Nothing evaluates the bounds of a loop that is never reached. */
+static void unreached_try(void)
+{
+    const int none = 0, two = 2;
+    double sum = 0;
+    parts(0, &two, 0, &sum);
+    parts(2, &none, 0, &sum);
+    parts(2, &two, 2, &sum);
+#pragma weft wait
+    require(sum == 12);
+}
+
 static void box_try(int nx, int ny, int nz)
 {
     double sum = 0.1, count = 0;
@@ -153,6 +174,8 @@ void loops_try(int scale)
     if (scale > 1) {
         box_try(3, 50, 2500);
         box_try(2, 700, 5);
+        box_try(3, 7, 60);
+        unreached_try();
         double sum = 0, count = 0;
         triangle(90, &sum, &count);
 #pragma weft wait

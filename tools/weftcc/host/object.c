@@ -95,10 +95,10 @@ static bool accumulator_is_local(const task *t, const ordered *r)
 }
 
 /* Adds the arguments that ordered_copy_write lists, and returns the declarations that they need. */
-static const char *accumulators_declare(const task *t, const list *reductions, list *arguments)
+static const char *order_arguments_add(const task *t, const order *o, list *arguments)
 {
     GString *text = text_new();
-    EACH (ordered, r, reductions) {
+    EACH (ordered, r, o->reductions) {
         if (accumulator_is_local(t, r))
             text_add(text, "%s weft_own%u[%ld] = {0};\n", r->type, r->arg, r->capacity);
         else
@@ -110,7 +110,8 @@ static const char *accumulators_declare(const task *t, const list *reductions, l
                                                    quantity_unpacked(t, last->stride)));
         list_add(arguments, r->length);
     }
-    return text->str;
+    for (unsigned d = 0; d < o->loops->len; d++) list_add(arguments, format("weft_blocks%u", d));
+    return g_string_append(text, o->blocks)->str;
 }
 
 static const char *runner_write(host *h, const task *t, const version *v, const char *body)
@@ -129,7 +130,7 @@ static const char *runner_write(host *h, const task *t, const version *v, const 
         else if (p->passing != PASS_PRIVATE)
             list_add(arguments, p->anchor ? anchor_unpack(t, p) : p->name);
     }
-    const char *accumulators = o ? accumulators_declare(t, o->reductions, arguments) : "";
+    const char *for_order = o ? order_arguments_add(t, o, arguments) : "";
     /* A parameter may have the function's name. */
     const char *name = format("weft_run_%s", v->function ? v->function : t->name);
     EACH (parameter, p, t->parameters) {
@@ -138,7 +139,7 @@ static const char *runner_write(host *h, const task *t, const version *v, const 
     }
     tail_add(h, v->directive,
              format("__attribute__((unused)) static void %s(void *const *weft_args)\n{\n%s    %s(%s);\n}",
-                    name, text_indent(format("%s%s%s", callee, values_unpack(t), accumulators)), body,
+                    name, text_indent(format("%s%s%s", callee, values_unpack(t), for_order)), body,
                     list_join(arguments, ", ")));
     return name;
 }

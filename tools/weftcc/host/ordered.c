@@ -78,7 +78,8 @@ static const char *loop_copy(const copier *c, size_t level)
     text_add(code,
              HOLE ";\nconst __auto_type weft_first = " HOLE ";\nconst __auto_type weft_limit = +(" HOLE ");\n"
                   "const __auto_type weft_step = +(" HOLE ");\nconst unsigned long weft_count%zu = %s;\n%s",
-             d, loop_count(l, bounds, "unsigned long"), order_shares_declare(o, level));
+             d, loop_count(l, bounds, "unsigned long"),
+             order_share_declare(o, level, format("weft_blocks%zu", d)));
     const char *next_block =
         format("if (weft_k%1$zu == weft_end%1$zu) {\n%2$s}\n", d,
                text_indent(format("%s%sweft_used = 0;\nweft_end%zu += weft_share%zu;\n", block_end(o),
@@ -139,6 +140,8 @@ const char *ordered_copy_write(host *h, const task *t, const version *v, const o
         list_add(parameters, format("%1$s *weft_into%2$u, %1$s *weft_own%2$u", r->type, r->arg));
         if (r->varies) list_add(parameters, format("long %s", r->length));
     }
+    for (unsigned d = 0; d < o->loops->len; d++)
+        list_add(parameters, format("unsigned long weft_blocks%u", d));
     const copier c = {h->source, o};
     const char *code = format("static __inline__ %svoid %s(%s)\n{\n%s" HOLE "\n}",
                               h->optimises ? "__attribute__((always_inline)) " : "", name,

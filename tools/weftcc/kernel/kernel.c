@@ -91,21 +91,20 @@ static const char *host_count(const builder *b, const loop *l)
                         : g_strdelimit(format("%s", loop_count(l, bounds, "unsigned long")), "\n", ' ');
 }
 
-/* A work-group for each block, or for as many as there may be. */
+/* A work-group for each block. */
 static void blocks_geometry_write(builder *b, GString *out)
 {
+    list *counts = list_new();
     EACH (loop, l, b->loops) {
-        size_t d = b->loops->len - 1 - INDEX(l);
         const char *count = host_count(b, l);
-        b->order.is_counted[INDEX(l)] = count != NULL;
-        text_add(out, "const unsigned long weft_count%zu = %s;\n%s", d, count ? count : "0",
-                 order_shares_declare(&b->order, INDEX(l)));
-        text_add(
-            out, "weft_grid[%zu] = %s;\nweft_group[%zu] = %d;\n", d,
-            format(count ? "(weft_count%1$zu + weft_share%1$zu - 1) / weft_share%1$zu" : "weft_blocks%zu", d),
-            d, d ? 1 : ORDER_LANES);
+        if (!count) break;
+        list_add(counts, count);
     }
-    text_add(out, "weft_grid[0] *= weft_group[0];\n");
+    b->order.blocks = order_blocks_declare(&b->order, counts);
+    g_string_append(out, b->order.blocks);
+    for (unsigned d = 0; d < b->loops->len; d++)
+        text_add(out, "weft_grid[%1$u] = weft_blocks%1$u * %2$d;\nweft_group[%1$u] = %2$d;\n", d,
+                 d ? 1 : ORDER_LANES);
 }
 
 /* Returns whether each iteration has a work-item. */
@@ -158,8 +157,8 @@ static const char *block_print(const builder *b, size_t level, const char *count
         "%1$sconst ulong weft_end%2$zu = min(weft_count%2$zu, (get_group_id(%2$zu) + 1) * weft_share%2$zu);\n"
         "for (ulong %3$s = get_group_id(%2$zu) * weft_share%2$zu; %3$s < weft_end%2$zu; %3$s += %4$d) "
         "{\n%5$s}\n",
-        order_shares_declare(&b->order, level), d, d ? format("weft_k%zu", d) : "weft_at0",
-        d ? 1 : ORDER_LANES, text_indent(turn));
+        order_share_declare(&b->order, level, format("get_num_groups(%zu)", d)), d,
+        d ? format("weft_k%zu", d) : "weft_at0", d ? 1 : ORDER_LANES, text_indent(turn));
 }
 
 static const char *loops_print(builder *b, size_t level, bool is_exact)

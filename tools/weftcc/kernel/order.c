@@ -1,7 +1,9 @@
 #include "kernel/order.h"
 
-/* Enough lanes in all to fill a large GPU. */
-enum { MOST_BLOCKS = 2048 };
+enum {
+    MOST_BLOCKS = 2048,   /* enough lanes in all to fill a large GPU */
+    LEAST_IN_BLOCK = 512, /* light iterations, beside which combining the lanes costs little */
+};
 
 order order_find(const task *t, const list *loops)
 {
@@ -37,21 +39,49 @@ const char *order_length_declare(const ordered *r, const char *count, const char
                   r->capacity);
 }
 
-/* An inner loop is cut only where each outer iteration is a block, which keeps the blocks consecutive. */
-const char *order_shares_declare(const order *o, size_t level)
+const char *order_share_declare(const order *o, size_t level, const char *blocks)
 {
     size_t d = o->loops->len - 1 - level;
-    const char *blocks = level == 0 ? format("%d", MOST_BLOCKS)
-                         : o->is_counted[level - 1]
-                             ? format("weft_count%1$zu && weft_count%1$zu < weft_blocks%1$zu ? "
-                                      "weft_blocks%1$zu / weft_count%1$zu : 1",
-                                      d + 1)
-                             : "1";
     long unit = d ? 1 : ORDER_LANES * loop_iterations_an_item(list_last(o->loops));
-    return format("const unsigned long weft_blocks%1$zu = %2$s;\n"
-                  "const unsigned long weft_share%1$zu = weft_count%1$zu <= weft_blocks%1$zu * %3$ld\n"
-                  "    ? %3$ld : ((weft_count%1$zu - 1) / (weft_blocks%1$zu * %3$ld) + 1) * %3$ld;\n",
+    return format("const unsigned long weft_share%1$zu = weft_count%1$zu <= %2$s * %3$ld\n"
+                  "    ? %3$ld : ((weft_count%1$zu - 1) / (%2$s * %3$ld) + 1) * %3$ld;\n",
                   d, blocks, unit);
+}
+
+/* An inner loop is cut only where each outer iteration is a block, which keeps the blocks consecutive. */
+const char *order_blocks_declare(const order *o, const list *counts)
+{
+    GString *text = text_new();
+    list *factors = list_new();
+    EACH (char, count, counts) {
+        size_t d = o->loops->len - 1 - INDEX(count);
+        /* The bounds of a loop that is never reached need make no sense. */
+        const char *guard = INDEX(count) ? format("!weft_count%zu ? 0 : ", d + 1) : "";
+        text_add(text, "const unsigned long weft_count%zu = %s%s;\n", d, guard, count);
+        list_add(factors, format("weft_count%zu", d));
+    }
+    text_add(text, "unsigned long weft_most = %d;\n", MOST_BLOCKS);
+    if (factors->len == o->loops->len && loop_iterations_an_item(list_last(o->loops)) > 1)
+        text_add(text, "if (%1$s / %2$d < weft_most) weft_most = %1$s / %2$d + 1;\n",
+                 list_join(factors, " * "), LEAST_IN_BLOCK);
+    EACH (loop, l, o->loops) {
+        size_t d = o->loops->len - 1 - INDEX(l);
+        if (INDEX(l) >= counts->len) {
+            text_add(text, "const unsigned long weft_blocks%zu = weft_most;\n%s", d,
+                     d ? "weft_most = 1;\n" : "");
+            continue;
+        }
+        text_add(text,
+                 "%1$sconst unsigned long weft_blocks%2$zu = "
+                 "(weft_count%2$zu + weft_share%2$zu - 1) / weft_share%2$zu;\n",
+                 order_share_declare(o, INDEX(l), "weft_most"), d);
+        if (d)
+            text_add(text,
+                     "weft_most = weft_count%1$zu && weft_count%1$zu < weft_most ? "
+                     "weft_most / weft_count%1$zu : 1;\n",
+                     d);
+    }
+    return text->str;
 }
 
 const char *order_each(const ordered *r, const char *statement)

@@ -27,8 +27,8 @@ typedef struct ordered {
 
 typedef struct order {
     const list *loops;
-    list *reductions;                 /* empty if the nest needs no order */
-    bool is_counted[NEST_MOST_LOOPS]; /* the host knows the count of that loop before the kernel starts */
+    list *reductions;   /* empty if the nest needs no order */
+    const char *blocks; /* from order_blocks_declare */
 } order;
 
 /* Those who share a block: a number for each, how many they are, and a statement that makes them meet. */
@@ -41,9 +41,11 @@ const ordered *order_of(const order *o, const section *s);
 /* Declares the `length` of one that varies, from the factors of its size. */
 const char *order_length_declare(const ordered *r, const char *count, const char *stride);
 
-/* For the loop whose count is weft_countD, declares weft_shareD: the iterations in each of its blocks, of
- * which there are at most weft_blocksD. D is 0 for the innermost loop. */
-const char *order_shares_declare(const order *o, size_t level);
+/* Code for the host, which declares weft_blocksD: how many blocks a loop is cut into. D is 0 for the
+ * innermost loop. `counts` has those of the outer loops, as far as the host can tell them. */
+const char *order_blocks_declare(const order *o, const list *counts);
+/* For the loop whose count is weft_countD, declares weft_shareD: its iterations in each block. */
+const char *order_share_declare(const order *o, size_t level, const char *blocks);
 /* `statement` for each scalar weft_i of the reduction. */
 const char *order_each(const ordered *r, const char *statement);
 /* And the counters of the loops here, since the user's dialect may be C89. */
