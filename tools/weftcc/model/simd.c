@@ -2,7 +2,7 @@
 
 #include "text/token.h"
 
-enum { LANES = 8 };
+enum { FEW_LANES = 8, MANY_LANES = 16 };
 
 static const node *reference_find(const node *statement, const char *name)
 {
@@ -56,6 +56,13 @@ simd_loop *simd_read(const node *statement)
     return s;
 }
 
+/* Many lanes fill the widest vectors, and few cost less in a loop that may be short. */
+static int lanes_count(const simd_loop *s)
+{
+    long limit;
+    return node_integer(s->loop->limit, &limit) && limit && limit % MANY_LANES == 0 ? MANY_LANES : FEW_LANES;
+}
+
 const char *simd_head(const simd_loop *s, simd_hint *hint, node_printer *print, void *context)
 {
     const loop *l = s->loop;
@@ -63,6 +70,7 @@ const char *simd_head(const simd_loop *s, simd_hint *hint, node_printer *print, 
     const char *bounds[] = {print(node_child(node_strip(step), 0), context),
                             format("(%s)", print(l->limit, context)),
                             l->step ? format("(%s)", print(l->step, context)) : NULL};
+    int lanes = lanes_count(s);
     GString *text = text_new(), *loads = text_new();
     text_add(text, "const unsigned long weft_turns = %s;\nunsigned long weft_turn;\nint weft_lane;\n",
              loop_count(l, bounds, "unsigned long"));
@@ -72,7 +80,7 @@ const char *simd_head(const simd_loop *s, simd_hint *hint, node_printer *print, 
         text_add(text,
                  "%1$s weft_before%2$zu = %3$s, weft_sums%2$zu[%4$d];\n"
                  "for (weft_lane = 0; weft_lane < %4$d; weft_lane++) weft_sums%2$zu[weft_lane] = %5$s;\n",
-                 name, INDEX(sum), own, LANES, reducer_identity(sum->reducer, type, name));
+                 name, INDEX(sum), own, lanes, reducer_identity(sum->reducer, type, name));
         text_add(loads, "        %s = weft_sums%zu[weft_lane];\n", own, INDEX(sum));
     }
     text_add(text,
@@ -80,7 +88,7 @@ const char *simd_head(const simd_loop *s, simd_hint *hint, node_printer *print, 
              "    const int weft_width = weft_turns %% %1$d && weft_turns - weft_turn < %1$d ? weft_turns %% "
              "%1$d : %1$d;\n"
              "%2$s    for (weft_lane = 0; weft_lane < weft_width; weft_lane++, %3$s) {\n%4$s        do ",
-             LANES, hint(LANES), print(step, context), loads->str);
+             lanes, hint(lanes), print(step, context), loads->str);
     return text->str;
 }
 
@@ -92,7 +100,7 @@ const char *simd_tail(const simd_loop *s, simd_hint *hint, node_printer *print, 
         const char *own = print(sum->reference, context), *sums = format("weft_sums%zu", INDEX(sum)),
                    *lane = format("%s[weft_lane]", sums);
         text_add(stores, "        %s = %s;\n", lane, own);
-        for (int half = LANES / 2; half; half /= 2)
+        for (int half = lanes_count(s) / 2; half; half /= 2)
             text_add(ends, "%sfor (weft_lane = 0; weft_lane < %d; weft_lane++) %s = %s;\n", hint(half), half,
                      lane,
                      reducer_combine(sum->reducer, type, lane, format("%s[weft_lane + %d]", sums, half)));

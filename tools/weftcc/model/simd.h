@@ -1,7 +1,6 @@
 /* Loops under `#pragma omp simd reduction`. Compilers would each choose an order for such a sum, so in the
- * code of a generated kernel weftcc chooses: iteration k goes to lane k % 8, and the lanes are combined by
- * halving.
- */
+ * code of a generated kernel weftcc chooses: consecutive iterations go to consecutive lanes, and the lanes
+ * are combined by halving. */
 #ifndef WEFTCC_SIMD_H
 #define WEFTCC_SIMD_H
 
