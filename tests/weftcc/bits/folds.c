@@ -50,7 +50,7 @@ static void matrix_try(size_t nx, size_t ny)
     floats a = weft_new(a, .size = {nx, ny}), rows = weft_new(a, .size = {ny}),
            columns = weft_new(a, .size = {nx});
     const moments none = {{0}};
-    float sum;
+    float sum, most, greatest = 0;
     moments both[2];
     array_fill(a, -1, 0, 1);
     require(weft_sum(&sum, a) == WEFT_OK);
@@ -58,7 +58,14 @@ static void matrix_try(size_t nx, size_t ny)
     require(weft_fold(&both[0], moments_add, none, weft_map(powers, a)) == WEFT_OK);
     require(weft_sum(weft_by_row(rows), a) == WEFT_OK);
     require(weft_sum(weft_by_column(columns), a) == WEFT_OK);
+    require(weft_maximum(&most, a) == WEFT_OK);
     bits_print("total", &sum, sizeof sum);
+    double exact = 0;
+    for (long i = 0; i < (long)(nx * ny); i++) {
+        exact += entry(i, -1, 0, 1);
+        greatest = fmaxf(greatest, entry(i, -1, 0, 1));
+    }
+    require(fabs(both[1].of[0] / exact - 1) < 1e-10 && fabs(sum / exact - 1) < 1e-3 && most == greatest);
     bits_print("moments", both, sizeof both);
     array_print("rows", rows, ny);
     array_print("columns", columns, nx);
@@ -70,7 +77,7 @@ static void matrix_try(size_t nx, size_t ny)
 /* All but one element are zeros with the sign of `scale`. */
 static void extremes_check(long odd_place, float odd, float scale)
 {
-    floats a = weft_new(a, .size = {200});
+    floats a = weft_new(a, .size = {203});
     float least, most;
     array_fill(a, odd_place, odd, scale);
     require(weft_minimum(&least, a) == WEFT_OK);
@@ -83,13 +90,17 @@ static void extremes_check(long odd_place, float odd, float scale)
 
 void folds_try(int scale)
 {
-    matrix_try(70, 9);
+    /* A row has runs of 64 and of 8 elements, and a rest. */
+    matrix_try(83, 5);
     matrix_try(3, 50 * (size_t)scale);
     if (scale > 1) {
+        matrix_try(40, 300);
         matrix_try(3001 * (size_t)scale, 2);
         matrix_try(701, 10 * (size_t)scale);
     }
-    for (long place = 0; place < 200; place += 99) {
+    const long places[] = {0, 99, 198, 202};
+    for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
+        long place = places[i];
         extremes_check(place, NAN, 0);
         extremes_check(place, -0.0F, 0);
         extremes_check(place, 0, -0.0F);

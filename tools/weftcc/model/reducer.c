@@ -38,12 +38,12 @@ const char *reducer_combine(const reducer *r, CXType type, const char *left, con
 }
 
 /* Choosing both ways round gives one value twice, except for zeros of two signs and for a NaN. The union of
- * their bits is then -0 or a NaN, whichever came first, and all this vectorises. A maximum is the negated
- * minimum of the negations. */
+ * their bits is then -0 or a NaN, whichever came first. A maximum takes the intersection of the signs.
+ * Compilers make one vector instruction of each choice, unless its result is negated. */
 const char *reducer_helper(const reducer *r, CXType type)
 {
     if (r->identity || !type_is_floating(type)) return NULL;
-    bool is_max = same(r->name, "max");
+    bool is_max = same(r->name, "max"), is_float = type_kind(type) == CXType_Float;
     const char *name = type_floating_name(type);
     const char *body =
         type_kind(type) == CXType_LongDouble
@@ -52,8 +52,10 @@ const char *reducer_helper(const reducer *r, CXType type)
                      "? a : b;\n",
                      r->operation, is_max ? "!" : "")
             : format("union { %1$s value; unsigned %2$s bits; } one, other;\n"
-                     "one.value = %3$s(a %4$s b ? a : b);\nother.value = %3$s(b %4$s a ? b : a);\n"
-                     "one.bits |= other.bits;\nreturn %3$sone.value;\n",
-                     name, type_kind(type) == CXType_Float ? "int" : "long", is_max ? "-" : "", r->operation);
+                     "one.value = a %3$s b ? a : b;\nother.value = b %3$s a ? b : a;\n"
+                     "one.bits = (one.bits | other.bits)%4$s;\nreturn one.value;\n",
+                     name, is_float ? "int" : "long", r->operation,
+                     is_max ? format(" ^ ((one.bits ^ other.bits) & %s)", is_float ? "1U << 31" : "1UL << 63")
+                            : "");
     return format("%1$s %2$s(%1$s a, %1$s b)\n{\n%3$s}\n", name, helper_name(r, type), text_indent(body));
 }

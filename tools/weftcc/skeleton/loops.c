@@ -2,7 +2,7 @@
  * weft_a1, and it leaves one of weft_partials for each share of its box. */
 #include "skeleton/code.h"
 
-enum { MOST_LANES = 64, BYTES_IN_LANES = 16384, SHORTEST_ROW_IN_LANES = 16 };
+enum { MOST_LANES = 64, BYTES_IN_LANES = 16384, FEW_LANES = 8 };
 
 static const char *block(const char *head, const char *body)
 {
@@ -15,6 +15,14 @@ static const char *loop(const char *counter, const char *first, const char *end,
     return block(
         format("for (unsigned long %1$s = %2$s; %1$s < %3$s; %1$s += %4$s)", counter, first, end, step),
         body);
+}
+
+/* Unless GCC sees that a loop runs, it keeps a flag for each array element that the loop may have changed. */
+static const char *loop_at_least_once(const char *counter, const char *first, const char *end, long step,
+                                      const char *body)
+{
+    return format("unsigned long %1$s = %2$s;\ndo {\n%5$s} while ((%1$s += %4$ld) < %3$s);\n", counter, first,
+                  end, step, text_indent(body));
 }
 
 /* Iterations touch different elements, whichever operands are the same array. */
@@ -70,9 +78,12 @@ static const char *total_declare(const coder *c)
 
 /* ---- Along rows ----
  *
- * Every processor folds a share in one order. Element x of each row goes to lane x % lanes, and the lanes are
- * combined by halving. A CPU vectorises over the lanes, and a GPU deals them to the items of a group. Short
- * rows are folded one element after another. So is a heavy pass, of which a GPU shares out only the terms. */
+ * Every processor folds a share in one order, in three stages. The first takes from each row as many whole
+ * runs as it can of code_lanes elements, the second does so with FEW_LANES, and the third folds the rest one
+ * element after another. A run has an element for each lane, and a stage ends by halving its lanes. A CPU
+ * vectorises over the lanes, and a GPU deals them to the items of a group.
+ *
+ * A heavy pass has only the third stage, of which a GPU shares out the terms. */
 
 long code_lanes(const pass *p)
 {
@@ -85,7 +96,8 @@ long code_lanes(const pass *p)
 /* Through the rows of one share. */
 static const char *rows_visit(const char *body)
 {
-    return loop("weft_z", "weft_z0", "weft_z1", "1", loop("weft_y", "weft_y0", "weft_y1", "1", body));
+    return loop_at_least_once("weft_z", "weft_z0", "weft_z1", 1,
+                              loop_at_least_once("weft_y", "weft_y0", "weft_y1", 1, body));
 }
 
 /* With leaves, each member has an array of its own, so that a row of lanes vectorises. */
@@ -118,59 +130,85 @@ static const char *lanes_visit(const coder *c, const list *leaves, long lanes, c
     return independent(c, format("%s%s", hint, visit));
 }
 
+/* A floating-point minimum takes half the instructions of a maximum, whose lanes therefore hold negations. */
+static bool lanes_are_negated(const coder *c)
+{
+    return c->pass->form == WEFT_MAXIMUM_ && type_is_floating(c->pass->type);
+}
+
+/* On its way into the lanes or out of them. */
+static const char *lane_convert(const coder *c, const char *value)
+{
+    return lanes_are_negated(c) ? format("-(%s)%s", code_type(c, c->pass->type), value) : value;
+}
+
+static const char *lanes_combine(const coder *c, const char *left, const char *right)
+{
+    pass p = *c->pass;
+    if (lanes_are_negated(c)) p.form = WEFT_MINIMUM_;
+    return code_combine(&(coder){&p, c->unit, 0}, left, right);
+}
+
 static const char *lane_accumulate(coder *c, const list *leaves)
 {
     GString *body = g_string_append(text_new(), "const unsigned long weft_x = weft_at + weft_l;\n");
     const char *own = lane_get(c, leaves, "weft_l");
     if (!leaves) return g_string_append(body, accumulation(c, own))->str;
     const char *value = code_evaluate(c, body);
-    return g_string_append(body, lane_set(c, leaves, code_combine(c, own, value)))->str;
+    return g_string_append(body, lane_set(c, leaves, lanes_combine(c, own, lane_convert(c, value))))->str;
 }
 
-static const char *lanes_fold_alone(coder *c)
+/* A stage takes the elements of each row from weft_from to weft_to. */
+static const char *stage(long lanes, const char *body)
+{
+    return block(format("if (weft_x1 - weft_from >= %ld)", lanes),
+                 format("const unsigned long weft_to = weft_x1 - (weft_x1 - weft_from) %% %ld;\n"
+                        "%sweft_from = weft_to;\n",
+                        lanes, body));
+}
+
+static const char *stage_alone(coder *c, long lanes)
 {
     const list *leaves = code_leaves(c);
-    long lanes = code_lanes(c->pass);
     GString *text = text_new();
     if (!leaves) text_add(text, "%s weft_lanes[%ld];\n", code_type(c, c->pass->type), lanes);
     EACH (leaf, l, leaves) text_add(text, "%s weft_lanes%zu[%ld];\n", code_type(c, l->type), INDEX(l), lanes);
-    g_string_append(text, lanes_visit(c, leaves, lanes, lane_set(c, leaves, "weft_a1")));
+    g_string_append(text, lanes_visit(c, leaves, lanes, lane_set(c, leaves, lane_convert(c, "weft_a1"))));
 
-    const char *step = lane_accumulate(c, leaves);
-    const char *runs = block(format("for (; weft_x1 - weft_at >= %1$ld; weft_at += %1$ld)", lanes),
-                             lanes_visit(c, leaves, lanes, step));
-    const char *rest = independent(c, loop("weft_l", "0", "weft_x1 - weft_at", "1", step));
-    g_string_append(text, rows_visit(format("unsigned long weft_at = weft_x0;\n%s%s", runs, rest)));
+    const char *run = lanes_visit(c, leaves, lanes, lane_accumulate(c, leaves));
+    g_string_append(text, rows_visit(loop_at_least_once("weft_at", "weft_from", "weft_to", lanes, run)));
 
     for (long half = lanes / 2; half; half /= 2) {
-        const char *both =
-            code_combine(c, lane_get(c, leaves, "weft_l"), lane_get(c, leaves, format("weft_l + %ld", half)));
+        const char *both = lanes_combine(c, lane_get(c, leaves, "weft_l"),
+                                         lane_get(c, leaves, format("weft_l + %ld", half)));
         g_string_append(text, lanes_visit(c, leaves, half, lane_set(c, leaves, both)));
     }
-    text_add(text, "weft_partials[weft_share] = %s;\n", lane_get(c, leaves, "0"));
-    return text->str;
+    text_add(text, "weft_total = %s;\n",
+             code_combine(c, "weft_total", lane_convert(c, lane_get(c, leaves, "0"))));
+    return stage(lanes, text->str);
 }
 
-/* Folds every `step`th element of each row, and stores the result. */
-static const char *lane_fold(coder *c, const char *first, long step, const char *result)
+static const char *stage_together(coder *c, long lanes)
 {
-    return format(
-        "%s%s%s = weft_total;\n", total_declare(c),
-        rows_visit(loop("weft_x", first, "weft_x1", format("%ld", step), accumulation(c, "weft_total"))),
-        result);
-}
-
-static const char *lanes_fold_together(coder *c)
-{
-    long lanes = code_lanes(c->pass);
+    const char *runs = rows_visit(
+        loop("weft_x", "weft_from + weft_l", "weft_to", format("%ld", lanes), accumulation(c, "weft_lane")));
     const char *own = loop("weft_l", "WEFT_ITEM", format("%ld", lanes), "WEFT_ITEMS",
-                           lane_fold(c, "weft_x0 + weft_l", lanes, "weft_totals[weft_l]"));
+                           format("%s weft_lane = weft_a1;\n%sweft_totals[weft_l] = weft_lane;\n",
+                                  code_type(c, c->pass->type), runs));
     const char *pairs = loop("weft_l", "WEFT_ITEM", "weft_n", "WEFT_ITEMS",
                              format("weft_totals[weft_l] = %s;\n",
                                     code_combine(c, "weft_totals[weft_l]", "weft_totals[weft_l + weft_n]")));
-    return format("%s%sif (WEFT_ITEM == 0) weft_partials[weft_share] = weft_totals[0];\n", own,
-                  block(format("for (ulong weft_n = %ld; weft_n > 0; weft_n /= 2)", lanes / 2),
-                        format("WEFT_BARRIER;\n%s", pairs)));
+    return stage(lanes, format("%s%sWEFT_BARRIER;\nweft_total = %s;\nWEFT_BARRIER;\n", own,
+                               block(format("for (ulong weft_n = %ld; weft_n > 0; weft_n /= 2)", lanes / 2),
+                                     format("WEFT_BARRIER;\n%s", pairs)),
+                               code_combine(c, "weft_total", "weft_totals[0]")));
+}
+
+static const char *stages_write(coder *c, const char *stage_write(coder *, long))
+{
+    long lanes = code_lanes(c->pass);
+    const char *first = stage_write(c, lanes);
+    return lanes > FEW_LANES ? format("%s%s", first, stage_write(c, FEW_LANES)) : first;
 }
 
 static const char *terms_fold_together(coder *c)
@@ -185,8 +223,8 @@ static const char *terms_fold_together(coder *c)
         format("const ulong weft_n = min(weft_x1 - weft_at, %ldUL);\n%sWEFT_BARRIER;\n%sWEFT_BARRIER;\n",
                lanes, loop("weft_l", "WEFT_ITEM", "weft_n", "WEFT_ITEMS", term->str),
                block("if (WEFT_ITEM == 0)", in_turn));
-    return format("%s%sif (WEFT_ITEM == 0) weft_partials[weft_share] = weft_total;\n", total_declare(c),
-                  rows_visit(loop("weft_at", "weft_x0", "weft_x1", format("%ld", lanes), round)));
+    const char *rounds = rows_visit(loop("weft_at", "weft_x0", "weft_x1", format("%ld", lanes), round));
+    return format("%sweft_from = weft_x1;\n", rounds);
 }
 
 static const char *either(const char *alone, const char *together)
@@ -196,15 +234,15 @@ static const char *either(const char *alone, const char *together)
 
 static const char *share_fold(coder *c)
 {
-    const char *in_turn = lane_fold(c, "weft_x0", 1, "weft_partials[weft_share]");
-    if (c->pass->is_heavy) return c->unit ? either(in_turn, terms_fold_together(c)) : in_turn;
-    const char *in_lanes = lanes_fold_alone(c);
+    const char *stages = c->pass->is_heavy ? "" : stages_write(c, stage_alone);
+    const char *rest =
+        format("%sweft_partials[weft_share] = weft_total;\n",
+               rows_visit(loop("weft_x", "weft_from", "weft_x1", "1", accumulation(c, "weft_total"))));
     if (c->unit) {
-        in_turn = block("if (WEFT_ITEM == 0)", in_turn);
-        in_lanes = either(in_lanes, lanes_fold_together(c));
+        stages = either(stages, c->pass->is_heavy ? terms_fold_together(c) : stages_write(c, stage_together));
+        rest = block("if (WEFT_ITEM == 0)", rest);
     }
-    return format("%s%s", block(format("if (weft_x1 - weft_x0 < %d)", SHORTEST_ROW_IN_LANES), in_turn),
-                  block("else", in_lanes));
+    return format("%sunsigned long weft_from = weft_x0;\n%s%s", total_declare(c), stages, rest);
 }
 
 static const char *share_end(int d)

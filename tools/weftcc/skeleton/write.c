@@ -186,6 +186,7 @@ static void pass_write(host *h, const pass *p, size_t id)
     const source_line *line = source_line_at(h->source, p->call->begin);
     GString *code = text_new(), *fields = text_new(), *operands = text_new();
     list *arguments = list_new();
+    if (p->form == WEFT_MAXIMUM_) reducer_helper_define(h, reducer_find("min"), p->type); /* for its lanes */
     if (pass_reducer(p)) reducer_helper_define(h, pass_reducer(p), p->type);
     EACH (pass_operand, o, p->operands) {
         g_string_append(operands, operand_describe(&c, o));
