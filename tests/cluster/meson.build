@@ -28,6 +28,10 @@ foreach workers : ['1', '2']
     env: ranks_env + {'WEFT_WORKERS': workers})
 endforeach
 
+# While the program spins in MPI, MPI copies Weft's bytes on that thread. ThreadSanitizer soon forgets the stack of such
+# a copy, and then no suppression matches. So these tests leave out the accesses of libc's functions.
+mixing_env = ranks_env + {'TSAN_OPTIONS': ranks_env['TSAN_OPTIONS'] + ':ignore_interceptors_accesses=1'}
+
 # Weft, a profiler and MPI, in each order in which the loader may search them. What a library needs comes last.
 mixing = static_library('mixing', 'mixing.c', dependencies: [weft_mpi, test_require])
 profiler = shared_library('profiler', 'profiler.c', dependencies: mpi)
@@ -40,12 +44,12 @@ foreach order, program : {
     link_with: shared_library('mixing-inside', kwargs: mixing_parts, override_options: 'b_lundef=false')),
 }
   test('cluster-mixing-' + order, mpiexec, suite: 'cluster', timeout: 120, args: ['-n', '2', program],
-    env: ranks_env + {'LIBRARY_ORDER': order})
+    env: mixing_env + {'LIBRARY_ORDER': order})
 endforeach
 
 # libweft-mpi is first in the search, but the profiler was bound to MPI before it came.
 test('cluster-mixing-mpi-private', mpiexec, suite: 'cluster', timeout: 120,
-  env: ranks_env + {'LIBRARY_ORDER': 'mpi-private'},
+  env: mixing_env + {'LIBRARY_ORDER': 'mpi-private'},
   args: ['-n', '2', executable('cluster-loader', 'loader.c', dependencies: cc.find_library('dl', required: false)),
          profiler, shared_library('mixing-module', kwargs: mixing_parts, link_with: [profiler, libweft_mpi],
                                   override_options: 'b_lundef=false')])
