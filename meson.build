@@ -29,7 +29,7 @@ subdir('devices')
 libweft = shared_library('weft', runtime_sources, scheduler_sources, device_sources,
   include_directories: internal_include,
   dependencies: core_deps,
-  c_args: cc.get_supported_arguments('-fno-semantic-interposition', '-mprfchw'),
+  c_args: cc.get_supported_arguments('-fno-semantic-interposition', '-fno-plt', '-mprfchw'),
   gnu_symbol_visibility: 'hidden',
   link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions'],
   version: meson.project_version(),

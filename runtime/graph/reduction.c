@@ -35,20 +35,25 @@ void reduction_copy_free(const struct reduction *reduction, void *copy)
     builtin_host_backend->release(NULL, copy, copy_bytes(reduction));
 }
 
-static void call_combine(void *const *arg)
+static void fold(const struct reduction *reduction, void *into, const void *from)
 {
-    const struct reduction *reduction = arg[0];
-    reduction->op->combine(arg[1], arg[2], reduction->entry.shape.run / reduction->op->size);
+    reduction->op->combine(into, from, reduction->entry.shape.run / reduction->op->size);
 }
 
-/* The mode is its members', on whichever thread this runs. */
-static bool fold(struct reduction *reduction, void *into, void *from)
+/* Calls `folds` with the reduction and two more arguments, in its members' mode. False if the reducer threw.
+ */
+static bool call_reducer(void (*folds)(void *const *arg), struct reduction *reduction, void *into, void *from)
 {
     float_mode own = float_mode_get();
     if (unlikely(own != reduction->float_mode)) float_mode_set(reduction->float_mode);
-    bool returned = unwind_catch(call_combine, (void *[]){reduction, into, from});
+    bool returned = unwind_catch(folds, (void *[]){reduction, into, from});
     if (unlikely(own != reduction->float_mode)) float_mode_set(own);
     return returned;
+}
+
+static void fold_one(void *const *arg)
+{
+    fold(arg[0], arg[1], arg[2]);
 }
 
 static void *fill_with_identity(const struct reduction *reduction, void *copy)
@@ -110,28 +115,39 @@ bool reduction_absorb(const struct access *member, void *copy)
     pthread_mutex_lock(&device_shelf_lock);
     void *earlier = shelf_take(reduction, WEFT_NO_WORKER);
     pthread_mutex_unlock(&device_shelf_lock);
-    bool folded = !earlier || fold(reduction, copy, earlier);
+    bool folded = !earlier || call_reducer(fold_one, reduction, copy, earlier);
     if (earlier) reduction_copy_free(reduction, earlier);
     reduction_give_back(reduction, WEFT_NO_WORKER, copy);
     return folded;
 }
 
+static size_t shelf_count(const struct shape *target)
+{
+    return reduction_orders(target) ? 0 : (size_t)worker_count + 1;
+}
+
+static void fold_copies(void *const *arg)
+{
+    const struct reduction *reduction = arg[0];
+    for (unsigned i = 0; i < reduction->members; i++) {
+        fold(reduction, arg[1], reduction->lines[i].bytes);
+        if (unlikely(reduction->from_children[i])) fold(reduction, arg[1], reduction->from_children[i]);
+    }
+    for (size_t i = 0; i < shelf_count(&reduction->entry.shape); i++)
+        for (void *copy = reduction->lines[i].top; copy; copy = *copy_link(reduction, copy))
+            fold(reduction, arg[1], copy);
+}
+
 /* Leaves it with no copies. `target` may be NULL, to throw them away. False if the reducer threw. */
 static bool fold_all(struct reduction *reduction, void *target)
 {
-    bool folded = true;
-    for (unsigned i = 0; i < reduction->members; i++) {
-        void *children = reduction->from_children[i];
-        folded = folded && (!target || fold(reduction, target, reduction->lines[i].bytes));
-        if (likely(!children)) continue;
-        folded = folded && (!target || fold(reduction, target, children));
-        reduction_copy_free(reduction, children);
-    }
-    reduction->members = 0;
-    for (int worker = WEFT_NO_WORKER; !is_ordered(reduction) && worker < worker_count; worker++) {
-        for (void *copy; (copy = shelf_take(reduction, worker)); reduction_copy_free(reduction, copy))
-            folded = folded && (!target || fold(reduction, target, copy));
-    }
+    bool folded = !target || call_reducer(fold_copies, reduction, target, NULL);
+    for (; reduction->members; reduction->members--)
+        if (unlikely(reduction->from_children[reduction->members - 1]))
+            reduction_copy_free(reduction, reduction->from_children[reduction->members - 1]);
+    for (int i = 0; i < (int)shelf_count(&reduction->entry.shape); i++)
+        for (void *copy; (copy = shelf_take(reduction, WEFT_NO_WORKER + i));)
+            reduction_copy_free(reduction, copy);
     return folded;
 }
 
@@ -169,7 +185,7 @@ static struct reduction *reduction_open(struct submitter *submitter, const struc
                                         const weft_reducer *op)
 {
     struct context *context = submitter->context;
-    size_t shelves = reduction_orders(target) ? 0 : (size_t)worker_count + 1;
+    size_t shelves = shelf_count(target);
     struct reduction *reduction = aligned_alloc(
         _Alignof(struct reduction),
         sizeof *reduction + (shelves ? shelves : MOST_ORDERED_MEMBERS) * sizeof(union copy_line));
