@@ -19,6 +19,21 @@ static void cue_await(const char *path)
     if (cue) fclose(cue);
 }
 
+static void copy_cpu(void *const *arg)
+{
+    weft_arg(arg, 0, long) = weft_arg(arg, 1, long);
+}
+
+/* Saves a step that a task computes from a local variable. Both are overwritten before the process exits. */
+static void save(const char *folder, weft_array *a, long value)
+{
+    static weft_kernel copy = {.name = "copy", .cpu = copy_cpu};
+    static long step;
+    weft_task(&copy, weft_out(&step, 1), weft_in(&value, 1), weft_priority(1));
+    require_ok(weft_checkpoint_save(folder, weft_whole(a), weft_in(&step, 1)));
+    *(volatile long *)&value = step = -1;
+}
+
 int main(int argc, char **argv)
 {
     long value = argc > 3 ? strtol(argv[2], NULL, 10) : 0, step = value, all[COUNT];
@@ -28,7 +43,7 @@ int main(int argc, char **argv)
     if (argc > 3) {
         bool stays = strcmp(argv[3], "stay") == 0;
         if (argc > 4 && !stays) cue_await(argv[4]);
-        require_ok(weft_checkpoint_save(argv[1], weft_whole(a), weft_in(&step, 1)));
+        save(argv[1], a, value);
         if (!stays) weft_array_destroy(a);
         if (argc == 4) return (int)strtol(argv[3], NULL, 10);
         int status = weft_wait();

@@ -1,18 +1,41 @@
 #include "pending.h"
 
 #include "store.h"
-#include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <unwind.h>
 
 static struct pending *newest;
 static bool is_registered;
 static _Atomic pid_t saver; /* the process that added the newest */
 
+static _Unwind_Reason_Code note_signal_frame(struct _Unwind_Context *frame, void *found)
+{
+    int was_interrupted = 0;
+    _Unwind_GetIPInfo(frame, &was_interrupted);
+    *(bool *)found |= was_interrupted;
+    return _URC_NO_REASON;
+}
+
+/* The code that the signal interrupted may hold any lock that a save needs. */
+static bool is_in_signal_handler(void)
+{
+    bool found = false;
+    _Unwind_Backtrace(note_signal_frame, &found);
+    return found;
+}
+
 /* Only the saves and what they need are waited for: later tasks may need memory or ranks that are gone. */
 static void pending_await(void)
 {
     is_registered = false; /* a later exit handler may save again */
+    if (saver == getpid() && is_in_signal_handler()) {
+        if (__atomic_load_n(&newest, __ATOMIC_RELAXED))
+            fputs("weft: exit was called from a signal handler, so a checkpoint is left unfinished\n",
+                  stderr);
+        return;
+    }
     while (saver == getpid()) {
         store_lock();
         struct pending *save = newest && newest->process == saver ? newest : NULL;
@@ -41,16 +64,4 @@ void pending_remove(struct pending *self)
     while (*link && *link != self) link = &(*link)->next;
     if (*link) *link = self->next;
     store_unlock();
-}
-
-bool stack_holds(const void *data)
-{
-    pthread_attr_t attributes;
-    void *base;
-    size_t size;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return true;
-    bool holds =
-        pthread_attr_getstack(&attributes, &base, &size) != 0 || (uintptr_t)data - (uintptr_t)base < size;
-    pthread_attr_destroy(&attributes);
-    return holds;
 }

@@ -16,7 +16,4 @@ void pending_add(struct pending *self);
 /* Any thread may call it. */
 void pending_remove(struct pending *self);
 
-/* Whether these bytes are on the caller's stack, and so may be gone by the time of an exit. */
-bool stack_holds(const void *data);
-
 #endif

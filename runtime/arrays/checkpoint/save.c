@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -148,14 +149,24 @@ static void *chore_main(void *data)
     return NULL;
 }
 
-static void chore_start(weft_deferred *task, const char *failure)
+/* The thread takes no signal that is meant for the program. */
+static bool chore_thread_start(weft_deferred *task)
 {
     pthread_t thread;
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool started = pthread_create(&thread, NULL, chore_main, task) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (started) pthread_detach(thread);
+    return started;
+}
+
+static void chore_start(weft_deferred *task, const char *failure)
+{
     if (failure) {
         weft_complete(task, failure);
-    } else if (pthread_create(&thread, NULL, chore_main, task) == 0) {
-        pthread_detach(thread);
-    } else {
+    } else if (!chore_thread_start(task)) {
         weft_complete(task, "cannot save a checkpoint: a thread could not start");
     }
 }
@@ -206,36 +217,51 @@ static struct save *save_create(const char *folder, const weft_item *items, size
     return save;
 }
 
-/* A program may return from main right after a save. So an item on the stack is copied now, if it can be. */
-static void *plain_rescue(weft_item *plain, size_t bytes)
+/* A program may exit right after a save, which then goes on while its variables and the drivers are
+ * destroyed. So before a save returns, plain items are copied, and the pieces are final and on the host.
+ * Bytes whose wait fails are poisoned, and their write is skipped. */
+
+static void plain_submit(struct save *save, struct store_record *record, weft_item plain, weft_item site)
 {
-    if (bytes == 0 || !stack_holds(plain->as.box.p) || weft_wait_on(*plain) != 0) return NULL;
-    void *copy = malloc(bytes);
-    if (copy) plain->as.box.p = memcpy(copy, plain->as.box.p, bytes);
-    return copy;
+    static weft_kernel kernel = {.name = "(checkpoint write)", .cpu = write_plain_cpu};
+    size_t bytes = record->size[0];
+    bool is_access = plain.tag.kind == WEFT_ITEM_1D;
+    if (is_access) plain.tag.mode = WEFT_IN;
+    char *copy = is_access && bytes && weft_wait_on(plain) == 0 ? malloc(bytes) : NULL;
+    if (copy) plain.as.box.p = memcpy(copy, plain.as.box.p, bytes);
+    weft_submit(&kernel,
+                (weft_item[]){weft_value(save), weft_inout(record, 1), plain,
+                              weft_after(weft_in(&save->file, 1)), site},
+                5);
+    if (copy) weft_release(copy, bytes, free);
+    if (is_access && !copy) weft_wait_on(weft_after(weft_in(record, 1)));
+}
+
+static void pieces_await(const weft_item *items, size_t count)
+{
+    for (const weft_item *item = items; item != items + count; item++) {
+        weft_array *array = item->tag.kind == WEFT_ITEM_PIECE ? item->as.piece.array : NULL;
+        for (size_t number = 0; number < weft_array_pieces(array); number++) {
+            if (!is_saved_here(array, number)) continue;
+            struct use use = use_of_number(array, number);
+            struct box box = piece_box(&use);
+            weft_wait_on(box_item(&box, 3, WEFT_IN));
+        }
+    }
 }
 
 static void records_submit(struct save *save, const weft_item *items, size_t count)
 {
-    static weft_kernel piece_kernel = {.name = "(checkpoint write)", .cpu = write_cpu},
-                       plain_kernel = {.name = "(checkpoint write)", .cpu = write_plain_cpu};
+    static weft_kernel piece_kernel = {.name = "(checkpoint write)", .cpu = write_cpu};
     struct store_record *record = store_records(&save->head);
     uint64_t offset = store_table_bytes(&save->head);
     const weft_item opened = weft_after(weft_in(&save->file, 1)), self = weft_value(save);
     for (size_t i = 0; i < count; i++) {
         weft_array *array = items[i].tag.kind == WEFT_ITEM_PIECE ? items[i].as.piece.array : NULL;
         if (!array && group.rank == 0) {
-            weft_item plain = items[i];
-            bool is_access = plain.tag.kind == WEFT_ITEM_1D;
-            if (is_access) plain.tag.mode = WEFT_IN;
             *record = (struct store_record){i, {0}, {store_entries(&save->head)[i].size[0], 1, 1}, offset, 0};
             offset += record->size[0];
-            char *copy = is_access ? plain_rescue(&plain, record->size[0]) : NULL;
-            size_t bytes = record->size[0];
-            weft_submit(&plain_kernel,
-                        (weft_item[]){self, weft_inout(record, 1), plain, opened, items[count]}, 5);
-            if (copy) weft_release(copy, bytes, free);
-            record++;
+            plain_submit(save, record++, items[i], items[count]);
         }
         for (size_t number = 0; number < weft_array_pieces(array); number++) {
             if (!is_saved_here(array, number)) continue;
@@ -289,5 +315,6 @@ int weft_checkpoint_save_items(const char *folder, const weft_item *items, size_
                          (weft_item[]){sound, turn, weft_out(&order, 1), site}, 4);
     weft_allreduce_at(sound, &weft_sum_i64, site);
     pending_add(&save->pending);
+    pieces_await(items, count);
     return weft_release((char *)save, offsetof(struct save, head) + table_bytes, save_free);
 }
