@@ -204,10 +204,10 @@ int runtime_stop(int status)
     return status ? status : left;
 }
 
-/* The runtime's own tasks have names in parentheses, and make nothing that the program could miss. */
-static bool is_the_programs(const weft_kernel *kernel)
+/* Of the runtime's own tasks, only messages and checkpoints make anything that could be missed. */
+static bool would_be_missed(const struct task *task)
 {
-    return kernel && (!kernel->name || kernel->name[0] != '(');
+    return !task_is_join(task) && (!kernel_is_internal(task->kernel) || load_relaxed(&task->defers));
 }
 
 static void log_unfinished_tasks(void)
@@ -222,7 +222,7 @@ static void log_unfinished_tasks(void)
     for (size_t i = top.context.reaped; i < top.context.issued.count; i++) {
         task_ref ref = top.context.issued.at[i];
         struct task *task = context_task(&top.context, ref);
-        if (task_is_live(task, ref) && is_the_programs(task->kernel) && count++ == 0) first = task->kernel;
+        if (task_is_live(task, ref) && would_be_missed(task) && count++ == 0) first = task->kernel;
     }
     guard_leave(caller);
     pthread_mutex_unlock(&top.spare_mutex);

@@ -124,6 +124,10 @@ static NOINLINE void release_refused(const weft_item *access, void (*fn)(void *)
 int weft_release_item(weft_item access, void (*fn)(void *), weft_item site)
 {
     static weft_kernel release = {.name = "(release)", .cpu = call_release};
+    if (unlikely(runtime_is_joining_caller())) {
+        if (fn) fn((void *)access.as.box.p);
+        return 0;
+    }
     access.tag.mode = WEFT_OUT;
     const weft_item items[] = {access, weft_value(fn), site};
     int status = submit_recorded(&release, items, array_length(items), TASK_UNSKIPPABLE | TASK_DISCARDS);

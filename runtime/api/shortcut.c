@@ -199,7 +199,7 @@ int weft_submit(weft_kernel *kernel, const weft_item *items, size_t count)
     struct quick_arguments arguments;
     struct frame frame, *outer = current_frame;
     unsigned size_class;
-    struct caller *caller = current_caller;
+    struct caller *caller = runtime_is_held ? current_caller : NULL;
     if (outer) {
         if (likely(outer->worker && submit_may_deepen(outer) && kernel_has(outer->kernel, TRAIT_NESTS) &&
                    (!outer->children || is_quiet(outer->children)) &&

@@ -21,7 +21,7 @@ static bool insert_doomed(struct station *station, const struct request *refused
 {
     weft_item *outputs = refused->count ? malloc(refused->count * sizeof *outputs) : NULL;
     if (!outputs && refused->count) failure_break(station->submitter->scope);
-    static weft_kernel never_run;
+    static weft_kernel never_run = {.name = "(refused)"};
     struct request request = {.kernel = &never_run, .items = outputs};
     for (size_t i = 0, bytes; outputs && i < refused->count; i++) {
         const weft_item *item = &refused->items[i];

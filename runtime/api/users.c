@@ -4,6 +4,7 @@
 #include "runtime/api/wait.h"
 #include "runtime/base/error.h"
 #include "runtime/graph/failure.h"
+#include "runtime/workers/thread.h"
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -14,7 +15,7 @@ static struct {
     pthread_mutex_t lock;
     unsigned inits, holders; /* calls of weft_init that are still open, and threads that hold the runtime */
     bool started_on_use;     /* which counts as one more weft_init, of no thread in particular */
-    bool main_has_ended;
+    atomic_bool main_has_ended;
 } users = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static THREAD_LOCAL struct {
@@ -28,10 +29,10 @@ static bool have_end_key;
 
 static bool hook_thread_end(void)
 {
-    return !have_end_key || pthread_setspecific(end_key, &users) == 0;
+    return !have_end_key || thread_is_the_runtimes || pthread_setspecific(end_key, &users) == 0;
 }
 
-/* The functions from here to runtime_hold need the lock. */
+/* The functions from here to stop_if_unused need the lock. */
 
 static bool is_wanted(void)
 {
@@ -55,7 +56,6 @@ static void drop_hold(void)
 {
     users.holders -= runtime_is_held;
     runtime_is_held = false;
-    if (current_caller) current_caller->expects_quiet = current_caller->expects_alone = false;
 }
 
 /* Whether the top level is idle, and needs none of that attention. */
@@ -88,8 +88,19 @@ static int stop_if_unused(int status)
     return status;
 }
 
+bool runtime_is_joining_caller(void)
+{
+    return thread_is_the_runtimes && !load_relaxed(&runtime_is_up);
+}
+
+static int refuse_while_stopping(void)
+{
+    return error_set(WEFT_EINVAL, "a worker called Weft as it ended, while the runtime was stopping");
+}
+
 int runtime_hold(void)
 {
+    if (thread_is_the_runtimes) return runtime_is_joining_caller() ? refuse_while_stopping() : 0;
     WATCH_CALL;
     NO_CANCELLATION;
     pthread_mutex_lock(&users.lock);
@@ -131,6 +142,7 @@ static void note_order_at_init(void)
 
 int weft_init(const weft_config *config)
 {
+    if (runtime_is_joining_caller()) return refuse_while_stopping();
     WATCH_CALL;
     NO_CANCELLATION;
     pthread_mutex_lock(&users.lock);
@@ -179,7 +191,8 @@ int weft_shutdown(void)
 {
     WATCH_CALL;
     NO_CANCELLATION;
-    if (current_frame) return shut_down_in_task();
+    if (runtime_is_joining_caller()) return 0;
+    if (current_frame || thread_is_the_runtimes) return shut_down_in_task();
     pthread_mutex_lock(&users.lock);
     bool unused = !load_relaxed(&runtime_is_up) && !is_wanted() && !runtime_owes_failure();
     pthread_mutex_unlock(&users.lock);
@@ -199,11 +212,12 @@ int weft_shutdown(void)
 static void end_thread(void *unused)
 {
     (void)unused;
+    if (syscall(SYS_gettid) == getpid()) users.main_has_ended = true;
+    if (!runtime_is_held && !users.main_has_ended) return;
     WATCH_CALL;
     NO_CANCELLATION;
     pthread_mutex_lock(&users.lock);
     drop_hold();
-    users.main_has_ended |= syscall(SYS_gettid) == getpid();
     int status = users.main_has_ended ? stop_if_unused(0) : 0;
     if (status) runtime_owe_failure(status);
     pthread_mutex_unlock(&users.lock);
@@ -221,6 +235,7 @@ void users_after_fork(void)
     pthread_mutex_init(&users.lock, NULL);
     users.started_on_use |= users.holders && !users.inits;
     users.holders = 0;
-    users.main_has_ended = runtime_is_held = thread_is_the_runtimes = false;
+    users.main_has_ended = false;
+    runtime_is_held = thread_is_the_runtimes = false;
     hook_thread_end();
 }

@@ -30,47 +30,67 @@ struct std_exception {
     } * methods;
 };
 
-/* std::rethrow_exception throws a header whose object lies elsewhere. */
-static void *thrown_object(struct _Unwind_Exception *exception)
+/* What is needed of the C++ runtime. A static link may leave `demangle` out. */
+struct cxx_runtime {
+    void *(*begin_catch)(void *exception);
+    void (*end_catch)(void);
+    char *(*demangle)(const char *name, char *buffer, size_t *length, int *status);
+    const struct type_info *std_exception;
+};
+
+#define WEAK(symbol) __asm__(symbol) __attribute__((weak, visibility("default")))
+extern void *linked_begin_catch(void *) WEAK("__cxa_begin_catch");
+extern void linked_end_catch(void) WEAK("__cxa_end_catch");
+extern char *linked_demangle(const char *, char *, size_t *, int *) WEAK("__cxa_demangle");
+extern const struct type_info linked_std_exception WEAK("_ZTISt9exception");
+
+/* Asking the loader takes its lock, which a thread that waits inside a library's constructor holds. So that
+ * is only for a runtime that was loaded after this library. */
+static struct cxx_runtime cxx_runtime_of(const struct _Unwind_Exception *exception)
 {
-    enum { GNU_PRIMARY_SLOT = -10, LLVM_PRIMARY_SLOT = -11 };
-    if ((exception->exception_class & 0xff) != 1) return exception + 1;
-    return (
-        (void **)
-            exception)[exception->exception_class >> 32 == VENDOR_GNU ? GNU_PRIMARY_SLOT : LLVM_PRIMARY_SLOT];
+    struct cxx_runtime found = {linked_begin_catch, linked_end_catch, linked_demangle, &linked_std_exception};
+    Dl_info thrower;
+    void *library = !found.begin_catch && dladdr(exception->exception_cleanup, &thrower)
+                        ? dlopen(thrower.dli_fname, RTLD_LAZY | RTLD_NOLOAD)
+                        : NULL;
+    if (!library) return found;
+    found = (struct cxx_runtime){dlsym(library, "__cxa_begin_catch"), dlsym(library, "__cxa_end_catch"),
+                                 dlsym(library, "__cxa_demangle"), dlsym(library, "_ZTISt9exception")};
+    dlclose(library); /* the task's own library keeps it loaded */
+    return found;
 }
 
-static void describe_current(void *library, void *object)
+/* The ABI puts the object after the unwinder's header, and its type some words before. But what
+ * std::rethrow_exception throws has only a pointer to the object. */
+static void describe(const struct cxx_runtime *runtime, struct _Unwind_Exception *exception)
 {
-    const struct type_info *(*current_type)(void) = dlsym(library, "__cxa_current_exception_type");
-    char *(*demangle)(const char *, char *, size_t *, int *) = dlsym(library, "__cxa_demangle");
-    const struct type_info *base = dlsym(library, "_ZTISt9exception"), *type = current_type();
+    enum { TYPE_WORD = -10, GNU_OBJECT_WORD = -10, LLVM_OBJECT_WORD = -11 };
+    int object_word = exception->exception_class >> 32 == VENDOR_GNU ? GNU_OBJECT_WORD : LLVM_OBJECT_WORD;
+    void *object =
+        (exception->exception_class & 0xff) == 1 ? ((void **)exception)[object_word] : exception + 1;
+    const struct type_info *type = ((void **)((struct _Unwind_Exception *)object - 1))[TYPE_WORD];
+    const struct type_info *base = runtime->std_exception;
+    const struct std_exception *standard =
+        base && base->methods->catches(base, type, &object, 1) ? object : NULL;
     const char *mangled = type->name + (type->name[0] == '*'); /* GCC's mark of a local type */
-    char *name = demangle(mangled, NULL, NULL, NULL);
-    const struct std_exception *standard = base->methods->catches(base, type, &object, 1) ? object : NULL;
+    char *name = runtime->demangle ? runtime->demangle(mangled, NULL, NULL, NULL) : NULL;
     error_describe("it threw %s%s%s", name ? name : mangled, standard ? ": " : "",
                    standard ? standard->methods->what(standard) : "");
     free(name);
 }
 
-/* A C++ runtime that is linked statically exports nothing to ask. */
 static void describe_and_delete(struct _Unwind_Exception *exception)
 {
-    Dl_info thrower;
     bool is_cxx = (exception->exception_class >> 8 & 0xffffff) == LANGUAGE_CXX;
-    void *library = is_cxx && dladdr(exception->exception_cleanup, &thrower)
-                        ? dlopen(thrower.dli_fname, RTLD_LAZY | RTLD_NOLOAD)
-                        : NULL;
-    void *(*begin_catch)(void *) = library ? dlsym(library, "__cxa_begin_catch") : NULL;
-    if (begin_catch) {
-        begin_catch(exception);
-        describe_current(library, thrown_object(exception));
-        ((void (*)(void))dlsym(library, "__cxa_end_catch"))();
+    struct cxx_runtime runtime = is_cxx ? cxx_runtime_of(exception) : (struct cxx_runtime){0};
+    if (runtime.begin_catch && runtime.end_catch) {
+        runtime.begin_catch(exception);
+        describe(&runtime, exception);
+        runtime.end_catch();
     } else {
         _Unwind_DeleteException(exception);
         error_describe("it threw an exception");
     }
-    if (library) dlclose(library);
 }
 
 /* The unwinder calls this for unwind_catch's frame. It sets no landing pad, so the frame resumes as if the

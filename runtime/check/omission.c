@@ -2,6 +2,7 @@
 
 #include "runtime/base/error.h"
 #include "runtime/check/sampling.h"
+#include "runtime/model/kernels.h"
 
 static atomic_bool told_of_sandbox, told_of_memory;
 
@@ -13,7 +14,7 @@ void omissions_setup(void)
 void omission_report(const struct watch *watch, const char *reason)
 {
     const struct task *task = watch->task;
-    if (!sampling_is_news(watch, reason)) return;
+    if (kernel_is_internal(task->kernel) || !sampling_is_news(watch, reason)) return;
     error_log("warning: WEFT_CHECK could not check all of kernel \"%s\" submitted at %s:%u: %s",
               task->kernel->name ? task->kernel->name : "(unnamed)", task->file ? task->file : "(unknown)",
               task->line, reason);

@@ -11,6 +11,7 @@ struct selection {
     const struct scope *scope;
     const struct submitter *submitter;
     const struct task *task;
+    bool deferred;
     task_ref last; /* with a scope or a task: the newest that it holds */
 };
 
@@ -22,6 +23,7 @@ static bool is_charged_to(const struct task *task, const struct submitter *submi
 static bool selects(const struct selection *selection, const struct task *task)
 {
     if (selection->scope) return task->scope == selection->scope || task->in_every_scope;
+    if (selection->deferred) return load_relaxed(&task->defers);
     if (selection->submitter) return is_charged_to(task, selection->submitter);
     return !selection->task || task == selection->task;
 }
@@ -34,9 +36,9 @@ static void mark_wanted(struct waiter *waiter, const struct selection *selection
     for (size_t i = context->issued.count; i-- > context->reaped;) {
         struct task *task = context_task(context, context->issued.at[i]);
         uint64_t state = load_acquire(&task->state);
-        bool live = !(state & STATE_DONE),
-             wanted = live && selects(selection, task) &&
-                      (selection->submitter || !ref_is_before(selection->last, context->issued.at[i]));
+        bool live = !(state & STATE_DONE), wanted = live && selects(selection, task) &&
+                                                    (selection->submitter || selection->deferred ||
+                                                     !ref_is_before(selection->last, context->issued.at[i]));
         struct successor_cursor cursor = {0};
         for (struct task *successor;
              live && !wanted && (successor = task_next_successor(task, state, &cursor));)
@@ -44,6 +46,11 @@ static void mark_wanted(struct waiter *waiter, const struct selection *selection
         store_relaxed(&task->wanted, (load_relaxed(&task->wanted) & ~mark) | (wanted ? mark : 0));
         waiter->needs_token |= wanted && task->commutes;
     }
+}
+
+void await_mark_deferred(struct waiter *waiter)
+{
+    mark_wanted(waiter, &(struct selection){.deferred = true});
 }
 
 /* ---- Waiting for chosen tasks, one at a time from the newest, which tends to finish last ---- */

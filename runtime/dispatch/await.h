@@ -19,4 +19,8 @@ void await_room(struct station *station);
  * Returns whether it did. */
 bool await_catching_up(struct station *station);
 
+struct waiter;
+/* A waiter's `mark`, for the tasks that lead to a deferred one. */
+void await_mark_deferred(struct waiter *waiter);
+
 #endif

@@ -68,6 +68,8 @@ void family_escape(struct frame *frame)
     error_describe("it was left by longjmp, pthread_exit or cancellation");
     frame_fail(frame);
     family_await_unwinding();
+    /* A task that an outer handler waits for may jump too, and must not meet this handler again. */
+    cleanup_pop(&frame->on_escape);
 }
 
 bool family_seal(struct frame *frame)

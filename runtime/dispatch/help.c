@@ -121,7 +121,8 @@ static bool help_here(struct waiter *waiter)
              */
             if (waiter->spin.spinning && waited >= SPIN_BEFORE_SLEEP_NS) station_leave_seat(waiter->station);
             waited = progress_pause(&waiter->spin);
-            if (progress_is_due() && waited > ANY_TASK_AFTER_NS && !parking_has_idle_worker()) {
+            if (progress_is_due() && !waiter->patience_ns && waited > ANY_TASK_AFTER_NS &&
+                !parking_has_idle_worker()) {
                 waiter->mark = NULL;
                 waiter->end_order = 0;
             }

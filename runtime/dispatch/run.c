@@ -90,11 +90,11 @@ static bool acquire_workspaces(struct task *task, struct worker *worker)
     return true;
 }
 
-/* Bytes under a weft_after stay where they are, so the children must look for them. */
+/* Such bytes stay where they are, so the children must look for them. */
 static bool leaves_bytes_to_children(const struct task *task)
 {
     for (uint32_t i = 0; i < task->access_count; i++)
-        if (task->accesses[i].after) return true;
+        if (access_is_left_to_children(&task->accesses[i])) return true;
     return false;
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/dispatch/standin.h"
 
+#include "runtime/dispatch/await.h"
 #include "runtime/dispatch/help.h"
 #include "runtime/workers/signals.h"
 #include "runtime/workers/thread.h"
@@ -43,8 +44,11 @@ static void *standin_main(void *unused)
     while (!standin.stopping) {
         if (atomic_exchange(&standin.called, false) && (current_caller || caller_attach())) {
             struct station station = station_at_top(current_caller);
-            help_until_over(&(struct waiter){
-                .station = &station, .is_over = is_relieved, .watch = is_relieved, .patience_ns = IDLE_NS});
+            help_until_over(&(struct waiter){.station = &station,
+                                             .is_over = is_relieved,
+                                             .watch = is_relieved,
+                                             .mark = await_mark_deferred,
+                                             .patience_ns = IDLE_NS});
         }
         signals_block();
         unsigned token = bell_arm(&standin.bell);

@@ -288,6 +288,7 @@ bool context_join(struct context *context, struct submitter *submitter, size_t f
     join->scope = submitter->scope;
     join->weight = join->access_count = 0;
     join->commutes = join->in_every_scope = false;
+    store_relaxed(&join->defers, false);
 
     task_ref ref;
     struct task_list none = {0};

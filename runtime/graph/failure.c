@@ -237,13 +237,15 @@ static struct failure *find_poison(const struct submitter *submitter, uint64_t o
     return first;
 }
 
-/* The context's parent, if it has some of these bytes under a weft_after. Those stay on their devices, so
+/* The context's parent, if it has left some of these bytes to its children. Those stay on their devices, so
  * they can be lost after it has started, and are then poisoned among its siblings. */
 static const struct task *parent_passing(const struct context *context, const struct shape *shape)
 {
     const struct task *parent = context->parent;
     for (uint32_t i = 0; parent && i < parent->access_count; i++)
-        if (parent->accesses[i].after && shape_overlaps(parent->accesses[i].shape, shape)) return parent;
+        if (access_is_left_to_children(&parent->accesses[i]) &&
+            shape_overlaps(parent->accesses[i].shape, shape))
+            return parent;
     return NULL;
 }
 

@@ -15,9 +15,9 @@
     const weft_reducer name = {#name, sizeof(T), &name##_identity, name##_combine, kind};
 
 #define INTEGER_CHOICE(beats, sign) (b beats a ? b : a)
-/* A NaN wins, and -0 is below +0, so the order of the operands changes no bit. */
+/* A NaN wins, and -0 is below +0, so the order of the operands changes no bit. Comparing a NaN would trap. */
 #define FLOAT_CHOICE(beats, sign) \
-    (a beats b ? a : b beats a ? b : a != b ? NAN : (signbit(a) != 0) == (sign) ? a : b)
+    (isunordered(a, b) ? NAN : a beats b ? a : b beats a ? b : (signbit(a) != 0) == (sign) ? a : b)
 
 /* Integers are added and multiplied as `Wrapping`, since partial results may overflow where the
  * sequential ones do not. */

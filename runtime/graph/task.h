@@ -73,6 +73,12 @@ static inline bool access_is_direct(const struct access *access)
     return !access->after && access->mode <= WEFT_COMMUTE;
 }
 
+/* Whether the task's children may name the bytes, which are not brought to the host for it. */
+static inline bool access_is_left_to_children(const struct access *access)
+{
+    return access->after || access->mode == WEFT_REDUCE;
+}
+
 static inline bool access_is_workspace(const struct access *access)
 {
     return access->mode == MODE_SCRATCH || (access->mode == WEFT_REDUCE && !access->after);
@@ -119,6 +125,7 @@ struct task {
     uint32_t access_count, item_count, line, weight;
     _Atomic uint32_t wanted; /* a bit for each waiter that needs it finished */
     bool commutes, in_every_scope;
+    atomic_bool defers; /* it is a deferred task, or an ancestor of one */
     struct chunk *first_chunk, *last_chunk;
     unsigned char *spill; /* a payload too large for the record; kept for the slot's next task */
     size_t spill_bytes;

@@ -73,6 +73,12 @@ static inline unsigned kernel_device_versions(const weft_kernel *kernel)
     return (unsigned)size_min(count, UINT8_MAX);
 }
 
+/* The runtime's own kernels have names in parentheses. */
+static inline bool kernel_is_internal(const weft_kernel *kernel)
+{
+    return kernel->name && kernel->name[0] == '(';
+}
+
 static inline bool kernel_has(const weft_kernel *kernel, enum kernel_trait trait)
 {
     return KERNEL_BITS(kernel, traits) & trait;

@@ -3,7 +3,7 @@
 
 #include <fenv.h>
 #include <float.h>
-#include <string.h>
+#include <math.h>
 #ifdef __x86_64__
 #include <pmmintrin.h>
 #endif
@@ -160,6 +160,17 @@ START_TEST(later_members_do_not_wait_for_an_earlier_one)
 }
 END_TEST
 
+START_TEST(min_and_max_keep_a_nan_without_an_invalid_operation)
+{
+    const weft_reducer *op = _i ? &weft_max_f64 : &weft_min_f64;
+    double into[] = {NAN, 1, NAN, 2, 2, 2, 2, 2}, from[] = {1, NAN, NAN, 2, 2, 2, 2, 2};
+    feclearexcept(FE_INVALID);
+    op->combine(into, from, COUNT_OF(into));
+    ck_assert(!fetestexcept(FE_INVALID));
+    ck_assert(isnan(into[0]) && isnan(into[1]) && isnan(into[2]) && into[3] == 2);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("bits");
@@ -169,5 +180,6 @@ Suite *test_suite(void)
     add_test_by_workers(tcase, another_threads_waits_change_no_bit);
     add_test_by_workers(tcase, children_that_name_the_target_take_their_parents_turn);
     tcase_add_test(tcase, later_members_do_not_wait_for_an_earlier_one);
+    tcase_add_loop_test(tcase, min_and_max_keep_a_nan_without_an_invalid_operation, 0, 2);
     return suite;
 }

@@ -301,6 +301,23 @@ START_TEST(a_parent_ends_with_its_deferred_child)
 }
 END_TEST
 
+START_TEST(with_one_worker_only_what_leads_to_an_event_runs_while_the_program_is_away)
+{
+    runtime_start(1);
+    long x = 0, y = 0;
+    latch signal = {0}, unrelated = {0};
+    event e = {.signal = &signal};
+    assert_ok(weft_task(&nothing, weft_out(&y, 1), weft_priority(2)));
+    submit_raise(&unrelated, weft_in(&y, 1));
+    assert_ok(weft_task(&nothing, weft_out(&x, 1), weft_priority(-1)));
+    assert_ok(event_submit(&e, weft_in(&x, 1)));
+    latch_await(&e.started, 1);
+    ck_assert_int_eq(latch_count(&unrelated), 0); /* it might need a lock that the program holds */
+    latch_raise(&signal);
+    assert_ok(weft_wait());
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("deferred");
@@ -316,5 +333,6 @@ Suite *test_suite(void)
     tcase_add_test(tcase, urgency_reaches_back_and_the_earlier_goes_first);
     tcase_add_test(tcase, a_narrow_wait_runs_what_the_event_may_need);
     add_test_by_workers(tcase, a_parent_ends_with_its_deferred_child);
+    tcase_add_test(tcase, with_one_worker_only_what_leads_to_an_event_runs_while_the_program_is_away);
     return suite;
 }

@@ -35,6 +35,7 @@ static void jump_in_a_child(void *const *arg)
     weft_task(&nothing, weft_inout(&local, 1), weft_priority(1));
     submit_add(&local, 1);
     submit_copy(&cell, &local);
+    weft_task(&jump, weft_priority(-1)); /* which jumps while the first jump waits for it */
     weft_task(&jump, weft_priority(weft_arg(arg, 1, int)));
     weft_wait();
 }

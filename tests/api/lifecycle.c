@@ -147,6 +147,76 @@ START_TEST(a_librarys_shutdown_clears_no_earlier_failure_of_the_programs)
 }
 END_TEST
 
+static latch warmed, failed;
+
+static void maybe_fail_cpu(void *const *arg)
+{
+    if (weft_arg(arg, 0, bool)) weft_fail("no luck");
+}
+
+static weft_kernel maybe_fail = {.name = "maybe fail", .cpu = maybe_fail_cpu};
+
+static void *warm_up_and_stop(void *unused)
+{
+    runtime_start(1);
+    assert_ok(weft_task(&maybe_fail, weft_value((bool)false)));
+    latch_raise(&warmed);
+    latch_await(&failed, 1);
+    assert_fails(weft_shutdown(), WEFT_ETASK, "no luck");
+    return unused;
+}
+
+START_TEST(a_task_that_runs_inside_its_submission_is_a_use_too)
+{
+    runtime_start(1);
+    assert_works();
+    assert_ok(weft_shutdown());
+    pthread_t library = thread_start(warm_up_and_stop, NULL);
+    latch_await(&warmed, 1);
+    assert_ok(weft_task(&maybe_fail, weft_value((bool)true)));
+    latch_raise(&failed);
+    thread_join(library);
+    assert_fails(weft_wait(), WEFT_ETASK, "no luck");
+}
+END_TEST
+
+static pthread_key_t workspace_key;
+static latch set_up, released;
+
+static void note_release(void *bytes)
+{
+    (void)bytes;
+    latch_raise(&released);
+}
+
+static void release_workspace(void *workspace)
+{
+    weft_release((char *)workspace, 1, note_release);
+}
+
+static void use_a_library_cpu(void *const *arg)
+{
+    (void)arg;
+    runtime_start(1);
+    pthread_setspecific(workspace_key, &workspace_key);
+    assert_ok(weft_shutdown());
+    latch_raise(&set_up);
+}
+
+START_TEST(a_worker_that_has_used_a_library_still_ends)
+{
+    static weft_kernel user = {.name = "user", .cpu = use_a_library_cpu};
+    ck_assert_int_eq(pthread_key_create(&workspace_key, release_workspace), 0);
+    for (int round = 1; round <= 2; round++) {
+        runtime_start(2);
+        assert_ok(weft_task(&user, weft_priority(1)));
+        latch_await(&set_up, round);
+        assert_ok(weft_shutdown());
+        ck_assert_int_eq(latch_count(&released), round);
+    }
+}
+END_TEST
+
 static void stop_cpu(void *const *arg)
 {
     (void)arg;
@@ -289,6 +359,8 @@ Suite *test_suite(void)
     tcase_add_test(tcase, a_librarys_shutdown_leaves_the_runtime_to_a_thread_that_uses_it);
     tcase_add_test(tcase, threads_may_start_use_and_stop_it_at_once);
     tcase_add_test(tcase, a_librarys_shutdown_clears_no_earlier_failure_of_the_programs);
+    tcase_add_test(tcase, a_task_that_runs_inside_its_submission_is_a_use_too);
+    tcase_add_test(tcase, a_worker_that_has_used_a_library_still_ends);
     add_test_by_workers(tcase, a_task_may_use_a_library_but_not_stop_the_runtime);
     tcase_add_loop_test(tcase, a_program_may_exit_with_tasks_in_flight, 0, COUNT_OF(exits));
     TCase *forking = suite_add_case(suite, "fork");

@@ -23,7 +23,8 @@ endforeach
 test('api-neighbours',
   executable('api-neighbours', 'neighbours.c', c_args: api_args, link_with: fixture, dependencies: test_support,
     export_dynamic: true),
-  suite: 'api', timeout: 600, env: test_env + {'WEFT_WORKERS': ''})
+  # What lies in the allocator's per-thread cache counts as in use, and varies from run to run.
+  suite: 'api', timeout: 600, env: test_env + {'WEFT_WORKERS': '', 'GLIBC_TUNABLES': 'glibc.malloc.tcache_count=0'})
 
 if have_cpp
   exceptions = executable('api-exceptions', 'exceptions.cpp', dependencies: weft)

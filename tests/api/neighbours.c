@@ -24,7 +24,7 @@ static void assert_computes(long rounds)
 
 START_TEST(a_thousand_restarts_use_nothing_up)
 {
-    /* The allocator's caches fill at first. After that, the smallest block in each cycle is too much. */
+    /* Some memory is taken once. After that, the smallest block in each cycle is too much. */
     enum { CYCLES = SANITIZED ? 100 : 1000, WARM = CYCLES / 2, MOST_GROWTH = 12 << 10 };
     setenv("HWLOC_SYNTHETIC", "core:2 pu:1", 1); /* reading the real machine is most of a start */
     size_t bytes = 0;

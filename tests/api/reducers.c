@@ -165,6 +165,37 @@ START_TEST(children_reduce_into_their_parents_bytes)
 }
 END_TEST
 
+enum { LONG_ARRAY = 16 };
+
+static void offer_five_cpu(void *const *arg)
+{
+    long *x = arg[0];
+    *x = weft_arg(arg, 1, bool) ? MAX(*x, 5) : *x + 3;
+}
+
+static long wide[LONG_ARRAY];
+
+static void offer_in_a_child(void *const *arg)
+{
+    static weft_kernel offer = {.name = "offer", .cpu = offer_five_cpu};
+    bool is_max = weft_arg(arg, 0, bool);
+    weft_task(&offer, weft_reduce(wide, LONG_ARRAY, is_max ? &weft_max_i64 : &weft_sum_i64),
+              weft_value(is_max));
+}
+
+START_TEST(parents_with_different_reducers_keep_their_order)
+{
+    static weft_kernel parent = {.name = "parent", .cpu = offer_in_a_child};
+    runtime_start(1);
+    weft_task(&parent, weft_value((bool)false), weft_after(weft_reduce(wide, LONG_ARRAY, &weft_sum_i64)),
+              weft_priority(-1));
+    weft_task(&parent, weft_value((bool)true), weft_after(weft_reduce(wide, LONG_ARRAY, &weft_max_i64)),
+              weft_priority(1));
+    assert_ok(weft_wait());
+    ck_assert_int_eq(wide[0], 5);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("reducers");
@@ -176,5 +207,6 @@ Suite *test_suite(void)
     add_test_by_workers(tcase, copies_are_combined_before_any_other_access);
     add_test_by_workers(tcase, a_scope_hands_back_the_earlier_contributions_to_its_bytes);
     add_test_by_workers(tcase, children_reduce_into_their_parents_bytes);
+    tcase_add_test(tcase, parents_with_different_reducers_keep_their_order);
     return suite;
 }

@@ -50,6 +50,30 @@ START_TEST(nothing_is_written_back_over_bytes_that_are_being_written_in_place)
 }
 END_TEST
 
+static void increment_cpu(void *const *arg)
+{
+    weft_arg(arg, 0, unsigned)++;
+}
+
+static void reduce_in_a_child(void *const *arg)
+{
+    static weft_kernel count = {.name = "count", .cpu = increment_cpu};
+    weft_task(&count, weft_reduce(cells, weft_arg(arg, 1, size_t), &weft_sum_u32));
+}
+
+START_TEST(children_reduce_into_what_a_device_has_written)
+{
+    static weft_kernel parent = {.name = "parent", .cpu = reduce_in_a_child};
+    size_t count = _i ? LINE : 1;
+    programs_start(0, (weft_config){0});
+    submit_fill(&fill, 100, 0, count, 0);
+    weft_task(&parent, weft_reduce(cells, count, &weft_sum_u32), weft_value(count));
+    assert_ok(weft_wait());
+    ck_assert_uint_eq(cells[0], 101);
+    programs_stop();
+}
+END_TEST
+
 /* ---- Loss ---- */
 
 #define assert_lost(call) assert_fails(call, WEFT_EDEVICE, "it held the only copy of some bytes")
@@ -194,11 +218,6 @@ END_TEST
 
 /* ---- Limits ---- */
 
-static void increment_cpu(void *const *arg)
-{
-    weft_arg(arg, 0, unsigned)++;
-}
-
 #define INCREMENT "kernel void increment(global uint *x, local char *room) { if (!get_global_id(0)) ++*x; }"
 
 static latch offered;
@@ -258,6 +277,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("coherence");
     TCase *tcase = suite_add_case(suite, "coherence");
     tcase_add_test(tcase, nothing_is_written_back_over_bytes_that_are_being_written_in_place);
+    tcase_add_loop_test(tcase, children_reduce_into_what_a_device_has_written, 0, 2);
     /* The writer's own weft_wait would be no first hearer, so that one is left out. */
     tcase_add_loop_test(tcase, the_writer_is_told_of_a_loss_whoever_hears_first, 0,
                         2 * COUNT_OF(hearers) - 1);
