@@ -12,7 +12,6 @@ THREAD_LOCAL struct frame *current_frame;
 /* Nothing has been added since it was found ready, so it has no live predecessor. */
 static struct task *adopt(const struct frame *frame, struct context *context, struct submitter *submitter)
 {
-    assert(context);
     struct request request = {.kernel = frame->kernel, .items = frame->items, .count = frame->count};
     request_scan(&request);
     request.places = WEFT_PLACE_CPU;
@@ -46,6 +45,7 @@ static bool record_one(struct frame *frame)
 {
     struct submitter *submitter;
     if (frame->outer) {
+        assert(frame->outer->children);
         submitter = &frame->outer->children->parent_submitter;
         frame->task = adopt(frame, submitter->context, submitter);
     } else {

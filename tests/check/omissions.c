@@ -94,7 +94,8 @@ START_TEST(a_rehearsal_that_comes_to_nothing_gets_one_warning)
 {
     real_process = getpid();
     capture_begin();
-    for (int i = 0; i < (_i == CALLS_SYSTEM ? 3 : 1); i++) PLANTED(&misbehave, weft_out(x, 1), weft_value(_i));
+    for (int i = 0; i < (_i == CALLS_SYSTEM ? 3 : 1); i++)
+        PLANTED(&misbehave, weft_out(x, 1), weft_value(_i));
     assert_warned(reasons[_i]);
 }
 
