@@ -1,4 +1,6 @@
-/* A thread's floating-point controls: rounding, flush-to-zero and traps, but not the sticky flags. */
+/* A thread's floating-point controls: rounding, flush-to-zero and traps.
+ *
+ * Setting them may clear the sticky exception flags. To put those back too, set what float_mode_save gave. */
 #ifndef WEFT_BASE_FLOAT_MODE_H
 #define WEFT_BASE_FLOAT_MODE_H
 
@@ -10,30 +12,35 @@ typedef uint32_t float_mode;
 #if defined __x86_64__
 
 /* MXCSR is in the low half, and the x87 control word in the high one. */
-enum { MXCSR_FLAGS = 0x3f, FLOAT_MODE_INITIAL = 0x037f1f80, FLOAT_MODE_RESULT_BITS = 0xe040 };
+enum { FLOAT_MODE_FLAGS = 0x3f, FLOAT_MODE_INITIAL = 0x037f1f80, FLOAT_MODE_RESULT_BITS = 0xe040 };
 
-ALWAYS_INLINE float_mode float_mode_get(void)
+ALWAYS_INLINE uint16_t x87_control_get(void)
 {
-    uint16_t x87;
-    __asm__ volatile("fnstcw %0" : "=m"(x87));
-    return ((uint32_t)x87 << 16 | (__builtin_ia32_stmxcsr() & ~(uint32_t)MXCSR_FLAGS)) ^ FLOAT_MODE_INITIAL;
+    uint16_t control;
+    __asm__ volatile("fnstcw %0" : "=m"(control));
+    return control;
 }
 
-static inline void float_mode_set(float_mode mode)
+ALWAYS_INLINE float_mode float_mode_save(void)
+{
+    return ((uint32_t)x87_control_get() << 16 | __builtin_ia32_stmxcsr()) ^ FLOAT_MODE_INITIAL;
+}
+
+/* Reading MXCSR takes 5 ns on AMD's cores, and writing the controls that it has takes almost nothing. */
+ALWAYS_INLINE void float_mode_set(float_mode mode)
 {
     mode ^= FLOAT_MODE_INITIAL;
     uint16_t x87 = mode >> 16;
     /* An x87 flag that is left set would trap as soon as it is unmasked. */
-    if (~x87 & MXCSR_FLAGS) __asm__ volatile("fnclex");
-    __asm__ volatile("fldcw %0" : : "m"(x87));
-    __builtin_ia32_ldmxcsr((mode & UINT16_MAX) | (__builtin_ia32_stmxcsr() & MXCSR_FLAGS));
+    if (unlikely(x87 != x87_control_get())) __asm__ volatile("fnclex\n\tfldcw %0" : : "m"(x87));
+    __builtin_ia32_ldmxcsr(mode & UINT16_MAX);
 }
 
 #elif defined __aarch64__
 
-enum { FLOAT_MODE_RESULT_BITS = 0x1c00003 };
+enum { FLOAT_MODE_FLAGS = 0, FLOAT_MODE_RESULT_BITS = 0x1c00003 };
 
-ALWAYS_INLINE float_mode float_mode_get(void)
+ALWAYS_INLINE float_mode float_mode_save(void)
 {
     uint64_t fpcr;
     __asm__ volatile("mrs %0, fpcr" : "=r"(fpcr));
@@ -42,7 +49,7 @@ ALWAYS_INLINE float_mode float_mode_get(void)
 
 static inline void float_mode_set(float_mode mode)
 {
-    __asm__ volatile("msr fpcr, %0" : : "r"((uint64_t)mode));
+    if (mode != float_mode_save()) __asm__ volatile("msr fpcr, %0" : : "r"((uint64_t)mode));
 }
 
 #else
@@ -50,9 +57,9 @@ static inline void float_mode_set(float_mode mode)
 #include <fenv.h>
 
 /* POWER, RISC-V and IBM Z have no flush-to-zero for scalars. */
-enum { FLOAT_MODE_RESULT_BITS = INT32_MAX };
+enum { FLOAT_MODE_FLAGS = 0, FLOAT_MODE_RESULT_BITS = INT32_MAX };
 
-ALWAYS_INLINE float_mode float_mode_get(void)
+ALWAYS_INLINE float_mode float_mode_save(void)
 {
     return (float_mode)(fegetround() ^ FE_TONEAREST);
 }
@@ -63,6 +70,11 @@ static inline void float_mode_set(float_mode mode)
 }
 
 #endif
+
+ALWAYS_INLINE float_mode float_mode_get(void)
+{
+    return float_mode_save() & ~(float_mode)FLOAT_MODE_FLAGS;
+}
 
 /* Whether float and double round to nearest and keep their subnormals, as in a generated kernel. */
 static inline bool float_mode_is_standard(float_mode mode)

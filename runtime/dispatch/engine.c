@@ -75,7 +75,7 @@ static void *worker_main(void *data)
     for (struct task *task; (task = search(worker, &home)); parking_begin_search()) {
         parking_end_search();
         while (task) {
-            task = run_task(worker, task);
+            task = run_queued(worker, task);
             progress_tick();
             if (!task) task = ready_take(worker, NULL);
         }

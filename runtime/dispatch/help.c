@@ -94,7 +94,7 @@ static bool run_chain(struct waiter *waiter, struct task *task)
 {
     struct worker *worker = waiter->station->worker;
     for (;;) {
-        task = run_task(worker, task);
+        task = run_queued(worker, task);
         progress_tick();
         bool over = waiter->is_over(waiter);
         if (!task) return over;
@@ -160,6 +160,7 @@ static void stop_helping(void *data)
 {
     struct waiter *waiter = data;
     station_leave_seat(waiter->station);
+    float_mode_set(waiter->float_mode);
     cancellation_restore(&waiter->cancellation);
 }
 
@@ -167,6 +168,7 @@ static void stop_helping(void *data)
 bool help_until_over(struct waiter *waiter)
 {
     cleanup_handler on_escape;
+    waiter->float_mode = float_mode_save();
     waiter->cancellation = cancellation_disable();
     cleanup_push(&on_escape, stop_helping, waiter);
     bool over = help_on_enough_stack(waiter);

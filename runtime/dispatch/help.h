@@ -34,7 +34,9 @@ struct waiter {
     struct spin spin;
     weft_filter filter;
     bool only_short;
-    int cancellation; /* the thread's state before the wait */
+    /* The thread's own, from before the wait. */
+    int cancellation;
+    float_mode float_mode;
 };
 
 /* False if it gave up. */

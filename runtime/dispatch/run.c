@@ -136,6 +136,7 @@ static void call_watched(void *data)
     struct frame *frame = data, *outer = current_frame;
     struct task *task = frame->task;
     current_frame = frame;
+    float_mode_set(task_float_mode(task));
     frame_call_exposed(frame, task->arg, task->size_class);
     current_frame = outer;
 }
@@ -168,8 +169,6 @@ struct task *run_task(struct worker *worker, struct task *task)
     frame.broken = false;
     frame.outer = current_frame;
     current_frame = &frame;
-    float_mode own_mode = float_mode_get(), mode = task_float_mode(task);
-    if (unlikely(mode != own_mode)) float_mode_set(mode);
     cleanup_push(&frame.on_escape, end_escaped, &frame);
     if (unlikely(task->flags & TASK_WATCHED)) {
         watch_run(task, worker->id, call_watched, &frame);
@@ -182,7 +181,6 @@ struct task *run_task(struct worker *worker, struct task *task)
         frame_call(&frame, task->arg);
     }
     cleanup_pop(&frame.on_escape);
-    if (unlikely(mode != own_mode)) float_mode_set(own_mode);
     current_frame = frame.outer;
     return run_end_frame(&frame);
 }

@@ -15,6 +15,13 @@ enum start run_admit(struct task *task, struct worker *worker);
 
 /* Each of these returns a successor for the worker to run next or push, or NULL. */
 struct task *run_task(struct worker *worker, struct task *task);
+/* For a task that is not run inside its submission. It leaves the thread in the task's floating-point mode.
+ */
+static inline struct task *run_queued(struct worker *worker, struct task *task)
+{
+    float_mode_set(task_float_mode(task));
+    return run_task(worker, task);
+}
 /* For a recorded frame whose body has returned. */
 struct task *run_end_frame(struct frame *frame);
 /* With no worker, all successors are pushed. */

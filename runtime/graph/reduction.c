@@ -44,10 +44,10 @@ static void fold(const struct reduction *reduction, void *into, const void *from
  */
 static bool call_reducer(void (*folds)(void *const *arg), struct reduction *reduction, void *into, void *from)
 {
-    float_mode own = float_mode_get();
-    if (unlikely(own != reduction->float_mode)) float_mode_set(reduction->float_mode);
+    float_mode own = float_mode_save();
+    float_mode_set(reduction->float_mode);
     bool returned = unwind_catch(folds, (void *[]){reduction, into, from});
-    if (unlikely(own != reduction->float_mode)) float_mode_set(own);
+    float_mode_set(own);
     return returned;
 }
 

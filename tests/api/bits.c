@@ -55,7 +55,9 @@ START_TEST(a_task_runs_in_its_submitters_mode)
         weft_task(i % 5 ? &probe : &parent, weft_out(&got[i], 1), weft_priority(i % 7));
     }
     mode_enter(2);
+    volatile double zero = 0, infinite = 1 / zero;
     assert_ok(weft_wait());
+    ck_assert(isinf(infinite) && fetestexcept(FE_DIVBYZERO));
     struct probe waiters_own;
     probe_cpu((void *[]){&waiters_own});
     mode_enter(0);
