@@ -103,7 +103,7 @@ static int find_places(struct request *request)
     weft_kernel *kernel = request->kernel;
     if (unlikely(!kernel)) return error_set(WEFT_EINVAL, "the kernel is a null pointer");
     int status = likely(kernel_has_run_stamp(kernel)) ? 0 : kernel_register(kernel);
-    bool anywhere = request->processors == 0 && request->device == ANY_DEVICE;
+    bool anywhere = likely(request->plain) || (request->processors == 0 && request->device == ANY_DEVICE);
     request->places = WEFT_PLACE_CPU;
     if (status || likely(anywhere && kernel_has(kernel, TRAIT_HOST_ONLY))) return status;
 

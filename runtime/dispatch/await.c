@@ -146,13 +146,14 @@ void await_task(struct station *station, task_ref ref)
 
 /* ---- Waiting for the window ---- */
 
-enum { SPARSE_WATCH_NS = 5000000 };
+enum { SPARSE_WATCH_NS = 5000000, TASKS_PER_CLOCK_READING = 8 };
 
 struct room_waiter {
     struct waiter waiter;
     uint64_t stalled_at; /* when the oldest task was first seen to hold up the rest, or 0 */
     uint64_t moved_at;   /* when the load last fell, or the allowance grew */
     size_t load;
+    unsigned looks;
 };
 
 /* Deferred tasks may be waiting for what the submitter has yet to submit, or only for a late peer. So a stall
@@ -202,7 +203,8 @@ static bool has_room(struct waiter *waiter)
         self->stalled_at = 0;
     } else if (!self->stalled_at) {
         self->stalled_at = clock_ticks();
-    } else if (clock_ns_since(self->stalled_at) > COMPACT_AFTER_NS) {
+    } else if ((waiter->spin.spinning || ++self->looks % TASKS_PER_CLOCK_READING == 0) &&
+               clock_ns_since(self->stalled_at) > COMPACT_AFTER_NS) {
         context_compact(context);
         self->stalled_at = 0;
     }

@@ -9,7 +9,7 @@
     (~(BIT(SIGSEGV) | BIT(SIGBUS) | BIT(SIGFPE) | BIT(SIGILL) | BIT(SIGTRAP) | BIT(SIGSYS) | BIT(SIGPROF)))
 
 /* A thread may make a burst of optional system calls, and after that one in each period. */
-enum { BURST = 32, PERIOD_NS = 100000, SHORT_TASKS_PER_LOOK = 64 };
+enum { BURST = 32, PERIOD_NS = 500000, SHORT_TASKS_PER_LOOK = 64 };
 
 _Alignas(CACHE_LINE) _Atomic uint64_t signals_program_mask;
 atomic_bool signals_note_is_old;
