@@ -221,7 +221,10 @@ static bool enter(struct station *station, struct request *request)
     if (unlikely(request->places != WEFT_PLACE_CPU) && !ready) fleet_wake_busy(request->places);
     if (unlikely(contested)) guard_give_way();
     if (unlikely(behind)) catch_up(station);
-    if (unlikely(full)) await_room(station);
+    if (likely(!full)) return true;
+    bool is_first = station->submitter->is_new;
+    await_room(station);
+    if (!is_first) station_test_cancel(station);
     return true;
 }
 

@@ -112,11 +112,8 @@ static int hand_back(struct station *station, struct scope *scope, uint64_t sett
     }
     if (unlikely(watch_is_on)) post_finding(station, watch_hand_back(station->context->parent));
     TRACE(resume);
-    if (station->caller) {
-        failure_rearm_log();
-        /* No task uses the thread's memory now, and its failures stay for another thread's wait. */
-        pthread_testcancel();
-    }
+    if (station->caller) failure_rearm_log();
+    station_test_cancel(station);
     return report(station, scope, settle_from, status);
 }
 
@@ -144,6 +141,7 @@ int weft_drain(void)
     finish_tasks(&station, NULL);
     if (unlikely(watch_is_on)) watch_drain(station.context->parent);
     TRACE(resume);
+    station_test_cancel(&station);
     return report(&station, NULL, SETTLE_NONE, 0);
 }
 
@@ -277,5 +275,6 @@ int weft_wait_on_items(const weft_item *accesses, size_t count)
     TRACE(wait_on, accesses, count);
     if (!is_over) status = wait_on(&station, &request);
     TRACE(resume);
+    if (!is_over) station_test_cancel(&station);
     return status;
 }

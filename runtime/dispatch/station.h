@@ -67,6 +67,13 @@ static inline void station_unlock(struct station *station)
     guard_leave(station->caller);
 }
 
+/* Cancellation is disabled while a thread waits, so at the top level it takes effect here, after the wait.
+ * The thread's failures stay for another thread's. */
+static inline void station_test_cancel(const struct station *station)
+{
+    if (station->caller) pthread_testcancel();
+}
+
 /* While unlocked. */
 static inline void station_leave_seat(struct station *station)
 {

@@ -138,6 +138,25 @@ START_TEST(a_cancelled_waiter_finishes_its_tasks_and_leaves_their_failures)
 }
 END_TEST
 
+static void *go_round_for_ever(void *way)
+{
+    for (;;) {
+        weft_task(&cancel, weft_inout(&cell, 1), weft_priority(1));
+        if (*(int *)way == 0) weft_wait_on(weft_in(&cell, 1));
+        if (*(int *)way == 1) weft_drain();
+    }
+    return NULL;
+}
+
+START_TEST(a_thread_that_only_submits_and_waits_can_be_cancelled)
+{
+    runtime_start(1);
+    thread_join(thread_start(go_round_for_ever, &_i));
+    assert_ok(weft_wait());
+    ck_assert_int_gt(cell, 0);
+}
+END_TEST
+
 static void check_cell_at_exit(void)
 {
     _exit(cell == 100 ? EXIT_SUCCESS : EXIT_FAILURE + 1);
@@ -185,6 +204,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tcase, a_task_cannot_end_a_worker_or_a_waiter, 0, 2);
     tcase_add_loop_test(tcase, a_thread_may_end_inside_its_own_task, 0, 2);
     tcase_add_test(tcase, a_cancelled_waiter_finishes_its_tasks_and_leaves_their_failures);
+    tcase_add_loop_test(tcase, a_thread_that_only_submits_and_waits_can_be_cancelled, 0, 3);
     TCase *ending_main = suite_add_case(suite, "main");
     tcase_set_tags(ending_main, "beyond-tsan"); /* its own thread keeps the process alive */
     tcase_add_loop_test(ending_main, the_process_ends_with_the_programs_last_thread, 0, 3);
