@@ -140,8 +140,9 @@ END_TEST
 
 static void *go_round_for_ever(void *way)
 {
+    pthread_cancel(pthread_self());
     for (;;) {
-        weft_task(&cancel, weft_inout(&cell, 1), weft_priority(1));
+        weft_task(&nothing, weft_inout(&cell, 1), weft_priority(1));
         if (*(int *)way == 0) weft_wait_on(weft_in(&cell, 1));
         if (*(int *)way == 1) weft_drain();
     }
@@ -152,8 +153,7 @@ START_TEST(a_thread_that_only_submits_and_waits_can_be_cancelled)
 {
     runtime_start(1);
     thread_join(thread_start(go_round_for_ever, &_i));
-    assert_ok(weft_wait());
-    ck_assert_int_gt(cell, 0);
+    assert_works();
 }
 END_TEST
 

@@ -140,9 +140,12 @@ static void *download_await(void *bytes)
     return NULL;
 }
 
+static latch all_submitted;
+
 static void delay_cpu(void *const *arg)
 {
     (void)arg;
+    latch_await(&all_submitted, 1);
 }
 
 /* The second device stays busy until the first one's result has started for home. */
@@ -155,12 +158,13 @@ START_TEST(results_go_back_while_other_tasks_run)
     stir_submit(0, 4 * (size_t)COUNT, COUNT, weft_on_device(1));
     COUNT_AWAIT(launches, 2);
     LAYER_SET(kernel_us, 0);
-    /* A lone worker runs this only once it waits, so the first device's task ends during the wait. */
+    /* This holds the first device's task back until its reader is known, or a lone worker is in its wait. */
     static weft_kernel delay = {.name = "delay", .cpu = delay_cpu};
-    if (!for_a_reader)
-        assert_ok(weft_task(&delay, weft_inout(cells + 2 * (size_t)COUNT, COUNT), weft_priority(1)));
+    assert_ok(weft_task(&delay, weft_inout(cells + 2 * (size_t)COUNT, COUNT), weft_priority(1)));
     stir_submit(2 * (size_t)COUNT, 3 * (size_t)COUNT, COUNT, FIRST);
-    if (for_a_reader) stir_submit(3 * (size_t)COUNT + COUNT / 2, 5 * (size_t)COUNT, COUNT, weft_on(WEFT_CPU));
+    /* The reader also waits for the second device, whose input it overwrites. */
+    if (for_a_reader) stir_submit(3 * (size_t)COUNT + COUNT / 2, 0, COUNT / 2, weft_on(WEFT_CPU));
+    latch_raise(&all_submitted);
 
     pthread_t watcher;
     size_t early = for_a_reader ? BYTES / 2 : BYTES;
