@@ -55,9 +55,10 @@ bool residence_note(const struct task *task, bool if_on_a_device)
     if (likely(!keeps_footprint(task))) return true;
     for (const struct access *access = task->accesses; access != task->accesses + task->access_count;
          access++) {
-        if (!access_is_direct(access) ||
-            (if_on_a_device && !(directory_holders(access->shape) & DEVICE_SPACES)))
-            continue;
+        if (!access_is_direct(access)) continue;
+        /* An earlier task outside the scope may take its turn at commuting later, on a device. */
+        bool is_settled = if_on_a_device && access->mode != WEFT_COMMUTE;
+        if (is_settled && !(directory_holders(access->shape) & DEVICE_SPACES)) continue;
         if (!map_assign(&task->scope->footprint, access->shape, 0)) return false;
     }
     return true;

@@ -74,6 +74,25 @@ START_TEST(children_reduce_into_what_a_device_has_written)
 }
 END_TEST
 
+/* The one worker takes the tasks by priority, so the device's turn comes last. */
+START_TEST(a_scope_hands_back_what_an_earlier_task_commuted_on_after_its_own)
+{
+    static weft_kernel on_cpu = {.name = "increment", .cpu = increment_cpu},
+                       on_device = {.name = "increment",
+                                    .opencl = "kernel void increment(global uint *x) { ++*x; }"};
+    unsigned *x = cells, *gate = cells + 1, *other = cells + 2;
+    programs_start(0, (weft_config){.workers = 1});
+    weft_task(&on_cpu, weft_inout(gate, 1), weft_priority(-1));
+    weft_task(&on_device, weft_commute(x, 1), weft_after(weft_in(gate, 1)), weft_grid(1));
+    assert_ok(weft_scope_begin());
+    weft_task(&on_cpu, weft_commute(x, 1), weft_priority(1));
+    weft_task(&on_cpu, weft_inout(other, 1), weft_after(weft_in(x, 1)));
+    assert_ok(weft_scope_end());
+    ck_assert_uint_eq(*x, 2);
+    programs_stop();
+}
+END_TEST
+
 /* ---- Loss ---- */
 
 #define assert_lost(call) assert_fails(call, WEFT_EDEVICE, "it held the only copy of some bytes")
@@ -278,6 +297,7 @@ Suite *test_suite(void)
     TCase *tcase = suite_add_case(suite, "coherence");
     tcase_add_test(tcase, nothing_is_written_back_over_bytes_that_are_being_written_in_place);
     tcase_add_loop_test(tcase, children_reduce_into_what_a_device_has_written, 0, 2);
+    tcase_add_test(tcase, a_scope_hands_back_what_an_earlier_task_commuted_on_after_its_own);
     /* The writer's own weft_wait would be no first hearer, so that one is left out. */
     tcase_add_loop_test(tcase, the_writer_is_told_of_a_loss_whoever_hears_first, 0,
                         2 * COUNT_OF(hearers) - 1);
