@@ -1,10 +1,10 @@
 /* Submitting a deferred task. dispatch/progress.c takes it from there. */
 #include "runtime/api/submit.h"
 #include "runtime/base/error.h"
-#include "runtime/dispatch/await.h"
-#include "runtime/dispatch/hasten.h"
+#include "runtime/deferred/inheritance.h"
 #include "runtime/graph/failure.h"
 #include "runtime/graph/insert.h"
+#include "runtime/wait/await.h"
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -25,25 +25,24 @@ static int check_request(struct request *request)
     return kernel_has_run_stamp(request->kernel) ? 0 : kernel_register(request->kernel);
 }
 
-static int enter(struct station *station, const struct request *request)
+static int enter(struct submit_context *here, const struct request *request)
 {
     int status = progress_admit(request->deferred);
     if (status) return status;
-    station_lock(station);
-    bool ready = false, consulted = graph_consult(station->context, station->submitter, request);
-    if (consulted && request->deferred->urgent) hasten_predecessors(station);
-    struct task *task =
-        consulted ? graph_insert(station->context, station->submitter, request, &ready) : NULL;
-    if (!task) failure_break(station->submitter->scope);
-    bool full = station->submitter->load > engine.window;
-    station_unlock(station);
+    submit_context_lock(here);
+    bool ready = false, consulted = graph_consult(here->context, here->submitter, request);
+    if (consulted && request->deferred->urgent) inheritance_raise_predecessors(here);
+    struct task *task = consulted ? graph_insert(here->context, here->submitter, request, &ready) : NULL;
+    if (!task) failure_break(here->submitter->scope);
+    bool full = here->submitter->load > engine.window;
+    submit_context_unlock(here);
     if (!task) {
         progress_retract(request->deferred);
         return error_no_memory();
     }
     if (ready) progress_post(task);
     progress_tick();
-    if (full) await_room(station);
+    if (full) await_room(here);
     return 0;
 }
 
@@ -51,14 +50,14 @@ int weft_submit_deferred(weft_kernel *kernel, weft_deferred *task, const weft_it
 {
     WATCH_CALL;
     struct request request = {.kernel = kernel, .items = items, .count = count, .deferred = task};
-    struct station station;
-    int status = station_open(&station);
+    struct submit_context here;
+    int status = submit_context_open(&here);
     if (status) return runtime_owe_failure(status);
     status = check_request(&request);
-    if (status == 0) status = enter(&station, &request);
+    if (status == 0) status = enter(&here, &request);
     if (status == 0) return 0;
     failure_name_task(kernel, request.file, request.line, "was refused");
-    return submit_refuse(&station, &request, status);
+    return submit_refuse(&here, &request, status);
 }
 
 const void *weft_submitter(void)
@@ -75,10 +74,10 @@ int weft_refuse(const weft_item *items, size_t count, int status, const char *fo
     if (vasprintf(&cause, format, arguments) < 0) cause = NULL;
     va_end(arguments);
 
-    struct station station;
-    bool opened = station_open(&station) == 0;
+    struct submit_context here;
+    bool opened = submit_context_open(&here) == 0;
     error_describe("%s", cause ? cause : OUT_OF_MEMORY);
     free(cause);
     if (!opened) return runtime_owe_failure(status);
-    return submit_refuse(&station, &(struct request){.items = items, .count = count}, status);
+    return submit_refuse(&here, &(struct request){.items = items, .count = count}, status);
 }

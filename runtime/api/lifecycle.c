@@ -4,7 +4,7 @@
 #include "runtime/api/release.h"
 #include "runtime/api/stats.h"
 #include "runtime/base/error.h"
-#include "runtime/dispatch/family.h"
+#include "runtime/exec/family.h"
 #include "runtime/graph/failure.h"
 #include "runtime/graph/reduction.h"
 #include "runtime/memory/directory.h"
@@ -38,13 +38,13 @@ bool runtime_owes_failure(void)
     return load_relaxed(&owed) || load_relaxed(&owed_unknown);
 }
 
-static void post_owed_failure(struct station *station)
+static void post_owed_failure(struct submit_context *here)
 {
     struct failure *failure = atomic_exchange(&owed, NULL);
     if (!atomic_exchange(&owed_unknown, false) && !failure) return;
-    station_lock(station);
+    submit_context_lock(here);
     failure_post(&nobody, failure);
-    station_unlock(station);
+    submit_context_unlock(here);
 }
 
 /* Held during a start, which takes locks inside hwloc that a forked child could never release. */
@@ -83,7 +83,7 @@ static void after_fork_in_child(void)
     releases_abandon();
     trace_abandon();
     kernels_abandon();
-    fleet_abandon();
+    device_set_abandon();
     top_setup();
     fence_setup();
 }
@@ -131,7 +131,7 @@ static int start_parts(const weft_config *config, bool keep_settings)
     TRACE(engine);
     costs_start(engine.settings.cache);
     costs_name_place(WEFT_HOST, *engine.topology.processor ? engine.topology.processor : "CPU");
-    fleet_setup();
+    device_set_setup();
     reductions_setup(engine.worker_count);
     kernels_start(engine.settings.stats ? (size_t)engine.worker_count + WEFT_MAX_DEVICES : 0);
     if ((status = kernel_register(&reduction_combiner))) {
@@ -157,50 +157,50 @@ int runtime_start(const weft_config *config, bool keep_settings)
     return status;
 }
 
-int station_open_slowly(struct station *station)
+int submit_context_open_slowly(struct submit_context *here)
 {
     struct frame *frame = current_frame;
     if (frame) {
         if (!frame->worker)
             return error_set(WEFT_EINVAL, "an .enqueue function cannot submit tasks or wait for them");
         if (!frame_open_children(frame)) return error_no_memory();
-        *station = station_in(frame);
+        *here = submit_context_in(frame);
         return 0;
     }
     int status = runtime_ensure();
     if (status) return status;
     if (!current_caller && !caller_attach()) return error_no_memory();
-    *station = station_at_top(current_caller);
+    *here = submit_context_at_top(current_caller);
     return 0;
 }
 
-void runtime_collect_owed(struct station *station)
+void runtime_collect_owed(struct submit_context *here)
 {
-    if (unlikely(runtime_owes_failure())) post_owed_failure(station);
+    if (unlikely(runtime_owes_failure())) post_owed_failure(here);
 }
 
 int runtime_stop(int status)
 {
-    struct station station = station_at_top(current_caller);
+    struct submit_context here = submit_context_at_top(current_caller);
     releases_carry_out(releases_postponed());
     store_relaxed(&runtime_is_up, false);
     if (engine.settings.stats) stats_print();
     progress_stop();
     engine_dismiss_workers();
-    fleet_stop();
+    device_set_stop();
     engine_stop();
     watch_stop();
     trace_stop();
     costs_stop();
     kernels_stop();
 
-    station_lock(&station);
+    submit_context_lock(&here);
     char *first = status ? strdup(weft_error()) : NULL;
     int left = failure_clear(&top.context);
     if (first) error_describe("%s", first);
     free(first);
     context_clear(&top.context);
-    station_unlock(&station);
+    submit_context_unlock(&here);
     return status ? status : left;
 }
 
@@ -262,6 +262,6 @@ int weft_worker_id(void)
 int weft_device_count(void)
 {
     SHIELD(SHIELD_ALL);
-    int count = runtime_ensure() == 0 ? fleet_start() : 0;
+    int count = runtime_ensure() == 0 ? device_set_start() : 0;
     return count > 0 ? count : 0;
 }

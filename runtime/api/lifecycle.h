@@ -4,7 +4,7 @@
 
 #include "runtime/api/users.h"
 #include "runtime/check/watch.h"
-#include "runtime/dispatch/station.h"
+#include "runtime/exec/submit_context.h"
 
 extern INTERNAL atomic_bool runtime_is_up;
 
@@ -13,21 +13,22 @@ extern INTERNAL atomic_bool runtime_is_up;
 int runtime_start(const weft_config *config, bool keep_settings);
 int runtime_stop(int status);
 
-int station_open_slowly(struct station *station);
+int submit_context_open_slowly(struct submit_context *here);
 
 /* Starts the runtime if need be. The station is left unlocked. */
-static inline int station_open(struct station *station)
+static inline int submit_context_open(struct submit_context *here)
 {
     struct frame *frame = current_frame;
-    if (frame ? !frame->children : !current_caller || !runtime_is_held) return station_open_slowly(station);
-    *station = frame ? station_in(frame) : station_at_top(current_caller);
+    if (frame ? !frame->children : !current_caller || !runtime_is_held)
+        return submit_context_open_slowly(here);
+    *here = frame ? submit_context_in(frame) : submit_context_at_top(current_caller);
     return 0;
 }
 
-/* For work that was dropped because station_open failed: has a later wait fail with weft_error(). */
+/* For work that was dropped because submit_context_open failed: has a later wait fail with weft_error(). */
 int runtime_owe_failure(int status);
 bool runtime_owes_failure(void);
 /* For a wait at the top level: turns what is owed into a failure of the context. */
-void runtime_collect_owed(struct station *station);
+void runtime_collect_owed(struct submit_context *here);
 
 #endif

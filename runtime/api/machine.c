@@ -1,6 +1,6 @@
 #include "runtime/api/machine.h"
 
-#include "runtime/dispatch/engine.h"
+#include "runtime/exec/engine.h"
 #include <errno.h>
 #include <sys/utsname.h>
 

@@ -4,7 +4,7 @@
 #define WEFT_API_PROMPTNESS_H
 
 #include "runtime/base/clock.h"
-#include "runtime/dispatch/top.h"
+#include "runtime/exec/top.h"
 #include "runtime/graph/request.h"
 
 enum { PROMPT_NS = 400, PROMPT_WAITS_TO_TRUST = 4 };

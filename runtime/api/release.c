@@ -3,10 +3,10 @@
 
 #include "runtime/api/submit.h"
 #include "runtime/base/error.h"
-#include "runtime/dispatch/await.h"
-#include "runtime/dispatch/residence.h"
 #include "runtime/graph/failure.h"
 #include "runtime/graph/reduction.h"
+#include "runtime/memory/coherence.h"
+#include "runtime/wait/await.h"
 
 /* How long a refused release waits behind a deferred task, before it is postponed. */
 enum { PATIENCE_NS = 1000000, MOST_POSTPONED = 64 };
@@ -42,7 +42,7 @@ static void do_nothing(void *bytes)
 static void carry_out(const struct release *release, struct context *context)
 {
     reductions_free(release->abandoned);
-    if (context_needs(context, ATTENTION_DEVICES)) residence_discard(&release->bytes);
+    if (context_needs(context, ATTENTION_DEVICES)) coherence_discard(&release->bytes);
     if (watch_is_on) watch_discard(context->parent, &release->bytes);
     release->fn((void *)release->bytes.base);
 }
@@ -82,16 +82,16 @@ void releases_abandon(void)
     postponed.count = 0;
 }
 
-static void release_after_all(struct station station, struct release *release)
+static void release_after_all(struct submit_context here, struct release *release)
 {
-    station_lock(&station);
-    release->abandoned = reductions_abandon(station.context, &release->bytes);
-    station_unlock(&station);
-    if (!await_all_unless_deferred(&station, PATIENCE_NS)) {
+    submit_context_lock(&here);
+    release->abandoned = reductions_abandon(here.context, &release->bytes);
+    submit_context_unlock(&here);
+    if (!await_all_unless_deferred(&here, PATIENCE_NS)) {
         if (postpone(release)) return;
-        await_all(&station, NULL);
+        await_all(&here, NULL);
     }
-    carry_out(release, station.context);
+    carry_out(release, here.context);
 }
 
 /* The tasks that run meanwhile may change weft_error(). */
@@ -108,12 +108,12 @@ static NOINLINE void release_refused(const weft_item *access, void (*fn)(void *)
     char *cause = strdup(weft_error());
     struct release release = {.bytes = item_shape(access), .fn = fn};
     if (current_frame) {
-        release_after_all(station_in(current_frame), &release);
+        release_after_all(submit_context_in(current_frame), &release);
     } else if (current_caller) {
-        release_after_all(station_at_top(current_caller), &release);
+        release_after_all(submit_context_at_top(current_caller), &release);
     } else {
         pthread_mutex_lock(&top.spare_mutex);
-        release_after_all(station_at_top(&top.spare), &release);
+        release_after_all(submit_context_at_top(&top.spare), &release);
         pthread_mutex_unlock(&top.spare_mutex);
     }
     if (lacks_hold) runtime_let_go();

@@ -1,8 +1,8 @@
 /* Running a task inside its submission, with no record. When nothing else is live, that takes only a
  * look at its items. */
 #include "runtime/api/submit.h"
-#include "runtime/dispatch/family.h"
-#include "runtime/dispatch/run.h"
+#include "runtime/exec/family.h"
+#include "runtime/exec/run.h"
 #include "runtime/graph/reduction.h"
 
 enum { QUICK_ITEMS = PLAIN_ITEMS, QUICK_VALUE_BYTES = 256 };
@@ -114,9 +114,9 @@ ALWAYS_INLINE void frame_begin(struct frame *frame, weft_kernel *kernel, const w
     frame->count = count;
 }
 
-bool submit_run_unrecorded(const struct request *request, struct station *station)
+bool submit_run_unrecorded(const struct request *request, struct submit_context *here)
 {
-    struct context *context = station->context;
+    struct context *context = here->context;
     size_t bytes = request->args * sizeof(void *) + request->value_bytes;
     if (request->flags || load_relaxed(&context->attention) || context->ready.first ||
         bytes > (context->depth < ROOMY_DEPTH ? ROOMY_BYTES : sizeof(struct quick_arguments)))
@@ -128,11 +128,11 @@ bool submit_run_unrecorded(const struct request *request, struct station *statio
         if (item->tag.kind == WEFT_ITEM_VALUE) item_bind_value(item, &binding);
     }
     struct frame frame;
-    frame_begin(&frame, request->kernel, request->items, request->count, station_seat(station),
+    frame_begin(&frame, request->kernel, request->items, request->count, submit_context_seat(here),
                 current_frame);
     context->cheap_streak = 0;
-    if (station->caller) station_note_quiet(station);
-    run_here(&frame, station->caller, arg, size_class_of(request->touched_bytes));
+    if (here->caller) submit_context_note_quiet(here);
+    run_here(&frame, here->caller, arg, size_class_of(request->touched_bytes));
     return true;
 }
 

@@ -1,7 +1,7 @@
 #include "runtime/api/stats.h"
 
-#include "runtime/dispatch/fleet.h"
-#include "runtime/dispatch/offload.h"
+#include "runtime/offload/device_set.h"
+#include "runtime/offload/offload.h"
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -20,7 +20,7 @@ static void print_name(const char *name)
 static void print_kernel(const struct kernel_record *record, void *data)
 {
     (void)data;
-    for (int processor = 0; processor < engine.worker_count + fleet_size(); processor++) {
+    for (int processor = 0; processor < engine.worker_count + device_set_size(); processor++) {
         uint64_t tasks = load_relaxed(&record->tallies[processor].tasks);
         if (tasks == 0) continue;
         double ns = (double)load_relaxed(&record->tallies[processor].ns);
@@ -35,12 +35,12 @@ void stats_print(void)
 {
     flockfile(stderr);
     fprintf(stderr, "weft: summary (scheduler %s, CPU workers: %d, devices: %d)\n", engine.policy.name,
-            engine.worker_count, fleet_size());
+            engine.worker_count, device_set_size());
     print_name("kernel");
     fprintf(stderr, " %-11s %12s %12s %12s\n", "processor", "tasks", "total ms", "mean us");
     kernels_visit(print_kernel, NULL);
-    for (int i = 0; i < fleet_size(); i++) {
-        struct offload *device = fleet_device(i);
+    for (int i = 0; i < device_set_size(); i++) {
+        struct offload *device = device_set_device(i);
         struct port *port = &device->space.port;
         fprintf(stderr,
                 "  bytes moved, device %d (%s): %" PRIu64 " to it, %" PRIu64 " from it, %" PRIu64
@@ -48,6 +48,6 @@ void stats_print(void)
                 i, device->info.name, load_relaxed(&port->bytes_up), load_relaxed(&port->bytes_down),
                 load_relaxed(&port->bytes_within));
     }
-    if (fleet_size() == 0) fputs("  bytes moved: 0\n", stderr);
+    if (device_set_size() == 0) fputs("  bytes moved: 0\n", stderr);
     funlockfile(stderr);
 }

@@ -4,10 +4,10 @@
 #include "runtime/base/error.h"
 #include "runtime/builtins.h"
 #include "runtime/check/checker.h"
-#include "runtime/dispatch/await.h"
-#include "runtime/dispatch/run.h"
+#include "runtime/exec/run.h"
 #include "runtime/graph/failure.h"
 #include "runtime/graph/insert.h"
+#include "runtime/wait/await.h"
 #include "runtime/workers/signals.h"
 #include <stdarg.h>
 #include <stdio.h>
@@ -17,10 +17,10 @@
 enum { CHEAP_STREAK = 32, MAX_BACKOFF = 10 };
 
 /* What a refused task would have written is poisoned in its turn, by a task that only fails. */
-static bool insert_doomed(struct station *station, const struct request *refused, struct failure *failure)
+static bool insert_doomed(struct submit_context *here, const struct request *refused, struct failure *failure)
 {
     weft_item *outputs = refused->count ? malloc(refused->count * sizeof *outputs) : NULL;
-    if (!outputs && refused->count) failure_break(station->submitter->scope);
+    if (!outputs && refused->count) failure_break(here->submitter->scope);
     static weft_kernel never_run = {.name = "(refused)"};
     struct request request = {.kernel = &never_run, .items = outputs};
     for (size_t i = 0, bytes; outputs && i < refused->count; i++) {
@@ -35,25 +35,25 @@ static bool insert_doomed(struct station *station, const struct request *refused
 
     bool ready = false;
     struct task *task = NULL;
-    if (request.count && failure && graph_consult(station->context, station->submitter, &request))
-        task = graph_insert(station->context, station->submitter, &request, &ready);
-    if (request.count && !task) failure_break(station->submitter->scope);
-    if (task && ready) task_list_append(&station->context->ready, task);
+    if (request.count && failure && graph_consult(here->context, here->submitter, &request))
+        task = graph_insert(here->context, here->submitter, &request, &ready);
+    if (request.count && !task) failure_break(here->submitter->scope);
+    if (task && ready) task_list_append(&here->context->ready, task);
     free(outputs);
     return task != NULL;
 }
 
-NOINLINE int submit_refuse(struct station *station, const struct request *request, int status)
+NOINLINE int submit_refuse(struct submit_context *here, const struct request *request, int status)
 {
     struct failure *failure = failure_create(status);
-    station_lock(station);
-    if (!insert_doomed(station, request, failure)) failure_post(station->submitter, failure);
-    bool full = station_is_full(station);
-    station_unlock(station);
+    submit_context_lock(here);
+    if (!insert_doomed(here, request, failure)) failure_post(here->submitter, failure);
+    bool full = submit_context_is_full(here);
+    submit_context_unlock(here);
     if (!full) return status;
 
     char *cause = strdup(weft_error());
-    await_room(station);
+    await_room(here);
     error_describe("%s", cause ? cause : OUT_OF_MEMORY);
     free(cause);
     return status;
@@ -107,7 +107,7 @@ static int find_places(struct request *request)
     request->places = WEFT_PLACE_CPU;
     if (status || likely(anywhere && kernel_has(kernel, TRAIT_HOST_ONLY))) return status;
 
-    status = fleet_find_places(request);
+    status = device_set_find_places(request);
     /* Without a grid, a task says nothing of where the kernel's other tasks could run. */
     bool typical = anywhere && (request->has_grid || !builtin_device_backend->supports(kernel, true));
     if (status == 0 && typical && request->places == WEFT_PLACE_CPU)
@@ -130,32 +130,32 @@ static bool note_queued(struct context *context, bool cheap)
     return true;
 }
 
-static NOINLINE void catch_up(struct station *station)
+static NOINLINE void catch_up(struct submit_context *here)
 {
     TRACE(wait, TRACE_CALL_THROTTLE);
-    bool caught_up = await_catching_up(station);
+    bool caught_up = await_catching_up(here);
     TRACE(resume);
-    station_lock(station);
-    struct context *context = station->context;
+    submit_context_lock(here);
+    struct context *context = here->context;
     context->failed_catch_ups =
         caught_up ? 0 : (uint32_t)size_min(context->failed_catch_ups + 1, MAX_BACKOFF);
-    station_unlock(station);
+    submit_context_unlock(here);
 }
 
-static void leave_seat(void *station)
+static void leave_seat(void *here)
 {
-    station_leave_seat(station);
+    submit_context_leave_seat(here);
 }
 
-static void run_recorded(struct station *station, struct task *task)
+static void run_recorded(struct submit_context *here, struct task *task)
 {
     cleanup_handler on_escape;
     task->job.reason = WEFT_REASON_SUBMITTER;
-    cleanup_push(&on_escape, leave_seat, station);
-    struct task *successor = run_task(station->worker, task);
+    cleanup_push(&on_escape, leave_seat, here);
+    struct task *successor = run_task(here->worker, task);
     cleanup_pop(&on_escape);
-    if (successor) ready_push(successor, station->worker);
-    station_leave_seat(station);
+    if (successor) ready_push(successor, here->worker);
+    submit_context_leave_seat(here);
 }
 
 /* Under the guard. Returns whether the task may run here with no other live. A priority says that the program
@@ -168,63 +168,63 @@ static bool note_alone(struct caller *caller, bool cheap, bool ranked)
 }
 
 /* False if memory ran out. */
-static bool enter(struct station *station, struct request *request)
+static bool enter(struct submit_context *here, struct request *request)
 {
-    struct context *context = station->context;
+    struct context *context = here->context;
     unsigned size_class = size_class_of(request->touched_bytes);
-    bool plain = (request->places & WEFT_PLACE_CPU) && (station->caller || submit_may_deepen(current_frame));
+    bool plain = (request->places & WEFT_PLACE_CPU) && (here->caller || submit_may_deepen(current_frame));
     /* A lone worker hands nothing over, so it gains little by passing priorities by. */
     bool ranked = request->priority != 0;
-    if (unlikely(ranked)) plain = plain && station->caller && engine.worker_count > 1;
-    station_lock(station);
+    if (unlikely(ranked)) plain = plain && here->caller && engine.worker_count > 1;
+    submit_context_lock(here);
     bool cheap = plain && submit_is_cheap(request->kernel, size_class, context);
     if (cheap) context_reap(context);
-    if (unlikely(ranked || context->reductions.all.count) && station->caller) {
-        bool alone = note_alone(station->caller, cheap, ranked);
+    if (unlikely(ranked || context->reductions.all.count) && here->caller) {
+        bool alone = note_alone(here->caller, cheap, ranked);
         if (ranked) plain = alone;
     }
     if (unlikely(request->places != WEFT_PLACE_CPU)) context_alert(context, ATTENTION_DEVICES);
 
-    struct worker *seat = station_seat(station);
-    bool awaited = station->caller && unlikely(promptness_expects_wait(&station->caller->promptness)) &&
+    struct worker *seat = submit_context_seat(here);
+    bool awaited = here->caller && unlikely(promptness_expects_wait(&here->caller->promptness)) &&
                    kernel_is(request->kernel, GRADE_SHORT, size_class) &&
                    kernel_has(request->kernel, TRAIT_HOST_ONLY);
-    bool here = plain && seat &&
-                submit_takes_shortcut(request->kernel, size_class, cheap || awaited, seat,
-                                      station->caller ? AT_TOP : AMONG_SIBLINGS);
+    bool at_once = plain && seat &&
+                   submit_takes_shortcut(request->kernel, size_class, cheap || awaited, seat,
+                                         here->caller ? AT_TOP : AMONG_SIBLINGS);
     /* A long task would keep the submitter from the deferred tasks that should overlap it. */
     if (unlikely(load_relaxed(&progress.used)) && !kernel_is(request->kernel, GRADE_SHORT, size_class))
-        here = false;
-    if (here && !cheap) items_prefetch(request->items, request->count);
-    if (here && context_is_idle(context) && submit_run_unrecorded(request, station)) return true;
-    bool ready = false, consulted = graph_consult(context, station->submitter, request);
+        at_once = false;
+    if (at_once && !cheap) items_prefetch(request->items, request->count);
+    if (at_once && context_is_idle(context) && submit_run_unrecorded(request, here)) return true;
+    bool ready = false, consulted = graph_consult(context, here->submitter, request);
     if (unlikely(request->flags == TASK_NEEDS_TOKENS) && consulted &&
         kernel_is(request->kernel, GRADE_SHORT, size_class) && regions_order_commuter(context))
         request->flags = 0;
-    here = here && consulted && context->predecessors.count == 0;
-    if (here && submit_run_unrecorded(request, station)) return true;
+    at_once = at_once && consulted && context->predecessors.count == 0;
+    if (at_once && submit_run_unrecorded(request, here)) return true;
 
     signals_note_task(kernel_is(request->kernel, GRADE_SHORT, size_class));
-    struct task *task = consulted ? graph_insert(context, station->submitter, request, &ready) : NULL;
+    struct task *task = consulted ? graph_insert(context, here->submitter, request, &ready) : NULL;
     if (unlikely(!task)) {
-        failure_break(station->submitter->scope);
-        station_unlock(station);
+        failure_break(here->submitter->scope);
+        submit_context_unlock(here);
         return false;
     }
-    here = here && ready && station_take_seat(station);
-    if (ready && !here) ready_push(task, seat);
-    bool full = station_is_full(station), behind = note_queued(context, cheap && !here);
-    bool contested = cheap && !here && station->caller && guard_is_contested(station->caller);
-    station_unlock(station);
+    at_once = at_once && ready && submit_context_take_seat(here);
+    if (ready && !at_once) ready_push(task, seat);
+    bool full = submit_context_is_full(here), behind = note_queued(context, cheap && !at_once);
+    bool contested = cheap && !at_once && here->caller && guard_is_contested(here->caller);
+    submit_context_unlock(here);
 
-    if (here) run_recorded(station, task);
-    if (unlikely(request->places != WEFT_PLACE_CPU) && !ready) fleet_wake_busy(request->places);
+    if (at_once) run_recorded(here, task);
+    if (unlikely(request->places != WEFT_PLACE_CPU) && !ready) device_set_wake_busy(request->places);
     if (unlikely(contested)) guard_give_way();
-    if (unlikely(behind)) catch_up(station);
+    if (unlikely(behind)) catch_up(here);
     if (likely(!full)) return true;
-    bool is_first = station->submitter->is_new;
-    await_room(station);
-    if (!is_first) station_test_cancel(station);
+    bool is_first = here->submitter->is_new;
+    await_room(here);
+    if (!is_first) submit_context_test_cancel(here);
     return true;
 }
 
@@ -240,20 +240,20 @@ int submit_recorded(weft_kernel *kernel, const weft_item *items, size_t count, u
     if (unlikely(watch_intercepts) && !(flags & TASK_WATCHED))
         return submit_intercepted(kernel, items, count, flags);
     struct request request = {.kernel = kernel, .items = items, .count = count, .flags = flags};
-    struct station station;
-    int status = station_open(&station);
+    struct submit_context here;
+    int status = submit_context_open(&here);
     if (unlikely(status)) return runtime_owe_failure(status);
     progress_tick();
     status = request_scan(&request);
-    if (likely(status == 0) && !station.caller) status = check_nesting(current_frame);
+    if (likely(status == 0) && !here.caller) status = check_nesting(current_frame);
     if (likely(status == 0)) status = find_places(&request);
-    if (likely(status == 0) && unlikely(!enter(&station, &request))) status = error_no_memory();
+    if (likely(status == 0) && unlikely(!enter(&here, &request))) status = error_no_memory();
     if (likely(status == 0)) {
-        if (station.caller) promptness_note_task(&station.caller->promptness, &request);
+        if (here.caller) promptness_note_task(&here.caller->promptness, &request);
         return 0;
     }
     failure_name_task(kernel, request.file, request.line, "was refused");
-    return submit_refuse(&station, &request, status);
+    return submit_refuse(&here, &request, status);
 }
 
 void *weft_check_argument_(void *place, size_t size)
@@ -273,8 +273,8 @@ void weft_fail(const char *format, ...)
     va_end(arguments);
 
     struct frame *frame = current_frame;
-    struct station station;
-    bool can_report = frame ? frame->task || frame_record(frame) : station_open(&station) == 0;
+    struct submit_context here;
+    bool can_report = frame ? frame->task || frame_record(frame) : submit_context_open(&here) == 0;
     error_describe("%s", cause ? cause : OUT_OF_MEMORY);
     free(cause);
     if (frame) {
@@ -286,7 +286,7 @@ void weft_fail(const char *format, ...)
         runtime_owe_failure(WEFT_ETASK);
         return;
     }
-    station_lock(&station);
-    failure_post(station.submitter, failure_create(WEFT_ETASK));
-    station_unlock(&station);
+    submit_context_lock(&here);
+    failure_post(here.submitter, failure_create(WEFT_ETASK));
+    submit_context_unlock(&here);
 }

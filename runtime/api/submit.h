@@ -18,11 +18,11 @@ ALWAYS_INLINE bool submit_may_deepen(const struct frame *parent)
 int submit_recorded(weft_kernel *kernel, const weft_item *items, size_t count, uint16_t flags);
 
 /* Has the next wait fail with weft_error(), and poisons the request's outputs. Returns `status`. */
-int submit_refuse(struct station *station, const struct request *request, int status);
+int submit_refuse(struct submit_context *here, const struct request *request, int status);
 
 /* Runs a ready task here and now, unless it or its context needs more than the fast path offers. The station
  * is locked and has a seat to take; if the task runs, it is unlocked first. */
-bool submit_run_unrecorded(const struct request *request, struct station *station);
+bool submit_run_unrecorded(const struct request *request, struct submit_context *here);
 
 void submit_review_sharing(struct context *context);
 

@@ -61,10 +61,10 @@ static void drop_hold(void)
 /* Whether the top level is idle, and needs none of that attention. */
 static bool is_at_rest(unsigned attention)
 {
-    struct station station = station_at_top(current_caller);
-    station_lock(&station);
+    struct submit_context here = submit_context_at_top(current_caller);
+    submit_context_lock(&here);
     bool at_rest = context_is_idle(&top.context) && !context_needs(&top.context, attention);
-    station_unlock(&station);
+    submit_context_unlock(&here);
     return at_rest;
 }
 
@@ -134,10 +134,10 @@ static void note_order_at_init(void)
 {
     own.order_at_init = SETTLE_ALL;
     if (!load_relaxed(&runtime_is_up) || !(current_caller || caller_attach())) return;
-    struct station station = station_at_top(current_caller);
-    station_lock(&station);
+    struct submit_context here = submit_context_at_top(current_caller);
+    submit_context_lock(&here);
     own.order_at_init = ++top.context.next_order;
-    station_unlock(&station);
+    submit_context_unlock(&here);
 }
 
 int weft_init(const weft_config *config)

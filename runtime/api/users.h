@@ -2,7 +2,7 @@
 #ifndef WEFT_API_USERS_H
 #define WEFT_API_USERS_H
 
-#include "runtime/dispatch/frame.h"
+#include "runtime/exec/frame.h"
 
 /* Whether this thread keeps the runtime up. It does from its first call until it ends or shuts down, so no
  * other thread can stop the runtime under a call. */

@@ -5,12 +5,12 @@
 #include "runtime/api/promptness.h"
 #include "runtime/api/release.h"
 #include "runtime/base/error.h"
-#include "runtime/dispatch/await.h"
-#include "runtime/dispatch/residence.h"
 #include "runtime/graph/failure.h"
 #include "runtime/graph/insert.h"
 #include "runtime/graph/reduction.h"
+#include "runtime/memory/coherence.h"
 #include "runtime/memory/directory.h"
+#include "runtime/wait/await.h"
 
 /* Most parents' children have all run inside their submissions, and left nothing to wait for. */
 static inline bool has_no_children(const struct frame *frame)
@@ -24,38 +24,38 @@ static inline int pass(enum trace_call call)
     return 0;
 }
 
-static int open_for_wait(struct station *station, const struct request *accesses)
+static int open_for_wait(struct submit_context *here, const struct request *accesses)
 {
-    int status = station_open(station);
+    int status = submit_context_open(here);
     if (unlikely(status)) {
         error_log("%s", weft_error());
-    } else if (station->caller) {
-        promptness_note_wait(&station->caller->promptness, accesses);
-        runtime_collect_owed(station);
+    } else if (here->caller) {
+        promptness_note_wait(&here->caller->promptness, accesses);
+        runtime_collect_owed(here);
     }
     return status;
 }
 
-static void finish_tasks(struct station *station, const struct scope *scope)
+static void finish_tasks(struct submit_context *here, const struct scope *scope)
 {
-    struct context *context = station->context;
-    station_lock(station);
+    struct context *context = here->context;
+    submit_context_lock(here);
     bool idle = context_is_idle(context), closed = idle || graph_close_reductions(context, scope);
     struct reduction *abandoned = closed ? NULL : reductions_abandon(context, NULL);
-    station_unlock(station);
+    submit_context_unlock(here);
     if (idle) return;
-    await_all(station, closed ? scope : NULL);
+    await_all(here, closed ? scope : NULL);
     reductions_free(abandoned);
 }
 
 /* A task's own failure explains more than the loss that came with it. */
-static int report(struct station *station, const struct scope *scope, uint64_t settle_from, int status)
+static int report(struct submit_context *here, const struct scope *scope, uint64_t settle_from, int status)
 {
-    if (likely(!context_needs(station->context, ATTENTION_FAILURES))) return status;
-    station_lock(station);
-    context_compact(station->context);
-    int failure = failure_report(station->submitter, scope, settle_from);
-    station_unlock(station);
+    if (likely(!context_needs(here->context, ATTENTION_FAILURES))) return status;
+    submit_context_lock(here);
+    context_compact(here->context);
+    int failure = failure_report(here->submitter, scope, settle_from);
+    submit_context_unlock(here);
     return failure ? failure : status;
 }
 
@@ -67,62 +67,62 @@ static void announce_ending(struct scope *innermost, const struct scope *end, bo
 }
 
 /* Once nothing is live or on a device, CPU tasks can take the fast path again. */
-static void forget_devices(struct station *station)
+static void forget_devices(struct submit_context *here)
 {
-    station_lock(station);
+    submit_context_lock(here);
     directory_lock();
-    if (context_is_idle(station->context) && directory_is_empty())
-        atomic_fetch_and(&station->context->attention, ~(unsigned)ATTENTION_DEVICES);
+    if (context_is_idle(here->context) && directory_is_empty())
+        atomic_fetch_and(&here->context->attention, ~(unsigned)ATTENTION_DEVICES);
     directory_unlock();
-    station_unlock(station);
+    submit_context_unlock(here);
 }
 
 /* A finding of the checks fails the next wait, which may be this one. */
-static int post_finding(struct station *station, int status)
+static int post_finding(struct submit_context *here, int status)
 {
     if (status == 0) return 0;
     struct failure *failure = failure_create(status);
-    station_lock(station);
-    failure_post(station->submitter, failure);
-    station_unlock(station);
+    submit_context_lock(here);
+    failure_post(here->submitter, failure);
+    submit_context_unlock(here);
     return status;
 }
 
 /* `scope` is the one that ends, or NULL for all. */
-static int hand_back(struct station *station, struct scope *scope, uint64_t settle_from)
+static int hand_back(struct submit_context *here, struct scope *scope, uint64_t settle_from)
 {
-    struct scope *innermost = station->submitter->scope, *end = scope ? scope->outer : NULL;
+    struct scope *innermost = here->submitter->scope, *end = scope ? scope->outer : NULL;
     TRACE(wait, scope ? TRACE_CALL_SCOPE_END : TRACE_CALL_WAIT);
-    uint64_t postponed = station->caller && !scope ? releases_postponed() : 0;
+    uint64_t postponed = here->caller && !scope ? releases_postponed() : 0;
     announce_ending(innermost, end, true);
-    finish_tasks(station, scope);
+    finish_tasks(here, scope);
     announce_ending(innermost, end, false);
     if (unlikely(postponed)) releases_carry_out(postponed);
     int status = 0;
-    if (unlikely(context_needs(station->context, ATTENTION_DEVICES))) {
-        bool intact = residence_hand_back_scopes(innermost, end);
+    if (unlikely(context_needs(here->context, ATTENTION_DEVICES))) {
+        bool intact = coherence_hand_back_scopes(innermost, end);
         /* A broken scope may not list all its bytes. */
-        if ((station->caller && !scope) || failure_has_broken(station->submitter)) residence_hand_back_all();
+        if ((here->caller && !scope) || failure_has_broken(here->submitter)) coherence_hand_back_all();
         if (unlikely(!intact)) {
-            station_lock(station);
-            status = residence_report_scopes(innermost, end);
-            station_unlock(station);
+            submit_context_lock(here);
+            status = coherence_report_scopes(innermost, end);
+            submit_context_unlock(here);
         }
-        if (station->caller) forget_devices(station);
+        if (here->caller) forget_devices(here);
     }
-    if (unlikely(watch_is_on)) post_finding(station, watch_hand_back(station->context->parent));
+    if (unlikely(watch_is_on)) post_finding(here, watch_hand_back(here->context->parent));
     TRACE(resume);
-    if (station->caller) failure_rearm_log();
-    station_test_cancel(station);
-    return report(station, scope, settle_from, status);
+    if (here->caller) failure_rearm_log();
+    submit_context_test_cancel(here);
+    return report(here, scope, settle_from, status);
 }
 
 NOINLINE int wait_for_all(uint64_t settle_from)
 {
     WATCH_CALL;
-    struct station station;
-    int status = open_for_wait(&station, NULL);
-    return status ? status : hand_back(&station, NULL, settle_from);
+    struct submit_context here;
+    int status = open_for_wait(&here, NULL);
+    return status ? status : hand_back(&here, NULL, settle_from);
 }
 
 int weft_wait(void)
@@ -133,57 +133,57 @@ int weft_wait(void)
 int weft_drain(void)
 {
     WATCH_CALL;
-    struct station station;
+    struct submit_context here;
     if (has_no_children(current_frame)) return pass(TRACE_CALL_DRAIN);
-    int status = open_for_wait(&station, NULL);
+    int status = open_for_wait(&here, NULL);
     if (status) return status;
     TRACE(wait, TRACE_CALL_DRAIN);
-    finish_tasks(&station, NULL);
-    if (unlikely(watch_is_on)) watch_drain(station.context->parent);
+    finish_tasks(&here, NULL);
+    if (unlikely(watch_is_on)) watch_drain(here.context->parent);
     TRACE(resume);
-    station_test_cancel(&station);
-    return report(&station, NULL, SETTLE_NONE, 0);
+    submit_context_test_cancel(&here);
+    return report(&here, NULL, SETTLE_NONE, 0);
 }
 
 int weft_scope_begin(void)
 {
     WATCH_CALL;
-    struct station station;
-    int status = station_open(&station);
+    struct submit_context here;
+    int status = submit_context_open(&here);
     if (status) return runtime_owe_failure(status);
     struct scope *scope = calloc(1, sizeof *scope);
-    station_lock(&station);
+    submit_context_lock(&here);
     if (scope) {
-        scope->outer = station.submitter->scope;
-        scope->submitter = station.submitter;
-        station.submitter->scope = scope;
+        scope->outer = here.submitter->scope;
+        scope->submitter = here.submitter;
+        here.submitter->scope = scope;
     } else {
-        station.submitter->scope->unopened++;
+        here.submitter->scope->unopened++;
     }
-    station_unlock(&station);
+    submit_context_unlock(&here);
     return pass(TRACE_CALL_SCOPE_BEGIN);
 }
 
 int weft_scope_end(void)
 {
     WATCH_CALL;
-    struct station station;
-    int status = open_for_wait(&station, NULL);
+    struct submit_context here;
+    int status = open_for_wait(&here, NULL);
     if (status) return status;
-    struct scope *scope = station.submitter->scope;
+    struct scope *scope = here.submitter->scope;
     if (unlikely(scope->unopened)) {
         /* Its tasks went into this one. Waiting for more than was asked is safe, but their failures stay. */
         scope->unopened--;
-        finish_tasks(&station, NULL);
-        if (context_needs(station.context, ATTENTION_DEVICES)) residence_hand_back_all();
-        if (watch_is_on) post_finding(&station, watch_hand_back(station.context->parent));
-        return report(&station, NULL, SETTLE_NONE, 0);
+        finish_tasks(&here, NULL);
+        if (context_needs(here.context, ATTENTION_DEVICES)) coherence_hand_back_all();
+        if (watch_is_on) post_finding(&here, watch_hand_back(here.context->parent));
+        return report(&here, NULL, SETTLE_NONE, 0);
     }
     if (!scope->outer) return error_set(WEFT_EINVAL, "weft_scope_end has no matching weft_scope_begin");
-    status = hand_back(&station, scope, SETTLE_ALL);
-    station_lock(&station);
-    station.submitter->scope = scope->outer;
-    station_unlock(&station);
+    status = hand_back(&here, scope, SETTLE_ALL);
+    submit_context_lock(&here);
+    here.submitter->scope = scope->outer;
+    submit_context_unlock(&here);
     map_free(&scope->footprint);
     free(scope);
     return status;
@@ -200,16 +200,16 @@ static int check_accesses(struct request *request)
     return status ? error_set(status, "weft_wait_on was refused: %s", weft_error()) : 0;
 }
 
-static int await_accesses(struct station *station, const struct request *request)
+static int await_accesses(struct submit_context *here, const struct request *request)
 {
-    struct context *context = station->context;
-    station_lock(station);
-    bool ok = graph_consult(context, station->submitter, request);
-    if (ok && context->predecessors.count && (ok = context_join(context, station->submitter, 0))) {
-        await_task(station, context->predecessors.at[0]);
+    struct context *context = here->context;
+    submit_context_lock(here);
+    bool ok = graph_consult(context, here->submitter, request);
+    if (ok && context->predecessors.count && (ok = context_join(context, here->submitter, 0))) {
+        await_task(here, context->predecessors.at[0]);
         return 0;
     }
-    station_unlock(station);
+    submit_context_unlock(here);
     return ok ? 0 : error_no_memory();
 }
 
@@ -223,44 +223,43 @@ static int hand_back_accesses(const struct request *request, bool outputs, bool 
             if (item_is_empty(item) || item->tag.after || (item->tag.mode == WEFT_OUT) != outputs) continue;
             enum weft_mode mode = outputs && keeping ? WEFT_INOUT : item->tag.mode;
             struct shape shape = item_shape(item);
-            if (pass == 0 && mode != WEFT_OUT) residence_prefetch(&shape);
-            if (pass == 1) status = residence_hand_back(&shape, mode);
+            if (pass == 0 && mode != WEFT_OUT) coherence_prefetch(&shape);
+            if (pass == 1) status = coherence_hand_back(&shape, mode);
         }
     }
     return status;
 }
 
-static int report_reaching(struct station *station, const struct request *request)
+static int report_reaching(struct submit_context *here, const struct request *request)
 {
     int status = 0;
-    station_lock(station);
+    submit_context_lock(here);
     for (const weft_item *item = request->items; item != request->items + request->count && status == 0;
          item++) {
         if (item_is_empty(item)) continue;
         struct shape shape = item_shape(item);
-        status = failure_reaching(station->submitter, &shape);
+        status = failure_reaching(here->submitter, &shape);
     }
-    station_unlock(station);
+    submit_context_unlock(here);
     return status;
 }
 
-static int wait_on(struct station *station, const struct request *request)
+static int wait_on(struct submit_context *here, const struct request *request)
 {
-    int status = await_accesses(station, request);
+    int status = await_accesses(here, request);
     if (status) return status;
     if (unlikely(watch_is_on) &&
         (status = post_finding(
-             station, watch_hand_back_accesses(station->context->parent, request->items, request->count))))
+             here, watch_hand_back_accesses(here->context->parent, request->items, request->count))))
         return status;
     /* What is read is home, or known to be lost, before an overlapping weft_out drops any of it. */
-    bool on_devices = context_needs(station->context, ATTENTION_DEVICES);
+    bool on_devices = context_needs(here->context, ATTENTION_DEVICES);
     if (on_devices && (status = hand_back_accesses(request, false, false))) return status;
-    int failure = on_devices || context_needs(station->context, ATTENTION_FAILURES)
-                      ? report_reaching(station, request)
-                      : 0;
+    int failure =
+        on_devices || context_needs(here->context, ATTENTION_FAILURES) ? report_reaching(here, request) : 0;
     /* A program whose wait fails will not overwrite anything, so then a weft_out must keep its bytes. */
     if (on_devices && (status = hand_back_accesses(request, true, failure)) && !failure)
-        failure_break(station->submitter->scope);
+        failure_break(here->submitter->scope);
     return status ? status : failure;
 }
 
@@ -268,13 +267,13 @@ int weft_wait_on_items(const weft_item *accesses, size_t count)
 {
     WATCH_CALL;
     struct request request = {.items = accesses, .count = count, .running = true};
-    struct station station;
+    struct submit_context here;
     int status = check_accesses(&request);
     bool is_over = has_no_children(current_frame);
-    if (status || (!is_over && (status = open_for_wait(&station, &request)))) return status;
+    if (status || (!is_over && (status = open_for_wait(&here, &request)))) return status;
     TRACE(wait_on, accesses, count);
-    if (!is_over) status = wait_on(&station, &request);
+    if (!is_over) status = wait_on(&here, &request);
     TRACE(resume);
-    if (!is_over) station_test_cancel(&station);
+    if (!is_over) submit_context_test_cancel(&here);
     return status;
 }

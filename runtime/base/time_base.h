@@ -1,7 +1,8 @@
 /* What stands in for the clock and the kernel's scheduler when the runtime runs in virtual time.
  *
  * Only one thread runs at a time, and another takes over only inside `pause`, `sleep` and `join`. So no lock
- * may be held across spin_pause, bell_sleep or thread_join, and every loop that waits must call one of them.
+ * may be held across spin_pause, eventcount_wait or thread_join, and every loop that waits must call one of
+ * them.
  */
 #ifndef WEFT_BASE_TIME_BASE_H
 #define WEFT_BASE_TIME_BASE_H

@@ -1,8 +1,8 @@
 #include "runtime/check/stall.h"
 
-#include "runtime/base/bell.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/error.h"
+#include "runtime/base/eventcount.h"
 #include "runtime/check/watch.h"
 #include "runtime/workers/thread.h"
 #include <errno.h>
@@ -18,7 +18,7 @@ static struct {
     pthread_t thread;
     bool running;
     atomic_bool asked, stopping;
-    struct bell bell;
+    struct eventcount wakeup;
 } stall;
 
 static void on_signal(int signal)
@@ -26,7 +26,7 @@ static void on_signal(int signal)
     (void)signal;
     int saved = errno;
     atomic_store(&stall.asked, true);
-    bell_ring(&stall.bell);
+    eventcount_notify(&stall.wakeup);
     errno = saved;
 }
 
@@ -58,10 +58,10 @@ static uint64_t look(bool asked, uint64_t reported)
 static void *stall_main(void *unused)
 {
     for (uint64_t reported = 0; !atomic_load(&stall.stopping);) {
-        unsigned token = bell_arm(&stall.bell);
+        unsigned token = eventcount_prepare(&stall.wakeup);
         if (!atomic_load(&stall.asked) && !atomic_load(&stall.stopping))
-            bell_sleep(&stall.bell, token,
-                       stall.after_ns ? stall.after_ns / LOOKS_PER_PERIOD : BELL_NO_TIMEOUT);
+            eventcount_wait(&stall.wakeup, token,
+                            stall.after_ns ? stall.after_ns / LOOKS_PER_PERIOD : NO_TIMEOUT);
         reported = look(atomic_exchange(&stall.asked, false), reported);
     }
     return unused;
@@ -93,7 +93,7 @@ void stall_stop(void)
     restore_signal();
     if (!stall.running) return;
     atomic_store(&stall.stopping, true);
-    bell_ring(&stall.bell);
+    eventcount_notify(&stall.wakeup);
     thread_join(stall.thread);
     stall.running = false;
 }

@@ -1,6 +1,6 @@
 #include "runtime/check/standin.h"
 
-#include "runtime/base/bell.h"
+#include "runtime/base/eventcount.h"
 #include "runtime/workers/signals.h"
 #include "runtime/workers/thread.h"
 #include <stdlib.h>
@@ -14,7 +14,7 @@ struct standin {
     void (*fn)(void *data); /* NULL to end */
     void *data;
     atomic_bool busy; /* publishes the call, and then its end */
-    struct bell called, done;
+    struct eventcount called, done;
 };
 
 static struct {
@@ -28,18 +28,18 @@ void standins_setup(void)
     pool = (__typeof__(pool)){.lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
-static void await_busy(struct standin *standin, struct bell *bell, bool busy)
+static void await_busy(struct standin *standin, struct eventcount *wakeup, bool busy)
 {
     while (atomic_load(&standin->busy) != busy) {
-        unsigned token = bell_arm(bell);
-        if (atomic_load(&standin->busy) != busy) bell_sleep(bell, token, BELL_NO_TIMEOUT);
+        unsigned token = eventcount_prepare(wakeup);
+        if (atomic_load(&standin->busy) != busy) eventcount_wait(wakeup, token, NO_TIMEOUT);
     }
 }
 
-static void set_busy(struct standin *standin, struct bell *bell, bool busy)
+static void set_busy(struct standin *standin, struct eventcount *wakeup, bool busy)
 {
     atomic_store(&standin->busy, busy);
-    bell_ring(bell);
+    eventcount_notify(wakeup);
 }
 
 static void *standin_main(void *data)

@@ -142,6 +142,13 @@ struct task {
     bool chain_listed;     /* that device is considering it, and uses `job.links` meanwhile */
 };
 
+/* What comes of preparing a ready task. */
+enum start {
+    START_GO,
+    START_PARKED, /* it is out of the caller's hands, and will become ready again */
+    START_SKIP,   /* it has failed, and only needs finishing */
+};
+
 static inline struct task *task_of(const weft_job *job)
 {
     return (struct task *)job;

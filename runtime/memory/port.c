@@ -56,7 +56,7 @@ static void on_timed(void *self, uint64_t ns, uint64_t ns_ago)
 
 static void on_wake(void *self)
 {
-    bell_ring(&((struct port *)self)->bell);
+    eventcount_notify(&((struct port *)self)->wakeup);
 }
 
 int port_check(struct port *port, int status)
@@ -137,15 +137,15 @@ void port_idle(struct port *port, struct spin *spin, bool timed, bool (*has_work
     int64_t waited = spin_pause(spin);
     if (waited < SPIN_BEFORE_SLEEP_NS) return;
     const struct batch *oldest = port->oldest;
-    unsigned token = bell_arm(&port->bell);
+    unsigned token = eventcount_prepare(&port->wakeup);
     if (oldest) poll_device(port, true);
     if (oldest != port->oldest || has_work(data)) return;
     size_t timeout = size_min(size_max((size_t)waited / SLEEP_FRACTION, SHORTEST_SLEEP_NS), LONGEST_SLEEP_NS);
-    bell_sleep(&port->bell, token, oldest || timed ? (int64_t)timeout : BELL_NO_TIMEOUT);
+    eventcount_wait(&port->wakeup, token, oldest || timed ? (int64_t)timeout : NO_TIMEOUT);
 }
 
 void port_nap(struct port *port, int64_t ns, bool (*has_work)(void *data), void *data)
 {
-    unsigned token = bell_arm_lightly(&port->bell);
-    if (!has_work(data)) bell_sleep(&port->bell, token, ns);
+    unsigned token = eventcount_prepare_lightly(&port->wakeup);
+    if (!has_work(data)) eventcount_wait(&port->wakeup, token, ns);
 }

@@ -1,9 +1,9 @@
-/* The commands in flight on one device. Only that device's thread uses a port, but for its bell and
+/* The commands in flight on one device. Only that device's thread uses a port, but for its wakeup and
  * its counters. */
 #ifndef WEFT_MEMORY_PORT_H
 #define WEFT_MEMORY_PORT_H
 
-#include "runtime/base/bell.h"
+#include "runtime/base/eventcount.h"
 #include "runtime/base/spin.h"
 #include "runtime/memory/meter.h"
 #include <weft/device.h>
@@ -28,7 +28,7 @@ struct port {
     uint64_t ran_ns, ended_ns_ago; /* of the command about to be reported, if the device has told */
     bool lost;
     char loss[256]; /* why */
-    struct bell bell;
+    struct eventcount wakeup;
     struct meter meter;
     _Atomic uint64_t bytes_up, bytes_down, bytes_within;
 };
@@ -59,7 +59,7 @@ void port_probe(struct port *port);
 /* One step of waiting: spins at first, and later sleeps unless `has_work` finds some at the last moment.
  * `timed` keeps the sleep short even if nothing is in flight. */
 void port_idle(struct port *port, struct spin *spin, bool timed, bool (*has_work)(void *data), void *data);
-/* Sleeps for that long, or until the bell rings, whatever finishes meanwhile. */
+/* Sleeps for that long, or until the wakeup rings, whatever finishes meanwhile. */
 void port_nap(struct port *port, int64_t ns, bool (*has_work)(void *data), void *data);
 
 #endif

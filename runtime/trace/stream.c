@@ -1,8 +1,8 @@
 #include "runtime/trace/stream.h"
 
-#include "runtime/base/bell.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/error.h"
+#include "runtime/base/eventcount.h"
 #include "runtime/workers/thread.h"
 #include <errno.h>
 #include <signal.h>
@@ -29,7 +29,7 @@ static struct {
     pthread_t thread;
     bool started;
     atomic_bool stopping;
-    struct bell bell;
+    struct eventcount wakeup;
 } flusher;
 
 static pthread_key_t exit_key;
@@ -109,8 +109,8 @@ uint64_t trace_own_time(void)
 
 static void *flusher_main(void *data)
 {
-    for (unsigned token = bell_arm(&flusher.bell); !atomic_load(&flusher.stopping);) {
-        bell_sleep(&flusher.bell, token, FLUSH_EVERY_NS);
+    for (unsigned token = eventcount_prepare(&flusher.wakeup); !atomic_load(&flusher.stopping);) {
+        eventcount_wait(&flusher.wakeup, token, FLUSH_EVERY_NS);
         struct interrupted was = output_lock();
         if (!streams_write()) output_fail(errno);
         output_unlock(&was);
@@ -233,7 +233,7 @@ bool trace_finish(void)
     if (!trace_is_on) return false;
     if (flusher.started) {
         atomic_store(&flusher.stopping, true);
-        bell_wake_all(&flusher.bell);
+        eventcount_wake_all(&flusher.wakeup);
         thread_join(flusher.thread);
         flusher.started = false;
     }

@@ -22,14 +22,14 @@ static bool wake_sleeper(void)
     struct sleeper *sleeper = parking.sleepers;
     if (sleeper) unlist(&parking.sleepers);
     pthread_mutex_unlock(&parking.lock);
-    if (sleeper) bell_ring(&sleeper->bell);
+    if (sleeper) eventcount_notify(&sleeper->wakeup);
     return sleeper != NULL;
 }
 
 void parking_wake_one(void)
 {
     if (atomic_load(&parking.searching) > 0) return;
-    if (atomic_load(&parking.sleeping) == 0 || !wake_sleeper()) bell_wake_all(&parking.waiters);
+    if (atomic_load(&parking.sleeping) == 0 || !wake_sleeper()) eventcount_wake_all(&parking.waiters);
 }
 
 void parking_wake_all(void)
@@ -42,7 +42,7 @@ void parking_wake(struct sleeper *sleeper)
     fence_light(); /* as in parking_has_sleeper */
     if (!atomic_load(&sleeper->listed)) return;
     parking_resume(sleeper);
-    bell_ring(&sleeper->bell);
+    eventcount_notify(&sleeper->wakeup);
 }
 
 void parking_begin_search(void)
@@ -64,12 +64,12 @@ unsigned parking_prepare(struct sleeper *sleeper)
     atomic_fetch_add(&parking.sleeping, 1);
     atomic_fetch_sub(&parking.searching, 1);
     pthread_mutex_unlock(&parking.lock);
-    return bell_arm(&sleeper->bell);
+    return eventcount_prepare(&sleeper->wakeup);
 }
 
 void parking_sleep(struct sleeper *sleeper, unsigned token)
 {
-    if (atomic_load(&sleeper->listed)) bell_sleep(&sleeper->bell, token, BELL_NO_TIMEOUT);
+    if (atomic_load(&sleeper->listed)) eventcount_wait(&sleeper->wakeup, token, NO_TIMEOUT);
 }
 
 void parking_resume(struct sleeper *sleeper)

@@ -5,18 +5,18 @@
 #ifndef WEFT_WORKERS_PARKING_H
 #define WEFT_WORKERS_PARKING_H
 
-#include "runtime/base/bell.h"
+#include "runtime/base/eventcount.h"
 #include <pthread.h>
 
 struct sleeper {
-    struct bell bell;
+    struct eventcount wakeup;
     struct sleeper *next;
     atomic_bool listed;
 };
 
 struct parking {
     _Alignas(2 * CACHE_LINE) atomic_int sleeping;
-    struct bell waiters;
+    struct eventcount waiters;
     _Alignas(2 * CACHE_LINE) atomic_int searching; /* includes those who were woken and have yet to run */
     pthread_mutex_t lock;
     struct sleeper *sleepers;
@@ -33,8 +33,9 @@ void parking_wake(struct sleeper *sleeper);
 
 static inline bool parking_has_sleeper(void)
 {
-    fence_light(); /* with bell_arm: this sees the sleeper, or its last look sees what was queued before */
-    return load_relaxed(&parking.sleeping) || bell_is_armed(&parking.waiters);
+    fence_light(); /* with eventcount_prepare: this sees the sleeper, or its last look sees what was queued
+                      before */
+    return load_relaxed(&parking.sleeping) || eventcount_has_waiter(&parking.waiters);
 }
 
 /* Call after work has been queued. */

@@ -1,4 +1,4 @@
-/* runtime/dispatch/top.h and top.c: at most one thread is inside the top level's guard. A store to `inside`
+/* runtime/exec/top.h and top.c: at most one thread is inside the top level's guard. A store to `inside`
  * waits in its thread's store buffer, which empties at any time, or when a heavy fence forces it to.
  *
  * BUG_NO_FENCE      the guard is taken from its owner with no heavy fence

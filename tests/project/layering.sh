@@ -60,7 +60,7 @@ check "runtime/ reaches policies and back ends only through builtins.h" \
 check "runtime/ names no OpenCL symbol" \
     silent matches -rnE '\b(cl[A-Z]|cl_|CL_|CL/|weft_cl_)|weft/opencl\.h' runtime
 check "runtime/arrays/ calls only the rest's public functions" \
-    silent symbols_undeclared runtime_arrays "$(printf 'runtime_%s|' base shape graph model trace workers memory dispatch)runtime_api" include
+    silent symbols_undeclared runtime_arrays "$(printf 'runtime_%s|' base shape graph model trace workers memory exec wait offload deferred)runtime_api" include
 check "only runtime/cluster/ names MPI" \
     silent matches -rnE --exclude-dir=cluster '\bP?MPI_[A-Z][a-z]|mpi\.h' runtime scheduler devices
 check "runtime/ names no policy" silent policies_named

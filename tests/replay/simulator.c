@@ -2,7 +2,7 @@
 #include "stage.h"
 
 #include "runtime/base/clock.h"
-#include "runtime/dispatch/engine.h"
+#include "runtime/exec/engine.h"
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* How the ranks of a node share its cores and devices, under the variables that launchers set. */
-#include "runtime/dispatch/fleet.h"
+#include "runtime/offload/device_set.h"
 #include "runtime/workers/topology.h"
 
 #include <stdlib.h>
@@ -88,11 +88,11 @@ static const struct {
 
 START_TEST(devices_are_shared)
 {
-    static struct fleet_choice choice = {.found_count = 5};
+    static struct device_set_choice choice = {.found_count = 5};
     for (int i = 0; i < choice.found_count; i++)
         choice.found[i] = (weft_device_info){.memory = 600, .on_host_cores = i == 0};
     variables_set(device_cases[_i].variables);
-    assert_ok(fleet_choose(&choice, &(struct settings){.devices = DEVICES_DEFAULT}));
+    assert_ok(device_set_choose(&choice, &(struct settings){.devices = DEVICES_DEFAULT}));
     ck_assert_int_eq(choice.used_count, device_cases[_i].count);
     for (int i = 0; i < choice.used_count; i++) ck_assert_int_eq(choice.used[i], device_cases[_i].first + i);
     ck_assert_uint_eq(choice.found[choice.used[0]].memory, device_cases[_i].memory);

@@ -2,7 +2,7 @@
 #include "commands.h"
 
 #include "runtime/builtins.h"
-#include "runtime/dispatch/fleet.h"
+#include "runtime/offload/device_set.h"
 #include "runtime/workers/topology.h"
 #include "tools/weft/replay/describe.h"
 #include <stdio.h>
@@ -34,7 +34,7 @@ static void print_cores(const struct topology *topology)
     printf("  workers: %d, the submitter included\n", topology->workers);
 }
 
-static void print_memory(const struct topology *topology, const struct fleet_choice *choice,
+static void print_memory(const struct topology *topology, const struct device_set_choice *choice,
                          const struct settings *settings)
 {
     puts("\nMemory spaces");
@@ -45,12 +45,12 @@ static void print_memory(const struct topology *topology, const struct fleet_cho
     for (int i = 0; i < choice->used_count; i++) {
         const weft_device_info *info = &choice->found[choice->used[i]];
         printf("  device %d: %.2f GiB, of which Weft may use %.2f; largest buffer %.2f\n", choice->used[i],
-               gibibytes(info->memory), gibibytes(fleet_memory_limit(info, settings)),
+               gibibytes(info->memory), gibibytes(device_set_memory_limit(info, settings)),
                gibibytes(info->largest_buffer));
     }
 }
 
-static void print_devices(const struct fleet_choice *choice)
+static void print_devices(const struct device_set_choice *choice)
 {
     printf("\n%s devices\n%s", builtin_device_backend->name, choice->found_count ? "" : "  none found\n");
     for (int i = 0; i < choice->found_count; i++) {
@@ -107,13 +107,13 @@ int info_command(int argc, char **argv)
         return EXIT_USAGE;
     }
     static struct settings settings;
-    static struct fleet_choice choice;
+    static struct device_set_choice choice;
     struct topology topology = {0};
     int status = settings_read(&settings, NULL);
     if (status == 0) status = topology_load(&topology, settings.workers);
     if (status == 0) {
         choice.found_count = builtin_device_backend->discover(choice.found, MAX_DEVICES_FOUND);
-        status = fleet_choose(&choice, &settings);
+        status = device_set_choose(&choice, &settings);
     }
     if (describes && status == 0) machine_describe(stdout, &topology, &choice, &settings);
     if (!describes && topology.workers) {

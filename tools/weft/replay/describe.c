@@ -23,14 +23,14 @@ static void device_describe(FILE *out, const weft_device_info *info, const struc
     fputs("\n[device ", out);
     for (const char *c = info->name; *c; c++) fputc(iscntrl((unsigned char)*c) ? ' ' : *c, out);
     /* The runtime leaves an eighth of a device's memory unused. */
-    double memory = (double)fleet_memory_limit(info, settings) * 8 / 7;
+    double memory = (double)device_set_memory_limit(info, settings) * 8 / 7;
     fprintf(out, "]\nmemory = %.0f KiB\n", memory < 1024 ? 1 : memory / 1024);
     fputs("# A trace made here has this device's times. For other traces, give these:\n"
           "# speed = 10\n# bandwidth = 12 GB/s\n# latency = 10 us\n",
           out);
 }
 
-void machine_describe(FILE *out, const struct topology *topology, const struct fleet_choice *choice,
+void machine_describe(FILE *out, const struct topology *topology, const struct device_set_choice *choice,
                       const struct settings *settings)
 {
     int nodes = count_in_use(topology, HWLOC_OBJ_NUMANODE),

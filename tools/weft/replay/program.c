@@ -2,7 +2,7 @@
 
 #include "runtime/api/machine.h"
 #include "runtime/api/submit.h"
-#include "runtime/dispatch/offload.h"
+#include "runtime/offload/offload.h"
 #include "tools/weft/replay/lockstep.h"
 #include "tools/weft/replay/network.h"
 #include "tools/weft/replay/simulator.h"
@@ -281,7 +281,7 @@ static bool recording_switch(const char *path)
     trace_stop();
     trace_start(path, TRACE_VIRTUAL_TIME);
     TRACE(engine);
-    for (int i = 0; i < fleet_size(); i++) TRACE(device, i, &fleet_device(i)->info);
+    for (int i = 0; i < device_set_size(); i++) TRACE(device, i, &device_set_device(i)->info);
     return trace_is_on;
 }
 

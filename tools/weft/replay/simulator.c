@@ -3,7 +3,7 @@
 #include "runtime/base/clock.h"
 #include "runtime/base/spin.h"
 #include "runtime/builtins.h"
-#include "runtime/dispatch/engine.h"
+#include "runtime/exec/engine.h"
 #include "runtime/shape/map.h"
 #include <err.h>
 #include <math.h>

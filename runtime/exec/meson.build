@@ -1,0 +1,1 @@
+runtime_sources += files('engine.c', 'family.c', 'frame.c', 'run.c', 'top.c')

@@ -1,0 +1,242 @@
+#include "runtime/exec/run.h"
+
+#include "runtime/base/error.h"
+#include "runtime/base/sanitizer.h"
+#include "runtime/builtins.h"
+#include "runtime/check/watch.h"
+#include "runtime/exec/family.h"
+#include "runtime/exec/ready.h"
+#include "runtime/graph/failure.h"
+#include "runtime/graph/reduction.h"
+#include "runtime/graph/tokens.h"
+#include "runtime/memory/coherence.h"
+#include "runtime/workers/signals.h"
+
+enum start run_admit(struct task *task, struct worker *worker)
+{
+    struct context *context = task->context;
+    if (task->flags & TASK_NEEDS_TOKENS) {
+        struct task_list woken = {0};
+        bool acquired = tokens_acquire(task, &woken);
+        ready_push_all(&woken, worker);
+        if (!acquired) return START_PARKED;
+    }
+    if (likely(!(task->flags & TASK_FAILED) && !context_needs(context, ATTENTION_FAILURES))) return START_GO;
+    if ((task->flags & TASK_FAILED) || failure_skips(task)) {
+        if (context_needs(context, ATTENTION_DEVICES)) coherence_note_skipped(task);
+        return START_SKIP;
+    }
+    failure_heal(task);
+    return START_GO;
+}
+
+/* Each worker keeps the scratch memory that it used last, since the next task tends to want the same. */
+static void *scratch_take(struct worker *worker, size_t bytes)
+{
+    void *scratch = worker->scratch;
+    if (scratch && worker->scratch_bytes == bytes) {
+        worker->scratch = NULL;
+        return scratch;
+    }
+    return builtin_host_backend->allocate(NULL, bytes, &scratch) == 0 ? scratch : NULL;
+}
+
+void run_drop_scratch(struct worker *worker)
+{
+    if (worker->scratch) builtin_host_backend->release(NULL, worker->scratch, worker->scratch_bytes);
+    worker->scratch = NULL;
+}
+
+static void scratch_give_back(struct worker *worker, void *scratch, size_t bytes)
+{
+    enum { MOST_KEPT_BYTES = 4 << 20 };
+    /* To a program's ThreadSanitizer, two tasks that had the same memory would seem to race. */
+    if (!worker || bytes > MOST_KEPT_BYTES || sanitizer_is_present) {
+        builtin_host_backend->release(NULL, scratch, bytes);
+        return;
+    }
+    run_drop_scratch(worker);
+    worker->scratch = scratch;
+    worker->scratch_bytes = bytes;
+}
+
+static void release_workspaces(struct task *task, uint32_t count, struct worker *worker)
+{
+    for (const struct access *access = task->accesses; access != task->accesses + count; access++) {
+        if (!access_is_workspace(access)) continue;
+        if (access->mode == MODE_SCRATCH) {
+            scratch_give_back(worker, task->arg[access->arg], access->scratch_bytes);
+        } else {
+            reduction_give_back(access->reduction, worker_id(worker), task->arg[access->arg]);
+        }
+    }
+}
+
+static bool acquire_workspaces(struct task *task, struct worker *worker)
+{
+    for (uint32_t i = 0; i < task->access_count; i++) {
+        const struct access *access = &task->accesses[i];
+        if (!access_is_workspace(access)) continue;
+        bool scratch = access->mode == MODE_SCRATCH;
+        task->arg[access->arg] =
+            scratch ? scratch_take(worker, access->scratch_bytes) : reduction_borrow(access, worker->id);
+        if (task->arg[access->arg]) continue;
+        release_workspaces(task, i, worker);
+        failure_set(task, error_set(WEFT_ENOMEM, OUT_OF_MEMORY " for a workspace of %zu bytes",
+                                    scratch ? access->scratch_bytes : access->shape->run));
+        return false;
+    }
+    task->flags |= TASK_HOLDS_WORKSPACE;
+    return true;
+}
+
+/* Such bytes stay where they are, so the children must look for them. */
+static bool leaves_bytes_to_children(const struct task *task)
+{
+    for (uint32_t i = 0; i < task->access_count; i++)
+        if (access_is_left_to_children(&task->accesses[i])) return true;
+    return false;
+}
+
+static NOINLINE enum start prepare_on_host(struct task *task, struct worker *worker)
+{
+    enum start start = run_admit(task, worker);
+    if (start == START_GO && context_needs(task->context, ATTENTION_DEVICES)) {
+        start = coherence_claim_host(task);
+        if (start == START_GO && leaves_bytes_to_children(task)) {
+            if (!family_open(task, worker)) {
+                failure_set(task, error_no_memory());
+                return START_SKIP;
+            }
+            context_alert(task->children, ATTENTION_DEVICES);
+        }
+    }
+    if (start == START_GO && (task->flags & TASK_NEEDS_WORKSPACE) && !acquire_workspaces(task, worker))
+        return START_SKIP;
+    return start;
+}
+
+static inline void prefetch_successors(struct task *task)
+{
+    size_t count = size_min(load_acquire(&task->state) & STATE_SUCCESSOR_COUNT, INLINE_SUCCESSORS);
+    for (size_t i = 0; i < count; i++) __builtin_prefetch(&task->successors[i]->state, 1);
+    if (count == 0) return;
+    __builtin_prefetch(task->successors[0], 1);
+    __builtin_prefetch(task->successors[0]->payload);
+}
+
+static bool is_last(struct task *task, struct worker *worker)
+{
+    return !(load_relaxed(&task->state) & STATE_SUCCESSOR_COUNT) && worker_backlog(worker) <= 0;
+}
+
+/* It may be on another thread than the worker's. */
+static void call_watched(void *data)
+{
+    struct frame *frame = data, *outer = current_frame;
+    struct task *task = frame->task;
+    current_frame = frame;
+    float_mode_set(task_float_mode(task));
+    frame_call_exposed(frame, task->arg, task->size_class);
+    current_frame = outer;
+}
+
+static void end_escaped(void *data)
+{
+    struct frame *frame = data;
+    family_escape(frame);
+    current_frame = frame->outer;
+    run_end_and_push(frame);
+}
+
+struct task *run_task(struct worker *worker, struct task *task)
+{
+    struct frame frame;
+    frame.children = NULL;
+    signals_admit();
+    if (unlikely(task->flags | load_relaxed(&task->context->attention))) {
+        enum start start = prepare_on_host(task, worker);
+        if (start != START_GO) return start == START_SKIP ? run_finish(task, worker) : NULL;
+        if (task->flags & TASK_HAS_CHILDREN) frame.children = task->children;
+    }
+    task_prefetch_data(task);
+    prefetch_successors(task);
+
+    frame.task = task;
+    frame.worker = worker;
+    frame.kernel = task->kernel;
+    frame.depth = task->job.depth + 1;
+    frame.broken = false;
+    frame.outer = current_frame;
+    current_frame = &frame;
+    cleanup_push(&frame.on_escape, end_escaped, &frame);
+    if (unlikely(task->flags & TASK_WATCHED)) {
+        watch_run(task, worker->id, call_watched, &frame);
+    } else if (frame_sample_is_due(worker) || task->job.followed ||
+               !kernel_is(task->kernel, GRADE_SHORT, task->size_class)) {
+        frame_call_timed(&frame, task->arg, task->size_class);
+        /* Before a wait can return, and the program block a signal. */
+        if (!frame.outer && signals_thread_mask && is_last(task, worker)) signals_rest();
+    } else {
+        frame_call(&frame, task->arg);
+    }
+    cleanup_pop(&frame.on_escape);
+    current_frame = frame.outer;
+    return run_end_frame(&frame);
+}
+
+void run_end_and_push(struct frame *frame)
+{
+    struct task *successor = run_end_frame(frame);
+    if (successor) ready_push(successor, frame->worker);
+}
+
+struct task *run_end_frame(struct frame *frame)
+{
+    return unlikely(frame->children) && !family_seal(frame) ? NULL : run_finish(frame->task, frame->worker);
+}
+
+static NOINLINE void wind_up(struct task *task, struct worker *worker, struct task_list *ready)
+{
+    if (task->flags & TASK_HAS_CHILDREN) family_close(task, worker);
+    if (task->flags & TASK_WATCHED) watch_finish(task);
+    if (task->flags & TASK_HOLDS_WORKSPACE) release_workspaces(task, task->access_count, worker);
+    if (task->flags & TASK_FAILED) failure_commit(task);
+    if (task->flags & TASK_HOLDS_TOKENS) tokens_release(task, ready);
+}
+
+static inline void retire(struct task *task, struct worker *worker, struct task_list *ready)
+{
+    if (unlikely(task->job.followed)) engine.policy.finished(engine.policy_state, &task->job);
+    if (unlikely(task->flags)) wind_up(task, worker, ready);
+    uint64_t state = task_release(task, ready);
+    if (unlikely(state & STATE_WATCHED)) eventcount_notify(&parking.waiters);
+    if (unlikely(state & STATE_HOLDS_PARENT)) {
+        struct task *parent = task->context->parent;
+        if (task_count_down(parent, 1)) task_list_append(ready, parent);
+    }
+}
+
+struct task *run_finish(struct task *task, struct worker *worker)
+{
+    struct task_list ready = {0};
+    struct task *next = NULL;
+    bool outranked = false;
+    retire(task, worker, &ready);
+    while ((task = task_list_take(&ready))) {
+        if (unlikely(load_relaxed(&task->urgent))) task_raise(task);
+        if (unlikely(task->flags & TASK_RAN)) {
+            retire(task, worker, &ready);
+        } else if (!next && worker && task->job.places == WEFT_PLACE_CPU && task->job.priority == 0 &&
+                   worker_backlog_before(worker, &task->job) >= 0) {
+            next = task;
+            next->job.reason = WEFT_REASON_SUCCESSOR;
+        } else {
+            outranked |= task->job.priority > 0 && (task->job.places & WEFT_PLACE_CPU);
+            ready_push(task, worker);
+        }
+    }
+    if (likely(!outranked) || !next) return next;
+    ready_push(next, worker);
+    return NULL;
+}
