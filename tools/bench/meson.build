@@ -117,3 +117,6 @@ test('dropped dependence', find_program('tests/dropped_dependence.sh'),
   args: [bench_driver, bench_careless], suite: 'bench', timeout: 120)
 
 subdir('simulations')
+if glib.found()
+  subdir('irregular')
+endif
