@@ -5,7 +5,8 @@ endif
 bench_config = configuration_data()
 
 bench_blas = [dependency('openblas', required: false), dependency('lapacke', required: false)]
-bench_sources = files('runner.c', 'support.c', 'workloads/cell.c', 'workloads/graph.c', 'workloads/job.c')
+bench_sources = files('runner.c', 'support.c', 'workloads/cell.c', 'workloads/graph.c', 'workloads/job.c',
+  'workloads/tree.c')
 bench_has_blas = bench_blas[0].found() and bench_blas[1].found()
 if bench_has_blas
   bench_sources += files('workloads/matrix.c')
@@ -46,8 +47,8 @@ foreach name, compiler_name : {'libgomp': 'gcc', 'libomp': 'clang'}
     bench_programs += custom_target('weft-bench-' + name,
       input: ['adapters/openmp.c', 'features/openmp.c', bench_library],
       output: 'weft-bench-' + name,
-      depend_files: ['adapters/adapter.h', 'features/features.h', 'workloads/fib.h', 'workloads/flow.h',
-                     'workloads/rounds.h'],
+      depend_files: ['adapters/adapter.h', 'adapters/taskwait.h', 'features/features.h', 'workloads/flow.h',
+                     'workloads/graph.h', 'workloads/recursion.h', 'workloads/rounds.h', 'workloads/tree.h'],
       command: [compiler, '-std=gnu11', '-O3', '-g', '-fopenmp', '-Wall', '-Wextra',
                 get_option('werror') ? ['-Werror'] : [], '-I', meson.current_source_dir(),
                 '-I', meson.current_build_dir(), '@INPUT@', '-o', '@OUTPUT@',
@@ -74,6 +75,18 @@ if bench_peers and have_cpp and tbb.found()
     dependencies: [bench_runner, tbb])
 elif bench_peers
   message('The benchmark leaves out oneTBB: it needs that library and a C++ compiler')
+endif
+
+# Its headers may lie anywhere, and need C++20.
+taskflow_args = get_option('taskflow') == '' ? [] : ['-isystem', get_option('taskflow') / 'include']
+have_taskflow = bench_peers and have_cpp and meson.get_compiler('cpp').has_header_symbol('taskflow/taskflow.hpp',
+  'tf::TaskGroup', args: taskflow_args + '-std=gnu++20')
+bench_config.set10('HAVE_TASKFLOW', have_taskflow)
+if have_taskflow
+  bench_programs += executable('weft-bench-taskflow', 'adapters/taskflow.cpp', cpp_args: taskflow_args,
+    dependencies: [bench_runner, threads], override_options: ['cpp_std=gnu++20'])
+elif bench_peers
+  message('The benchmark leaves out Taskflow: it needs version 4, which -Dtaskflow=PREFIX can name, and C++20')
 endif
 
 subdir('device')
@@ -106,7 +119,7 @@ bench_careless = executable('careless', 'tests/careless.c', 'features/sequential
 test('quick', bench_driver, args: ['--quick', '--runtime=weft', 'all'], suite: 'bench', is_parallel: false,
   timeout: 300)
 bench_tested_peers = []
-foreach name : ['libgomp', 'libomp', 'tbb']
+foreach name : ['libgomp', 'libomp', 'tbb', 'taskflow']
   bench_tested_peers += bench_config.get('HAVE_' + name.to_upper()) == 1 ? ['--runtime', name] : []
 endforeach
 if bench_tested_peers.length() > 0

@@ -12,12 +12,15 @@
 #include "workloads/job.h"
 #include "workloads/kinds.h"
 #include "workloads/matrix.h"
+#include "workloads/tree.h"
 
 static const char usage[] = "arguments: THREADS SECONDS CASE, where CASE is one of\n"
                             "  graph NAME TASKS STEPS   cell updates, each delayed by STEPS multiplications\n"
                             "  job FEATURE SIZE ROUND TASKS STEPS   see workloads/job.h; a ROUND of 0\n"
                             "                           is all the tasks, and one of -N is an Nth of them\n"
                             "  fib N\n"
+                            "  scoped-fib N             with a scope in each call\n"
+                            "  tree NODES STEPS         deep and unbalanced\n"
                             "  cholesky TILES ORDER\n"
                             "The case is repeated for at least SECONDS. `weft-bench --verbose` shows the\n"
                             "arguments and the environment of each run.";
@@ -139,25 +142,47 @@ static void job_case(char **argument, double seconds)
     job_free();
 }
 
-static void fib_case(char **argument, double seconds)
+static void recursion_measure(enum recursion recursion, long n, long wanted, long calls, double seconds)
 {
-    if (lacks(!adapter.fib)) return;
-    int n = (int)integer_parse(argument[0], "N", 4, 60);
-    long wanted = 0, next = 1;
-    for (int i = 0; i < n; i++) {
-        next += wanted;
-        wanted = next - wanted;
-    }
-    adapter.fib(n - 3);
-
     struct tally tally = {0};
     do {
         double start = clock_seconds();
-        long got = adapter.fib(n);
-        tally_add(&tally, clock_seconds() - start, (double)(2 * next - 1), got);
-        if (got != wanted) errx(1, "wrong result: fib(%d) is %ld, not %ld", n, wanted, got);
+        long got = adapter.recurse(recursion, n);
+        tally_add(&tally, clock_seconds() - start, (double)calls, got);
+        if (got != wanted) errx(1, "wrong result: the recursion gave %ld, not %ld", got, wanted);
     } while (tally.seconds < seconds);
     tally_print(&tally);
+}
+
+static void fib_measure(enum recursion recursion, const char *argument, double seconds)
+{
+    if (lacks(!adapter.recurse)) return;
+    long n = integer_parse(argument, "N", 4, 60), wanted = 0, next = 1;
+    for (long i = 0; i < n; i++) {
+        next += wanted;
+        wanted = next - wanted;
+    }
+    adapter.recurse(recursion, n - 3);
+    recursion_measure(recursion, n, wanted, 2 * next - 1, seconds);
+}
+
+static void fib_case(char **argument, double seconds)
+{
+    fib_measure(FIB, argument[0], seconds);
+}
+
+static void scoped_fib_case(char **argument, double seconds)
+{
+    fib_measure(SCOPED_FIB, argument[0], seconds);
+}
+
+static void tree_case(char **argument, double seconds)
+{
+    if (lacks(!adapter.recurse)) return;
+    long nodes = integer_parse(argument[0], "NODES", 4, TREE_MOST_NODES),
+         steps = integer_parse(argument[1], "STEPS", 0, 1000000000);
+    adapter.recurse(TREE, tree_plant(nodes / 4, steps));
+    recursion_measure(TREE, tree_plant(nodes, steps), nodes, nodes, seconds);
 }
 
 #if HAVE_BLAS
@@ -189,9 +214,8 @@ static const struct {
     int arguments;
     void (*run)(char **argument, double seconds);
 } cases[] = {
-    {"graph", 3, graph_case},
-    {"job", 5, job_case},
-    {"fib", 1, fib_case},
+    {"graph", 3, graph_case},           {"job", 5, job_case},   {"fib", 1, fib_case},
+    {"scoped-fib", 1, scoped_fib_case}, {"tree", 2, tree_case},
 #if HAVE_BLAS
     {"cholesky", 2, cholesky_case},
 #endif

@@ -48,6 +48,12 @@ long integer_parse(const char *text, const char *what, long least, long most)
     return (long)number;
 }
 
+size_t wait_period(int threads)
+{
+    const char *text = getenv("BENCH_WAIT_EVERY");
+    return text ? (size_t)integer_parse(text, "BENCH_WAIT_EVERY", 0, 1000000) * (size_t)threads : 0;
+}
+
 uint64_t word_scramble(uint64_t word)
 {
     for (int round = 0; round < 2; round++) {

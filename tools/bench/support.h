@@ -22,6 +22,10 @@ char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2)))
 double number_parse(const char *text, const char *what, double least, double most);
 long integer_parse(const char *text, const char *what, long least, long most);
 
+/* The tasks that a peer submits between two waits: BENCH_WAIT_EVERY for each thread, or else 0 for no wait.
+ */
+size_t wait_period(int threads);
+
 /* A well-mixed hash that is one-to-one. */
 uint64_t word_scramble(uint64_t word);
 

@@ -13,14 +13,17 @@ struct flow {
     long value; /* passed to every task */
 };
 
-/* Any member may be NULL. Only `flow` and `fib` are timed, and they return when all tasks are done. */
+/* SCOPED_FIB waits as a library must: for its own children only. The peers' waits always do. */
+enum recursion { FIB, SCOPED_FIB, TREE };
+
+/* Any member may be NULL. Only `flow` and `recurse` are timed, and they return when all tasks are done. */
 struct adapter {
     void (*start)(int threads);
     void (*stop)(void);
     void (*attach)(const struct flow *flow);
     void (*detach)(const struct flow *flow);
     void (*flow)(const struct flow *flow);
-    long (*fib)(int n);
+    long (*recurse)(enum recursion recursion, long n);
 };
 
 #ifdef __cplusplus

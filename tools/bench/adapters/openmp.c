@@ -1,10 +1,14 @@
 /* Built twice: by GCC for libgomp, and by Clang for libomp. */
 #include <omp.h>
 
-typedef char fib_children;
+typedef char call_group;
 
-#include "workloads/fib.h"
+#include "adapters/taskwait.h"
+#include "support.h"
 #include "workloads/flow.h"
+#include "workloads/recursion.h"
+
+size_t taskwait_period;
 
 /* `body` is firstprivate anyway, but Clang 14 crashes unless that is written out. */
 static inline void task_submit(const struct flow *flow, const struct graph_task *task)
@@ -30,6 +34,7 @@ static inline void task_submit(const struct flow *flow, const struct graph_task 
 #pragma omp task firstprivate(body) depend(inout : out[0]) depend(in : a[0], b[0], c[0])
         body(value, out, a, b, c);
     }
+    taskwait_if_due();
 }
 
 /* The first thread submits, as under the other runtimes: it has just written the data. */
@@ -40,26 +45,38 @@ static void flow_run(const struct flow *flow)
     flow_submit(flow);
 }
 
-static inline void fib_spawn(fib_children *children, int n, long *result)
+static inline void calls_begin(enum recursion recursion)
 {
-    (void)children;
-#pragma omp task
-    fib_body(n, result);
+    (void)recursion;
 }
 
-static inline void fib_join(fib_children *children)
+static inline void call_spawn(call_group *children, enum recursion recursion, long n, long *result)
 {
     (void)children;
+    void (*body)(long, long *) = call_bodies[recursion];
+#pragma omp task firstprivate(body)
+    body(n, result);
+}
+
+static inline void calls_join(call_group *children, enum recursion recursion)
+{
+    (void)children, (void)recursion;
 #pragma omp taskwait
 }
 
-static long fib_run(int n)
+static long recursion_run(enum recursion recursion, long n)
 {
     long result = 0;
 #pragma omp parallel
 #pragma omp master
-    result = fib_root(n);
+    result = recursion_root(recursion, n);
     return result;
 }
 
-const struct adapter adapter = {.start = omp_set_num_threads, .flow = flow_run, .fib = fib_run};
+static void runtime_start(int threads)
+{
+    omp_set_num_threads(threads);
+    taskwait_period = wait_period(threads);
+}
+
+const struct adapter adapter = {.start = runtime_start, .flow = flow_run, .recurse = recursion_run};

@@ -3,19 +3,22 @@
 #include <oneapi/tbb/task_group.h>
 #include <optional>
 
-using fib_children = tbb::task_group;
+using call_group = tbb::task_group;
 
-#include "adapters/adapter.h"
-#include "workloads/fib.h"
+#include "workloads/recursion.h"
 
 static std::optional<tbb::global_control> thread_limit;
 
-static inline void fib_spawn(fib_children *children, int n, long *result)
+static inline void calls_begin(enum recursion /*unused*/)
 {
-    children->run([=] { fib_body(n, result); });
 }
 
-static inline void fib_join(fib_children *children)
+static inline void call_spawn(call_group *children, enum recursion recursion, long n, long *result)
+{
+    children->run([=] { call_bodies[recursion](n, result); });
+}
+
+static inline void calls_join(call_group *children, enum recursion /*unused*/)
 {
     children->wait();
 }
@@ -30,4 +33,4 @@ static void runtime_stop()
     thread_limit.reset();
 }
 
-const struct adapter adapter = {runtime_start, runtime_stop, nullptr, nullptr, nullptr, fib_root};
+const struct adapter adapter = {runtime_start, runtime_stop, nullptr, nullptr, nullptr, recursion_root};

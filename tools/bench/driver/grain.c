@@ -55,16 +55,19 @@ static double crossing_between(struct point below, struct point above)
     return below.length * pow(above.length / below.length, share);
 }
 
+/* In microseconds, each with the mark of a bound or none. */
+struct grains {
+    double lengths[RUNTIME_COUNT];
+    char marks[RUNTIME_COUNT];
+};
+
 /* Goes from long tasks to short ones, so that a runtime meets the target at every length above its
  * figure. One that misses it is tuned at that length and measured again, more times, before it
- * drops out. */
-static void graph_search(const struct comparison *table, int graph)
+ * drops out. Only the entries of those in `left` change. */
+static void graph_search(int graph, unsigned left, struct grains *grains)
 {
     struct trial trial = {0};
     struct point last_good[RUNTIME_COUNT] = {0}, points[RUNTIME_COUNT] = {0};
-    double lengths[RUNTIME_COUNT];
-    char marks[RUNTIME_COUNT] = {0};
-    unsigned left = table->runtimes;
     double longest = options.quick ? 16 : 64.0 * options.threads, factor = options.quick ? 16 : M_SQRT2;
     for (int i = 0; left && longest / pow(factor, i) >= SHORTEST; i++) {
         trial_set_length(&trial, graph, longest / pow(factor, i));
@@ -77,19 +80,32 @@ static void graph_search(const struct comparison *table, int graph)
         }
         left &= ~missed;
         RUNTIME_EACH (runtime, missed) {
-            lengths[runtime] =
+            grains->lengths[runtime] =
                 i ? crossing_between(points[runtime], last_good[runtime]) : points[runtime].length;
-            marks[runtime] = i ? '\0' : '>';
+            grains->marks[runtime] = i ? '\0' : '>';
         }
         RUNTIME_EACH (runtime, left) {
             last_good[runtime] = points[runtime];
         }
     }
     RUNTIME_EACH (runtime, left) {
-        lengths[runtime] = last_good[runtime].length;
-        marks[runtime] = '<';
+        grains->lengths[runtime] = last_good[runtime].length;
+        grains->marks[runtime] = '<';
     }
-    comparison_add(table, graph_name(graph), lengths, marks);
+}
+
+static bool graph_is_chosen(int graph)
+{
+    return !options.graphs || options.graphs >> graph & 1;
+}
+
+static void range_ratios_print(unsigned runtimes, const struct grains *apart, const struct grains *range)
+{
+    RUNTIME_EACH (runtime, runtimes) {
+        if (apart->marks[runtime] || range->marks[runtime]) continue;
+        printf("\nWith its inputs as one overlapping range, %s's stencil needs tasks %.2fx as long.\n",
+               runtime_name(runtime), range->lengths[runtime] / apart->lengths[runtime]);
+    }
 }
 
 void grain_section(void)
@@ -99,8 +115,19 @@ void grain_section(void)
     struct comparison table = {"grain: task length in µs from which efficiency stays at 80% or more", "graph",
                                runtimes, .higher_wins = false};
     comparison_begin(&table);
-    for (int graph = 0; graph < GRAPH_COUNT; graph++)
-        if (!options.graphs || options.graphs >> graph & 1) graph_search(&table, graph);
+    struct grains grains[GRAPH_COUNT] = {0};
+    int stencil = graph_find("stencil"), range = graph_find("stencil-range");
+    unsigned with_regions = runtimes & (RUNTIME_BIT(WEFT) | RUNTIME_BIT(OTHER));
+    for (int graph = 0; graph < GRAPH_COUNT; graph++) {
+        if (!graph_is_chosen(graph)) continue;
+        /* For the peers, the two stencils are one program. */
+        bool repeats = graph == range && graph_is_chosen(stencil);
+        if (repeats) grains[range] = grains[stencil];
+        graph_search(graph, repeats ? with_regions : runtimes, &grains[graph]);
+        comparison_add(&table, graph_name(graph), grains[graph].lengths, grains[graph].marks);
+    }
+    if (graph_is_chosen(stencil) && graph_is_chosen(range))
+        range_ratios_print(with_regions, &grains[stencil], &grains[range]);
 }
 
 static void curves_draw(int graph, unsigned runtimes, struct plot_point curves[][MOST_LENGTHS], int count)

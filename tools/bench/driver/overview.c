@@ -69,16 +69,16 @@ void table_section(void)
     printf("\ntable: \"cost\" is the time of one empty task or operation. \"overhead\" is what the threads\n"
            "together spend on a task of %d µs beyond the sequential program's time, or for devices\n"
            "and MPI the cost beyond the hand-written program's.\n\n"
-           "| row               | case                                   |    cost |  peer's | peer       "
+           "| row                 | case                                   |    cost |  peer's | peer       "
            "| ratio |overhead |  peer's | peer       | ratio |\n"
-           "|-------------------|----------------------------------------|--------:|--------:|------------"
+           "|---------------------|----------------------------------------|--------:|--------:|------------"
            "|------:|--------:|--------:|------------|------:|\n",
            TASK_MICROSECONDS);
     for (const struct row *row = rows; row != rows + row_count; row++) {
         if (!row_is_chosen(row)) continue;
         struct duel duels[2] = {{.weft = NAN}, {.weft = NAN}};
         row->measure(row, duels);
-        printf("| %-17s | %-*s |", row->name, width_in_bytes(row->summary, 38), row->summary);
+        printf("| %-19s | %-*s |", row->name, width_in_bytes(row->summary, 38), row->summary);
         duel_print(&duels[0]);
         duel_print(&duels[1]);
         putchar('\n');

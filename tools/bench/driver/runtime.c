@@ -8,17 +8,11 @@
 #include "bench_config.h"
 #include "support.h"
 
-#define WAIT_POLICIES                \
-    {                                \
-        "OMP_WAIT_POLICY=active", "" \
-    }
-#define LIBOMP_KNOBS                                         \
-    {                                                        \
-        WAIT_POLICIES, {"", "KMP_ENABLE_TASK_THROTTLING=0"}, \
-        {                                                    \
-            "", "KMP_TASK_STEALING_CONSTRAINT=0"             \
-        }                                                    \
-    }
+// clang-format off
+#define WAIT_PERIODS {"BENCH_WAIT_EVERY=64", "BENCH_WAIT_EVERY=16", "BENCH_WAIT_EVERY=256", ""}
+#define OPENMP_KNOBS WAIT_PERIODS, {"OMP_WAIT_POLICY=active", ""}
+#define LIBOMP_KNOBS OPENMP_KNOBS, {"", "KMP_ENABLE_TASK_THROTTLING=0"}, {"", "KMP_TASK_STEALING_CONSTRAINT=0"}
+// clang-format on
 #define STARPU_WINDOW(least, most) \
     "STARPU_LIMIT_MIN_SUBMITTED_TASKS=" #least " STARPU_LIMIT_MAX_SUBMITTED_TASKS=" #most
 
@@ -31,9 +25,9 @@ static const struct {
     [SEQUENTIAL] = {"sequential", "weft-bench-sequential", .built = true},
     [WEFT] = {"weft", "weft-bench-weft", .built = true},
     [OTHER] = {.name = "other"},
-    [LIBGOMP] = {"libgomp", "weft-bench-libgomp", HAVE_LIBGOMP, "OMP_PROC_BIND=true", {WAIT_POLICIES}},
-    [LIBOMP] = {"libomp", "weft-bench-libomp", HAVE_LIBOMP, "OMP_PROC_BIND=true", LIBOMP_KNOBS},
-    [LIBOMP_NEW] = {"libomp-new", "weft-bench-libomp", false, "OMP_PROC_BIND=true", LIBOMP_KNOBS},
+    [LIBGOMP] = {"libgomp", "weft-bench-libgomp", HAVE_LIBGOMP, "OMP_PROC_BIND=true", {OPENMP_KNOBS}},
+    [LIBOMP] = {"libomp", "weft-bench-libomp", HAVE_LIBOMP, "OMP_PROC_BIND=true", {LIBOMP_KNOBS}},
+    [LIBOMP_NEW] = {"libomp-new", "weft-bench-libomp", false, "OMP_PROC_BIND=true", {LIBOMP_KNOBS}},
     [STARPU] = {"starpu",
                 "weft-bench-starpu",
                 HAVE_STARPU,
@@ -42,6 +36,7 @@ static const struct {
                  {STARPU_WINDOW(1024, 2048), STARPU_WINDOW(128, 256), STARPU_WINDOW(8192, 16384), ""},
                  {"STARPU_SCHED=lws", "STARPU_SCHED=ws", "STARPU_SCHED=eager", "STARPU_SCHED=prio"}}},
     [TBB] = {"tbb", "weft-bench-tbb", .built = HAVE_TBB},
+    [TASKFLOW] = {"taskflow", "weft-bench-taskflow", HAVE_TASKFLOW, .knobs = {WAIT_PERIODS}},
 };
 
 /* Worked out at the start: where each runner is, and one variable that holds a path. */
@@ -50,7 +45,7 @@ static char *paths[RUNTIME_COUNT], *path_variables[RUNTIME_COUNT];
 /* Each peer gets the settings above and no others, and Weft gets none of them. */
 static void peer_variables_clear(void)
 {
-    static const char *const prefixes[] = {"OMP_", "GOMP_", "KMP_", "STARPU_", "BENCH_SUBMITTER_CORE"};
+    static const char *const prefixes[] = {"OMP_", "GOMP_", "KMP_", "STARPU_", "BENCH_"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
         for (size_t at = 0; environ[at];) {
             const char *equals = strchr(environ[at], '=');

@@ -7,7 +7,7 @@
 #include "driver/command.h"
 
 /* The peers are those from LIBGOMP on. OTHER is any runner that the user names. */
-enum { SEQUENTIAL, WEFT, OTHER, LIBGOMP, LIBOMP, LIBOMP_NEW, STARPU, TBB, RUNTIME_COUNT };
+enum { SEQUENTIAL, WEFT, OTHER, LIBGOMP, LIBOMP, LIBOMP_NEW, STARPU, TBB, TASKFLOW, RUNTIME_COUNT };
 
 #define RUNTIME_BIT(runtime) (1U << (runtime))
 #define FLOW_RUNTIMES (~RUNTIME_BIT(TBB))
@@ -16,7 +16,7 @@ enum { SEQUENTIAL, WEFT, OTHER, LIBGOMP, LIBOMP, LIBOMP_NEW, STARPU, TBB, RUNTIM
     for (int(runtime) = 0; (runtime) < RUNTIME_COUNT; (runtime)++) \
         if ((set) >> (runtime)&1)
 
-enum { MOST_KNOBS = 3, MOST_CHOICES = 4 };
+enum { MOST_KNOBS = 4, MOST_CHOICES = 4 };
 
 /* The choice made for each of a runtime's knobs. All zeros is the usual best. */
 struct settings {

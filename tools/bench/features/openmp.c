@@ -2,6 +2,7 @@
 #include <omp.h>
 #include <stdlib.h>
 
+#include "adapters/taskwait.h"
 #include "features/features.h"
 #include "workloads/rounds.h"
 
@@ -70,6 +71,7 @@ static inline void pick_submit(const uint32_t *pick)
         TASK(, gather_body(pick));
     }
     (void)width;
+    taskwait_if_due();
 }
 
 #define ROUND_REDUCE(sums, address, count)                                               \

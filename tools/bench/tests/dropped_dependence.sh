@@ -10,7 +10,7 @@ run() {
 
 run --row graph-independent --row graph-chains
 
-for graph in stencil wavefront cholesky fft random; do
+for graph in stencil stencil-range wavefront cholesky fft random; do
     if output=$(run --row "graph-$graph"); then
         echo "a dropped dependence went unnoticed on the graph $graph"
         exit 1

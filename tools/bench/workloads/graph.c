@@ -54,6 +54,13 @@ static struct graph stencil_make(void)
     return graph;
 }
 
+static struct graph stencil_range_make(void)
+{
+    struct graph graph = stencil_make();
+    graph.has_ranges = true;
+    return graph;
+}
+
 static struct graph wavefront_make(void)
 {
     enum { SIDE = 64 };
@@ -119,8 +126,13 @@ static const struct {
     const char *name;
     struct graph (*make)(void);
 } graphs[GRAPH_COUNT] = {
-    {"independent", independent_make}, {"chains", chains_make},     {"stencil", stencil_make},
-    {"wavefront", wavefront_make},     {"cholesky", cholesky_make}, {"fft", fft_make},
+    {"independent", independent_make},
+    {"chains", chains_make},
+    {"stencil", stencil_make},
+    {"stencil-range", stencil_range_make},
+    {"wavefront", wavefront_make},
+    {"cholesky", cholesky_make},
+    {"fft", fft_make},
     {"random", random_make},
 };
 

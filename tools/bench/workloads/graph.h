@@ -2,6 +2,7 @@
 #ifndef BENCH_GRAPH_H
 #define BENCH_GRAPH_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -14,9 +15,10 @@ struct graph_task {
 struct graph {
     struct graph_task *tasks;
     size_t length, blocks;
+    bool has_ranges; /* a task's inputs are consecutive, and a runtime with regions names them as one */
 };
 
-enum { GRAPH_COUNT = 7, GRAPH_MOST_TILES = 256 };
+enum { GRAPH_COUNT = 8, GRAPH_MOST_TILES = 256 };
 
 /* The graphs of cell updates. graph_find exits if there is no such name. */
 const char *graph_name(int index);

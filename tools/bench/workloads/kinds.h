@@ -14,11 +14,19 @@
 #define TASK_KINDS(X) CELL_KINDS(X)
 #endif
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* `value` is the steps of delay for a cell, and the order for a tile. Absent inputs are not read. */
 typedef void task_body(long value, void *out, const void *a, const void *b, const void *c);
 
 #define KIND_DECLARE(name, inputs) task_body name##_body;
 TASK_KINDS(KIND_DECLARE)
+
+#ifdef __cplusplus
+}
+#endif
 
 #define KIND_NUMBER(name, inputs) KIND_##name,
 enum task_kind { TASK_KINDS(KIND_NUMBER) };
