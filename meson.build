@@ -25,13 +25,15 @@ subdir('runtime')
 subdir('scheduler')
 subdir('devices')
 
+symbol_versions = meson.current_source_dir() / 'runtime/libweft.map'
 # Workers and thread-exit hooks outlive a dlclose, so the code must stay mapped.
 libweft = shared_library('weft', runtime_sources, scheduler_sources, device_sources,
   include_directories: internal_include,
   dependencies: core_deps,
   c_args: cc.get_supported_arguments('-fno-semantic-interposition', '-fno-plt', '-mprfchw'),
   gnu_symbol_visibility: 'hidden',
-  link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions'],
+  link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions', '-Wl,--version-script=' + symbol_versions],
+  link_depends: symbol_versions,
   version: meson.project_version(),
   install: true)
 weft = declare_dependency(link_with: libweft, include_directories: public_include, dependencies: threads)
@@ -50,7 +52,8 @@ sealed_object = custom_target('weft.o', input: joined_object, output: 'weft.o',
 libweft_static = static_library('weft', sealed_object, link_language: 'c', install: true)
 
 install_headers('include/weft.h')
-install_subdir('include/weft', install_dir: get_option('includedir'))
+# A back end cannot be loaded from outside the library, so its interface is private.
+install_subdir('include/weft', install_dir: get_option('includedir'), exclude_files: 'device.h')
 # Plain flags, because naming the packages would make every user install their development files.
 import('pkgconfig').generate(libweft,
   description: 'A task runtime for CPU cores and OpenCL devices',
@@ -59,10 +62,12 @@ import('pkgconfig').generate(libweft,
 # It lies beside libweft, which looks for it there.
 subdir('runtime/cluster')
 if mpi.found()
+  mpi_symbol_versions = meson.current_source_dir() / 'runtime/cluster/libweft-mpi.map'
   libweft_mpi = shared_library('weft-mpi', cluster_sources,
     dependencies: [weft, mpi, libm, cc.find_library('dl', required: false)],
     gnu_symbol_visibility: 'hidden',
-    link_args: '-Wl,-z,nodelete',
+    link_args: ['-Wl,-z,nodelete', '-Wl,--version-script=' + mpi_symbol_versions],
+    link_depends: mpi_symbol_versions,
     version: meson.project_version(),
     install: true)
   weft_mpi = declare_dependency(link_with: libweft_mpi, dependencies: [weft, mpi])

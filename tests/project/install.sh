@@ -24,8 +24,8 @@ program_runs() { # OUTPUT COMPILER [ARGUMENT...]
 
 foreign_symbols() { # NM-ARGUMENT...
     local symbols
-    symbols=$(nm --defined-only --extern-only "$@" | awk 'NF == 3 { print $3 }') || return
-    grep -qx weft_submit <<<"$symbols" && matches -v '^weft_' <<<"$symbols"
+    symbols=$(nm --defined-only --extern-only "$@" | awk 'NF == 3 { sub(/@.*/, "", $3); print $3 }') || return
+    grep -qx weft_submit <<<"$symbols" && matches -vE '^weft_|^WEFT_[0-9.]+$' <<<"$symbols"
 }
 
 # A build without GLib has no such command.
@@ -60,6 +60,15 @@ opencl_headers() {
     cc "${cflags[@]}" -M saxpy.c | matches -E '(CL|OpenCL)/'
 }
 
+headers_stand_alone() {
+    local header mpi_flags
+    read -ra mpi_flags < <(pkg-config --cflags weft-mpi 2>/dev/null)
+    for header in "$prefix"/include/weft/*.h; do
+        [[ $header == */mpi.h && ${#mpi_flags[@]} == 0 ]] && continue
+        cc "${cflags[@]}" "${mpi_flags[@]}" -fsyntax-only -include "$header" -x c /dev/null || return
+    done
+}
+
 for pair in "${compilers[@]}"; do
     c=${pair%:*} cpp=${pair#*:}
     for level in -O0 -O2; do
@@ -86,6 +95,8 @@ if [[ -e $prefix/bin/weftcc ]]; then check "so does weftcc" is_documented weftcc
 check "libweft.so exports only weft_*" silent foreign_symbols --dynamic "$prefix/lib/libweft.so"
 check "libweft.a exports only weft_*" silent foreign_symbols "$prefix/lib/libweft.a"
 check "weft.h needs no OpenCL header" silent opencl_headers
+check "the back ends' header is not installed" test ! -e "$prefix/include/weft/device.h"
+check "no installed header needs it" headers_stand_alone
 
 annotated_runs() {
     mv "$prefix" "moved prefix" &&
