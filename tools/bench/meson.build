@@ -131,5 +131,6 @@ test('dropped dependence', find_program('tests/dropped_dependence.sh'),
 
 subdir('simulations')
 if glib.found()
+  subdir('contention')
   subdir('irregular')
 endif

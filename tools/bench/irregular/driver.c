@@ -182,7 +182,10 @@ static GStrv programs_list(void)
     g_autoptr(GError) error = NULL;
     g_autofree char *output = NULL;
     char *arguments[] = {runtimes[WEFT].runner, NULL};
-    if (!g_spawn_sync(NULL, arguments, NULL, 0, NULL, NULL, &output, NULL, NULL, &error))
+    g_auto(GStrv) environment = environment_new(&runtimes[WEFT], "", "");
+    int status;
+    if (!g_spawn_sync(NULL, arguments, environment, 0, NULL, NULL, &output, NULL, &status, &error) ||
+        !g_spawn_check_wait_status(status, &error))
         errx(1, "%s", error->message);
     return g_strsplit(g_strchomp(output), "\n", -1);
 }
