@@ -3,8 +3,11 @@
 
 #include <string.h>
 
-/* More live tasks than this are worth a join, if their list stays to be consulted again. */
-enum { JOIN_ABOVE = 8, ALL_ROLES = (1 << ROLES) - 1 };
+/* A list of live tasks that stays to be consulted again is worth a join if it is longer than the first, or if
+ * more of it than the second has been followed before. */
+enum { JOIN_AT_ONCE_ABOVE = 32, JOIN_AGAIN_ABOVE = 8 };
+/* A writer that pruning has moved further than this is left in its list. */
+enum { WRITER_SEARCH_STEPS = 32 };
 
 bool refs_make_room(struct refs *refs, const struct context *context)
 {
@@ -14,49 +17,94 @@ bool refs_make_room(struct refs *refs, const struct context *context)
     task_ref *heap = malloc(capacity * sizeof *heap);
     if (!heap) return false;
     memcpy(heap, refs_at(refs), refs->count * sizeof *heap);
-    if (refs->heap_capacity) free(refs->heap);
+    if (refs->heap_capacity) {
+        free(refs->heap);
+    } else {
+        refs->followed = refs->joined = context->oldest - 1;
+    }
     refs->heap = heap;
     refs->heap_capacity = capacity;
     return true;
 }
 
-/* Moves the list's live tasks to its front and to the predecessors, which have room. */
-ALWAYS_INLINE uint32_t take_live(struct context *context, struct refs *refs)
+/* Drops the list's done tasks from `from` on, and lists the others as predecessors, which have room. Most
+ * that are listed already are left out, and making the edges finds the rest. */
+ALWAYS_INLINE void take_live(struct context *context, struct refs *refs, uint32_t from)
 {
-    task_ref *at = refs_at(refs), *found = context->predecessors.at + context->predecessors.count;
-    task_ref oldest = context->oldest;
-    struct task *const *slots = context->slots.at;
-    uint32_t live = 0;
-    for (const task_ref *next = at, *end = at + refs->count; next != end; next++) {
+    task_ref *at = refs_at(refs), *kept = at + from, *listed = context->predecessors.at;
+    size_t count = context->predecessors.count;
+    for (const task_ref *next = kept, *end = at + refs->count; next != end; next++) {
         task_ref ref = *next;
-        if (ref_is_before(ref, oldest) || !task_is_live(slots[ref & REF_SLOT_MASK], ref)) continue;
-        found[live] = at[live] = ref;
-        live++;
+        uint8_t *place = &context->regions.listed_at[ref * 0x9E3779B97F4A7C15 >> 56];
+        if (*place >= count || listed[*place] != ref) {
+            if (!context_is_live(context, ref)) continue;
+            *place = (uint8_t)count;
+            listed[count++] = ref;
+        }
+        *kept++ = ref;
     }
-    context->predecessors.count += live;
-    return refs->count = live;
+    context->predecessors.count = count;
+    refs->count = (uint32_t)(kept - at);
 }
 
-static NOINLINE bool replace_by_join(struct context *context, struct submitter *submitter, struct refs *refs)
+/* The list's tasks from `from` on have just been listed, after `listed` other predecessors. */
+static NOINLINE bool consider_join(struct context *context, struct submitter *submitter, struct refs *refs,
+                                   uint32_t from, size_t listed)
 {
-    size_t from = context->predecessors.count - refs->count;
-    if (!context_join(context, submitter, from)) return false;
-    refs_at(refs)[0] = context->predecessors.at[from];
-    refs->count = 1;
+    uint32_t count = refs->count - from, followed = 0;
+    for (uint32_t i = from; i < refs->count; i++) followed += ref_is_before(refs->heap[i], refs->followed);
+    refs->followed = context->next_order << REF_SHIFT;
+    if (count <= JOIN_AT_ONCE_ABOVE && followed <= JOIN_AGAIN_ABOVE) return true;
+
+    memcpy(context->predecessors.at + listed, refs->heap + from, count * sizeof(task_ref));
+    context->predecessors.count = listed + count;
+    if (!context_join(context, submitter, listed)) return false;
+    refs->joined = refs->heap[from] = context->predecessors.at[listed];
+    refs->count = from + 1;
     return true;
 }
 
+ALWAYS_INLINE bool follow_list(struct context *context, struct submitter *submitter, struct refs *refs,
+                               uint32_t from, bool stays)
+{
+    size_t listed = context->predecessors.count;
+    if (!vector_reserve(&context->predecessors, listed + refs->count)) return false;
+    take_live(context, refs, from);
+    return likely(refs->count - from <= JOIN_AGAIN_ABOVE) || !stays ||
+           consider_join(context, submitter, refs, from, listed);
+}
+
+/* Follows the `wanted` lists of a region's own or inner history. */
 ALWAYS_INLINE bool follow_history(struct context *context, struct submitter *submitter, struct refs *lists,
-                                  uint8_t *roles, unsigned conflicts, bool stays)
+                                  uint8_t *roles, unsigned wanted, bool stays)
 {
-    for (unsigned left = *roles & conflicts; left; left &= left - 1) {
+    for (unsigned left = wanted; left; left &= left - 1) {
         struct refs *refs = &lists[__builtin_ctz(left)];
-        if (!vector_reserve(&context->predecessors, context->predecessors.count + refs->count)) return false;
-        uint32_t live = take_live(context, refs);
-        if (live == 0) *roles &= ~(left & -left);
-        if (unlikely(live > JOIN_ABOVE) && stays && !replace_by_join(context, submitter, refs)) return false;
+        if (!follow_list(context, submitter, refs, 0, stays)) return false;
+        if (refs->count == 0) *roles &= ~(left & -left);
     }
     return true;
+}
+
+/* A region's other tasks follow its writer, so whoever follows one of them needs no edge from that. */
+static inline unsigned without_covered_writer(unsigned roles)
+{
+    unsigned others = roles & ~(1U << ROLE_WRITER);
+    return others ? others : roles;
+}
+
+/* False if the region has no writer that may be live. */
+static inline bool find_writer(const struct context *context, const struct region *region, task_ref *writer)
+{
+    *writer = region->own[ROLE_WRITER].local[0];
+    return region->own[ROLE_WRITER].count &&
+           *writer - context->oldest < (context->next_order << REF_SHIFT) - context->oldest;
+}
+
+/* Whether accesses to smaller regions in this role concern it. */
+static inline bool notes_role(const struct region *larger, enum role role)
+{
+    return role != ROLE_READER || larger->written;
 }
 
 static inline unsigned conflicts_of(const struct use *use)
@@ -64,35 +112,52 @@ static inline unsigned conflicts_of(const struct use *use)
     return use->role == ROLE_WRITER || use->follows_all ? ALL_ROLES : ALL_ROLES & ~(1U << use->role);
 }
 
+/* The region's writer has followed all earlier accesses to the larger regions, so only later ones count.
+ * Those follow the writer in turn, and then it is taken out of `own_wanted`. */
 static NOINLINE bool follow_overlaps(struct context *context, struct submitter *submitter,
-                                     const struct use *use)
+                                     const struct use *use, unsigned *own_wanted)
 {
     struct region *region = use->region;
-    unsigned conflicts = conflicts_of(use);
-    if (!follow_history(context, submitter, region->inner, &region->inner_roles, conflicts,
-                        use->role != ROLE_WRITER))
+    enum role role = use->role;
+    unsigned conflicts = conflicts_of(use), inner_wanted = region->inner_roles & conflicts;
+    if (!follow_history(context, submitter, region->inner, &region->inner_roles, inner_wanted,
+                        role != ROLE_WRITER))
         return false;
-    for (uint32_t i = 0; i < region->larger_count; i++) {
-        struct region *larger = region->larger[i];
-        if (!follow_history(context, submitter, larger->own, &larger->own_roles, conflicts, true) ||
-            !refs_reserve(&larger->inner[use->role], context))
-            return false;
+    task_ref writer;
+    bool has_writer = find_writer(context, region, &writer), covered = inner_wanted;
+    for (const struct region_link *link = region->links, *end = link + region->link_count; link != end;
+         link++) {
+        struct region *larger = link->larger;
+        if (!notes_role(larger, role)) continue;
+        for (unsigned left = without_covered_writer(larger->own_roles & conflicts); left; left &= left - 1) {
+            struct refs *refs = &larger->own[__builtin_ctz(left)];
+            uint32_t from = has_writer ? refs_first_after(refs, writer) : 0;
+            /* A join may be later than the writer though its tasks are not. */
+            covered |=
+                has_writer && from < refs->count && !refs_joined_since(refs, refs_at(refs)[refs->count - 1]);
+            if (!follow_list(context, submitter, refs, from, true)) return false;
+            if (refs->count == 0) larger->own_roles &= ~(left & -left);
+        }
+        if (!refs_reserve(&larger->inner[role], context)) return false;
     }
+    if (covered) *own_wanted &= ~(1U << ROLE_WRITER);
     return true;
 }
 
 bool regions_consult(struct context *context, struct submitter *submitter)
 {
-    for (const struct use *use = context->regions.uses.at, *end = use + context->regions.uses.count;
-         use != end; use++) {
+    for (struct use *use = context->regions.uses.at, *end = use + context->regions.uses.count; use != end;
+         use++) {
         struct region *region = use->region;
-        enum role role = use->role;
-        bool stays = role != ROLE_WRITER;
-        if (!follow_history(context, submitter, region->own, &region->own_roles, conflicts_of(use), stays) ||
-            (stays && !refs_reserve(&region->own[role], context)) ||
-            (unlikely(region->inner_roles || region->larger_count) &&
-             !follow_overlaps(context, submitter, use)))
+        size_t listed = context->predecessors.count;
+        bool stays = use->role != ROLE_WRITER;
+        unsigned wanted = without_covered_writer(region->own_roles & conflicts_of(use));
+        if ((unlikely(region->inner_roles || region->link_count) &&
+             !follow_overlaps(context, submitter, use, &wanted)) ||
+            !follow_history(context, submitter, region->own, &region->own_roles, wanted, stays) ||
+            (stays && !refs_reserve(&region->own[use->role], context)))
             return false;
+        use->predecessors = (uint32_t)(context->predecessors.count - listed);
     }
     return true;
 }
@@ -108,10 +173,8 @@ bool regions_order_commuter(struct context *context)
     }
     if (!commuter) return false;
     struct region *region = commuter->region;
-    struct refs *own = region->own;
-    if (region->inner_roles || region->larger_count || refs_prune(&own[ROLE_COMMUTER], context) ||
-        context->predecessors.count !=
-            own[ROLE_WRITER].count + own[ROLE_READER].count + own[ROLE_REDUCER].count)
+    if (region->inner_roles || region->link_count || refs_prune(&region->own[ROLE_COMMUTER], context) ||
+        context->predecessors.count != commuter->predecessors)
         return false;
     commuter->role = ROLE_WRITER;
     return true;
@@ -123,21 +186,48 @@ static inline void forget(struct refs *lists, uint8_t *roles)
     *roles = 0;
 }
 
-void regions_record(struct region_table *table, task_ref ref)
+/* A writer follows its region's last one, so it can take that one's place in a larger region's list. */
+static inline bool replace_writer(struct region_link *link, task_ref last, task_ref ref)
 {
-    const struct use *uses = table->uses.at;
-    for (size_t i = 0, count = table->uses.count; i < count; i++) {
-        struct region *region = uses[i].region;
-        enum role role = uses[i].role;
+    struct refs *refs = &link->larger->inner[ROLE_WRITER];
+    if (refs_joined_since(refs, last)) return false;
+    task_ref *at = refs_at(refs);
+    uint32_t i = link->writer_at < refs->count ? link->writer_at + 1 : refs->count;
+    for (uint32_t stop = i > WRITER_SEARCH_STEPS ? i - WRITER_SEARCH_STEPS : 0; i-- > stop;) {
+        if (at[i] != last) continue;
+        at[i] = ref;
+        link->writer_at = i;
+        return true;
+    }
+    return false;
+}
+
+static NOINLINE void record_in_larger(const struct context *context, struct region *region, enum role role,
+                                      task_ref ref)
+{
+    task_ref last;
+    bool replaces = role == ROLE_WRITER && find_writer(context, region, &last);
+    for (struct region_link *link = region->links, *end = link + region->link_count; link != end; link++) {
+        struct region *larger = link->larger;
+        if (!notes_role(larger, role) || (replaces && replace_writer(link, last, ref))) continue;
+        if (role == ROLE_WRITER) link->writer_at = larger->inner[role].count;
+        refs_add(&larger->inner[role], ref);
+        larger->inner_roles |= 1U << role;
+    }
+}
+
+void regions_record(struct context *context, task_ref ref)
+{
+    for (const struct use *use = context->regions.uses.at, *end = use + context->regions.uses.count;
+         use != end; use++) {
+        struct region *region = use->region;
+        enum role role = use->role;
+        if (unlikely(region->link_count)) record_in_larger(context, region, role, ref);
         if (role == ROLE_WRITER) {
             forget(region->own, &region->own_roles);
             forget(region->inner, &region->inner_roles);
         }
         refs_add(&region->own[role], ref);
         region->own_roles |= 1U << role;
-        for (uint32_t j = 0; j < region->larger_count; j++) {
-            refs_add(&region->larger[j]->inner[role], ref);
-            region->larger[j]->inner_roles |= 1U << role;
-        }
     }
 }

@@ -6,7 +6,7 @@
 #include "runtime/trace/record.h"
 
 /* Live regions that all overlap cost the square of their number, so the window admits fewer of them. */
-enum { PAYLOAD_BYTES_PER_WEIGHT = 2048, LINKS_PER_WEIGHT = 4, MAX_OPEN_REDUCTIONS = 256 };
+enum { PAYLOAD_BYTES_PER_WEIGHT = 2048, OVERLAPS_PER_WEIGHT = 4, MAX_OPEN_REDUCTIONS = 256 };
 
 task_watcher *graph_watcher;
 
@@ -14,7 +14,7 @@ static NOINLINE struct region *intern_region(struct context *context, const weft
 {
     struct shape shape = item_shape(item);
     struct region *region = regions_find(&context->regions, &shape);
-    return region ? region : regions_add(context, &shape);
+    return region ? region : regions_add(context, &shape, item->tag.mode != WEFT_IN);
 }
 
 ALWAYS_INLINE bool find_regions(struct context *context, const struct request *request)
@@ -22,7 +22,7 @@ ALWAYS_INLINE bool find_regions(struct context *context, const struct request *r
     struct region_table *table = &context->regions;
     if (unlikely(table->wants_sweep)) regions_sweep(context);
     if (!vector_reserve(&table->uses, request->accesses)) return false;
-    table->links_made = 0;
+    table->overlaps_met = 0;
     struct use *use = table->uses.at;
     bool running = request->running;
     for (const weft_item *item = request->items, *end = item + request->count; item != end; item++) {
@@ -36,11 +36,15 @@ ALWAYS_INLINE bool find_regions(struct context *context, const struct request *r
             if (item_is_empty(item)) continue;
             if (!(region = intern_region(context, item))) return false;
         }
-        *use++ = (struct use){
-            region, unlikely(running) && item->tag.mode != WEFT_IN ? ROLE_WRITER : role_of(item->tag.mode),
-            false};
+        enum role role = role_of(item->tag.mode);
+        if (role != ROLE_READER) {
+            if (unlikely(!region->written) && !regions_make_written(context, region)) return false;
+            if (unlikely(running)) role = ROLE_WRITER;
+        }
+        *use++ = (struct use){.region = region, .role = role};
     }
-    if (unlikely(request->interim)) use[-1] = (struct use){use[-1].region, ROLE_REDUCER, true};
+    if (unlikely(request->interim))
+        use[-1] = (struct use){.region = use[-1].region, .role = ROLE_REDUCER, .follows_all = true};
     table->uses.count = (size_t)(use - table->uses.at);
     return true;
 }
@@ -173,7 +177,7 @@ static struct task *task_build(struct context *context, struct submitter *submit
     task->file = request->file;
     task->line = request->line;
     task->weight = (uint32_t)size_min(
-        bytes / PAYLOAD_BYTES_PER_WEIGHT + context->regions.links_made / LINKS_PER_WEIGHT, UINT16_MAX);
+        bytes / PAYLOAD_BYTES_PER_WEIGHT + context->regions.overlaps_met / OVERLAPS_PER_WEIGHT, UINT16_MAX);
     task->commutes = request->flags & TASK_NEEDS_TOKENS;
     task->in_every_scope = false;
     store_relaxed(&task->defers, false);
@@ -194,7 +198,7 @@ static bool task_issue(struct context *context, struct submitter *submitter)
 {
     task_ref ref;
     bool ready = context_issue(context, submitter, 0, &ref);
-    regions_record(&context->regions, ref);
+    regions_record(context, ref);
     assert(!graph_validation_is_due(context) || error_is_absent(graph_find_fault(context)));
     return ready;
 }

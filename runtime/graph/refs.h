@@ -24,6 +24,21 @@ static inline uint32_t refs_prune(struct refs *refs, const struct context *conte
     return refs->count = kept;
 }
 
+/* In a list that is in order, where the tasks later than `ref` begin. */
+static inline uint32_t refs_first_after(struct refs *refs, task_ref ref)
+{
+    const task_ref *at = refs_at(refs);
+    uint32_t first = refs->count;
+    while (first && ref_is_before(ref, at[first - 1])) first--;
+    return first;
+}
+
+/* Joins take the place of earlier tasks, and only in lists that have been long. */
+static inline bool refs_joined_since(const struct refs *refs, task_ref ref)
+{
+    return refs->heap_capacity && !ref_is_before(refs->joined, ref);
+}
+
 bool refs_make_room(struct refs *refs, const struct context *context);
 
 /* Makes room for one more. */

@@ -44,7 +44,8 @@ static void make_spare(struct region_table *table, struct region *region)
         if (region->inner) refs_free(&region->inner[role]);
     }
     region->own_roles = region->inner_roles = 0;
-    region->larger_count = 0;
+    region->link_count = 0;
+    region->written = region->overlapped = false;
     region->next_spare = table->spares;
     table->spares = region;
 }
@@ -60,19 +61,24 @@ static struct region *take_spare(struct region_table *table)
     return region;
 }
 
-static bool prepare_link(struct region *smaller, struct region *larger)
+static bool reserve_links(struct region *region, size_t more)
 {
-    if (!larger->inner && !(larger->inner = calloc(ROLES, sizeof(struct refs)))) return false;
-    if (smaller->larger_count < smaller->larger_capacity) return true;
-    size_t capacity = smaller->larger_capacity;
-    smaller->larger = vector_grow(smaller->larger, &capacity, capacity + 1, sizeof(struct region *));
-    smaller->larger_capacity = (uint32_t)capacity;
-    return smaller->larger_count < capacity;
+    size_t wanted = region->link_count + more, capacity = region->link_capacity;
+    if (wanted <= capacity) return true;
+    region->links = vector_grow(region->links, &capacity, wanted, sizeof *region->links);
+    region->link_capacity = (uint32_t)capacity;
+    return wanted <= capacity;
 }
 
-static bool inherit(struct context *context, struct region *region, struct region *smaller)
+static bool reserve_inner(struct region *region)
 {
-    for (unsigned left = smaller->own_roles; left; left &= left - 1) {
+    return region->inner || (region->inner = calloc(ROLES, sizeof(struct refs)));
+}
+
+static bool inherit(struct context *context, struct region *region, struct region *smaller, unsigned roles)
+{
+    if (!reserve_inner(region)) return false;
+    for (unsigned left = smaller->own_roles & roles; left; left &= left - 1) {
         int role = __builtin_ctz(left);
         struct refs *from = &smaller->own[role];
         for (uint32_t i = 0, live = refs_prune(from, context); i < live; i++) {
@@ -89,31 +95,64 @@ static bool is_smaller(const struct region *region, const struct region *than)
     return shape_bytes(&region->entry.shape) < shape_bytes(&than->entry.shape);
 }
 
-/* No other region points to the new one until nothing more can fail. */
-static bool link_and_index(struct context *context, struct region *region)
+/* Links a region to the first `count` hits of the index, and gives it the tasks that the smaller ones have in
+ * `roles`. No link is made until nothing more can fail. */
+static bool link_to_hits(struct context *context, struct region *region, size_t count, unsigned roles)
 {
     struct region_table *table = &context->regions;
-    size_t hits = index_search(&table->index, &region->entry.shape);
-    for (size_t i = 0; i < hits; i++) {
+    size_t larger = 0;
+    for (size_t i = 0; i < count; i++) {
         struct region *other = region_at(table->index.hits.at, i);
-        if (is_smaller(other, region)) {
-            if (!prepare_link(other, region) || !inherit(context, region, other)) return false;
-        } else {
-            if (!prepare_link(region, other)) return false;
-            region->larger[region->larger_count++] = other;
+        if (is_smaller(other, region) ? !reserve_links(other, 1) || !inherit(context, region, other, roles)
+                                      : !reserve_links(region, ++larger) || !reserve_inner(other))
+            return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct region *from = region, *to = region_at(table->index.hits.at, i);
+        if (is_smaller(to, region)) {
+            from = to;
+            to = region;
         }
+        /* Where an inherited writer is, is not known, so the search for it starts at the end. */
+        from->links[from->link_count++] = (struct region_link){to, UINT32_MAX};
     }
-    if (!index_insert(&table->index, &region->entry)) return false;
-    for (size_t i = 0; i < hits; i++) {
-        struct region *other = region_at(table->index.hits.at, i);
-        if (is_smaller(other, region)) other->larger[other->larger_count++] = region;
-    }
-    table->links += hits;
-    table->links_made += hits;
+    table->links += count;
     return true;
 }
 
-struct region *regions_add(struct context *context, const struct shape *shape)
+static bool link_and_index(struct context *context, struct region *region)
+{
+    struct shape_index *index = &context->regions.index;
+    if (!index_reserve(index, 1)) return false;
+    size_t hits = index_search(index, &region->entry.shape), count = 0;
+    for (size_t i = 0; i < hits; i++) {
+        struct region *other = region_at(index->hits.at, i);
+        region->overlapped = other->overlapped = true;
+        if (region->written || other->written) index->hits.at[count++] = &other->entry;
+    }
+    context->regions.overlaps_met += hits;
+    unsigned roles = region->written ? ALL_ROLES : ALL_ROLES & ~(1U << ROLE_READER);
+    return link_to_hits(context, region, count, roles) && index_insert(index, &region->entry);
+}
+
+bool regions_make_written(struct context *context, struct region *region)
+{
+    struct shape_index *index = &context->regions.index;
+    size_t hits = region->overlapped ? index_search(index, &region->entry.shape) : 0, count = 0;
+    for (size_t i = 0; i < hits; i++) {
+        struct region *other = region_at(index->hits.at, i);
+        if (!other->written) {
+            if (other != region) index->hits.at[count++] = &other->entry;
+        } else if (!is_smaller(region, other) && !inherit(context, region, other, 1U << ROLE_READER)) {
+            return false;
+        }
+    }
+    context->regions.overlaps_met += hits;
+    region->written = link_to_hits(context, region, count, 1U << ROLE_READER);
+    return region->written;
+}
+
+struct region *regions_add(struct context *context, const struct shape *shape, bool written)
 {
     struct region_table *table = &context->regions;
     size_t count = table->index.all.count + 1;
@@ -122,6 +161,7 @@ struct region *regions_add(struct context *context, const struct shape *shape)
     struct region *region = take_spare(table);
     if (!region) return NULL;
     region->entry.shape = *shape;
+    region->written = written;
     if (!link_and_index(context, region)) {
         make_spare(table, region);
         return NULL;
@@ -144,9 +184,9 @@ static bool is_in_use(const struct context *context, struct region *region)
 static void drop_links_to_unused(struct region_table *table, struct region *region)
 {
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < region->larger_count; i++)
-        if (region->larger[i]->keep) region->larger[kept++] = region->larger[i];
-    region->larger_count = kept;
+    for (uint32_t i = 0; i < region->link_count; i++)
+        if (region->links[i].larger->keep) region->links[kept++] = region->links[i];
+    region->link_count = kept;
     table->links += kept;
 }
 
@@ -204,7 +244,7 @@ void regions_free(struct region_table *table)
     drop_all(table);
     for (struct region *region; (region = table->spares); free(region)) {
         table->spares = region->next_spare;
-        free(region->larger);
+        free(region->links);
         free(region->inner);
     }
     index_free(&table->index);

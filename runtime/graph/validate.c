@@ -47,9 +47,9 @@ static const char *find_region_fault(const struct region_table *table, const str
     if (regions_find(table, shape) != region) return "a region cannot be found by its shape";
     if (hides_tasks(region->own, region->own_roles) || hides_tasks(region->inner, region->inner_roles))
         return "a history has tasks that no access would look at";
-    for (uint32_t i = 0; i < region->larger_count; i++) {
-        const struct shape *larger = &region->larger[i]->entry.shape;
-        if (!region->larger[i]->inner || shape_bytes(larger) < shape_bytes(shape) ||
+    for (uint32_t i = 0; i < region->link_count; i++) {
+        const struct shape *larger = &region->links[i].larger->entry.shape;
+        if (!region->links[i].larger->inner || shape_bytes(larger) < shape_bytes(shape) ||
             !shape_overlaps(larger, shape))
             return "a link does not lead to a larger region that overlaps";
     }
@@ -64,7 +64,7 @@ const char *graph_find_fault(struct context *context)
     for (size_t i = 0; i < table->index.all.count && !fault; i++) {
         const struct region *region = container_of(table->index.all.at[i], struct region, entry);
         fault = find_region_fault(table, region);
-        links += region->larger_count;
+        links += region->link_count;
     }
     return fault || links == table->links ? fault : "a link between regions is missing";
 }
