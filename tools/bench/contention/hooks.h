@@ -12,7 +12,7 @@
 #define HOOK __attribute__((weak, visibility("default"), noinline))
 HOOK void hook_write(const volatile void *address);
 HOOK void hook_locked(const volatile void *address);
-HOOK long hook_syscall(long number, ...);
+HOOK long hook_syscall(long number, const long arg[6]);
 HOOK void *hook_aligned_alloc(const char *alignment_text, size_t alignment, size_t size);
 
 #define HOOK_WRITTEN(pointer)                 \
@@ -59,8 +59,9 @@ HOOK void *hook_aligned_alloc(const char *alignment_text, size_t alignment, size
 #define pthread_mutex_trylock(mutex) HOOK_MUTEX_TAKEN(pthread_mutex_trylock, mutex)
 #define pthread_mutex_unlock(mutex) pthread_mutex_unlock(HOOK_WRITTEN(mutex))
 
-/* The zeros let the hook read six arguments. */
-#define syscall(...) hook_syscall(__VA_ARGS__, 0L, 0L, 0L, 0L, 0L, 0L)
+#define HOOK_SYSCALL(number, a, b, c, d, e, f, ...) \
+    hook_syscall(number, (const long[]){(long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f)})
+#define syscall(...) HOOK_SYSCALL(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 #define aligned_alloc(alignment, size) hook_aligned_alloc(#alignment, alignment, size)
 
 #endif

@@ -13,9 +13,9 @@
 
 static struct {
     char *pattern;
-    int workers;
+    int workers, sleep_us;
     double shown_rate;
-} options = {.workers = 128, .shown_rate = 0.01};
+} options = {.workers = 128, .sleep_us = 1000, .shown_rate = 0.01};
 
 static int many_threads(void)
 {
@@ -64,10 +64,10 @@ static void workload_report(const struct workload *workload, GString *summary)
     recorder_forget_tasks();
     status_require(weft_init(
         &(weft_config){.workers = options.workers, .devices = workload->uses_device ? "all" : "none"}));
-    workload_run(workload, options.workers);
+    workload_run(workload, options.workers, options.sleep_us);
     recorder_start();
     double start = clock_seconds();
-    struct totals totals = workload_run(workload, options.workers);
+    struct totals totals = workload_run(workload, options.workers, options.sleep_us);
     double seconds = clock_seconds() - start;
     recorder_stop();
     status_require(weft_shutdown());
@@ -96,6 +96,7 @@ static void options_parse(int argc, char **argv)
     const GOptionEntry entries[] = {
         {"workload", 0, 0, G_OPTION_ARG_STRING, &options.pattern, "Only the workloads that match", "GLOB"},
         {"workers", 0, 0, G_OPTION_ARG_INT, &options.workers, "The worker count (128)", "N"},
+        {"sleep", 0, 0, G_OPTION_ARG_INT, &options.sleep_us, "The mean length of a task (1000)", "US"},
         {"show", 0, 0, G_OPTION_ARG_DOUBLE, &options.shown_rate,
          "List lines from this many writes a task (0.01)", "RATE"},
         {0},
@@ -106,6 +107,7 @@ static void options_parse(int argc, char **argv)
     if (!g_option_context_parse(context, &argc, &argv, &error)) errx(2, "%s", error->message);
     if (argc > 1) errx(2, "\"%s\" is not an option", argv[1]);
     if (options.workers < 1) errx(2, "the worker count must be positive");
+    if (options.sleep_us < 1 || options.sleep_us > 100000) errx(2, "the sleep must be from 1 to 100000 us");
 }
 
 int main(int argc, char **argv)

@@ -5,7 +5,6 @@
 #include <glib.h>
 #include <linux/futex.h>
 #include <linux/membarrier.h>
-#include <stdarg.h>
 #include <sys/syscall.h>
 
 #include "contention/hooks.h"
@@ -81,14 +80,8 @@ static void wake_count(long woken)
     g_mutex_unlock(&mutex);
 }
 
-long hook_syscall(long number, ...)
+long hook_syscall(long number, const long arg[6])
 {
-    long arg[6];
-    va_list list;
-    va_start(list, number);
-    for (int i = 0; i < 6; i++) arg[i] = va_arg(list, long);
-    va_end(list);
-
     int operation = number == SYS_futex ? (int)arg[1] & FUTEX_CMD_MASK : -1;
     bool sleeps = operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET;
     bool wakes = operation == FUTEX_WAKE || operation == FUTEX_WAKE_BITSET;

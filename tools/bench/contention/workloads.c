@@ -8,11 +8,12 @@
 #include "contention/recorder.h"
 #include "support.h"
 
-enum { TASKS_PER_WORKER = 256, SHORT_US = 1000, LONG_US = 3000, DEVICE_US = 200 };
+enum { TASKS_PER_WORKER = 256, LONG_US = 3000, DEVICE_US = 200 };
 
 /* Changed by operators, which the hooks do not see. */
 static _Atomic long tasks_run, slept_us;
 
+static int short_us;
 static int64_t *cells; /* one for each task */
 
 void status_require(int status)
@@ -34,10 +35,10 @@ static void task_sleep(long us)
     slept_us += us;
 }
 
-/* From half to one and a half times SHORT_US, so that the workers do not wake in step. */
+/* From half to one and a half times short_us, so that the workers do not wake in step. */
 static void short_cpu(void *const *arg)
 {
-    task_sleep(SHORT_US / 2 + (long)(word_scramble((uint64_t)weft_arg(arg, 0, long)) % SHORT_US));
+    task_sleep(short_us / 2 + (long)(word_scramble((uint64_t)weft_arg(arg, 0, long)) % short_us));
 }
 
 static void long_cpu(G_GNUC_UNUSED void *const *arg)
@@ -191,8 +192,9 @@ const struct workload workloads[] = {
     {0},
 };
 
-struct totals workload_run(const struct workload *workload, int workers)
+struct totals workload_run(const struct workload *workload, int workers, int mean_us)
 {
+    short_us = mean_us;
     long tasks = (long)TASKS_PER_WORKER * workers;
     cells = g_new0(int64_t, tasks);
     tasks_run = 0;

@@ -18,7 +18,8 @@ struct totals {
     double slept_seconds;
 };
 
-struct totals workload_run(const struct workload *workload, int workers);
+/* Most tasks sleep for `mean_us` on average. */
+struct totals workload_run(const struct workload *workload, int workers, int mean_us);
 
 /* Exits with Weft's message unless the status is 0. */
 void status_require(int status);
