@@ -7,13 +7,24 @@
 #define USUAL_MEMORY ((size_t)8 << 30)
 #define USUAL_BANDWIDTH 12.0
 enum { USUAL_LATENCY_NS = 10000, USUAL_LAUNCH_NS = 10000, USUAL_WAKE_NS = 10000 };
+/* Measured on an AMD EPYC (Zen 5). */
+enum { USUAL_SUBMIT_NS = 55, USUAL_ACCESS_NS = 20 };
+enum { USUAL_DECISION_NS = 100, USUAL_PLANNING_NS = 300, USUAL_QUESTION_NS = 10 };
 /* InfiniBand at 100 Gb/s, with the time that MPI and Weft take at both ends. */
 static const struct network usual_network = {.latency_ns = 4000, .bandwidth = 12};
 
 struct machine *machine_create(void)
 {
     struct machine *machine = g_new(struct machine, 1);
-    *machine = (struct machine){.cores = 1, .numa_nodes = 1, .sockets = 1, .wake_ns = USUAL_WAKE_NS};
+    *machine = (struct machine){.cores = 1,
+                                .numa_nodes = 1,
+                                .sockets = 1,
+                                .wake_ns = USUAL_WAKE_NS,
+                                .submit_ns = USUAL_SUBMIT_NS,
+                                .access_ns = USUAL_ACCESS_NS,
+                                .decision_ns = USUAL_DECISION_NS,
+                                .planning_ns = USUAL_PLANNING_NS,
+                                .question_ns = USUAL_QUESTION_NS};
     machine->network = usual_network;
     machine->speeds.usual = 1;
     machine->texts = g_string_chunk_new(256);

@@ -37,6 +37,9 @@ struct machine {
     int cores, numa_nodes, sockets;
     double remote_bandwidth; /* in bytes a ns; 0 if remote memory costs nothing more */
     double wake_ns;
+    double submit_ns, access_ns; /* to queue a task, and for each dimension of each of its accesses */
+    /* A policy's time for a job, for a job that it follows, and for a question. */
+    double decision_ns, planning_ns, question_ns;
     struct speeds speeds;
     ARRAY(const char *) offloads; /* patterns of kernels that are given a device version */
     ARRAY(struct device_group) groups;

@@ -125,14 +125,19 @@ static bool host_key_read(struct parser *parser)
     if (key_is(parser, "sockets")) return count_read(parser, &machine->sockets);
     if (key_is(parser, "remote bandwidth")) return number_read(parser, &rates, &machine->remote_bandwidth);
     if (key_is(parser, "wake")) return number_read(parser, &times, &machine->wake_ns);
+    if (key_is(parser, "submit")) return number_read(parser, &times, &machine->submit_ns);
+    if (key_is(parser, "access")) return number_read(parser, &times, &machine->access_ns);
+    if (key_is(parser, "decision")) return number_read(parser, &times, &machine->decision_ns);
+    if (key_is(parser, "planning")) return number_read(parser, &times, &machine->planning_ns);
+    if (key_is(parser, "question")) return number_read(parser, &times, &machine->question_ns);
     if (key_is(parser, "format"))
         return strcmp(parser->value, G_STRINGIFY(MACHINE_FORMAT)) == 0 ||
                refuse(parser->error, "it is in format %s, and this version of Weft reads format %d",
                       parser->value, MACHINE_FORMAT);
     return refuse(
         parser->error,
-        "[host] has no key \"%s\"; it has cores, numa nodes, sockets, remote bandwidth, wake, speed, "
-        "speed KERNEL and offload",
+        "[host] has no key \"%s\"; it has cores, numa nodes, sockets, remote bandwidth, wake, submit, "
+        "access, decision, planning, question, speed, speed KERNEL and offload",
         parser->key);
 }
 

@@ -9,7 +9,8 @@ subdir('machines')
 # Tests link it too, to run programs of their own in virtual time.
 weft_replay = declare_dependency(
   link_with: static_library('weft-replay', simulated_sources, 'command.c', 'job.c', 'lockstep.c', 'machine.c',
-    'machine_file.c', 'network.c', 'preparation.c', 'program.c', 'simulator.c', 'speedups.c', 'workload.c',
+    'machine_file.c', 'metering.c', 'network.c', 'preparation.c', 'program.c', 'simulator.c', 'speedups.c',
+    'workload.c',
     c_args: ['-DMACHINES_SHIPPED="@0@"'.format(', '.join(machine_names)),
              '-DMACHINES_FROM_COMMAND="@0@"'.format('..' / machine_folder),
              '-DMACHINES_INSTALLED="@0@"'.format(get_option('prefix') / machine_folder)],

@@ -4,6 +4,7 @@
 #include "runtime/api/submit.h"
 #include "runtime/offload/offload.h"
 #include "tools/weft/replay/lockstep.h"
+#include "tools/weft/replay/metering.h"
 #include "tools/weft/replay/network.h"
 #include "tools/weft/replay/simulator.h"
 #include <err.h>
@@ -30,6 +31,9 @@ static struct {
     uint32_t device_tasks;
     bool failed;
 } program;
+
+/* The step of the task that this thread finished last. */
+static _Thread_local uint32_t last_run;
 
 static void combine_nothing(G_GNUC_UNUSED void *into, G_GNUC_UNUSED const void *from,
                             G_GNUC_UNUSED size_t count)
@@ -147,6 +151,19 @@ static int step_call(uint32_t index)
     }
 }
 
+/* Makes the call, and returns the time that it charged the caller for queuing a task. The recorded gap
+ * after a submission includes what it cost in the traced run, so the caller takes this off that gap. */
+static int64_t step_replay(uint32_t index)
+{
+    const struct trace_step *step = &array_at(program.workload->trace->steps, index);
+    last_run = TRACE_NONE;
+    program.failed |= step_call(index) != 0;
+    if (!step_is_replayed_task(step) || last_run == index) return 0;
+    int64_t ns = workload_queuing_ns(program.workload, step);
+    timeline_spend(ns);
+    return ns + metering_settle();
+}
+
 /* A parent is taken to leave its bytes to its children, and a reduction works on a private copy. */
 static void bytes_touch(const struct trace_step *task)
 {
@@ -162,15 +179,16 @@ static void task_run(void *const *arg)
 {
     const struct workload *workload = program.workload;
     uint32_t index = weft_arg(arg, 0, uint32_t);
-    int64_t left = (int64_t)*workload_times(workload, index);
+    int64_t left = (int64_t)*workload_times(workload, index), charged = 0;
     if (!workload_has_children(workload, index)) bytes_touch(&array_at(workload->trace->steps, index));
     graph_each_member (child, workload->graph, index + 1) {
         int64_t gap = workload_gap(workload, &array_at(workload->trace->steps, child));
-        timeline_spend(gap);
+        timeline_spend(gap - charged);
         left -= gap;
-        program.failed |= step_call(child) != 0;
+        charged = step_replay(child);
     }
-    timeline_spend(left);
+    timeline_spend(left - charged);
+    last_run = index;
     program.busy_until = timeline_now();
 }
 
@@ -246,11 +264,13 @@ static void *actor_main(void *data)
 {
     const struct actor *actor = data;
     const struct trace *trace = program.workload->trace;
+    int64_t charged = 0;
     for (uint32_t i = 0; i < array_count(actor->steps) && !program.failed; i++) {
         const struct trace_step *step = &array_at(trace->steps, array_at(actor->steps, i));
-        timeline_spend(i == 0 || step->called <= trace->start ? step->called - trace->start
-                                                              : workload_gap(program.workload, step));
-        program.failed |= step_call(array_at(actor->steps, i)) != 0;
+        int64_t gap = i == 0 || step->called <= trace->start ? step->called - trace->start
+                                                             : workload_gap(program.workload, step);
+        timeline_spend(gap - charged);
+        charged = step_replay(array_at(actor->steps, i));
     }
     return NULL;
 }
@@ -315,6 +335,7 @@ static bool rank_replay(uint32_t rank, void *data)
     /* A traced run times every task, and so decides a little differently. All are traced, to be alike. */
     program.failed = weft_init(&(weft_config){.sched = trial->policy, .trace = "/dev/null"}) != 0;
     if (!program.failed) {
+        metering_start(program.workload->machine);
         weft_device_count();
         if (!trial->cold && ranks_meet()) program_run();
         if (ranks_meet() && trial->output) {

@@ -151,6 +151,15 @@ int64_t workload_gap(const struct workload *workload, const struct trace_step *s
                : 0;
 }
 
+int64_t workload_queuing_ns(const struct workload *workload, const struct trace_step *task)
+{
+    const struct trace *trace = workload->trace;
+    uint32_t dimensions = 0;
+    for (uint32_t i = task->first_access; i < task->first_access + task->access_count; i++)
+        dimensions += array_at(trace->regions, array_at(trace->accesses, i).region).dimensions;
+    return llround(workload->machine->submit_ns + dimensions * workload->machine->access_ns);
+}
+
 int workload_pinned_device(const struct workload *workload, const struct trace_step *task)
 {
     int device = array_at(workload->trace->options, task->options).device;

@@ -45,6 +45,8 @@ static inline bool workload_has_children(const struct workload *workload, uint32
 
 /* The caller's own time before this step. */
 int64_t workload_gap(const struct workload *workload, const struct trace_step *step);
+/* The least that it costs its submitter to queue the task. */
+int64_t workload_queuing_ns(const struct workload *workload, const struct trace_step *task);
 /* The machine's device to which the task is tied, or -1. */
 int workload_pinned_device(const struct workload *workload, const struct trace_step *task);
 /* The kind of the machine's device with this number. */
