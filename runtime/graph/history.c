@@ -27,21 +27,26 @@ bool refs_make_room(struct refs *refs, const struct context *context)
     return true;
 }
 
-/* Drops the list's done tasks from `from` on, and lists the others as predecessors, which have room. Most
- * that are listed already are left out, and making the edges finds the rest. */
+/* Lists a task as a predecessor, for which there is room, unless it is done. Most that are listed already are
+ * left out, and making the edges finds the rest. */
+ALWAYS_INLINE bool list_if_live(struct context *context, task_ref ref, task_ref *listed, size_t *count)
+{
+    uint8_t *place = &context->regions.listed_at[ref * 0x9E3779B97F4A7C15 >> 56];
+    if (*place < *count && listed[*place] == ref) return true;
+    if (!context_is_live(context, ref)) return false;
+    *place = (uint8_t)*count;
+    listed[(*count)++] = ref;
+    return true;
+}
+
+/* Lists the live tasks from `from` on, and drops the others. */
 ALWAYS_INLINE void take_live(struct context *context, struct refs *refs, uint32_t from)
 {
     task_ref *at = refs_at(refs), *kept = at + from, *listed = context->predecessors.at;
     size_t count = context->predecessors.count;
     for (const task_ref *next = kept, *end = at + refs->count; next != end; next++) {
         task_ref ref = *next;
-        uint8_t *place = &context->regions.listed_at[ref * 0x9E3779B97F4A7C15 >> 56];
-        if (*place >= count || listed[*place] != ref) {
-            if (!context_is_live(context, ref)) continue;
-            *place = (uint8_t)count;
-            listed[count++] = ref;
-        }
-        *kept++ = ref;
+        if (list_if_live(context, ref, listed, &count)) *kept++ = ref;
     }
     context->predecessors.count = count;
     refs->count = (uint32_t)(kept - at);
@@ -86,11 +91,16 @@ ALWAYS_INLINE bool follow_history(struct context *context, struct submitter *sub
     return true;
 }
 
-/* A region's other tasks follow its writer, so whoever follows one of them needs no edge from that. */
-static inline unsigned without_covered_writer(unsigned roles)
+ALWAYS_INLINE bool follow_writer(struct context *context, struct region *region)
 {
-    unsigned others = roles & ~(1U << ROLE_WRITER);
-    return others ? others : roles;
+    size_t count = context->predecessors.count;
+    if (!vector_reserve(&context->predecessors, count + 1)) return false;
+    if (!list_if_live(context, region->own[ROLE_WRITER].local[0], context->predecessors.at, &count)) {
+        region->own[ROLE_WRITER].count = 0;
+        region->own_roles &= ~WRITERS;
+    }
+    context->predecessors.count = count;
+    return true;
 }
 
 /* False if the region has no writer that may be live. */
@@ -107,40 +117,53 @@ static inline bool notes_role(const struct region *larger, enum role role)
     return role != ROLE_READER || larger->written;
 }
 
-static inline unsigned conflicts_of(const struct use *use)
+/* Follows a larger region's own tasks that are later than `writer`, and sets `covered` if one of them is sure
+ * to follow that. */
+ALWAYS_INLINE bool follow_later(struct context *context, struct submitter *submitter, struct region *larger,
+                                unsigned wanted, task_ref writer, bool *covered)
 {
-    return use->role == ROLE_WRITER || use->follows_all ? ALL_ROLES : ALL_ROLES & ~(1U << use->role);
+    for (unsigned left = wanted; left; left &= left - 1) {
+        struct refs *refs = &larger->own[__builtin_ctz(left)];
+        uint32_t from = refs_first_after(refs, writer);
+        if (from == refs->count) continue;
+        /* A join may be later than the writer though its tasks are not. */
+        *covered = *covered || !refs_joined_since(refs, refs_at(refs)[refs->count - 1]);
+        if (!follow_list(context, submitter, refs, from, true)) return false;
+    }
+    return true;
+}
+
+/* A region's other tasks follow its writer, so whoever follows one of them needs no edge from that. */
+static inline unsigned roles_to_follow(const struct region *region, const struct use *use)
+{
+    unsigned roles = region->own_roles & use->conflicts;
+    return roles & ~WRITERS ? roles & ~WRITERS : roles;
 }
 
 /* The region's writer has followed all earlier accesses to the larger regions, so only later ones count.
- * Those follow the writer in turn, and then it is taken out of `own_wanted`. */
+ * Those follow the writer in turn, which is then `covered`. */
 static NOINLINE bool follow_overlaps(struct context *context, struct submitter *submitter,
-                                     const struct use *use, unsigned *own_wanted)
+                                     const struct use *use, bool *covered)
 {
     struct region *region = use->region;
     enum role role = use->role;
-    unsigned conflicts = conflicts_of(use), inner_wanted = region->inner_roles & conflicts;
+    unsigned inner_wanted = region->inner_roles & use->conflicts;
     if (!follow_history(context, submitter, region->inner, &region->inner_roles, inner_wanted,
                         role != ROLE_WRITER))
         return false;
     task_ref writer;
-    bool has_writer = find_writer(context, region, &writer), covered = inner_wanted;
+    bool has_writer = find_writer(context, region, &writer), follows_writer = inner_wanted;
     for (const struct region_link *link = region->links, *end = link + region->link_count; link != end;
          link++) {
         struct region *larger = link->larger;
         if (!notes_role(larger, role)) continue;
-        for (unsigned left = without_covered_writer(larger->own_roles & conflicts); left; left &= left - 1) {
-            struct refs *refs = &larger->own[__builtin_ctz(left)];
-            uint32_t from = has_writer ? refs_first_after(refs, writer) : 0;
-            /* A join may be later than the writer though its tasks are not. */
-            covered |=
-                has_writer && from < refs->count && !refs_joined_since(refs, refs_at(refs)[refs->count - 1]);
-            if (!follow_list(context, submitter, refs, from, true)) return false;
-            if (refs->count == 0) larger->own_roles &= ~(left & -left);
-        }
+        unsigned wanted = roles_to_follow(larger, use);
+        if (has_writer ? !follow_later(context, submitter, larger, wanted, writer, &follows_writer)
+                       : !follow_history(context, submitter, larger->own, &larger->own_roles, wanted, true))
+            return false;
         if (!refs_reserve(&larger->inner[role], context)) return false;
     }
-    if (covered) *own_wanted &= ~(1U << ROLE_WRITER);
+    *covered = follows_writer;
     return true;
 }
 
@@ -150,13 +173,18 @@ bool regions_consult(struct context *context, struct submitter *submitter)
          use++) {
         struct region *region = use->region;
         size_t listed = context->predecessors.count;
+        unsigned wanted = roles_to_follow(region, use);
+        if (unlikely(region->inner_roles || region->link_count)) {
+            bool covered;
+            if (!follow_overlaps(context, submitter, use, &covered)) return false;
+            if (covered) wanted &= ~WRITERS;
+        }
         bool stays = use->role != ROLE_WRITER;
-        unsigned wanted = without_covered_writer(region->own_roles & conflicts_of(use));
-        if ((unlikely(region->inner_roles || region->link_count) &&
-             !follow_overlaps(context, submitter, use, &wanted)) ||
-            !follow_history(context, submitter, region->own, &region->own_roles, wanted, stays) ||
-            (stays && !refs_reserve(&region->own[use->role], context)))
+        if (wanted == WRITERS
+                ? !follow_writer(context, region)
+                : !follow_history(context, submitter, region->own, &region->own_roles, wanted, stays))
             return false;
+        if (stays && !refs_reserve(&region->own[use->role], context)) return false;
         use->predecessors = (uint32_t)(context->predecessors.count - listed);
     }
     return true;
@@ -180,10 +208,9 @@ bool regions_order_commuter(struct context *context)
     return true;
 }
 
-static inline void forget(struct refs *lists, uint8_t *roles)
+static inline void forget(struct refs *lists, unsigned roles)
 {
-    for (unsigned left = *roles; left; left &= left - 1) lists[__builtin_ctz(left)].count = 0;
-    *roles = 0;
+    for (unsigned left = roles; left; left &= left - 1) lists[__builtin_ctz(left)].count = 0;
 }
 
 /* A writer follows its region's last one, so it can take that one's place in a larger region's list. */
@@ -224,10 +251,15 @@ void regions_record(struct context *context, task_ref ref)
         enum role role = use->role;
         if (unlikely(region->link_count)) record_in_larger(context, region, role, ref);
         if (role == ROLE_WRITER) {
-            forget(region->own, &region->own_roles);
-            forget(region->inner, &region->inner_roles);
+            forget(region->own, region->own_roles & ~WRITERS);
+            forget(region->inner, region->inner_roles);
+            region->own[ROLE_WRITER].count = 1;
+            region->own[ROLE_WRITER].local[0] = ref;
+            region->own_roles = WRITERS;
+            region->inner_roles = 0;
+        } else {
+            refs_add(&region->own[role], ref);
+            region->own_roles |= 1U << role;
         }
-        refs_add(&region->own[role], ref);
-        region->own_roles |= 1U << role;
     }
 }

@@ -10,50 +10,45 @@ enum { PAYLOAD_BYTES_PER_WEIGHT = 2048, OVERLAPS_PER_WEIGHT = 4, MAX_OPEN_REDUCT
 
 task_watcher *graph_watcher;
 
-static NOINLINE struct region *intern_region(struct context *context, const weft_item *item)
-{
-    struct shape shape = item_shape(item);
-    struct region *region = regions_find(&context->regions, &shape);
-    return region ? region : regions_add(context, &shape, item->tag.mode != WEFT_IN);
-}
-
-ALWAYS_INLINE bool find_regions(struct context *context, const struct request *request)
+/* Compiled once for plain requests, which need few of its branches. */
+ALWAYS_INLINE bool find_regions(struct context *context, const struct request *request, bool plain)
 {
     struct region_table *table = &context->regions;
-    if (unlikely(table->wants_sweep)) regions_sweep(context);
-    if (!vector_reserve(&table->uses, request->accesses)) return false;
-    table->overlaps_met = 0;
     struct use *use = table->uses.at;
-    bool running = request->running;
     for (const weft_item *item = request->items, *end = item + request->count; item != end; item++) {
-        if (!item_is_access(item)) continue;
-        struct region *region = NULL;
-        if (likely(item->tag.kind == WEFT_ITEM_1D)) {
-            struct shape interval = item_box(item);
-            region = regions_find(table, &interval);
-        }
-        if (unlikely(!region)) {
-            if (item_is_empty(item)) continue;
-            if (!(region = intern_region(context, item))) return false;
-        }
-        enum role role = role_of(item->tag.mode);
-        if (role != ROLE_READER) {
+        if (plain ? item->tag.kind != WEFT_ITEM_1D : !item_is_access(item) || item_is_empty(item)) continue;
+        struct shape shape = item_shape(item);
+        struct region *region = regions_find(table, &shape);
+        bool reads = item->tag.mode == WEFT_IN;
+        if (unlikely(!region) && !(region = regions_add(context, item_shape(item), !reads))) return false;
+        if (reads) {
+            *use++ = use_of(region, ROLE_READER);
+        } else {
             if (unlikely(!region->written) && !regions_make_written(context, region)) return false;
-            if (unlikely(running)) role = ROLE_WRITER;
+            *use++ = use_of(region, plain || request->running ? ROLE_WRITER : role_of(item->tag.mode));
         }
-        *use++ = (struct use){.region = region, .role = role};
     }
-    if (unlikely(request->interim))
-        use[-1] = (struct use){.region = use[-1].region, .role = ROLE_REDUCER, .follows_all = true};
+    /* It keeps the conflicts of a writer. */
+    if (unlikely(request->interim)) use[-1].role = ROLE_REDUCER;
     table->uses.count = (size_t)(use - table->uses.at);
     return true;
+}
+
+static NOINLINE bool find_any_regions(struct context *context, const struct request *request)
+{
+    return find_regions(context, request, false);
 }
 
 ALWAYS_INLINE bool consult_regions(struct context *context, struct submitter *submitter,
                                    const struct request *request)
 {
-    context->predecessors.count = 0;
-    return find_regions(context, request) && regions_consult(context, submitter);
+    struct region_table *table = &context->regions;
+    if (unlikely(table->wants_sweep)) regions_sweep(context);
+    table->overlaps_met = context->predecessors.count = 0;
+    return vector_reserve(&table->uses, request->accesses) &&
+           (likely(request->plain) ? find_regions(context, request, true)
+                                   : find_any_regions(context, request)) &&
+           regions_consult(context, submitter);
 }
 
 static unsigned char *payload_reserve(struct task *task, size_t bytes)

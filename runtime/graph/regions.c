@@ -11,6 +11,8 @@ enum {
     LINKS_PER_REGION = 96,
     EFFORT_PER_REGION = 256,
     KEPT_SLOT_COUNT = 256,
+    FIRST_SLAB = 2,
+    LARGEST_SLAB = 32,
 };
 
 static void place(struct region_table *table, struct region *region)
@@ -50,15 +52,18 @@ static void make_spare(struct region_table *table, struct region *region)
     table->spares = region;
 }
 
-static struct region *take_spare(struct region_table *table)
+/* Slabs start small, since most parents name few regions. */
+static bool add_slab(struct region_table *table)
 {
-    struct region *region = table->spares;
-    if (region) {
-        table->spares = region->next_spare;
-    } else if ((region = aligned_alloc(_Alignof(struct region), sizeof *region))) {
-        memset(region, 0, sizeof *region);
-    }
-    return region;
+    size_t count = size_min(size_max(table->index.all.count, FIRST_SLAB), LARGEST_SLAB);
+    if (!vector_reserve(&table->slabs, table->slabs.count + 1)) return false;
+    struct region *slab = aligned_alloc(_Alignof(struct region), count * sizeof *slab);
+    if (!slab) return false;
+    vector_push_reserved(&table->slabs, slab);
+    memset(slab, 0, count * sizeof *slab);
+    for (size_t i = 1; i < count; i++) slab[i - 1].next_spare = &slab[i];
+    table->spares = slab;
+    return true;
 }
 
 static bool reserve_links(struct region *region, size_t more)
@@ -131,7 +136,7 @@ static bool link_and_index(struct context *context, struct region *region)
         if (region->written || other->written) index->hits.at[count++] = &other->entry;
     }
     context->regions.overlaps_met += hits;
-    unsigned roles = region->written ? ALL_ROLES : ALL_ROLES & ~(1U << ROLE_READER);
+    unsigned roles = region->written ? ALL_ROLES : ALL_ROLES & ~READERS;
     return link_to_hits(context, region, count, roles) && index_insert(index, &region->entry);
 }
 
@@ -143,24 +148,25 @@ bool regions_make_written(struct context *context, struct region *region)
         struct region *other = region_at(index->hits.at, i);
         if (!other->written) {
             if (other != region) index->hits.at[count++] = &other->entry;
-        } else if (!is_smaller(region, other) && !inherit(context, region, other, 1U << ROLE_READER)) {
+        } else if (!is_smaller(region, other) && !inherit(context, region, other, READERS)) {
             return false;
         }
     }
     context->regions.overlaps_met += hits;
-    region->written = link_to_hits(context, region, count, 1U << ROLE_READER);
+    region->written = link_to_hits(context, region, count, READERS);
     return region->written;
 }
 
-struct region *regions_add(struct context *context, const struct shape *shape, bool written)
+struct region *regions_add(struct context *context, struct shape shape, bool written)
 {
     struct region_table *table = &context->regions;
     size_t count = table->index.all.count + 1;
     if (2 * count > table->slot_count && !rehash(table, size_max(FIRST_SLOT_COUNT, 2 * table->slot_count)))
         return NULL;
-    struct region *region = take_spare(table);
-    if (!region) return NULL;
-    region->entry.shape = *shape;
+    if (!table->spares && !add_slab(table)) return NULL;
+    struct region *region = table->spares;
+    table->spares = region->next_spare;
+    region->entry.shape = shape;
     region->written = written;
     if (!link_and_index(context, region)) {
         make_spare(table, region);
@@ -190,23 +196,18 @@ static void drop_links_to_unused(struct region_table *table, struct region *regi
     table->links += kept;
 }
 
-static void drop_unused(struct region_table *table)
+static void drop(struct region_table *table, struct region *region)
 {
-    struct shape_index *index = &table->index;
-    table->links = 0;
-    for (size_t i = index->all.count; i-- > 0;) {
-        struct region *region = region_at(index->all.at, i);
-        if (region->keep) {
-            drop_links_to_unused(table, region);
-        } else {
-            index_remove(index, &region->entry);
-            make_spare(table, region);
-        }
-    }
+    index_remove(&table->index, &region->entry);
+    make_spare(table, region);
+}
+
+static void note_swept(struct region_table *table)
+{
     table->wants_sweep = false;
-    table->survivors = index->all.count;
+    table->survivors = table->index.all.count;
     table->surviving_links = table->links;
-    index->effort = 0;
+    table->index.effort = 0;
 }
 
 void regions_sweep(struct context *context)
@@ -217,7 +218,16 @@ void regions_sweep(struct context *context)
         struct region *region = region_at(table->index.all.at, i);
         region->keep = is_in_use(context, region);
     }
-    drop_unused(table);
+    table->links = 0;
+    for (size_t i = count; i-- > 0;) {
+        struct region *region = region_at(table->index.all.at, i);
+        if (region->keep) {
+            drop_links_to_unused(table, region);
+        } else {
+            drop(table, region);
+        }
+    }
+    note_swept(table);
     if (table->slot_count > 8 * count && rehash(table, table->slot_count / 2)) return;
     memset(table->slots, 0, table->slot_count * sizeof *table->slots);
     for (size_t i = 0; i < table->survivors; i++) place(table, region_at(table->index.all.at, i));
@@ -225,8 +235,9 @@ void regions_sweep(struct context *context)
 
 static void drop_all(struct region_table *table)
 {
-    for (size_t i = 0; i < table->index.all.count; i++) region_at(table->index.all.at, i)->keep = false;
-    drop_unused(table);
+    while (table->index.all.count) drop(table, region_at(table->index.all.at, table->index.all.count - 1));
+    table->links = 0;
+    note_swept(table);
 }
 
 void regions_reset(struct region_table *table)
@@ -242,11 +253,12 @@ void regions_reset(struct region_table *table)
 void regions_free(struct region_table *table)
 {
     drop_all(table);
-    for (struct region *region; (region = table->spares); free(region)) {
-        table->spares = region->next_spare;
+    for (struct region *region = table->spares; region; region = region->next_spare) {
         free(region->links);
         free(region->inner);
     }
+    for (size_t i = 0; i < table->slabs.count; i++) free(table->slabs.at[i]);
+    free(table->slabs.at);
     index_free(&table->index);
     free(table->slots);
     free(table->uses.at);

@@ -12,7 +12,7 @@
 
 /* Two accesses to a byte are ordered unless they have the same role and do not write. */
 enum role { ROLE_WRITER, ROLE_READER, ROLE_COMMUTER, ROLE_REDUCER, ROLES };
-enum { ALL_ROLES = (1 << ROLES) - 1 };
+enum { WRITERS = 1 << ROLE_WRITER, READERS = 1 << ROLE_READER, ALL_ROLES = (1 << ROLES) - 1 };
 
 static inline enum role role_of(enum weft_mode mode)
 {
@@ -59,7 +59,7 @@ struct region {
      * region is `written`, and are noted from then on. */
     struct refs *inner;
     struct region *next_spare;
-    _Alignas(CACHE_LINE) struct refs own[ROLES];
+    _Alignas(CACHE_LINE) struct refs own[ROLES]; /* the writers' has one task at most */
 };
 
 /* One access of the task being inserted. */
@@ -67,8 +67,13 @@ struct use {
     struct region *region;
     uint32_t predecessors; /* that no earlier use had listed */
     uint8_t role;
-    bool follows_all; /* it follows earlier accesses as a writer would, whatever its role */
+    uint8_t conflicts; /* a bit for each role whose earlier accesses it follows */
 };
+
+static inline struct use use_of(struct region *region, enum role role)
+{
+    return (struct use){.region = region, .role = role, .conflicts = (ALL_ROLES & ~(1U << role)) | WRITERS};
+}
 
 struct region_slot {
     uintptr_t base;
@@ -84,6 +89,7 @@ struct region_table {
     bool wants_sweep;
     struct shape_index index;
     struct region *spares;
+    VECTOR(struct region *) slabs;
     size_t links, survivors, surviving_links;
     uint8_t listed_at[256]; /* by a task's hash, where it may be among the predecessors; never cleared */
 };
@@ -99,7 +105,7 @@ static inline size_t region_home(const struct region_table *table, const struct 
 struct context;
 struct submitter;
 
-struct region *regions_add(struct context *context, const struct shape *shape, bool written);
+struct region *regions_add(struct context *context, struct shape shape, bool written);
 /* Before a region that is not `written` is used in a role other than the reader's. False if memory ran out.
  */
 bool regions_make_written(struct context *context, struct region *region);

@@ -4,7 +4,7 @@
 enum { MAX_TILE_GRIDS = 32, MAX_GRIDS = MAX_TILE_GRIDS + 64 };
 
 /* So few are quicker to look at than their cells. */
-enum { FEW_ENTRIES = 4 };
+enum { FEW_ENTRIES = 8 };
 
 /* Divides the remainders of an address by `pitch` into columns, 2^shift wide. With pitch 0 there is one. */
 struct axis {
@@ -43,25 +43,6 @@ static void link_entry(struct shape_index *index, struct index_entry *entry)
     struct index_entry **bucket = bucket_of(index, entry->cell);
     entry->next_in_bucket = *bucket;
     *bucket = entry;
-}
-
-bool index_reserve(struct shape_index *index, size_t more)
-{
-    size_t count = index->all.count + more;
-    if (!vector_reserve(&index->all, count) || !vector_reserve(&index->hits, count) ||
-        !vector_reserve(&index->grids, size_min(index->grids.count + more, MAX_GRIDS)))
-        return false;
-    if (2 * count <= index->bucket_count) return true;
-
-    size_t bucket_count = (size_t)4 << shift_to_hold(count);
-    assert(bucket_count > 0);
-    struct index_entry **buckets = calloc(bucket_count, sizeof(struct index_entry *));
-    if (!buckets) return false;
-    free(index->buckets);
-    index->buckets = buckets;
-    index->bucket_count = bucket_count;
-    for (size_t i = 0; i < index->all.count; i++) link_entry(index, index->all.at[i]);
-    return true;
 }
 
 /* How many consecutive remainders of `pitch` hold all the shape's bytes, at most. */
@@ -146,9 +127,8 @@ static uint32_t grid_for(struct shape_index *index, const struct shape *shape, b
     return (uint32_t)vacant;
 }
 
-bool index_insert(struct shape_index *index, struct index_entry *entry)
+static void file_entry(struct shape_index *index, struct index_entry *entry)
 {
-    if (!index_reserve(index, 1)) return false;
     const struct shape *shape = &entry->shape;
     uint32_t number = grid_for(index, shape, !shape_is_interval(shape));
     struct index_grid *grid = &index->grids.at[number];
@@ -161,23 +141,61 @@ bool index_insert(struct shape_index *index, struct index_entry *entry)
         x + column_of(grid->axes[ALONG_PLANES], shape->base) * columns_along(grid->axes[ALONG_ROWS]);
     grid->marks[mark / 64] |= UINT64_C(1) << mark % 64;
     entry->cell = (struct index_cell){shape->base >> grid->row_shift, column, number};
+    link_entry(index, entry);
+}
+
+/* If memory runs out, no entry is filed any more, and searches look at them all. */
+static bool file_all(struct shape_index *index)
+{
+    size_t count = index->all.count, bucket_count = index->bucket_count;
+    if (index->filed == count) return true;
+    bool has_grids =
+        vector_reserve(&index->grids, size_min(index->grids.count + count - index->filed, MAX_GRIDS));
+    if (!has_grids || 2 * count > bucket_count) {
+        bucket_count = (size_t)4 << shift_to_hold(count);
+        free(index->buckets);
+        index->buckets = has_grids ? calloc(bucket_count, sizeof(struct index_entry *)) : NULL;
+        if (!index->buckets) {
+            index->bucket_count = index->grids.count = index->filed = 0;
+            return false;
+        }
+        index->bucket_count = bucket_count;
+        for (size_t i = 0; i < index->filed; i++) link_entry(index, index->all.at[i]);
+    }
+    while (index->filed < count) file_entry(index, index->all.at[index->filed++]);
+    return true;
+}
+
+bool index_reserve(struct shape_index *index, size_t more)
+{
+    size_t count = index->all.count + more;
+    return vector_reserve(&index->all, count) && vector_reserve(&index->hits, count);
+}
+
+bool index_insert(struct shape_index *index, struct index_entry *entry)
+{
+    if (!index_reserve(index, 1)) return false;
+    uintptr_t start = entry->shape.base, end = shape_end(&entry->shape);
+    index->start = index->all.count ? size_min(index->start, start) : start;
+    index->end = index->all.count ? size_max(index->end, end) : end;
     entry->position = index->all.count;
     vector_push_reserved(&index->all, entry);
-    link_entry(index, entry);
     return true;
 }
 
 void index_remove(struct shape_index *index, struct index_entry *entry)
 {
-    struct index_entry **link = bucket_of(index, entry->cell);
-    while (*link != entry) link = &(*link)->next_in_bucket;
-    *link = entry->next_in_bucket;
-    index->grids.at[entry->cell.grid].count--;
-
+    /* The last entry takes its position, so that must be filed if this one is. */
+    if (entry->position < index->filed && file_all(index)) {
+        struct index_entry **link = bucket_of(index, entry->cell);
+        while (*link != entry) link = &(*link)->next_in_bucket;
+        *link = entry->next_in_bucket;
+        index->grids.at[entry->cell.grid].count--;
+        if (--index->filed == 0) index->grids.count = 0;
+    }
     struct index_entry *last = index->all.at[--index->all.count];
     index->all.at[entry->position] = last;
     last->position = entry->position;
-    if (index->all.count == 0) index->grids.count = 0;
 }
 
 static void consider(struct shape_index *index, struct index_entry *entry, const struct shape *shape)
@@ -255,7 +273,8 @@ static bool search_grid(struct shape_index *index, uint32_t number, const struct
 size_t index_search(struct shape_index *index, const struct shape *shape)
 {
     index->hits.count = 0;
-    bool by_grids = index->all.count > FEW_ENTRIES;
+    if (shape->base >= index->end || shape_end(shape) <= index->start) return 0;
+    bool by_grids = index->all.count > FEW_ENTRIES && file_all(index);
     for (uint32_t number = 0; by_grids && number < index->grids.count; number++)
         by_grids = search_grid(index, number, shape);
     if (by_grids) return index->hits.count;

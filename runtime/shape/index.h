@@ -2,7 +2,10 @@
  *
  * Shapes of like size and pitch form a grid, whose cells are as large as they are: in address, and for
  * tiles and boxes also in their place along a row and within a plane. Each shape is hashed under the cell of
- * its first byte, so a search probes the few cells of each grid from which a shape could reach it. */
+ * its first byte, so a search probes the few cells of each grid from which a shape could reach it.
+ *
+ * Entries are filed in grids only once a search needs that: not while they are few, nor while every search
+ * lies beyond them all. */
 #ifndef WEFT_SHAPE_INDEX_H
 #define WEFT_SHAPE_INDEX_H
 
@@ -29,7 +32,9 @@ struct shape_index {
     VECTOR(struct index_grid) grids;
     struct index_entry **buckets;
     size_t bucket_count;
-    size_t effort; /* cells and entries that searches have looked at */
+    size_t filed;         /* so many of `all`, from the first, are in grids */
+    uintptr_t start, end; /* all entries lie in between */
+    size_t effort;        /* cells and entries that searches have looked at */
 };
 
 /* Makes sure that the next `more` insertions succeed. */

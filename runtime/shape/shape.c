@@ -1,17 +1,5 @@
 #include "runtime/shape/shape.h"
 
-struct shape shape_normal(struct shape shape)
-{
-    if (shape.rows == 1 || shape.row_pitch == shape.run) {
-        shape = (struct shape){shape.base, shape.run * shape.rows, shape.planes, shape.plane_pitch, 1, 0};
-        if (shape.rows == 1 || shape.row_pitch == shape.run)
-            return shape_interval(shape.base, shape.base + shape.run * shape.rows);
-    }
-    if (shape.planes == 1 || shape.plane_pitch == shape.rows * shape.row_pitch)
-        return (struct shape){shape.base, shape.run, shape.rows * shape.planes, shape.row_pitch, 1, 0};
-    return shape;
-}
-
 struct slices shape_slices(const struct shape *shape)
 {
     if (shape->planes > 1)

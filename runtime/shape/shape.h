@@ -54,7 +54,17 @@ static inline bool shape_bounds_meet(const struct shape *a, const struct shape *
 }
 
 /* Takes any form. */
-struct shape shape_normal(struct shape shape);
+static inline struct shape shape_normal(struct shape shape)
+{
+    if (shape.rows == 1 || shape.row_pitch == shape.run) {
+        shape = (struct shape){shape.base, shape.run * shape.rows, shape.planes, shape.plane_pitch, 1, 0};
+        if (shape.rows == 1 || shape.row_pitch == shape.run)
+            return shape_interval(shape.base, shape.base + shape.run * shape.rows);
+    }
+    if (shape.planes == 1 || shape.plane_pitch == shape.rows * shape.row_pitch)
+        return (struct shape){shape.base, shape.run, shape.rows * shape.planes, shape.row_pitch, 1, 0};
+    return shape;
+}
 
 /* The outermost used dimension, as `count` slices `pitch` apart. An interval is sliced into bytes. */
 struct slices {

@@ -1,4 +1,9 @@
-foreach name : ['shapes', 'regions', 'machine', 'launcher', 'sharing', 'validators']
+foreach name : ['shapes', 'machine', 'launcher', 'sharing', 'validators']
   test(name, executable('unit-' + name, name + '.c', dependencies: [weft_internal, test_support]),
     suite: 'unit', env: test_env, timeout: 120)
 endforeach
+
+test('regions',
+  executable('unit-regions', 'regions.c', '../faults/inject.c', link_args: wrap_args,
+    dependencies: [weft_internal, test_support]),
+  suite: 'unit', env: test_env, timeout: 120)

@@ -1,23 +1,26 @@
 /* The dependence table with no workers: it orders exactly the tasks that it must, and with few edges. */
 #include "runtime/graph/insert.h"
 #include "runtime/graph/validate.h"
+#include "tests/faults/inject.h"
 #include "universe.h"
 
 #include <string.h>
 
 static struct context context;
 
-static struct task *task_insert(const weft_item *items, size_t count)
+/* NULL if memory ran out. */
+static struct task *task_try(const weft_item *items, size_t count)
 {
     static weft_kernel kernel;
-    struct request request = {.kernel = &kernel, .items = items, .count = count};
+    struct request request = {.kernel = &kernel, .items = items, .count = count, .places = WEFT_PLACE_CPU};
     bool ready;
-    struct task *task = NULL;
-    if (request_scan(&request) == 0) {
-        request.places = WEFT_PLACE_CPU;
-        if (graph_consult(&context, &context.parent_submitter, &request))
-            task = graph_insert(&context, &context.parent_submitter, &request, &ready);
-    }
+    if (request_scan(&request) || !graph_consult(&context, &context.parent_submitter, &request)) return NULL;
+    return graph_insert(&context, &context.parent_submitter, &request, &ready);
+}
+
+static struct task *task_insert(const weft_item *items, size_t count)
+{
+    struct task *task = task_try(items, count);
     if (!task) ck_abort_msg("a task was not inserted");
     return task;
 }
@@ -86,9 +89,14 @@ static uint64_t ancestors_by_edges(struct task *latest)
     return ancestors;
 }
 
-static void model_insert(size_t place, const weft_item *items, size_t count)
+/* With `shortages`, an allocation often fails, and the task may then be dropped. */
+static void model_insert(size_t place, const weft_item *items, size_t count, bool shortages)
 {
-    struct model_task new = {.task = task_insert(items, count)};
+    if (shortages && pick(2)) inject_arm((long)pick(4), pick(2));
+    struct model_task new = {.task = task_try(items, count)};
+    inject_disarm();
+    if (!new.task && shortages) return;
+    if (!new.task) ck_abort_msg("a task was not inserted");
     new.task->note = place;
     for (size_t i = 0; i < count; i++) new.cells[role_of(items[i].tag.mode)] |= cells_of(&items[i]);
     for (size_t i = 0; i < MOST_LIVE; i++)
@@ -109,7 +117,7 @@ static void model_finish(size_t place)
 }
 
 /* Each shape has a usual mode, so that lists grow long and some regions are written late or never. */
-static void run_random_program(void)
+static void run_random_program(bool shortages)
 {
     static const uint8_t modes[] = {WEFT_IN, WEFT_IN, WEFT_IN, WEFT_OUT, WEFT_INOUT, WEFT_COMMUTE};
     weft_item shapes[MOST_SHAPES], items[MOST_ACCESSES];
@@ -131,7 +139,7 @@ static void run_random_program(void)
         while (live[place].task && pick(8)) place = pick(most_live);
         while (live[place].task) model_finish(place);
         if (pick(64) == 0) regions_sweep(&context);
-        model_insert(place, items, count);
+        model_insert(place, items, count, shortages);
     }
     ck_assert_pstr_eq(graph_find_fault(&context), NULL);
     for (size_t place = 0; place < MOST_LIVE; place++)
@@ -142,10 +150,23 @@ START_TEST(tasks_are_ordered_exactly)
 {
     context_init(&context);
     for (unsigned long left = setting_read("REGIONS_PROGRAMS", 500); left > 0; left--) {
-        run_random_program();
+        run_random_program(false);
         context_reset(&context);
     }
     context_clear(&context);
+}
+END_TEST
+
+START_TEST(failed_allocations_leave_the_order_exact)
+{
+    long blocks = inject_holdings().blocks;
+    for (unsigned long left = setting_read("REGIONS_PROGRAMS", 500); left > 0; left--) {
+        context_init(&context);
+        run_random_program(true);
+        context_clear(&context);
+    }
+    long leaked = inject_holdings().blocks - blocks;
+    ck_assert_int_eq(leaked, 0);
 }
 END_TEST
 
@@ -235,6 +256,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("regions");
     TCase *tcase = suite_add_case(suite, "regions");
     tcase_add_test(tcase, tasks_are_ordered_exactly);
+    tcase_add_test(tcase, failed_allocations_leave_the_order_exact);
     tcase_add_loop_test(tcase, a_tile_with_a_halo_follows_only_its_neighbours, 1, 4);
     tcase_add_test(tcase, a_writer_that_follows_readers_needs_no_edge_from_the_last_writer);
     tcase_add_test(tcase, a_predecessor_is_listed_once);

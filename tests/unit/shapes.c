@@ -74,7 +74,7 @@ START_TEST(the_index_finds_each_overlap_once)
     static struct index_entry entries[600];
     static bool present[array_length(entries)];
     struct shape_index index = {0};
-    for (int round = 0; round < 6000; round++) {
+    for (int round = 0; round < 12000; round++) {
         size_t toggled = pick(array_length(entries));
         if (present[toggled]) {
             index_remove(&index, &entries[toggled]);
@@ -83,6 +83,8 @@ START_TEST(the_index_finds_each_overlap_once)
             ck_assert(index_insert(&index, &entries[toggled]));
         }
         present[toggled] = !present[toggled];
+        /* Entries are filed by searches, so some come and go between two. */
+        if (pick(2)) continue;
 
         struct shape query = random_shape();
         int found[array_length(entries)] = {0};
@@ -92,6 +94,22 @@ START_TEST(the_index_finds_each_overlap_once)
             if (found[i] != (present[i] && shape_overlaps(&entries[i].shape, &query)))
                 ck_abort_msg("round %d", round);
     }
+    index_free(&index);
+}
+END_TEST
+
+START_TEST(shapes_in_rising_order_are_not_filed)
+{
+    static struct index_entry entries[100];
+    struct shape_index index = {0};
+    for (size_t i = 0; i < array_length(entries); i++) {
+        entries[i].shape = shape_interval(8 * i, 8 * i + 8);
+        ck_assert_uint_eq(index_search(&index, &entries[i].shape), 0);
+        ck_assert(index_insert(&index, &entries[i]));
+    }
+    ck_assert_uint_eq(index.filed + index.effort, 0);
+    ck_assert_uint_eq(index_search(&index, &entries[50].shape), 1);
+    ck_assert_uint_eq(index.filed, array_length(entries));
     index_free(&index);
 }
 END_TEST
@@ -193,6 +211,7 @@ Suite *test_suite(void)
     tcase_add_test(tcase, split_partitions_exactly);
     tcase_add_test(tcase, boxes_of_one_grid_split_into_few_parts);
     tcase_add_test(tcase, the_index_finds_each_overlap_once);
+    tcase_add_test(tcase, shapes_in_rising_order_are_not_filed);
     tcase_add_test(tcase, finding_a_tile_looks_at_few_others);
     tcase_add_test(tcase, finding_a_box_looks_at_few_others);
     tcase_add_test(tcase, thin_halos_do_not_slow_the_search_for_a_tile);
