@@ -52,7 +52,7 @@ typedef struct weft_kernel {
     size_t version_count WEFT_UNSET;
     struct {
         void *record;
-        uint64_t run, traits, sizes_under[4];
+        uint64_t run, reserved[5];
     } internal WEFT_UNSET; /* the runtime's; starts as zeros */
 } weft_kernel;
 

@@ -101,4 +101,6 @@ const weft_policy affinity_policy = {
     .pop_device = affinity_pop_device,
     .chains = affinity_chains,
     .backlog = planner_backlog,
+    .route = planner_route,
+    POLICY_HELPERS,
 };

@@ -367,4 +367,6 @@ const weft_policy auto_policy = {
     .pop_device = auto_pop_device,
     .chains = auto_chains,
     .backlog = planner_backlog,
+    .route = planner_route,
+    POLICY_HELPERS,
 };

@@ -230,6 +230,12 @@ static long locality_backlog(void *state, int worker, const weft_job *next)
                : -1;
 }
 
+static enum weft_route locality_route(void *state, int worker, const weft_submission *submission)
+{
+    return ws_route_with(((struct locality *)state)->ws, worker, submission,
+                         locality_backlog(state, worker, NULL));
+}
+
 const weft_policy locality_policy = {
     .abi = WEFT_POLICY_ABI,
     .name = "locality",
@@ -241,4 +247,6 @@ const weft_policy locality_policy = {
     .pop_device = locality_pop_device,
     .chains = locality_chains,
     .backlog = locality_backlog,
+    .route = locality_route,
+    POLICY_HELPERS,
 };

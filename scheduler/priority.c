@@ -53,6 +53,12 @@ static long priority_backlog(void *state, int worker, const weft_job *next)
     return -1;
 }
 
+static enum weft_route priority_route(void *state, int worker, const weft_submission *submission)
+{
+    (void)state, (void)worker, (void)submission;
+    return WEFT_ROUTE_QUEUE;
+}
+
 const weft_policy priority_policy = {
     .name = "priority",
     .summary = "inherited priorities, then the critical path",
@@ -63,4 +69,6 @@ const weft_policy priority_policy = {
     .pop_device = priority_pop_device,
     .chains = priority_chains,
     .backlog = priority_backlog,
+    .route = priority_route,
+    POLICY_HELPERS,
 };

@@ -136,6 +136,12 @@ static long versioning_backlog(void *state, int worker, const weft_job *next)
     return ws_backlog(((struct versioning *)state)->ws, worker, next);
 }
 
+static enum weft_route versioning_route(void *state, int worker, const weft_submission *submission)
+{
+    return ws_route_with(((struct versioning *)state)->ws, worker, submission,
+                         versioning_backlog(state, worker, NULL));
+}
+
 const weft_policy versioning_policy = {
     .abi = WEFT_POLICY_ABI,
     .name = "versioning",
@@ -147,5 +153,7 @@ const weft_policy versioning_policy = {
     .pop_device = versioning_pop_device,
     .chains = versioning_chains,
     .backlog = versioning_backlog,
+    .route = versioning_route,
+    POLICY_HELPERS,
     .finished = versioning_finished,
 };

@@ -1,5 +1,9 @@
-/* Work stealing. A plain CPU task stays with the worker that made it ready, and idle workers steal from
- * the nearest first. Tasks with a priority or a device version wait in shared heaps. */
+/* Work stealing. A CPU task stays with the worker that made it ready, and idle workers steal from the nearest
+ * first. Tasks with a device version, and those that no worker made ready, wait in shared heaps.
+ *
+ * Each worker keeps its tasks with a priority in a heap of its own. Before it takes a task, it compares that
+ * with the most urgent other heap that it knows of, and with one more in turn. So the order is exact for up
+ * to three workers, and among more an urgent task waits about half as long as a task runs. */
 #include "ws.h"
 
 #include "policies.h"
@@ -12,15 +16,24 @@
  * could run. */
 enum { MAX_LOOT = 64, DEPTH_IF_CPU_CAN = 2, DEPTH_IF_OTHERS_CAN = 4 };
 
+/* Only its owner uses the last group of fields. */
+struct ws_worker {
+    struct deque deque;
+    struct heap ranked;
+    _Alignas(QUEUE_CACHE_LINE) int last_victim, rival, turn; /* places in its row of neighbours */
+    struct sharing sharing;
+};
+
 struct ws {
     weft_machine machine;
+    atomic_bool has_ranked; /* some worker's heap has been used */
     struct heap cpu_only, mixed, any_device, one_device[WEFT_MAX_DEVICES];
-    struct deque deques[];
+    struct ws_worker workers[];
 };
 
 void *ws_create(const weft_machine *machine)
 {
-    size_t size = sizeof(struct ws) + (size_t)machine->workers * sizeof(struct deque);
+    size_t size = sizeof(struct ws) + (size_t)machine->workers * sizeof(struct ws_worker);
     struct ws *ws = aligned_alloc(_Alignof(struct ws), size);
     if (!ws) return NULL;
     memset(ws, 0, size);
@@ -29,13 +42,18 @@ void *ws_create(const weft_machine *machine)
     heap_init(&ws->mixed);
     heap_init(&ws->any_device);
     for (int i = 0; i < WEFT_MAX_DEVICES; i++) heap_init(&ws->one_device[i]);
+    for (int i = 0; i < machine->workers; i++) {
+        ws->workers[i].deque.machine = &ws->machine;
+        ws->workers[i].deque.owner = i;
+        heap_init(&ws->workers[i].ranked);
+    }
     return ws;
 }
 
 void ws_destroy(void *state)
 {
     struct ws *ws = state;
-    for (int i = 0; i < ws->machine.workers; i++) deque_free(&ws->deques[i]);
+    for (int i = 0; i < ws->machine.workers; i++) deque_free(&ws->workers[i].deque);
     free(ws);
 }
 
@@ -52,13 +70,26 @@ static enum weft_reason reason_of_queue(const weft_job *job, int worker)
     return has_one_place(job) ? WEFT_REASON_ONLY_PLACE : WEFT_REASON_FIRST_FREE;
 }
 
+static bool has_ranked(struct ws *ws)
+{
+    return atomic_load_explicit(&ws->has_ranked, memory_order_relaxed);
+}
+
+static void keep(struct ws *ws, int worker, weft_job *job, bool ranked)
+{
+    if (!ranked && deque_push(&ws->workers[worker].deque, job)) return;
+    if (!has_ranked(ws)) atomic_store(&ws->has_ranked, true);
+    heap_push(&ws->workers[worker].ranked, job);
+}
+
 void ws_push(void *state, weft_job *job, int worker)
 {
     struct ws *ws = state;
     if (ws->machine.wants_reasons) job->reason = reason_of_queue(job, worker);
-    if (job->places == WEFT_PLACE_CPU) {
-        if (job->priority != 0 || worker == WEFT_NO_WORKER || !deque_push(&ws->deques[worker], job))
-            heap_push(&ws->cpu_only, job);
+    if (job->places == WEFT_PLACE_CPU && worker != WEFT_NO_WORKER) {
+        keep(ws, worker, job, job->priority != 0);
+    } else if (job->places == WEFT_PLACE_CPU) {
+        heap_push(&ws->cpu_only, job);
     } else if (job->places & WEFT_PLACE_CPU) {
         heap_push(&ws->mixed, job);
     } else {
@@ -67,22 +98,103 @@ void ws_push(void *state, weft_job *job, int worker)
     }
 }
 
+static struct ws_worker *neighbour(struct ws *ws, int worker, int nearness)
+{
+    return &ws->workers[ws->machine.neighbours[(ptrdiff_t)worker * (ws->machine.workers - 1) + nearness]];
+}
+
+static weft_job *steal_from(struct ws *ws, int thief, int nearness, const weft_filter *filter)
+{
+    weft_job *loot[MAX_LOOT];
+    size_t count = deque_steal(&neighbour(ws, thief, nearness)->deque, filter, loot, MAX_LOOT);
+    if (count == 0) return NULL;
+    for (size_t i = 0; i < count && i < 3; i++) job_prefetch(loot[i], &ws->machine);
+    job_prefetch(loot[count - 1], &ws->machine); /* deque_pop looks at the newest */
+    for (size_t i = 0; ws->machine.wants_reasons && i < count; i++) loot[i]->reason = WEFT_REASON_STOLEN;
+    if (filter && loot[0]->depth > 0) deque_raise_floor(&ws->workers[thief].deque);
+    for (size_t i = 1; i < count; i++) keep(ws, thief, loot[i], false);
+    ws->workers[thief].last_victim = nearness;
+    return loot[0];
+}
+
+/* Whoever had jobs last time probably has more, which spares a look at all the others. */
 static weft_job *steal(struct ws *ws, int thief, const weft_filter *filter)
 {
-    int others = ws->machine.workers - 1;
-    const int *victims = ws->machine.neighbours + (ptrdiff_t)thief * others;
-    for (int i = 0; i < others; i++) {
-        weft_job *loot[MAX_LOOT];
-        size_t count = deque_steal(&ws->deques[victims[i]], filter, loot, MAX_LOOT);
-        if (count == 0) continue;
-        for (size_t j = 0; j < count && j < 3; j++) job_prefetch(loot[j], &ws->machine);
-        job_prefetch(loot[count - 1], &ws->machine); /* deque_pop looks at the newest */
-        for (size_t j = 0; ws->machine.wants_reasons && j < count; j++) loot[j]->reason = WEFT_REASON_STOLEN;
-        for (size_t j = 1; j < count; j++)
-            if (!deque_push(&ws->deques[thief], loot[j])) heap_push(&ws->cpu_only, loot[j]);
-        return loot[0];
+    enum { NEARBY = 8 };
+    int others = ws->machine.workers - 1, last = ws->workers[thief].last_victim;
+    weft_job *job = NULL;
+    for (int i = 0; i < others && !job; i++) {
+        if (i == NEARBY && last > i) job = steal_from(ws, thief, last, filter);
+        if (!job) job = steal_from(ws, thief, i, filter);
     }
-    return NULL;
+    return job;
+}
+
+static struct heap *more_urgent(struct heap *first, struct heap *second)
+{
+    return heap_top_priority(second) > heap_top_priority(first) ? second : first;
+}
+
+/* Compares the next `looks` neighbours' heaps too. A tie goes to the shared heap of CPU jobs, or a busy
+ * worker would starve what other threads push. */
+static struct heap *most_urgent(struct ws *ws, int worker, int looks)
+{
+    if (!has_ranked(ws)) return more_urgent(&ws->cpu_only, &ws->mixed);
+    struct ws_worker *self = &ws->workers[worker];
+    struct heap *best = more_urgent(more_urgent(&ws->cpu_only, &self->ranked), &ws->mixed);
+    int others = ws->machine.workers - 1;
+    if (others == 0) return best;
+    struct heap *rival = &neighbour(ws, worker, self->rival)->ranked;
+    while (looks--) {
+        self->turn = (self->turn + 1) % others;
+        if (self->turn == self->rival) self->turn = (self->turn + 1) % others;
+        struct heap *next = &neighbour(ws, worker, self->turn)->ranked;
+        if (more_urgent(rival, next) == rival) continue;
+        rival = next;
+        self->rival = self->turn;
+    }
+    return more_urgent(best, rival);
+}
+
+/* From another's heap it takes several, so that all workers do not queue for one lock. */
+static weft_job *take_ranked(struct ws *ws, int worker, struct heap *heap, const weft_filter *filter)
+{
+    struct heap *own = &ws->workers[worker].ranked;
+    if (filter || heap == own || heap == &ws->mixed || heap_count(heap) == 0 || ws->machine.workers == 1)
+        return heap_pop(heap, filter);
+    weft_job *loot[MAX_LOOT];
+    size_t count = heap_steal(heap, heap_top_priority(own), loot, MAX_LOOT);
+    for (size_t i = 1; i < count; i++) keep(ws, worker, loot[i], loot[i]->priority != 0);
+    return count ? loot[0] : heap_pop(heap, NULL);
+}
+
+/* The most urgent heap may have nothing that the filter admits, or have been emptied just now. */
+static weft_job *take_any_ranked(struct ws *ws, int worker, const weft_filter *filter)
+{
+    int others = ws->machine.workers - 1;
+    struct heap *first = most_urgent(ws, worker, others);
+    if (heap_top_priority(first) == HEAP_EMPTY) return NULL;
+    weft_job *job = take_ranked(ws, worker, first, filter);
+    struct heap *const near[] = {&ws->workers[worker].ranked, &ws->cpu_only, &ws->mixed};
+    for (int i = -3; i < others && !job; i++) {
+        struct heap *heap = i < 0 ? near[i + 3] : &neighbour(ws, worker, i)->ranked;
+        if (heap != first || !filter) job = heap_pop(heap, filter);
+    }
+    return job;
+}
+
+weft_job *ws_pop(void *state, int worker, const weft_filter *filter)
+{
+    struct ws *ws = state;
+    struct heap *heap = most_urgent(ws, worker, 1);
+    weft_job *job =
+        heap_top_priority(heap) >= (heap == &ws->mixed) ? take_ranked(ws, worker, heap, filter) : NULL;
+    if (!job) job = deque_pop(&ws->workers[worker].deque, filter);
+    if (!job && has_ranked(ws) &&
+        heap_top_priority(heap = most_urgent(ws, worker, ws->machine.workers - 1)) > 0)
+        job = take_ranked(ws, worker, heap, filter);
+    if (!job) job = steal(ws, worker, filter);
+    return job ? job : take_any_ranked(ws, worker, filter);
 }
 
 /* From the heap whose top is more urgent, or from `a` if they tie. */
@@ -92,24 +204,6 @@ static weft_job *pop_either(struct heap *a, const weft_filter *a_filter, struct 
     if (heap_top_priority(b) > heap_top_priority(a)) return pop_either(b, b_filter, a, a_filter);
     weft_job *job = heap_pop(a, a_filter);
     return job ? job : heap_pop(b, b_filter);
-}
-
-static int64_t shared_priority(struct ws *ws)
-{
-    int64_t cpu_only = heap_top_priority(&ws->cpu_only), mixed = heap_top_priority(&ws->mixed);
-    return cpu_only > mixed ? cpu_only : mixed;
-}
-
-weft_job *ws_pop(void *state, int worker, const weft_filter *filter)
-{
-    struct ws *ws = state;
-    weft_job *job = NULL;
-    /* A tie goes to the CPU-only heap, or a busy worker would starve what other threads push. */
-    if (shared_priority(ws) > 0 || heap_top_priority(&ws->cpu_only) == 0)
-        job = pop_either(&ws->cpu_only, filter, &ws->mixed, filter);
-    if (!job) job = deque_pop(&ws->deques[worker], filter, &ws->machine);
-    if (!job) job = steal(ws, worker, filter);
-    return job ? job : pop_either(&ws->cpu_only, filter, &ws->mixed, filter);
 }
 
 static bool runs_there(const weft_filter *filter, const weft_job *job)
@@ -153,7 +247,23 @@ long ws_backlog(void *state, int worker, const weft_job *next)
 {
     (void)next;
     struct ws *ws = state;
-    return shared_priority(ws) > 0 ? -1 : deque_length(&ws->deques[worker]);
+    if (heap_top_priority(most_urgent(ws, worker, 1)) > 0) return -1;
+    return deque_on_offer(&ws->workers[worker].deque) + (long)heap_count(&ws->workers[worker].ranked);
+}
+
+enum weft_route ws_route_with(void *state, int worker, const weft_submission *submission, long backlog)
+{
+    struct ws *ws = state;
+    struct ws_worker *self = &ws->workers[worker];
+    bool stocked = false;
+    enum weft_route route = inlining_route(&ws->machine, &self->sharing, submission, backlog, &stocked);
+    if (stocked) deque_stock(&self->deque, STOCK);
+    return route;
+}
+
+static enum weft_route ws_route(void *state, int worker, const weft_submission *submission)
+{
+    return ws_route_with(state, worker, submission, ws_backlog(state, worker, NULL));
 }
 
 const weft_policy ws_policy = {
@@ -168,4 +278,6 @@ const weft_policy ws_policy = {
     .pop_device = ws_pop_device,
     .chains = ws_chains,
     .backlog = ws_backlog,
+    .route = ws_route,
+    POLICY_HELPERS,
 };

@@ -19,5 +19,7 @@ weft_job *ws_pop(void *state, int worker, const weft_filter *filter);
 weft_job *ws_pop_device(void *state, int device, unsigned in_flight);
 bool ws_chains(void *state, weft_job *job, int device, unsigned in_flight);
 long ws_backlog(void *state, int worker, const weft_job *next);
+/* weft_policy.route, given the policy's own backlog. */
+enum weft_route ws_route_with(void *state, int worker, const weft_submission *submission, long backlog);
 
 #endif

@@ -10,7 +10,7 @@
 extern "C" {
 #endif
 
-#define WEFT_POLICY_ABI 1
+#define WEFT_POLICY_ABI 2
 #define WEFT_MAX_DEVICES 31
 
 /* A place is a memory space and its processors: the host with its CPU workers, or 1 + a device. */
@@ -51,6 +51,51 @@ typedef struct weft_job {
     uint8_t version; /* of a weft_estimate, to run if it can; 0 at first */
     bool followed;   /* asks for a call of `finished`, which must clear it */
 } weft_job;
+
+/* Whether a ready CPU task of priority 0 runs inside its submission, without a question to the policy. */
+enum weft_inlining {
+    WEFT_INLINE_ASK,
+    WEFT_INLINE_IF_STOCKED, /* see weft_machine.set_stocked */
+    WEFT_INLINE_ALWAYS,
+};
+
+/* What the policy has concluded about one kernel's tasks that touch about as many bytes, within a factor of
+ * two. It starts as zeros. Only the policy writes it, and any thread may read it, so use atomic accesses. */
+typedef struct weft_profile {
+    uint8_t inlining; /* enum weft_inlining */
+    /* A thread that has more to submit can afford to run such a task, and few of them are timed. */
+    bool brief;
+    int64_t notes[3];
+} weft_profile;
+
+/* The time of a task on a CPU. */
+typedef struct weft_sample {
+    weft_profile *profile;
+    /* Without time spent idle in waits. If other tasks ran inside it, this is the mean of them all. */
+    int64_t ns;
+    /* Each worker's tasks are sampled evenly, and such a sample stands for this many. It is 0 for the extra
+     * samples: of every task that is not brief, and of one that kept its submitter for over a millisecond. */
+    uint32_t weight;
+    bool is_parent;
+    bool cpu_only; /* the kernel has no version for a device in use */
+} weft_sample;
+
+/* A CPU task of priority 0 that is being submitted. Whether it is ready is not yet known. */
+typedef struct weft_submission {
+    const weft_profile *profile;
+    uint32_t depth;
+    size_t live;   /* its unfinished siblings, and some that have finished lately */
+    size_t misses; /* tasks in a row that were to run inline, but had to wait for a predecessor */
+    bool cpu_only;
+    bool feeds_others; /* the submitter has work for devices or for deferred tasks too */
+} weft_submission;
+
+enum weft_route {
+    WEFT_ROUTE_QUEUE,
+    WEFT_ROUTE_INLINE, /* if it is ready */
+    /* The same, but if it is not ready, the submitter tries briefly to finish all its tasks. */
+    WEFT_ROUTE_CATCH_UP,
+};
 
 /* A worker that waits for some tasks takes only those. */
 typedef struct weft_filter {
@@ -116,10 +161,7 @@ typedef struct weft_machine {
 
     /* Prefetches the data of a job that this worker will probably run next. */
     void (*warm)(const weft_job *job);
-    /* Whether it is known to take under 20 microseconds on a CPU, or over 2 milliseconds. These cost no more
-     * than a call. */
-    bool (*is_short)(const weft_job *job);
-    bool (*is_long)(const weft_job *job);
+    const weft_profile *(*profile)(const weft_job *job);
     /* Whether it has several places or versions. */
     bool (*has_choice)(const weft_job *job);
     /* The first call starts the learning of costs. */
@@ -141,6 +183,11 @@ typedef struct weft_machine {
     void (*wake_worker)(int worker);
 
     weft_block (*block)(const weft_job *job);
+
+    /* Whether any worker has nothing to run. One that waits inside a task does not count. */
+    bool (*has_idle_worker)(void);
+    /* Says whether the worker has enough jobs on offer for WEFT_INLINE_IF_STOCKED. At first it has not. */
+    void (*set_stocked)(int worker, bool stocked);
 } weft_machine;
 
 #define WEFT_NO_WORKER (-1)
@@ -163,14 +210,25 @@ typedef struct weft_policy {
      * If the device cannot start it after all, it is pushed when it is ready. NULL means never. */
     bool (*chains)(void *state, weft_job *job, int device, unsigned in_flight);
 
-    /* How many jobs `worker` has on offer to the others. The runtime asks before it runs a ready CPU
-     * task of priority 0 without pushing it, and a negative answer declines that shortcut while other jobs
-     * are live. NULL declines it always. `next` is that task if it is a successor of one that has just
-     * finished, or NULL. */
+    /* How many jobs `worker` has on offer to the others, or a negative number if a more urgent one waits.
+     * With `next`, a CPU job of priority 0 that the worker has just made ready, any answer but a negative
+     * one has the worker run it without a push. NULL declines that always. */
     long (*backlog)(void *state, int worker, const weft_job *next);
     /* For a followed job, before its successors hear of it. Until then it may be pushed again, as when it had
      * to wait for its data. */
     void (*finished)(void *state, weft_job *job);
+
+    /* Lets the policy update the sample's profile. If NULL, no task is brief. */
+    void (*timed)(void *state, const weft_sample *sample);
+    /* Is asked unless nothing else is live and the profile has the task run inline. If NULL, the profile
+     * alone decides. */
+    enum weft_route (*route)(void *state, int worker, const weft_submission *submission);
+    /* An urgent deferred task gives its predecessors a high priority. This says whether the priority should
+     * pass on through such a predecessor, which takes a look at all `live` tasks. `fresh` tasks have been
+     * submitted since the last look. If NULL, no task's priority is ever raised. */
+    bool (*inherits)(void *state, const weft_profile *predecessor, size_t live, size_t fresh);
+
+    void *reserved[8]; /* zeros, so that later hooks do not change the size */
 } weft_policy;
 
 /* What a plug-in defines. */

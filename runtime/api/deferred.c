@@ -1,10 +1,11 @@
-/* Submitting a deferred task. dispatch/progress.c takes it from there. */
+/* Submitting a deferred task. deferred/progress.c takes it from there. */
 #include "runtime/api/submit.h"
 #include "runtime/base/error.h"
 #include "runtime/deferred/inheritance.h"
+#include "runtime/deferred/progress.h"
 #include "runtime/graph/failure.h"
 #include "runtime/graph/insert.h"
-#include "runtime/wait/await.h"
+#include "runtime/wait/window.h"
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -31,7 +32,8 @@ static int enter(struct submit_context *here, const struct request *request)
     if (status) return status;
     submit_context_lock(here);
     bool ready = false, consulted = graph_consult(here->context, here->submitter, request);
-    if (consulted && request->deferred->urgent) inheritance_raise_predecessors(here);
+    if (consulted && request->deferred->urgent && engine.policy.inherits)
+        inheritance_raise_predecessors(here);
     struct task *task = consulted ? graph_insert(here->context, here->submitter, request, &ready) : NULL;
     if (!task) failure_break(here->submitter->scope);
     bool full = here->submitter->load > engine.window;
@@ -42,7 +44,7 @@ static int enter(struct submit_context *here, const struct request *request)
     }
     if (ready) progress_post(task);
     progress_tick();
-    if (full) await_room(here);
+    if (full) window_await_room(here);
     return 0;
 }
 

@@ -1,14 +1,20 @@
 #include "runtime/api/lifecycle.h"
 
 #include "runtime/api/machine.h"
+#include "runtime/api/queries.h"
 #include "runtime/api/release.h"
 #include "runtime/api/stats.h"
+#include "runtime/base/clock.h"
 #include "runtime/base/error.h"
-#include "runtime/exec/family.h"
+#include "runtime/deferred/progress.h"
+#include "runtime/exec/pool.h"
+#include "runtime/exec/run.h"
 #include "runtime/graph/failure.h"
 #include "runtime/graph/reduction.h"
 #include "runtime/memory/directory.h"
 #include "runtime/model/costs.h"
+#include "runtime/offload/device_set.h"
+#include "runtime/wait/await.h"
 #include <string.h>
 #include <time.h>
 
@@ -25,7 +31,7 @@ int runtime_owe_failure(int status)
 {
     if (current_frame) {
         if (!current_frame->worker) failure_set(current_frame->task, status);
-        return status; /* a frame that could not be recorded has reported that already */
+        return status; /* the frame is broken, and fails when it ends */
     }
     struct failure *failure = failure_create(status), *none = NULL;
     if (!failure) atomic_store(&owed_unknown, true);
@@ -76,7 +82,7 @@ static void after_fork_in_child(void)
     users_after_fork();
     if (!process_is_set_up) return;
     if (load_relaxed(&runtime_is_up))
-        left_at_fork = !context_is_idle(&top.context) || top.seated ||
+        left_at_fork = !context_is_idle(&top.context) || top.slot_holder ||
                        context_needs(&top.context, ATTENTION_FAILURES) || !directory_is_empty();
     store_relaxed(&runtime_is_up, false);
     current_frame = NULL;
@@ -106,8 +112,10 @@ static int set_up_process(void)
     if (status) return status;
     handle_forks();
     if (!forks_are_handled) return error_no_memory();
-    unwind_before_catch = family_await_unwinding;
-    submitter_init(&nobody, &top.context, 0);
+    unwind_before_catch = run_await_unwinding;
+    engine.up = (struct upcalls){await_children, device_set_wake, progress_post, progress_step,
+                                 progress_pause_polling};
+    submitter_init(&nobody, &top.context);
     nobody.gone = true;
     fence_setup();
     clock_calibrate();
@@ -122,7 +130,8 @@ static int start_parts(const weft_config *config, bool keep_settings)
     if (status || (status = watch_setup(&engine.settings))) return status;
     if (engine.settings.trace[0])
         trace_start(engine.settings.trace, time_base ? TRACE_VIRTUAL_TIME : TRACE_REAL_TIME);
-    if ((status = engine_start())) {
+    progress_setup();
+    if ((status = pool_start(queries_machine))) {
         trace_stop();
         watch_stop();
         return status;
@@ -135,7 +144,7 @@ static int start_parts(const weft_config *config, bool keep_settings)
     reductions_setup(engine.worker_count);
     kernels_start(engine.settings.stats ? (size_t)engine.worker_count + WEFT_MAX_DEVICES : 0);
     if ((status = kernel_register(&reduction_combiner))) {
-        engine_stop();
+        pool_stop();
         watch_stop();
         trace_stop();
         kernels_stop();
@@ -186,9 +195,9 @@ int runtime_stop(int status)
     store_relaxed(&runtime_is_up, false);
     if (engine.settings.stats) stats_print();
     progress_stop();
-    engine_dismiss_workers();
+    pool_dismiss();
     device_set_stop();
-    engine_stop();
+    pool_stop();
     watch_stop();
     trace_stop();
     costs_stop();

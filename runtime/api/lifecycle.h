@@ -15,7 +15,7 @@ int runtime_stop(int status);
 
 int submit_context_open_slowly(struct submit_context *here);
 
-/* Starts the runtime if need be. The station is left unlocked. */
+/* Starts the runtime if need be. The submit context is left unlocked. */
 static inline int submit_context_open(struct submit_context *here)
 {
     struct frame *frame = current_frame;

@@ -1,5 +1,6 @@
 #include "runtime/api/queries.h"
 
+#include "runtime/base/clock.h"
 #include "runtime/model/costs.h"
 #include "runtime/offload/device_set.h"
 #include "runtime/offload/offload.h"
@@ -21,14 +22,9 @@ static int64_t now(void)
     return clock_ns_since(engine.started_at);
 }
 
-static bool is_short(const weft_job *job)
+static const weft_profile *profile(const weft_job *job)
 {
-    return kernel_is(task_of(job)->kernel, GRADE_SHORT, task_of(job)->size_class);
-}
-
-static bool is_long(const weft_job *job)
-{
-    return kernel_is_long(task_of(job)->kernel, task_of(job)->size_class);
+    return kernel_profile(task_of(job)->kernel, task_of(job)->size_class);
 }
 
 static bool has_choice(const weft_job *job)
@@ -127,13 +123,19 @@ static uint64_t *note(const weft_job *job)
 
 static void wake(uint32_t places)
 {
-    if (places & WEFT_PLACE_CPU) parking_announce();
+    if ((places & WEFT_PLACE_CPU) && wakeup_may_be_due(ANY_HOLDERS))
+        wakeup_for_work(ANY_HOLDERS, ANY_DEPTH, 1);
     device_set_wake(places);
 }
 
 static void wake_worker(int worker)
 {
     parking_wake(&engine.workers[worker].sleeper);
+}
+
+static void set_stocked(int worker, bool stocked)
+{
+    store_relaxed(&engine.workers[worker].is_stocked, stocked);
 }
 
 weft_machine queries_machine(void)
@@ -149,8 +151,7 @@ weft_machine queries_machine(void)
         .node_of = topology_node_of,
         .has_room = has_room,
         .warm = warm,
-        .is_short = is_short,
-        .is_long = is_long,
+        .profile = profile,
         .has_choice = has_choice,
         .estimate = estimate,
         .needs = find_needs,
@@ -160,5 +161,7 @@ weft_machine queries_machine(void)
         .wake = wake,
         .wake_worker = wake_worker,
         .block = find_block,
+        .has_idle_worker = parking_has_idle_worker,
+        .set_stocked = set_stocked,
     };
 }

@@ -1,27 +1,24 @@
 #include "runtime/api/submit.h"
 
-#include "runtime/api/promptness.h"
 #include "runtime/base/error.h"
 #include "runtime/builtins.h"
 #include "runtime/check/checker.h"
 #include "runtime/exec/run.h"
 #include "runtime/graph/failure.h"
 #include "runtime/graph/insert.h"
-#include "runtime/wait/await.h"
+#include "runtime/offload/device_set.h"
+#include "runtime/wait/window.h"
 #include "runtime/workers/signals.h"
 #include <stdarg.h>
 #include <stdio.h>
-
-/* A cheap task is queued only because one before it was. After this many in a row, the submitter lets
- * them finish, and tries half as often each time that fails. */
-enum { CHEAP_STREAK = 32, MAX_BACKOFF = 10 };
 
 /* What a refused task would have written is poisoned in its turn, by a task that only fails. */
 static bool insert_doomed(struct submit_context *here, const struct request *refused, struct failure *failure)
 {
     weft_item *outputs = refused->count ? malloc(refused->count * sizeof *outputs) : NULL;
     if (!outputs && refused->count) failure_break(here->submitter->scope);
-    static weft_kernel never_run = {.name = "(refused)"};
+    static struct kernel_record never_timed;
+    static weft_kernel never_run = {.name = "(refused)", .internal.record = &never_timed};
     struct request request = {.kernel = &never_run, .items = outputs};
     for (size_t i = 0, bytes; outputs && i < refused->count; i++) {
         const weft_item *item = &refused->items[i];
@@ -53,7 +50,7 @@ NOINLINE int submit_refuse(struct submit_context *here, const struct request *re
     if (!full) return status;
 
     char *cause = strdup(weft_error());
-    await_room(here);
+    window_await_room(here);
     error_describe("%s", cause ? cause : OUT_OF_MEMORY);
     free(cause);
     return status;
@@ -61,7 +58,6 @@ NOINLINE int submit_refuse(struct submit_context *here, const struct request *re
 
 static int check_nesting(struct frame *parent)
 {
-    if (!kernel_has(parent->kernel, TRAIT_NESTS)) kernel_add_trait(parent->kernel, TRAIT_NESTS);
     if (likely(parent->depth < SHALLOW_NESTING)) return 0;
     if (parent->depth >= MAX_NESTING)
         return error_set(WEFT_ELIMIT, "tasks nest more than %d deep", MAX_NESTING);
@@ -105,125 +101,95 @@ static int find_places(struct request *request)
     int status = likely(kernel_has_run_stamp(kernel)) ? 0 : kernel_register(kernel);
     bool anywhere = likely(request->plain) || (request->processors == 0 && request->device == ANY_DEVICE);
     request->places = WEFT_PLACE_CPU;
-    if (status || likely(anywhere && kernel_has(kernel, TRAIT_HOST_ONLY))) return status;
+    if (status || likely(anywhere && kernel_is_cpu_only(kernel))) return status;
 
     status = device_set_find_places(request);
     /* Without a grid, a task says nothing of where the kernel's other tasks could run. */
     bool typical = anywhere && (request->has_grid || !builtin_device_backend->supports(kernel, true));
     if (status == 0 && typical && request->places == WEFT_PLACE_CPU)
-        kernel_add_trait(kernel, TRAIT_HOST_ONLY);
+        store_relaxed(&kernel_record(kernel)->cpu_only, true);
     return status == 0 && request->places != WEFT_PLACE_CPU ? keep_float_mode(request) : status;
 }
 
-void submit_review_sharing(struct context *context)
+static void leave_slot(void *here)
 {
-    context_reap(context);
-    sharing_turn(&context->sharing, (int64_t)clock_system_ns(), context_unreaped(context));
-}
-
-/* The station is locked. Returns whether it is time to catch up. */
-static bool note_queued(struct context *context, bool cheap)
-{
-    context->cheap_streak = cheap ? context->cheap_streak + 1 : 0;
-    if (likely(context->cheap_streak < (uint32_t)CHEAP_STREAK << context->failed_catch_ups)) return false;
-    context->cheap_streak = 0;
-    return true;
-}
-
-static NOINLINE void catch_up(struct submit_context *here)
-{
-    TRACE(wait, TRACE_CALL_THROTTLE);
-    bool caught_up = await_catching_up(here);
-    TRACE(resume);
-    submit_context_lock(here);
-    struct context *context = here->context;
-    context->failed_catch_ups =
-        caught_up ? 0 : (uint32_t)size_min(context->failed_catch_ups + 1, MAX_BACKOFF);
-    submit_context_unlock(here);
-}
-
-static void leave_seat(void *here)
-{
-    submit_context_leave_seat(here);
+    submit_context_leave_slot(here);
 }
 
 static void run_recorded(struct submit_context *here, struct task *task)
 {
     cleanup_handler on_escape;
     task->job.reason = WEFT_REASON_SUBMITTER;
-    cleanup_push(&on_escape, leave_seat, here);
+    cleanup_push(&on_escape, leave_slot, here);
     struct task *successor = run_task(here->worker, task);
     cleanup_pop(&on_escape);
     if (successor) ready_push(successor, here->worker);
-    submit_context_leave_seat(here);
+    submit_context_leave_slot(here);
 }
 
-/* Under the guard. Returns whether the task may run here with no other live. A priority says that the program
- * cares, so it is passed by only in a long stream of cheap tasks. */
-static bool note_alone(struct caller *caller, bool cheap, bool ranked)
+/* While locked. Running inline takes a worker slot and stack, and passes by the order of priorities. */
+static enum weft_route choose_route(const struct submit_context *here, const struct request *request,
+                                    const weft_profile *profile)
 {
-    if (ranked) caller->cheap_ranked = cheap ? caller->cheap_ranked + 1 : 0;
-    return caller->expects_alone = cheap && submit_is_alone(&top.context) && engine.policy.backlog &&
-                                   (!ranked || caller->cheap_ranked > CHEAP_STREAK);
+    struct context *context = here->context;
+    struct worker *worker = submit_context_slot(here);
+    if (unlikely(!worker || !(request->places & WEFT_PLACE_CPU) || request->priority) ||
+        !(here->caller || submit_may_deepen(current_frame)))
+        return WEFT_ROUTE_QUEUE;
+    if (unlikely(!engine.policy.route))
+        return submit_profile_inlines(profile, worker) ? WEFT_ROUTE_INLINE : WEFT_ROUTE_QUEUE;
+    const weft_submission submission = {
+        .profile = profile,
+        .depth = context->depth,
+        .live = context_unreaped(context),
+        .misses = context->inline_misses,
+        .cpu_only = kernel_is_cpu_only(request->kernel),
+        .feeds_others = load_relaxed(&progress.used) || context_needs(&top.context, ATTENTION_DEVICES),
+    };
+    return engine.policy.route(engine.policy_state, worker->id, &submission);
 }
 
 /* False if memory ran out. */
-static bool enter(struct submit_context *here, struct request *request)
+static bool run_or_insert(struct submit_context *here, struct request *request)
 {
     struct context *context = here->context;
     unsigned size_class = size_class_of(request->touched_bytes);
-    bool plain = (request->places & WEFT_PLACE_CPU) && (here->caller || submit_may_deepen(current_frame));
-    /* A lone worker hands nothing over, so it gains little by passing priorities by. */
-    bool ranked = request->priority != 0;
-    if (unlikely(ranked)) plain = plain && here->caller && engine.worker_count > 1;
+    bool is_brief = kernel_is_brief(request->kernel, size_class);
     submit_context_lock(here);
-    bool cheap = plain && submit_is_cheap(request->kernel, size_class, context);
-    if (cheap) context_reap(context);
-    if (unlikely(ranked || context->reductions.all.count) && here->caller) {
-        bool alone = note_alone(here->caller, cheap, ranked);
-        if (ranked) plain = alone;
-    }
     if (unlikely(request->places != WEFT_PLACE_CPU)) context_alert(context, ATTENTION_DEVICES);
+    enum weft_route route = choose_route(here, request, kernel_profile(request->kernel, size_class));
+    bool inlines = route != WEFT_ROUTE_QUEUE;
+    if (inlines) {
+        items_prefetch(request->items, request->count);
+        context_reap(context);
+        if (context_is_idle(context) && submit_run_unrecorded(request, here)) return true;
+    }
 
-    struct worker *seat = submit_context_seat(here);
-    bool awaited = here->caller && unlikely(promptness_expects_wait(&here->caller->promptness)) &&
-                   kernel_is(request->kernel, GRADE_SHORT, size_class) &&
-                   kernel_has(request->kernel, TRAIT_HOST_ONLY);
-    bool at_once = plain && seat &&
-                   submit_takes_shortcut(request->kernel, size_class, cheap || awaited, seat,
-                                         here->caller ? AT_TOP : AMONG_SIBLINGS);
-    /* A long task would keep the submitter from the deferred tasks that should overlap it. */
-    if (unlikely(load_relaxed(&progress.used)) && !kernel_is(request->kernel, GRADE_SHORT, size_class))
-        at_once = false;
-    if (at_once && !cheap) items_prefetch(request->items, request->count);
-    if (at_once && context_is_idle(context) && submit_run_unrecorded(request, here)) return true;
-    bool ready = false, consulted = graph_consult(context, here->submitter, request);
-    if (unlikely(request->flags == TASK_NEEDS_TOKENS) && consulted &&
-        kernel_is(request->kernel, GRADE_SHORT, size_class) && regions_order_commuter(context))
+    bool consulted = graph_consult(context, here->submitter, request), ready = false;
+    if (unlikely(request->flags == TASK_NEEDS_TOKENS) && consulted && is_brief &&
+        regions_order_commuter(context))
         request->flags = 0;
-    at_once = at_once && consulted && context->predecessors.count == 0;
-    if (at_once && submit_run_unrecorded(request, here)) return true;
-
-    signals_note_task(kernel_is(request->kernel, GRADE_SHORT, size_class));
+    if (inlines && consulted && context->predecessors.count == 0 && submit_run_unrecorded(request, here))
+        return true;
+    signals_note_task(is_brief);
     struct task *task = consulted ? graph_insert(context, here->submitter, request, &ready) : NULL;
     if (unlikely(!task)) {
         failure_break(here->submitter->scope);
         submit_context_unlock(here);
         return false;
     }
-    at_once = at_once && ready && submit_context_take_seat(here);
-    if (ready && !at_once) ready_push(task, seat);
-    bool full = submit_context_is_full(here), behind = note_queued(context, cheap && !at_once);
-    bool contested = cheap && !at_once && here->caller && guard_is_contested(here->caller);
+    context->inline_misses = inlines && !ready ? context->inline_misses + 1 : 0;
+    if (ready && inlines) submit_context_take_slot(here);
+    if (ready && !inlines) ready_push(task, submit_context_slot(here));
+    bool full = submit_context_is_full(here);
     submit_context_unlock(here);
 
-    if (at_once) run_recorded(here, task);
+    if (ready && inlines) run_recorded(here, task);
     if (unlikely(request->places != WEFT_PLACE_CPU) && !ready) device_set_wake_busy(request->places);
-    if (unlikely(contested)) guard_give_way();
-    if (unlikely(behind)) catch_up(here);
+    if (unlikely(route == WEFT_ROUTE_CATCH_UP) && !ready) window_catch_up(here);
     if (likely(!full)) return true;
     bool is_first = here->submitter->is_new;
-    await_room(here);
+    window_await_room(here);
     if (!is_first) submit_context_test_cancel(here);
     return true;
 }
@@ -247,11 +213,8 @@ int submit_recorded(weft_kernel *kernel, const weft_item *items, size_t count, u
     status = request_scan(&request);
     if (likely(status == 0) && !here.caller) status = check_nesting(current_frame);
     if (likely(status == 0)) status = find_places(&request);
-    if (likely(status == 0) && unlikely(!enter(&here, &request))) status = error_no_memory();
-    if (likely(status == 0)) {
-        if (here.caller) promptness_note_task(&here.caller->promptness, &request);
-        return 0;
-    }
+    if (likely(status == 0) && unlikely(!run_or_insert(&here, &request))) status = error_no_memory();
+    if (likely(status == 0)) return 0;
     failure_name_task(kernel, request.file, request.line, "was refused");
     return submit_refuse(&here, &request, status);
 }
@@ -274,7 +237,7 @@ void weft_fail(const char *format, ...)
 
     struct frame *frame = current_frame;
     struct submit_context here;
-    bool can_report = frame ? frame->task || frame_record(frame) : submit_context_open(&here) == 0;
+    bool can_report = frame ? frame_record(frame) : submit_context_open(&here) == 0;
     error_describe("%s", cause ? cause : OUT_OF_MEMORY);
     free(cause);
     if (frame) {

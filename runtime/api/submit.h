@@ -1,4 +1,4 @@
-/* Submission: weft_submit's fast path is in shortcut.c, and everything else in submit.c. */
+/* Submission: unrecorded.c runs a task inline with no record, and submit.c does the rest. */
 #ifndef WEFT_API_SUBMIT_H
 #define WEFT_API_SUBMIT_H
 
@@ -11,7 +11,7 @@
 ALWAYS_INLINE bool submit_may_deepen(const struct frame *parent)
 {
     return likely(parent->depth < SHALLOW_NESTING) ||
-           (parent->depth < MAX_NESTING && thread_stack_room() == STACK_AMPLE);
+           (parent->depth < MAX_NESTING && thread_stack_is_ample());
 }
 
 /* `flags` are for the task. */
@@ -20,55 +20,14 @@ int submit_recorded(weft_kernel *kernel, const weft_item *items, size_t count, u
 /* Has the next wait fail with weft_error(), and poisons the request's outputs. Returns `status`. */
 int submit_refuse(struct submit_context *here, const struct request *request, int status);
 
-/* Runs a ready task here and now, unless it or its context needs more than the fast path offers. The station
- * is locked and has a seat to take; if the task runs, it is unlocked first. */
+/* Runs a ready task here and now, unless it or its context needs a record. The submit context is locked and
+ * has a slot to take; if the task runs, it is unlocked first. */
 bool submit_run_unrecorded(const struct request *request, struct submit_context *here);
 
-void submit_review_sharing(struct context *context);
-
-/* For the context's holder: no task is live, and few reductions are open. */
-ALWAYS_INLINE bool submit_is_alone(const struct context *context)
+ALWAYS_INLINE bool submit_profile_inlines(const weft_profile *profile, struct worker *worker)
 {
-    enum { FEW_REDUCTIONS = 8 };
-    return context->load == context->reductions.all.count && context->load <= FEW_REDUCTIONS;
-}
-
-/* With this backlog, a recursion has left enough for thieves. Each further task that it queued would
- * multiply the number that go through a queue by about the depth. */
-#define PLENTY_IN_RECURSION 3
-
-/* For the context's holder, which it tells of a CPU task. The context may be NULL. */
-ALWAYS_INLINE bool submit_is_cheap(const weft_kernel *kernel, unsigned size_class, struct context *context)
-{
-    if (kernel_is(kernel, GRADE_CHEAP, size_class)) return true;
-    if (!context || !kernel_is(kernel, GRADE_SHORT, size_class) ||
-        KERNEL_BITS(kernel, traits) != TRAIT_HOST_ONLY)
-        return false;
-    if (unlikely(sharing_count(&context->sharing, kernel_is(kernel, GRADE_SMALL, size_class))))
-        submit_review_sharing(context);
-    return context->sharing.solo;
-}
-
-/* With no live sibling, the worker's backlog is all of coarser tasks. */
-enum standing { AT_TOP, AMONG_SIBLINGS, ONLY_CHILD };
-
-/* Whether a ready CPU task of priority 0 is better run by its submitter than queued. */
-ALWAYS_INLINE bool submit_takes_shortcut(const weft_kernel *kernel, unsigned size_class, bool cheap,
-                                         const struct worker *worker, enum standing standing)
-{
-    long plenty = 0;
-    if (!cheap) {
-        if (!kernel_has(kernel, TRAIT_HOST_ONLY)) return false;
-        if (standing != AT_TOP && kernel_has(kernel, TRAIT_NESTS)) {
-            plenty = PLENTY_IN_RECURSION;
-        } else if (kernel_is(kernel, GRADE_SHORT, size_class)) {
-            plenty = standing == ONLY_CHILD ? PLENTY_IN_RECURSION : engine.plenty;
-        } else if (engine.worker_count > 1 || context_needs(&top.context, ATTENTION_DEVICES)) {
-            return false;
-        }
-        if (engine.worker_count == 1) plenty = 0;
-    }
-    return worker_backlog(worker) >= plenty;
+    return __atomic_load_n(&profile->inlining, __ATOMIC_RELAXED) + load_relaxed(&worker->is_stocked) >=
+           WEFT_INLINE_ALWAYS;
 }
 
 #endif

@@ -2,7 +2,6 @@
 #include "runtime/api/wait.h"
 
 #include "runtime/api/lifecycle.h"
-#include "runtime/api/promptness.h"
 #include "runtime/api/release.h"
 #include "runtime/base/error.h"
 #include "runtime/graph/failure.h"
@@ -24,13 +23,12 @@ static inline int pass(enum trace_call call)
     return 0;
 }
 
-static int open_for_wait(struct submit_context *here, const struct request *accesses)
+static int open_for_wait(struct submit_context *here)
 {
     int status = submit_context_open(here);
     if (unlikely(status)) {
         error_log("%s", weft_error());
     } else if (here->caller) {
-        promptness_note_wait(&here->caller->promptness, accesses);
         runtime_collect_owed(here);
     }
     return status;
@@ -121,7 +119,7 @@ NOINLINE int wait_for_all(uint64_t settle_from)
 {
     WATCH_CALL;
     struct submit_context here;
-    int status = open_for_wait(&here, NULL);
+    int status = open_for_wait(&here);
     return status ? status : hand_back(&here, NULL, settle_from);
 }
 
@@ -135,7 +133,7 @@ int weft_drain(void)
     WATCH_CALL;
     struct submit_context here;
     if (has_no_children(current_frame)) return pass(TRACE_CALL_DRAIN);
-    int status = open_for_wait(&here, NULL);
+    int status = open_for_wait(&here);
     if (status) return status;
     TRACE(wait, TRACE_CALL_DRAIN);
     finish_tasks(&here, NULL);
@@ -145,30 +143,30 @@ int weft_drain(void)
     return report(&here, NULL, SETTLE_NONE, 0);
 }
 
-int weft_scope_begin(void)
+static NOINLINE int begin_scope(void)
 {
     WATCH_CALL;
     struct submit_context here;
     int status = submit_context_open(&here);
     if (status) return runtime_owe_failure(status);
-    struct scope *scope = calloc(1, sizeof *scope);
     submit_context_lock(&here);
-    if (scope) {
-        scope->outer = here.submitter->scope;
-        scope->submitter = here.submitter;
-        here.submitter->scope = scope;
-    } else {
-        here.submitter->scope->unopened++;
-    }
+    submitter_begin_scope(here.submitter);
     submit_context_unlock(&here);
     return pass(TRACE_CALL_SCOPE_BEGIN);
 }
 
-int weft_scope_end(void)
+int weft_scope_begin(void)
+{
+    if (!has_no_children(current_frame)) return begin_scope();
+    current_frame->open_scopes++;
+    return pass(TRACE_CALL_SCOPE_BEGIN);
+}
+
+static NOINLINE int end_scope(void)
 {
     WATCH_CALL;
     struct submit_context here;
-    int status = open_for_wait(&here, NULL);
+    int status = open_for_wait(&here);
     if (status) return status;
     struct scope *scope = here.submitter->scope;
     if (unlikely(scope->unopened)) {
@@ -187,6 +185,13 @@ int weft_scope_end(void)
     map_free(&scope->footprint);
     free(scope);
     return status;
+}
+
+int weft_scope_end(void)
+{
+    if (!has_no_children(current_frame) || !current_frame->open_scopes) return end_scope();
+    current_frame->open_scopes--;
+    return pass(TRACE_CALL_SCOPE_END);
 }
 
 static int check_accesses(struct request *request)
@@ -270,7 +275,7 @@ int weft_wait_on_items(const weft_item *accesses, size_t count)
     struct submit_context here;
     int status = check_accesses(&request);
     bool is_over = has_no_children(current_frame);
-    if (status || (!is_over && (status = open_for_wait(&here, &request)))) return status;
+    if (status || (!is_over && (status = open_for_wait(&here)))) return status;
     TRACE(wait_on, accesses, count);
     if (!is_over) status = wait_on(&here, &request);
     TRACE(resume);

@@ -1,29 +1,37 @@
 #include "runtime/base/fence.h"
 
+#include "runtime/base/time_base.h"
 #include <linux/membarrier.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-atomic_bool fence_is_asymmetric;
+enum { MOST_WORKERS_TO_INTERRUPT = 8 };
+
+atomic_bool fence_has_membarrier, fence_is_asymmetric;
 
 void fence_setup(void)
 {
-    store_relaxed(&fence_is_asymmetric,
+    store_relaxed(&fence_has_membarrier,
                   syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0);
+    store_relaxed(&fence_is_asymmetric, false);
 }
 
-/* Both sides change one word, which orders them as a fence would, in a way that TSan can follow. */
-void fence_full(void)
+void fence_choose(int workers)
 {
-    static atomic_uint meeting_point;
-    atomic_fetch_add(&meeting_point, 1);
+    store_relaxed(&fence_is_asymmetric,
+                  load_relaxed(&fence_has_membarrier) && !time_base && workers <= MOST_WORKERS_TO_INTERRUPT);
+}
+
+void fence_all_threads(void)
+{
+    syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
 }
 
 void fence_heavy(void)
 {
     if (load_relaxed(&fence_is_asymmetric)) {
-        syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
+        fence_all_threads();
     } else {
-        fence_full();
+        __sync_synchronize();
     }
 }

@@ -6,7 +6,7 @@
 
 #include "runtime/exec/submit_context.h"
 
-/* For the urgent task that has just been consulted. The station is locked. */
+/* For the urgent task that has just been consulted. The submit context is locked. */
 void inheritance_raise_predecessors(struct submit_context *here);
 
 #endif

@@ -1,5 +1,6 @@
 #include "runtime/deferred/progress.h"
 
+#include "runtime/base/clock.h"
 #include "runtime/base/error.h"
 #include "runtime/check/watch.h"
 #include "runtime/deferred/standin.h"
@@ -25,15 +26,13 @@ enum {
     FRAGMENT_NS = 2000,
 };
 
-struct progress progress;
-
 static struct {
     _Alignas(2 * CACHE_LINE) _Atomic(struct task *) inbox; /* to start or to finish, newest first */
     _Atomic uint64_t polled_at, news_at, leased_at;
     _Atomic(const struct spin *) keeper; /* the idle thread that stays awake, until its lease runs out */
     atomic_bool taken;                   /* by the one thread that polls */
     atomic_uint completing;              /* threads inside weft_complete, which may outlast their tasks */
-} desk;
+} polling;
 
 static struct {
     pthread_mutex_t lock;
@@ -56,7 +55,7 @@ static _Atomic(struct hook *) hooks;
 void progress_setup(void)
 {
     progress = (struct progress){0};
-    desk = (__typeof__(desk)){.taken = false};
+    polling = (__typeof__(polling)){.taken = false};
     sentry = (__typeof__(sentry)){.lock = PTHREAD_MUTEX_INITIALIZER};
     for (struct hook *hook = hooks; hook; hook = hook->next) hook->tasks = 0;
     standin_setup();
@@ -64,10 +63,10 @@ void progress_setup(void)
 
 void progress_post(struct task *task)
 {
-    struct task *newest = load_relaxed(&desk.inbox);
+    struct task *newest = load_relaxed(&polling.inbox);
     do {
         task_set_next(task, newest);
-    } while (!atomic_compare_exchange_weak(&desk.inbox, &newest, task));
+    } while (!atomic_compare_exchange_weak(&polling.inbox, &newest, task));
 }
 
 static bool writes(const struct task *task)
@@ -101,9 +100,9 @@ static void finish(struct task *task)
 static bool empty_inbox(void)
 {
     bool any = false;
-    for (; load_relaxed(&desk.inbox); any = true) {
+    for (; load_relaxed(&polling.inbox); any = true) {
         struct task *oldest = NULL;
-        for (struct task *task = atomic_exchange(&desk.inbox, NULL), *older; task; task = older) {
+        for (struct task *task = atomic_exchange(&polling.inbox, NULL), *older; task; task = older) {
             older = task_next(task);
             task_set_next(task, oldest);
             oldest = task;
@@ -116,16 +115,17 @@ static bool empty_inbox(void)
     return any;
 }
 
-static bool desk_take(void)
+static bool polling_take(void)
 {
-    return !load_relaxed(&desk.taken) && !atomic_exchange_explicit(&desk.taken, true, memory_order_acquire);
+    return !load_relaxed(&polling.taken) &&
+           !atomic_exchange_explicit(&polling.taken, true, memory_order_acquire);
 }
 
 enum finding { FOUND_NOTHING, FOUND_STREAM, FOUND_NEWS };
 
 static enum finding poll_once(void)
 {
-    if (!desk_take()) return FOUND_NOTHING;
+    if (!polling_take()) return FOUND_NOTHING;
     NO_CANCELLATION;
     SHIELD(SHIELD_ACCESSES);
     bool news = empty_inbox(), streaming = false;
@@ -136,9 +136,9 @@ static enum finding poll_once(void)
     }
     news |= empty_inbox();
     uint64_t now = clock_ticks();
-    store_relaxed(&desk.polled_at, now);
-    if (news || streaming) store_relaxed(&desk.news_at, now);
-    store_release(&desk.taken, false);
+    store_relaxed(&polling.polled_at, now);
+    if (news || streaming) store_relaxed(&polling.news_at, now);
+    store_release(&polling.taken, false);
     return news ? FOUND_NEWS : streaming ? FOUND_STREAM : FOUND_NOTHING;
 }
 
@@ -150,7 +150,7 @@ static bool is_older(_Atomic uint64_t *time, int64_t ns)
 void progress_step(void)
 {
     standin_note_visit();
-    if (load_relaxed(&desk.inbox) || is_older(&desk.polled_at, BUSY_POLL_NS)) poll_once();
+    if (load_relaxed(&polling.inbox) || is_older(&polling.polled_at, BUSY_POLL_NS)) poll_once();
 }
 
 /* An event that a thread of its own reports needs nobody to look for it. */
@@ -166,11 +166,11 @@ int64_t progress_pause_polling(struct spin *spin)
     standin_note_visit();
     if (poll_once() == FOUND_NEWS) return 0;
     int64_t waited = spin_pause(spin);
-    if (waited < SPIN_BEFORE_SLEEP_NS || !needs_polling() || is_older(&desk.news_at, VIGIL_NS) ||
-        (load_relaxed(&desk.keeper) != spin && !is_older(&desk.leased_at, LEASE_NS)))
+    if (waited < SPIN_BEFORE_SLEEP_NS || !needs_polling() || is_older(&polling.news_at, VIGIL_NS) ||
+        (load_relaxed(&polling.keeper) != spin && !is_older(&polling.leased_at, LEASE_NS)))
         return waited;
-    store_relaxed(&desk.keeper, spin);
-    store_relaxed(&desk.leased_at, clock_ticks());
+    store_relaxed(&polling.keeper, spin);
+    store_relaxed(&polling.leased_at, clock_ticks());
     return SPIN_BEFORE_SLEEP_NS - 1;
 }
 
@@ -197,7 +197,7 @@ static void stand_watch(void)
     for (int idle_naps = 0; idle_naps < NAPS_BEFORE_PARKING && !sentry.stopping;) {
         eventcount_wait(&sentry.silent, 0, nap);
         idle_naps = progress_is_due() ? 0 : idle_naps + 1;
-        bool is_due = idle_naps == 0 && is_older(&desk.polled_at, SHORTEST_NAP_NS / 2);
+        bool is_due = idle_naps == 0 && is_older(&polling.polled_at, SHORTEST_NAP_NS / 2);
         enum finding found = is_due ? poll_once() : FOUND_NOTHING;
         if (found == FOUND_STREAM) stream_follow();
         signals_block();
@@ -235,8 +235,8 @@ void progress_stop(void)
     eventcount_notify(&sentry.needed);
     thread_join(sentry.thread);
     standin_stop();
-    /* The thread that completed the last task may still be at the desk, or on its way there. */
-    for (struct spin spin = {0}; load_acquire(&desk.completing) || !desk_take();) spin_pause(&spin);
+    /* The thread that completed the last task may still be polling, or about to. */
+    for (struct spin spin = {0}; load_acquire(&polling.completing) || !polling_take();) spin_pause(&spin);
 }
 
 static struct hook *hook_of(weft_poller *poller)
@@ -290,8 +290,8 @@ void weft_complete(weft_deferred *deferred, const char *failure)
     poller_count(deferred->poller, -1);
     if (failure && !(task->flags & TASK_FAILED)) failure_set(task, error_set(WEFT_ETASK, "%s", failure));
     task->flags |= TASK_RAN;
-    atomic_fetch_add_explicit(&desk.completing, 1, memory_order_relaxed); /* published by the post */
+    atomic_fetch_add_explicit(&polling.completing, 1, memory_order_relaxed); /* published by the post */
     progress_post(task);
     poll_once();
-    atomic_fetch_sub_explicit(&desk.completing, 1, memory_order_release);
+    atomic_fetch_sub_explicit(&polling.completing, 1, memory_order_release);
 }

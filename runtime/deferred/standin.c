@@ -1,6 +1,6 @@
 #include "runtime/deferred/standin.h"
 
-#include "runtime/wait/await.h"
+#include "runtime/base/clock.h"
 #include "runtime/wait/help.h"
 #include "runtime/workers/signals.h"
 #include "runtime/workers/thread.h"
@@ -46,8 +46,7 @@ static void *standin_main(void *unused)
             struct submit_context here = submit_context_at_top(current_caller);
             help_until_over(&(struct waiter){.here = &here,
                                              .is_over = is_relieved,
-                                             .watch = is_relieved,
-                                             .mark = await_mark_deferred,
+                                             .selection = &(struct selection){.deferred = true},
                                              .patience_ns = IDLE_NS});
         }
         signals_block();

@@ -1,6 +1,6 @@
 /* With one worker, tasks run only inside the program's calls of Weft. But the program may be blocked
  * elsewhere, on a process that waits for one of those tasks. So while deferred tasks are polled for and the
- * program stays away, a thread of the runtime's takes worker 0's seat in its place. It runs only what leads
+ * program stays away, a thread of the runtime's takes worker slot 0 in its place. It runs only what leads
  * to a deferred task, since any other may need a lock that the program holds. */
 #ifndef WEFT_DEFERRED_STANDIN_H
 #define WEFT_DEFERRED_STANDIN_H

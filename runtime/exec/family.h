@@ -2,18 +2,20 @@
 #ifndef WEFT_EXEC_FAMILY_H
 #define WEFT_EXEC_FAMILY_H
 
-#include "runtime/exec/frame.h"
+#include "runtime/exec/engine.h"
 
-/* NULL if memory ran out. */
-struct context *family_open(struct task *parent, struct worker *worker);
-/* For a body that is about to be unwound. Its children may be using its local variables, so it waits. */
-void family_await_unwinding(void);
-/* The same, for one that is left by longjmp or by the end of its thread. Also fails it. */
-void family_escape(struct frame *frame);
-/* The parent's body has returned. If false, the last child to finish will finish the parent. */
-bool family_seal(struct frame *frame);
-/* All children are done. `worker` may be NULL. */
-void family_close(struct task *parent, struct worker *worker);
+/* `ancestor` is the nearest task above the children that has a record, and `root` counts only if there is
+ * none. NULL if memory ran out. */
+struct context *family_open(struct worker *worker, uint32_t depth, struct task *ancestor,
+                            struct submitter *root);
+/* The children's parent has a record. */
+void family_link(struct context *children, struct task *parent);
+/* No more children will come. Returns whether any are still live. */
+bool family_end_submissions(struct context *children, struct worker *worker);
+/* After that. If false, the last child to finish will finish the parent. */
+bool family_detach(struct task *parent);
+/* All children are done. It passes up what they left, or with no parent drops it. `worker` may be NULL. */
+void family_close(struct context *context, struct worker *worker);
 void family_free_spares(struct worker *worker);
 
 #endif

@@ -1,12 +1,11 @@
 /* A task's body on a thread's stack.
  *
- * A ready task may run inside its submission with no record at all. That is sound while nothing else is
- * added to its context, so it gets one only when needed: if it fails, if it leaves a child for later, or if
- * another thread comes to the top level. */
+ * A ready task may run inside its submission with no record at all. That is sound while nothing else is added
+ * to its context, so it gets one only when needed: if it fails, if it returns before its children have
+ * finished, or if another thread comes to the top level. */
 #ifndef WEFT_EXEC_FRAME_H
 #define WEFT_EXEC_FRAME_H
 
-#include "runtime/base/clock.h"
 #include "runtime/base/unwind.h"
 #include "runtime/exec/top.h"
 #include "runtime/model/kernels.h"
@@ -18,17 +17,19 @@
 struct frame {
     struct task *task;        /* NULL while it is unrecorded */
     struct context *children; /* NULL until one needs a record */
-    struct worker *worker;    /* NULL on a device's thread */
+    uint32_t open_scopes;     /* until then, scopes are only counted */
+    bool broken;              /* memory ran out before a child could be recorded */
+    uint32_t depth;           /* of its children */
+    uint32_t size_class;
+    struct task *lowest_recorded; /* itself or an ancestor; may be NULL */
+    struct worker *worker;        /* NULL on a device's thread */
     weft_kernel *kernel;
-    uint32_t depth;            /* of its children */
-    bool broken;               /* memory ran out before a child could be recorded */
     struct frame *outer;       /* the one below it on this stack; if it begins unrecorded, its submitter */
     cleanup_handler on_escape; /* ends the task if its body is left by a jump */
 
     /* Set only if it begins unrecorded. */
     const weft_item *items;
     size_t count;
-    struct frame *inner;
 };
 
 extern INTERNAL THREAD_LOCAL struct frame *current_frame;
@@ -47,20 +48,5 @@ ALWAYS_INLINE void frame_call(struct frame *frame, void *const *arg)
 {
     if (unlikely(!unwind_catch(frame->kernel->cpu, arg))) frame_fail(frame);
 }
-
-/* One task in a few is timed, so that a kernel that turns slow is soon noticed. */
-#define SAMPLE_EVERY 11
-
-ALWAYS_INLINE bool frame_sample_is_due(struct worker *worker)
-{
-    return --worker->until_sample <= 0;
-}
-
-/* Whether the kernel is known to be cheap, and the tasks since the last sample took so little time in all
- * that none of them can have been slow. The sample is then skipped, for half its price. */
-bool frame_skips_sample(struct frame *frame, unsigned size_class);
-void frame_call_timed(struct frame *frame, void *const *arg, unsigned size_class);
-/* The same, with the kernel in view of a program's sanitizer. */
-void frame_call_exposed(struct frame *frame, void *const *arg, unsigned size_class);
 
 #endif

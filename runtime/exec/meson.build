@@ -1,1 +1,2 @@
-runtime_sources += files('engine.c', 'family.c', 'frame.c', 'run.c', 'top.c')
+runtime_sources += files('engine.c', 'family.c', 'frame.c', 'pool.c', 'run.c', 'timing.c', 'top.c',
+  'wakeup.c')

@@ -2,21 +2,21 @@
 #ifndef WEFT_EXEC_READY_H
 #define WEFT_EXEC_READY_H
 
-#include "runtime/deferred/progress.h"
-#include "runtime/exec/engine.h"
-#include "runtime/offload/device_set.h"
+#include "runtime/exec/wakeup.h"
 
-/* `worker` is the caller's seat, or NULL. */
+/* `worker` is the caller's slot, or NULL. */
 static inline void ready_push(struct task *task, struct worker *worker)
 {
     if (unlikely(task->flags & TASK_DEFERRED)) {
-        progress_post(task);
+        engine.up.post_deferred(task);
         return;
     }
-    uint32_t places = task->job.places;
+    /* After the push, the task and its context may be gone. */
+    uint32_t places = task->job.places, depth = task->job.depth;
+    uint64_t holders = task->context->holders;
     engine.policy.push(engine.policy_state, &task->job, worker_id(worker));
-    if (likely(places & WEFT_PLACE_CPU)) parking_announce();
-    if (unlikely(places != WEFT_PLACE_CPU)) device_set_wake(places);
+    if (likely(places & WEFT_PLACE_CPU) && wakeup_may_be_due(holders)) wakeup_for_work(holders, depth, 1);
+    if (unlikely(places != WEFT_PLACE_CPU)) engine.up.wake_devices(places);
 }
 
 static inline void ready_push_all(struct task_list *list, struct worker *worker)
@@ -24,12 +24,14 @@ static inline void ready_push_all(struct task_list *list, struct worker *worker)
     for (struct task *task; (task = task_list_take(list));) ready_push(task, worker);
 }
 
+/* Stolen jobs were in no queue for a moment, when a sleeper may have taken its last look. Waking two for them
+ * starts many workers in few steps. */
 static inline struct task *ready_take(struct worker *worker, const weft_filter *filter)
 {
-    weft_job *job = engine.policy.pop(engine.policy_state, worker->id, filter);
-    /* Stolen jobs were in no queue for a moment, when a sleeper may have taken its last look. */
-    if (job && unlikely(parking_has_sleeper()) && worker_backlog(worker) != 0) parking_wake_one();
-    return task_of(job);
+    struct task *task = task_of(engine.policy.pop(engine.policy_state, worker->id, filter));
+    long backlog = task && wakeup_may_be_due(task->context->holders) ? worker_backlog(worker, NULL) : 0;
+    if (backlog) wakeup_for_work(task->context->holders, task->job.depth, backlog > 1 ? 2 : 1);
+    return task;
 }
 
 #endif

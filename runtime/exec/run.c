@@ -6,6 +6,7 @@
 #include "runtime/check/watch.h"
 #include "runtime/exec/family.h"
 #include "runtime/exec/ready.h"
+#include "runtime/exec/timing.h"
 #include "runtime/graph/failure.h"
 #include "runtime/graph/reduction.h"
 #include "runtime/graph/tokens.h"
@@ -104,11 +105,13 @@ static NOINLINE enum start prepare_on_host(struct task *task, struct worker *wor
     if (start == START_GO && context_needs(task->context, ATTENTION_DEVICES)) {
         start = coherence_claim_host(task);
         if (start == START_GO && leaves_bytes_to_children(task)) {
-            if (!family_open(task, worker)) {
+            struct context *children = family_open(worker, task->job.depth + 1, task, NULL);
+            if (!children) {
                 failure_set(task, error_no_memory());
                 return START_SKIP;
             }
-            context_alert(task->children, ATTENTION_DEVICES);
+            family_link(children, task);
+            context_alert(children, ATTENTION_DEVICES);
         }
     }
     if (start == START_GO && (task->flags & TASK_NEEDS_WORKSPACE) && !acquire_workspaces(task, worker))
@@ -127,7 +130,7 @@ static inline void prefetch_successors(struct task *task)
 
 static bool is_last(struct task *task, struct worker *worker)
 {
-    return !(load_relaxed(&task->state) & STATE_SUCCESSOR_COUNT) && worker_backlog(worker) <= 0;
+    return !(load_relaxed(&task->state) & STATE_SUCCESSOR_COUNT) && worker_backlog(worker, NULL) <= 0;
 }
 
 /* It may be on another thread than the worker's. */
@@ -137,14 +140,69 @@ static void call_watched(void *data)
     struct task *task = frame->task;
     current_frame = frame;
     float_mode_set(task_float_mode(task));
-    frame_call_exposed(frame, task->arg, task->size_class);
+    timing_call_exposed(frame, task->arg);
     current_frame = outer;
+}
+
+/* A workspace goes when the parent finishes, so what children made of it on devices must be back. */
+static NOINLINE bool children_are_done(struct frame *frame)
+{
+    struct task *task = frame->task;
+    bool any_live = family_end_submissions(frame->children, frame->worker);
+    if (unlikely(context_needs(frame->children, ATTENTION_DEVICES)) && (task->flags & TASK_NEEDS_WORKSPACE)) {
+        engine.up.await_children(frame);
+        return true;
+    }
+    return !any_live || family_detach(task);
+}
+
+static inline struct task *end_frame(struct frame *frame)
+{
+    return unlikely(frame->children) && !children_are_done(frame) ? NULL
+                                                                  : run_finish(frame->task, frame->worker);
+}
+
+void run_end_and_push(struct frame *frame)
+{
+    struct task *successor = end_frame(frame);
+    if (successor) ready_push(successor, frame->worker);
+}
+
+void run_settle_frame(struct frame *frame)
+{
+    if (frame->broken && frame_record(frame)) failure_set(frame->task, error_no_memory());
+    struct context *children = frame->children;
+    if (frame->task || !children) return;
+    if (family_end_submissions(children, frame->worker) || load_relaxed(&children->attention)) {
+        if (frame_record(frame)) return;
+        engine.up.await_children(frame);
+    }
+    family_close(children, frame->worker);
+    frame->children = NULL;
+}
+
+void run_await_unwinding(void)
+{
+    struct frame *frame = current_frame;
+    if (!frame || !frame->children) return;
+    family_end_submissions(frame->children, frame->worker);
+    engine.up.await_children(frame);
+}
+
+void run_escape(struct frame *frame)
+{
+    current_frame = frame;
+    error_describe("it was left by longjmp, pthread_exit or cancellation");
+    frame_fail(frame);
+    run_await_unwinding();
+    /* A task that an outer handler waits for may jump too, and must not meet this handler again. */
+    cleanup_pop(&frame->on_escape);
 }
 
 static void end_escaped(void *data)
 {
     struct frame *frame = data;
-    family_escape(frame);
+    run_escape(frame);
     current_frame = frame->outer;
     run_end_and_push(frame);
 }
@@ -162,7 +220,9 @@ struct task *run_task(struct worker *worker, struct task *task)
     task_prefetch_data(task);
     prefetch_successors(task);
 
-    frame.task = task;
+    frame.task = frame.lowest_recorded = task;
+    frame.size_class = task->size_class;
+    frame.open_scopes = 0;
     frame.worker = worker;
     frame.kernel = task->kernel;
     frame.depth = task->job.depth + 1;
@@ -171,10 +231,10 @@ struct task *run_task(struct worker *worker, struct task *task)
     current_frame = &frame;
     cleanup_push(&frame.on_escape, end_escaped, &frame);
     if (unlikely(task->flags & TASK_WATCHED)) {
+        worker->calls++;
         watch_run(task, worker->id, call_watched, &frame);
-    } else if (frame_sample_is_due(worker) || task->job.followed ||
-               !kernel_is(task->kernel, GRADE_SHORT, task->size_class)) {
-        frame_call_timed(&frame, task->arg, task->size_class);
+    } else if (timing_sample_is_due(worker) || task->job.followed || !task_is_brief(task)) {
+        timing_call(&frame, task->arg);
         /* Before a wait can return, and the program block a signal. */
         if (!frame.outer && signals_thread_mask && is_last(task, worker)) signals_rest();
     } else {
@@ -182,23 +242,12 @@ struct task *run_task(struct worker *worker, struct task *task)
     }
     cleanup_pop(&frame.on_escape);
     current_frame = frame.outer;
-    return run_end_frame(&frame);
-}
-
-void run_end_and_push(struct frame *frame)
-{
-    struct task *successor = run_end_frame(frame);
-    if (successor) ready_push(successor, frame->worker);
-}
-
-struct task *run_end_frame(struct frame *frame)
-{
-    return unlikely(frame->children) && !family_seal(frame) ? NULL : run_finish(frame->task, frame->worker);
+    return end_frame(&frame);
 }
 
 static NOINLINE void wind_up(struct task *task, struct worker *worker, struct task_list *ready)
 {
-    if (task->flags & TASK_HAS_CHILDREN) family_close(task, worker);
+    if (task->flags & TASK_HAS_CHILDREN) family_close(task->children, worker);
     if (task->flags & TASK_WATCHED) watch_finish(task);
     if (task->flags & TASK_HOLDS_WORKSPACE) release_workspaces(task, task->access_count, worker);
     if (task->flags & TASK_FAILED) failure_commit(task);
@@ -210,7 +259,7 @@ static inline void retire(struct task *task, struct worker *worker, struct task_
     if (unlikely(task->job.followed)) engine.policy.finished(engine.policy_state, &task->job);
     if (unlikely(task->flags)) wind_up(task, worker, ready);
     uint64_t state = task_release(task, ready);
-    if (unlikely(state & STATE_WATCHED)) eventcount_notify(&parking.waiters);
+    if (unlikely(state & STATE_WATCHED)) wakeup_watchers(task);
     if (unlikely(state & STATE_HOLDS_PARENT)) {
         struct task *parent = task->context->parent;
         if (task_count_down(parent, 1)) task_list_append(ready, parent);
@@ -228,7 +277,7 @@ struct task *run_finish(struct task *task, struct worker *worker)
         if (unlikely(task->flags & TASK_RAN)) {
             retire(task, worker, &ready);
         } else if (!next && worker && task->job.places == WEFT_PLACE_CPU && task->job.priority == 0 &&
-                   worker_backlog_before(worker, &task->job) >= 0) {
+                   worker_backlog(worker, &task->job) >= 0) {
             next = task;
             next->job.reason = WEFT_REASON_SUCCESSOR;
         } else {

@@ -9,7 +9,7 @@ struct submit_context {
     struct context *context;
     struct submitter *submitter;
     struct caller *caller; /* NULL inside a task */
-    struct worker *worker; /* the seat that it holds, if any */
+    struct worker *worker; /* the slot that it holds, if any */
 };
 
 /* The frame has a context for its children. */
@@ -31,18 +31,19 @@ static inline void submit_context_lock(struct submit_context *here)
     if (unlikely(top.unrecorded)) frame_adopt_top(here->caller);
 }
 
-/* While locked: the seat that the caller holds, or could take. A free one is as good as held until then. */
-static inline struct worker *submit_context_seat(const struct submit_context *here)
+/* While locked: the slot that the caller holds, or slot 0 if that is free. It is as good as held until then.
+ */
+static inline struct worker *submit_context_slot(const struct submit_context *here)
 {
-    return here->worker || top.seated ? here->worker : &engine.workers[0];
+    return here->worker || top.slot_holder ? here->worker : &engine.workers[0];
 }
 
 /* While locked. */
-static inline bool submit_context_take_seat(struct submit_context *here)
+static inline bool submit_context_take_slot(struct submit_context *here)
 {
     if (here->worker) return true;
-    here->worker = submit_context_seat(here);
-    if (here->worker) top.seated = here->caller;
+    here->worker = submit_context_slot(here);
+    if (here->worker) top.slot_holder = here->caller;
     return here->worker != NULL;
 }
 
@@ -52,18 +53,12 @@ static inline bool submit_context_is_full(const struct submit_context *here)
     return here->submitter->load > engine.window || here->submitter->is_new;
 }
 
-/* While locked, at the top level. */
-static inline void submit_context_note_quiet(struct submit_context *here)
-{
-    here->caller->expects_quiet = context_is_idle(here->context) && engine.policy.backlog;
-}
-
 /* Dispatches the tasks that became ready meanwhile. */
 static inline void submit_context_unlock(struct submit_context *here)
 {
-    if (here->context->ready.first) ready_push_all(&here->context->ready, submit_context_seat(here));
+    if (here->context->ready.first) ready_push_all(&here->context->ready, submit_context_slot(here));
     if (!here->caller) return;
-    submit_context_note_quiet(here);
+    here->caller->expects_quiet = context_is_idle(here->context);
     guard_leave(here->caller);
 }
 
@@ -74,14 +69,19 @@ static inline void submit_context_test_cancel(const struct submit_context *here)
     if (here->caller) pthread_testcancel();
 }
 
-/* While unlocked. */
-static inline void submit_context_leave_seat(struct submit_context *here)
+/* While unlocked. A task keeps its slot. */
+static inline void submit_context_leave_slot(struct submit_context *here)
 {
-    if (!here->caller || !here->worker) return;
+    struct worker *worker = here->worker;
+    if (!here->caller || !worker) return;
     here->worker = NULL;
-    guard_enter(here->caller);
-    seat_leave();
-    guard_leave(here->caller);
+    if (likely(worker->id == 0)) {
+        guard_enter(here->caller);
+        top_leave_slot(here->caller);
+    } else {
+        parking_give_back(&worker->sleeper);
+        wakeup_for_slot();
+    }
 }
 
 #endif

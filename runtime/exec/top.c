@@ -19,7 +19,7 @@ static void take_from_owner(void)
     struct caller *owner = load_relaxed(&top.owner);
     if (!owner) return;
     store_relaxed(&top.owner, NULL);
-    fence_heavy();
+    fence_all_threads();
     for (struct spin spin = {0}; load_acquire(&owner->inside);) spin_pause(&spin);
 }
 
@@ -30,20 +30,8 @@ void guard_lock(struct caller *caller)
     caller->locked = true;
     take_from_owner();
     top.streak = !top.last_locker ? STREAK_TO_OWN : top.last_locker == caller ? top.streak + 1 : 0;
-    top.handovers += top.streak == 0;
     top.last_locker = caller;
-    if (top.streak >= STREAK_TO_OWN && load_relaxed(&fence_is_asymmetric)) store_relaxed(&top.owner, caller);
-}
-
-/* A turn is given only to a thread that proves quicker alone than several are together. */
-void guard_give_way(void)
-{
-    enum { TRIAL_NS = 10000, LOCKINGS_IN_TRIAL = 48, TURN_NS = 500000 };
-    for (struct spin spin = {0}; spin_pause(&spin) < TRIAL_NS;) continue;
-    pthread_mutex_lock(&top.mutex);
-    bool quick = top.last_locker != current_caller && top.streak >= LOCKINGS_IN_TRIAL;
-    pthread_mutex_unlock(&top.mutex);
-    if (quick) sleep_for(TURN_NS);
+    if (top.streak >= STREAK_TO_OWN && load_relaxed(&fence_has_membarrier)) store_relaxed(&top.owner, caller);
 }
 
 static void caller_detach(void *data)
@@ -62,8 +50,8 @@ int top_setup(void)
     if (error) return error_set(WEFT_ESYSTEM, "could not create a thread key: %s", strerror(error));
     have_key = true;
     top = (struct top){.mutex = PTHREAD_MUTEX_INITIALIZER, .spare_mutex = PTHREAD_MUTEX_INITIALIZER};
-    submitter_init(&top.departed, &top.context, 1U << (MARKS - 1));
-    submitter_init(&top.spare.submitter, &top.context, 0);
+    submitter_init(&top.departed, &top.context);
+    submitter_init(&top.spare.submitter, &top.context);
     context_init(&top.context);
     current_caller = NULL;
     return 0;
@@ -88,7 +76,7 @@ static struct caller *find_unused(void)
         for (struct scope *scope = caller->submitter.scope; scope->outer; scope = scope->outer)
             directory_bequeath(scope, &caller->submitter.outermost);
         submitter_clear(&caller->submitter);
-        submitter_init(&caller->submitter, &top.context, caller->submitter.mark);
+        submitter_init(&caller->submitter, &top.context);
         return caller;
     }
     return NULL;
@@ -99,7 +87,7 @@ static struct caller *create_caller(void)
     struct caller *caller = aligned_alloc(_Alignof(struct caller), sizeof *caller);
     if (!caller) return NULL;
     *caller = (struct caller){.next = top.callers};
-    submitter_init(&caller->submitter, &top.context, 1U << top.caller_count++ % MARKS);
+    submitter_init(&caller->submitter, &top.context);
     return top.callers = caller;
 }
 

@@ -11,10 +11,21 @@ enum {
     KEPT_SLOTS = 256,
 };
 
-void submitter_init(struct submitter *submitter, struct context *context, uint32_t mark)
+void submitter_init(struct submitter *submitter, struct context *context)
 {
     *submitter = (struct submitter){
-        .context = context, .scope = &submitter->outermost, .outermost.submitter = submitter, .mark = mark};
+        .context = context, .scope = &submitter->outermost, .outermost.submitter = submitter};
+}
+
+void submitter_begin_scope(struct submitter *submitter)
+{
+    struct scope *scope = malloc(sizeof *scope);
+    if (!scope) {
+        submitter->scope->unopened++;
+        return;
+    }
+    *scope = (struct scope){.outer = submitter->scope, .submitter = submitter};
+    submitter->scope = scope;
 }
 
 void submitter_clear(struct submitter *submitter)
@@ -31,7 +42,7 @@ void submitter_clear(struct submitter *submitter)
 void context_init(struct context *context)
 {
     *context = (struct context){.lock = PTHREAD_MUTEX_INITIALIZER};
-    submitter_init(&context->parent_submitter, context, 1);
+    submitter_init(&context->parent_submitter, context);
 }
 
 /* Slabs start small, since most parents have few children. */
@@ -50,6 +61,7 @@ static bool add_slab(struct context *context)
     if (!slab) return false;
     memset(slab, 0, count * sizeof *slab);
     for (size_t i = 0; i < count; i++) {
+        slab[i].index = (uint32_t)(before + i);
         vector_push_reserved(&context->slots, &slab[i]);
         vector_push_reserved(&context->free_slots, (uint32_t)(before + count - 1 - i));
     }
@@ -77,8 +89,8 @@ void context_reset(struct context *context)
     if (large) free_slabs(context);
     regions_reset(&context->regions);
     submitter_clear(&context->parent_submitter);
-    context->cheap_streak = context->failed_catch_ups = 0;
-    context->sharing = (struct sharing){0};
+    context->inline_misses = 0;
+    store_relaxed(&context->defers, false);
     store_relaxed(&context->attention, 0);
 }
 
@@ -88,6 +100,18 @@ void context_clear(struct context *context)
     free_slabs(context);
     regions_free(&context->regions);
     index_free(&context->reductions);
+}
+
+/* A parent that gets its record later sets `ancestor` and then reads `defers`, so one of the two marks it. */
+void context_note_deferred(struct context *context, struct task *task)
+{
+    store_relaxed(&task->defers, true);
+    while (context->depth && !context->defers) {
+        context->defers = true;
+        if (!(task = context->ancestor)) return;
+        store_relaxed(&task->defers, true);
+        context = task->context;
+    }
 }
 
 static void spare_chunk(struct context *context, struct chunk *chunk)
@@ -259,7 +283,6 @@ bool context_issue(struct context *context, struct submitter *submitter, size_t 
     task->context = context;
     task->submitter = submitter;
     task->weight += 1 + (uint32_t)(edges / EDGES_PER_WEIGHT);
-    store_relaxed(&task->wanted, 0);
     store_relaxed(&task->chained_on, 0);
     store_relaxed(&task->urgent, 0);
     store_relaxed(&task->pending, (int)edges);

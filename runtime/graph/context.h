@@ -4,7 +4,6 @@
 
 #include "runtime/graph/ledger.h"
 #include "runtime/graph/regions.h"
-#include "runtime/graph/sharing.h"
 #include "runtime/shape/map.h"
 #include <pthread.h>
 
@@ -24,7 +23,6 @@ struct submitter {
     bool is_new;      /* it has yet to wait for the room that ended threads take up */
     size_t allowance; /* by which its load may exceed the window, because deferred tasks have stalled it */
     struct scope *scope, outermost;
-    uint32_t mark;        /* its bit in task.wanted, which others may share */
     uint64_t informed;    /* a wait has told it of other threads' failures up to this serial number... */
     uint64_t informed_at; /* ...before the task of this order */
     unsigned ledgers;     /* that name it */
@@ -44,7 +42,14 @@ enum attention {
  * or at the top level the thread inside the guard. Workers never touch it. */
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each group has lines of its own
 struct context {
-    _Alignas(2 * CACHE_LINE) struct task *parent; /* NULL at the top level */
+    /* A parent that runs inline gets its record only if it needs one. Until then `parent` is NULL, as it is
+     * at the top level, and `ancestor` is the nearest task above that has one, if any. */
+    _Alignas(2 * CACHE_LINE) _Atomic(struct task *) parent;
+    _Atomic(struct task *) ancestor;
+    struct submitter *root; /* the thread that submitted the top-level ancestor */
+    uint64_t holders;       /* a bit for the worker slot, modulo 64, of the parent and of each ancestor */
+    bool is_in_reduction;   /* an ancestor has a reduce access */
+    atomic_bool defers;     /* a deferred task is among its descendants */
     uint32_t depth;
     atomic_uint attention;
 
@@ -61,10 +66,9 @@ struct context {
     struct task_list ready;        /* made ready by the holder, and not yet dispatched */
     struct region_table regions;
     struct shape_index reductions; /* the open ones */
-    uint32_t hastened_at;          /* the order at which urgency was last passed back through the graph */
+    uint32_t inherited_at;         /* the order at which priorities were last passed back through the graph */
     uint32_t urgent_tasks;
-    uint32_t cheap_streak, failed_catch_ups;
-    struct sharing sharing;
+    size_t inline_misses;
     struct submitter parent_submitter;
     struct context *next_spare;
 
@@ -73,7 +77,9 @@ struct context {
     struct ledger *ledgers;
 };
 
-void submitter_init(struct submitter *submitter, struct context *context, uint32_t mark);
+void submitter_init(struct submitter *submitter, struct context *context);
+/* If memory has run out, it counts the scope as unopened. */
+void submitter_begin_scope(struct submitter *submitter);
 /* Frees the scopes that were never ended. */
 void submitter_clear(struct submitter *submitter);
 
@@ -81,6 +87,14 @@ void context_init(struct context *context);
 /* Forgets all tasks, which are done, but keeps some memory for the next parent. */
 void context_reset(struct context *context);
 void context_clear(struct context *context);
+
+/* For the holder: the task in this context is a deferred one, or an ancestor of one. */
+void context_note_deferred(struct context *context, struct task *task);
+
+static inline struct submitter *task_root(const struct task *task)
+{
+    return task->job.depth ? task->context->root : task->submitter;
+}
 
 static inline bool context_needs(struct context *context, unsigned attention)
 {

@@ -84,8 +84,7 @@ ALWAYS_INLINE bool bind_items(struct task *task, struct context *context, struct
             }
             *access = (struct access){
                 .shape = &use++->region->entry.shape, .arg = arg, .mode = mode, .after = after};
-            if (!plain && mode == WEFT_REDUCE &&
-                !reduction_join(submitter, access, item->as.reduce.op, request->running))
+            if (!plain && mode == WEFT_REDUCE && !reduction_join(submitter, access, item->as.reduce.op))
                 return false;
             if (plain || (arg < 16 && access_is_direct(access))) {
                 direct_args |= 1U << arg;
@@ -125,13 +124,6 @@ static NOINLINE void task_trace(struct task *task, const struct request *request
     ((uint64_t *)task->arg)[-1] = trace_submit(trace_own_stream, clock_ticks(), request->kernel,
                                                request->interim ? &as_member : request->items,
                                                request->interim ? 1 : request->count, request->places, flags);
-}
-
-static void note_deferred(struct task *task, const struct context *context)
-{
-    store_relaxed(&task->defers, true);
-    for (task = context->parent; task && !load_relaxed(&task->defers); task = task->context->parent)
-        store_relaxed(&task->defers, true);
 }
 
 static struct task *task_build(struct context *context, struct submitter *submitter,
@@ -182,7 +174,7 @@ static struct task *task_build(struct context *context, struct submitter *submit
     }
     if (unlikely((uintptr_t)request->deferred | (uintptr_t)graph_watcher)) {
         task->deferred = request->deferred;
-        if (request->deferred) note_deferred(task, context);
+        if (request->deferred) context_note_deferred(context, task);
         if (graph_watcher && !graph_watcher(task, context, request)) return NULL;
     }
     if (unlikely(id_bytes)) task_trace(task, request);

@@ -9,7 +9,7 @@
 static int worker_count;
 static pthread_mutex_t device_shelf_lock;
 /* The children of two parents in a large reduction may name its target, with nothing to order their
- * combining. */
+ * combining. Only their combiners take this. */
 static pthread_mutex_t target_lock;
 
 void reductions_setup(int workers)
@@ -155,9 +155,9 @@ static bool fold_all(struct reduction *reduction, void *target)
 static void combine(void *const *arg)
 {
     struct reduction *reduction = weft_arg(arg, 1, struct reduction *);
-    pthread_mutex_lock(&target_lock);
+    if (reduction->may_race) pthread_mutex_lock(&target_lock);
     bool folded = fold_all(reduction, reduction->diverted ? reduction->diverted : arg[0]);
-    pthread_mutex_unlock(&target_lock);
+    if (reduction->may_race) pthread_mutex_unlock(&target_lock);
     free(reduction);
     if (!folded) weft_fail("%s", weft_error());
 }
@@ -194,6 +194,7 @@ static struct reduction *reduction_open(struct submitter *submitter, const struc
     memset(reduction->lines, 0, shelves * sizeof(union copy_line));
     reduction->entry.shape = *target;
     reduction->op = op;
+    reduction->may_race = context->is_in_reduction;
     reduction->submitter = submitter;
     reduction->scope = submitter->scope;
     reduction->float_mode = float_mode_get();
@@ -212,13 +213,13 @@ bool reduction_admits(const struct reduction *reduction, const struct shape *tar
     return shape_equal(&reduction->entry.shape, target) && reduction->members < MOST_ORDERED_MEMBERS;
 }
 
-static void *add_member(struct reduction *reduction)
+static void add_member(struct reduction *reduction)
 {
     reduction->from_children[reduction->members] = NULL;
-    return fill_with_identity(reduction, reduction->lines[reduction->members++].bytes);
+    fill_with_identity(reduction, reduction->lines[reduction->members++].bytes);
 }
 
-bool reduction_join(struct submitter *submitter, struct access *access, const weft_reducer *op, bool running)
+bool reduction_join(struct submitter *submitter, struct access *access, const weft_reducer *op)
 {
     struct context *context = submitter->context;
     struct reduction *same = NULL;
@@ -230,28 +231,9 @@ bool reduction_join(struct submitter *submitter, struct access *access, const we
     }
     access->reduction = same ? same : reduction_open(submitter, access->shape, op);
     if (!access->reduction || !is_ordered(access->reduction)) return access->reduction != NULL;
-    if (!running) add_member(access->reduction);
+    add_member(access->reduction);
     access->member = access->reduction->members - 1;
     return true;
-}
-
-/* A large one's copy stays on its shelf: if the task gets a record while it runs, it counts as a writer, so
- * nobody else can come for the copy until it is done. */
-void *reduction_join_alone(struct reduction *reduction)
-{
-    if (reduction->float_mode != float_mode_get()) return NULL;
-    if (!is_ordered(reduction)) {
-        void *copy = reduction_borrow(&(struct access){.reduction = reduction}, 0);
-        if (copy) reduction_give_back(reduction, 0, copy);
-        return copy;
-    }
-    if (reduction->members < MOST_ORDERED_MEMBERS || fold_all(reduction, (void *)reduction->entry.shape.base))
-        return add_member(reduction);
-    failure_name_task(&reduction_combiner, NULL, 0, "failed");
-    struct failure *cause = failure_create(WEFT_ETASK);
-    failure_lose(reduction->scope, &reduction->entry.shape, cause);
-    free(cause);
-    return NULL;
 }
 
 void reduction_seal(struct context *context, struct reduction *reduction)

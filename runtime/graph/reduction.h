@@ -26,6 +26,7 @@ struct reduction {
     struct scope *scope; /* NULL once several scopes reduce into any of its bytes */
     float_mode float_mode;
     uint16_t members; /* if it is ordered */
+    bool may_race;    /* with the combining of another context's reduction */
     void *diverted;   /* what it is folded into in place of its target, or NULL */
     struct reduction *next_abandoned;
     /* What each member's children have reduced into the target itself; NULL for nothing. */
@@ -52,11 +53,8 @@ static inline bool reduction_orders(const struct shape *target)
 
 /* Whether it may stay open beside a new access of the same reducer, which overlaps it. */
 bool reduction_admits(const struct reduction *reduction, const struct shape *target, float_mode mode);
-/* Sets the access's reduction, which it finds or opens, and its member. A task that is `running` has its
- * copy already. False if memory ran out. */
-bool reduction_join(struct submitter *submitter, struct access *access, const weft_reducer *op, bool running);
-/* The copy for a task that runs with no other live, and gets no record. NULL if it cannot have one. */
-void *reduction_join_alone(struct reduction *reduction);
+/* Sets the access's reduction, which it finds or opens, and its member. False if memory ran out. */
+bool reduction_join(struct submitter *submitter, struct access *access, const weft_reducer *op);
 void reduction_seal(struct context *context, struct reduction *reduction);
 /* For when there is no memory to combine them: seals the open ones that overlap the shape, or all if it is
  * NULL, and breaks their scopes. Returns a list for reductions_free, once their members are done. */

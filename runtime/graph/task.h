@@ -123,7 +123,7 @@ struct task {
     size_t touched_bytes;
     uint64_t note; /* the policy's */
     uint32_t access_count, item_count, line, weight;
-    _Atomic uint32_t wanted; /* a bit for each waiter that needs it finished */
+    uint32_t index; /* among its context's records */
     bool commutes, in_every_scope;
     atomic_bool defers; /* it is a deferred task, or an ancestor of one */
     struct chunk *first_chunk, *last_chunk;

@@ -88,13 +88,6 @@ enum start coherence_claim_host(struct task *task)
     return task->flags & TASK_UNSKIPPABLE ? START_GO : START_SKIP;
 }
 
-/* It outlasts all the scopes and tasks below it. */
-static struct scope *root_scope(const struct task *task)
-{
-    while (task->context->parent) task = task->context->parent;
-    return &task->submitter->outermost;
-}
-
 void coherence_inherit(struct task *parent)
 {
     context_alert(parent->context, ATTENTION_DEVICES);
@@ -105,7 +98,7 @@ void coherence_inherit(struct task *parent)
         for (size_t i = 0; listed && keeps_footprint(parent) && i < map_count(footprint); i++)
             listed = map_assign(&parent->scope->footprint, &map_piece(footprint, i)->entry.shape, 0);
         if (!listed) failure_break(parent->scope);
-        directory_bequeath(scope, listed ? parent->scope : root_scope(parent));
+        directory_bequeath(scope, listed ? parent->scope : &task_root(parent)->outermost);
         /* The rest was the parent's own memory, whose addresses will soon mean something else. */
         for (uint32_t i = 0; i < parent->access_count; i++)
             if (parent->accesses[i].shape) map_erase(footprint, parent->accesses[i].shape);

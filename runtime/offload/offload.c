@@ -1,5 +1,6 @@
 #include "runtime/offload/offload.h"
 
+#include "runtime/base/clock.h"
 #include "runtime/base/error.h"
 #include "runtime/builtins.h"
 #include "runtime/check/watch.h"
@@ -7,6 +8,7 @@
 #include "runtime/graph/failure.h"
 #include "runtime/memory/coherence.h"
 #include "runtime/model/costs.h"
+#include "runtime/offload/device_set.h"
 #include "runtime/workers/signals.h"
 #include "runtime/workers/thread.h"
 #include <string.h>

@@ -1,5 +1,6 @@
 #include "runtime/wait/help.h"
 
+#include "runtime/base/clock.h"
 #include "runtime/exec/run.h"
 #include "runtime/workers/signals.h"
 #include "runtime/workers/thread.h"
@@ -9,84 +10,123 @@ enum { THOROUGH_AFTER_NS = 2000 };
 /* An outside event may depend on any task, through another process. */
 enum { ANY_TASK_AFTER_NS = 10000 };
 
-enum { FIRST_NAP_NS = 200000, LONGEST_NAP_NS = 5000000 };
-
 static bool takes_any(const struct waiter *waiter)
 {
-    return !waiter->mark && !waiter->only_own && !waiter->end_order && waiter->here->context->depth == 0;
+    return !waiter->selection && !waiter->only_own && !waiter->end_order && waiter->here->context->depth == 0;
 }
 
 static bool admits(const weft_filter *filter, const weft_job *job)
 {
     const struct waiter *waiter = container_of(filter, struct waiter, filter);
     const struct context *context = waiter->here->context;
-    struct task *task = task_of(job);
-    if (waiter->only_short && !kernel_is(task->kernel, GRADE_SHORT, task->size_class)) return false;
+    const struct task *task = task_of(job);
+    if (waiter->only_brief && !task_is_brief(task)) return false;
     if (takes_any(waiter)) return true;
-    while (task->job.depth > context->depth) task = task->context->parent;
+    while (task && task->job.depth > context->depth) task = load_acquire(&task->context->ancestor);
+    if (!task || task->context != context) return false;
     bool is_late = waiter->end_order && task->job.order >= waiter->end_order && !task->commutes;
     if ((is_late || waiter->only_own) && task->submitter != waiter->here->submitter) return false;
-    return task->context == context &&
-           (!waiter->mark || (load_relaxed(&task->wanted) & waiter->here->submitter->mark) ||
-            (waiter->needs_token && task->commutes));
+    return !waiter->selection || marks_hold(&waiter->marks, task) ||
+           (waiter->marks.commutes && task->commutes);
 }
 
-/* Only the thread in the seat looks at marks, so any number of threads can share them. */
-static void renew_marks(struct waiter *waiter)
+static bool find_slot(struct submit_context *here)
 {
-    struct submit_context *here = waiter->here;
-    const void **marker = here->caller ? &top.markers[__builtin_ctz(here->submitter->mark)] : NULL;
-    if (waiter->is_marked && (!marker || *marker == waiter)) return;
-    if (marker) *marker = waiter;
-    waiter->is_marked = true;
-    submit_context_lock(here);
-    waiter->mark(waiter);
-    submit_context_unlock(here);
+    if (here->worker) return true;
+    guard_enter(here->caller);
+    bool taken = submit_context_take_slot(here);
+    guard_leave(here->caller);
+    struct sleeper *lender = taken ? NULL : parking_borrow();
+    if (lender) here->worker = container_of(lender, struct worker, sleeper);
+    return taken || lender;
 }
 
-static bool find_seat(struct waiter *waiter)
+/* What it stole along with its own tasks was hidden from sleepers for a moment, and may be theirs. */
+static void leave_slot(struct waiter *waiter)
 {
     struct submit_context *here = waiter->here;
-    if (!here->worker) {
-        guard_enter(here->caller);
-        top.seat_wanted |= !submit_context_take_seat(here) && !waiter->can_nap;
-        guard_leave(here->caller);
-    }
-    if (here->worker && waiter->mark) renew_marks(waiter);
-    return here->worker != NULL;
+    if (!here->caller || !here->worker) return;
+    bool leaves_work =
+        engine.worker_count > 1 && !takes_any(waiter) && worker_backlog(here->worker, NULL) > 0;
+    if (leaves_work) wakeup_for_parents(ANY_HOLDERS, ANY_DEPTH);
+    submit_context_leave_slot(here);
+    waiter->has_turn = false;
 }
 
 static struct task *find_task(struct waiter *waiter)
 {
     struct submit_context *here = waiter->here;
-    if (!find_seat(waiter)) return NULL;
-    waiter->only_short = waiter->prefers_short;
-    bool unrestricted = !waiter->only_short && takes_any(waiter);
+    if (!find_slot(here)) return NULL;
+    if (waiter->selection && !waiter->marks.is_made) {
+        submit_context_lock(here);
+        marks_make(&waiter->marks, here->context, waiter->selection);
+        submit_context_unlock(here);
+    }
+    waiter->only_brief = waiter->prefers_brief;
+    bool unrestricted = !waiter->only_brief && takes_any(waiter);
     struct task *task = ready_take(here->worker, unrestricted ? NULL : &waiter->filter);
-    if (task || !waiter->only_short || waiter->patience_ns || parking_has_idle_worker()) return task;
-    waiter->only_short = false;
+    if (task || !waiter->only_brief || waiter->patience_ns || parking_has_idle_worker()) return task;
+    waiter->only_brief = false;
     return ready_take(here->worker, &waiter->filter);
 }
 
-/* An application thread counts as worker 0, even while it has no seat. */
-static int seat_number(const struct waiter *waiter)
+/* In a trace, an application thread that has no slot counts as worker 0. */
+static void trace_waiter(const struct waiter *waiter, enum trace_state state)
 {
-    return waiter->here->caller ? 0 : waiter->here->worker->id;
+    TRACE(state, state, waiter->here->caller ? 0 : waiter->here->worker->id);
 }
 
-/* The seat is given up first, so that another of the application's threads can use it. */
-static struct task *sleep_unless_found(struct waiter *waiter)
+static void sleep_until_target_ends(struct waiter *waiter, struct eventcount *wakeup, unsigned token)
 {
-    unsigned token = eventcount_prepare(&parking.waiters);
-    waiter->filter.thorough = true;
+    if (waiter->choose_target && !waiter->choose_target(waiter)) return;
+    struct watcher watcher = {.task = waiter->target, .wakeup = wakeup};
+    watcher_list(&watcher);
+    if (task_mark(waiter->target, waiter->target_ref, STATE_WATCHED)) {
+        trace_waiter(waiter, TRACE_STATE_SLEEPING);
+        signals_note();
+        eventcount_wait(wakeup, token, waiter->timeout_ns);
+    }
+    watcher_unlist(&watcher);
+}
+
+static struct task *sleep_in_task(struct waiter *waiter)
+{
+    struct worker *worker = waiter->here->worker;
+    store_relaxed(&worker->parent_depth, waiter->here->context->depth);
+    unsigned token = eventcount_prepare(&worker->parent_wakeup);
     struct task *task = find_task(waiter);
-    if (task) return task;
-    submit_context_leave_seat(waiter->here);
-    if (!waiter->watch(waiter)) return NULL;
-    TRACE(state, TRACE_STATE_SLEEPING, seat_number(waiter));
-    signals_note();
-    eventcount_wait(&parking.waiters, token, waiter->timeout_ns);
-    return NULL;
+    if (!task) sleep_until_target_ends(waiter, &worker->parent_wakeup, token);
+    /* The work that woke it may be another's, with more to come. */
+    if (!task && !waiter->timeout_ns && !engine_is_oversubscribed()) waiter->spin = (struct spin){0};
+    return task;
+}
+
+/* The slot is given up first, so that another thread can use it. With none, it asks for one. */
+static struct task *sleep_at_top(struct waiter *waiter)
+{
+    struct submit_context *here = waiter->here;
+    struct candidate *candidate = &here->caller->candidate;
+    struct task *task = NULL;
+    bool looks = find_slot(here);
+    unsigned token = eventcount_prepare_lightly(&candidate->wakeup);
+    candidate_list(candidate, looks);
+    if (looks) fence_heavy(); /* with wakeup_may_be_due */
+    if (looks ? !(task = find_task(waiter)) : !find_slot(here)) {
+        leave_slot(waiter);
+        sleep_until_target_ends(waiter, &candidate->wakeup, token);
+    }
+    waiter->has_turn = candidate_unlist(candidate);
+    return task;
+}
+
+/* So that the time of a parent leaves out its wait. */
+static void end_idleness(struct waiter *waiter)
+{
+    struct worker *worker = waiter->here->worker;
+    if (!waiter->idle_since || waiter->here->caller) return;
+    worker->clock_read_at = clock_ticks();
+    worker->idle_ticks += worker->clock_read_at - waiter->idle_since;
+    waiter->idle_since = 0;
 }
 
 /* Returns whether the wait is over. */
@@ -109,35 +149,31 @@ static bool help_here(struct waiter *waiter)
 {
     waiter->filter.admits = admits;
     bool looked_thoroughly = false, over = waiter->is_over(waiter);
-    for (int64_t waited = 0, nap_ns = FIRST_NAP_NS; !over;) {
+    while (!over) {
         struct task *task = find_task(waiter);
-        if (!task && waiter->can_nap && waiter->here->caller && !waiter->here->worker) {
-            TRACE(state, TRACE_STATE_SLEEPING, seat_number(waiter));
-            sleep_for(nap_ns);
-            nap_ns = (int64_t)size_min(2 * (size_t)nap_ns, LONGEST_NAP_NS);
-        } else if (!task) {
-            if (!waiter->spin.spinning) TRACE(state, TRACE_STATE_SEARCHING, seat_number(waiter));
-            /* Each waiter that finds the seat taken is woken for it, so sleepy ones must seldom meet there.
-             */
-            if (waiter->spin.spinning && waited >= SPIN_BEFORE_SLEEP_NS)
-                submit_context_leave_seat(waiter->here);
-            waited = progress_pause(&waiter->spin);
+        if (!task) {
+            if (!waiter->spin.spinning) trace_waiter(waiter, TRACE_STATE_SEARCHING);
+            if (!waiter->idle_since) waiter->idle_since = clock_ticks();
+            int64_t waited = progress_pause(&waiter->spin);
+            if (waiter->patience_ns && waited > waiter->patience_ns) break;
             if (progress_is_due() && !waiter->patience_ns && waited > ANY_TASK_AFTER_NS &&
                 !parking_has_idle_worker()) {
-                waiter->mark = NULL;
+                waiter->selection = NULL;
                 waiter->end_order = 0;
             }
-            if (waiter->patience_ns && waited > waiter->patience_ns) break;
-            waiter->filter.thorough = waited > THOROUGH_AFTER_NS && !looked_thoroughly;
+            bool sleepy = waited >= SPIN_BEFORE_SLEEP_NS;
+            waiter->filter.thorough = sleepy || (waited > THOROUGH_AFTER_NS && !looked_thoroughly);
             looked_thoroughly |= waiter->filter.thorough;
-            if (waited >= SPIN_BEFORE_SLEEP_NS) task = sleep_unless_found(waiter);
+            if (sleepy) task = waiter->here->caller ? sleep_at_top(waiter) : sleep_in_task(waiter);
         }
         if (task) {
+            end_idleness(waiter);
             waiter->spin = (struct spin){0};
             looked_thoroughly = false;
         }
         over = task ? run_chain(waiter, task) : waiter->is_over(waiter);
     }
+    end_idleness(waiter);
     return over;
 }
 
@@ -147,7 +183,7 @@ static void *help_elsewhere(void *waiter)
     return help_here(waiter) ? waiter : NULL;
 }
 
-/* Deep in a nest of waiting parents, a new thread takes over the seat, for the sake of its stack. */
+/* Deep in a nest of waiting parents, a new thread takes over the slot, for the sake of its stack. */
 static bool help_on_enough_stack(struct waiter *waiter)
 {
     pthread_t thread;
@@ -160,7 +196,9 @@ static bool help_on_enough_stack(struct waiter *waiter)
 static void stop_helping(void *data)
 {
     struct waiter *waiter = data;
-    submit_context_leave_seat(waiter->here);
+    leave_slot(waiter);
+    if (waiter->has_turn) wakeup_for_slot();
+    marks_clear(&waiter->marks);
     float_mode_set(waiter->float_mode);
     cancellation_restore(&waiter->cancellation);
 }

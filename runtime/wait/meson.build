@@ -1,1 +1,1 @@
-runtime_sources += files('await.c', 'help.c')
+runtime_sources += files('await.c', 'help.c', 'marks.c', 'window.c')

@@ -1,1 +1,2 @@
-runtime_sources += files('parking.c', 'quota.c', 'signals.c', 'stack_size.c', 'thread.c', 'topology.c')
+runtime_sources += files('heartbeat.c', 'parking.c', 'quota.c', 'signals.c', 'stack_size.c', 'thread.c',
+  'topology.c')

@@ -1,5 +1,7 @@
 #include "runtime/workers/parking.h"
 
+#include "runtime/workers/heartbeat.h"
+
 struct parking parking;
 
 void parking_setup(int idle_workers)
@@ -7,77 +9,109 @@ void parking_setup(int idle_workers)
     parking = (struct parking){.searching = idle_workers, .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
-static void unlist(struct sleeper **link)
+/* Under the lock. Returns whether the sleeper has become a searcher. */
+static bool unlist(struct sleeper **link)
 {
     struct sleeper *sleeper = *link;
+    bool is_lent = atomic_load(&sleeper->state) == SLEEPER_LENT;
     *link = sleeper->next;
-    atomic_fetch_add(&parking.searching, 1);
-    atomic_fetch_sub(&parking.sleeping, 1);
-    atomic_store(&sleeper->listed, false);
+    if (!is_lent) atomic_fetch_add(&parking.searching, 1);
+    atomic_fetch_sub(&parking.listed, 1);
+    if (is_lent) atomic_fetch_sub(&parking.lent, 1);
+    atomic_store(&sleeper->state, is_lent ? SLEEPER_LENT_AND_WANTED : SLEEPER_AWAKE);
+    return !is_lent;
 }
 
-static bool wake_sleeper(void)
+static bool wake_newest(void)
 {
     pthread_mutex_lock(&parking.lock);
-    struct sleeper *sleeper = parking.sleepers;
-    if (sleeper) unlist(&parking.sleepers);
+    struct sleeper *sleeper;
+    while ((sleeper = parking.sleepers) && !unlist(&parking.sleepers)) continue;
     pthread_mutex_unlock(&parking.lock);
-    if (sleeper) eventcount_notify(&sleeper->wakeup);
+    if (sleeper) eventcount_wake_all(&sleeper->wakeup);
     return sleeper != NULL;
 }
 
-void parking_wake_one(void)
+bool parking_recruit(int searchers)
 {
-    if (atomic_load(&parking.searching) > 0) return;
-    if (atomic_load(&parking.sleeping) == 0 || !wake_sleeper()) eventcount_wake_all(&parking.waiters);
+    int found = atomic_load(&parking.searching);
+    while (found < searchers && atomic_load(&parking.listed) && wake_newest()) found++;
+    return found > 0;
 }
 
 void parking_wake_all(void)
 {
-    while (wake_sleeper()) continue;
+    while (wake_newest()) continue;
 }
 
-void parking_wake(struct sleeper *sleeper)
+void parking_cancel(struct sleeper *sleeper)
 {
-    fence_light(); /* as in parking_has_sleeper */
-    if (!atomic_load(&sleeper->listed)) return;
-    parking_resume(sleeper);
-    eventcount_notify(&sleeper->wakeup);
-}
-
-void parking_begin_search(void)
-{
-    atomic_fetch_add(&parking.searching, 1);
-}
-
-void parking_end_search(void)
-{
-    if (atomic_fetch_sub(&parking.searching, 1) == 1) parking_announce();
-}
-
-unsigned parking_prepare(struct sleeper *sleeper)
-{
-    pthread_mutex_lock(&parking.lock);
-    sleeper->next = parking.sleepers;
-    parking.sleepers = sleeper;
-    atomic_store(&sleeper->listed, true);
-    atomic_fetch_add(&parking.sleeping, 1);
-    atomic_fetch_sub(&parking.searching, 1);
-    pthread_mutex_unlock(&parking.lock);
-    return eventcount_prepare(&sleeper->wakeup);
-}
-
-void parking_sleep(struct sleeper *sleeper, unsigned token)
-{
-    if (atomic_load(&sleeper->listed)) eventcount_wait(&sleeper->wakeup, token, NO_TIMEOUT);
-}
-
-void parking_resume(struct sleeper *sleeper)
-{
-    if (!atomic_load(&sleeper->listed)) return;
+    if (atomic_load(&sleeper->state) == SLEEPER_AWAKE) return;
     pthread_mutex_lock(&parking.lock);
     struct sleeper **link = &parking.sleepers;
     while (*link && *link != sleeper) link = &(*link)->next;
     if (*link) unlist(link);
     pthread_mutex_unlock(&parking.lock);
+}
+
+void parking_wake(struct sleeper *sleeper)
+{
+    fence_light(); /* with parking_prepare */
+    parking_cancel(sleeper);
+    eventcount_wake_all(&sleeper->wakeup);
+}
+
+void parking_prepare(struct sleeper *sleeper)
+{
+    pthread_mutex_lock(&parking.lock);
+    sleeper->next = parking.sleepers;
+    parking.sleepers = sleeper;
+    atomic_store(&sleeper->state, SLEEPER_LOOKING);
+    atomic_fetch_add(&parking.listed, 1);
+    atomic_fetch_sub(&parking.searching, 1);
+    pthread_mutex_unlock(&parking.lock);
+    fence_heavy(); /* whoever queues work sees the sleeper, or its last look sees the work */
+}
+
+void parking_sleep(struct sleeper *sleeper)
+{
+    /* This publishes the slot to a borrower, and the load of SLEEPER_AWAKE acquires it back. */
+    if (!atomic_compare_exchange_strong(&sleeper->state, &(enum sleeper_state){SLEEPER_LOOKING},
+                                        SLEEPER_ASLEEP))
+        return;
+    bool beats = heartbeat_claim();
+    for (;;) {
+        unsigned token = eventcount_prepare_lightly(&sleeper->wakeup);
+        if (atomic_load(&sleeper->state) == SLEEPER_AWAKE) break;
+        eventcount_wait(&sleeper->wakeup, token, beats ? HEARTBEAT_NS : NO_TIMEOUT);
+        if (atomic_load(&sleeper->state) == SLEEPER_AWAKE) break;
+        beats = beats && heartbeat_beat();
+    }
+    if (beats) heartbeat_stop();
+}
+
+/* The one that has slept longest is the last that new work would wake. */
+struct sleeper *parking_borrow(void)
+{
+    if (atomic_load(&parking.listed) <= atomic_load(&parking.lent)) return NULL;
+    struct sleeper *oldest = NULL;
+    pthread_mutex_lock(&parking.lock);
+    for (struct sleeper *sleeper = parking.sleepers; sleeper; sleeper = sleeper->next)
+        if (atomic_load(&sleeper->state) == SLEEPER_ASLEEP) oldest = sleeper;
+    if (oldest) {
+        atomic_store(&oldest->state, SLEEPER_LENT);
+        atomic_fetch_add(&parking.lent, 1);
+    }
+    pthread_mutex_unlock(&parking.lock);
+    return oldest;
+}
+
+void parking_give_back(struct sleeper *sleeper)
+{
+    pthread_mutex_lock(&parking.lock);
+    bool is_wanted = atomic_load(&sleeper->state) == SLEEPER_LENT_AND_WANTED;
+    atomic_fetch_add(is_wanted ? &parking.searching : &parking.lent, is_wanted ? 1 : -1);
+    atomic_store(&sleeper->state, is_wanted ? SLEEPER_AWAKE : SLEEPER_ASLEEP);
+    pthread_mutex_unlock(&parking.lock);
+    if (is_wanted) eventcount_wake_all(&sleeper->wakeup);
 }

@@ -1,22 +1,32 @@
 /* Putting idle workers to sleep, and waking no more of them than there is work for.
  *
- * New work wakes nobody while a worker is searching. In return, the last searcher to find work wakes
- * the next sleeper. Threads that wait for tasks sleep apart, and are woken if no worker is idle. */
+ * New work wakes nobody while a worker is searching. In return, the last searcher to find work wakes the next
+ * sleeper. Another thread may borrow a sleeper's slot; if the sleeper is wanted meanwhile, it is woken when
+ * the slot comes back. */
 #ifndef WEFT_WORKERS_PARKING_H
 #define WEFT_WORKERS_PARKING_H
 
 #include "runtime/base/eventcount.h"
 #include <pthread.h>
 
+enum sleeper_state {
+    SLEEPER_AWAKE,
+    /* These three are listed. */
+    SLEEPER_LOOKING,
+    SLEEPER_ASLEEP,
+    SLEEPER_LENT,
+    SLEEPER_LENT_AND_WANTED,
+};
+
 struct sleeper {
     struct eventcount wakeup;
     struct sleeper *next;
-    atomic_bool listed;
+    _Atomic enum sleeper_state state; /* changes under the lock, except from LOOKING to ASLEEP */
 };
 
 struct parking {
-    _Alignas(2 * CACHE_LINE) atomic_int sleeping;
-    struct eventcount waiters;
+    _Alignas(2 * CACHE_LINE) atomic_int listed;
+    atomic_int lent;                               /* of those */
     _Alignas(2 * CACHE_LINE) atomic_int searching; /* includes those who were woken and have yet to run */
     pthread_mutex_t lock;
     struct sleeper *sleepers;
@@ -26,35 +36,36 @@ extern INTERNAL struct parking parking;
 
 /* The workers begin as searchers. */
 void parking_setup(int idle_workers);
-void parking_wake_one(void);
+/* Call after work has been queued, and after a fence. Wakes sleepers until that many workers search. False if
+ * none does. */
+bool parking_recruit(int searchers);
 void parking_wake_all(void);
 /* Call after work has been queued for that one. */
 void parking_wake(struct sleeper *sleeper);
 
-static inline bool parking_has_sleeper(void)
-{
-    fence_light(); /* with eventcount_prepare: this sees the sleeper, or its last look sees what was queued
-                      before */
-    return load_relaxed(&parking.sleeping) || eventcount_has_waiter(&parking.waiters);
-}
-
-/* Call after work has been queued. */
-static inline void parking_announce(void)
-{
-    if (unlikely(parking_has_sleeper())) parking_wake_one();
-}
-
 static inline bool parking_has_idle_worker(void)
 {
-    return atomic_load(&parking.searching) > 0 || atomic_load(&parking.sleeping) > 0;
+    return atomic_load(&parking.searching) > 0 || atomic_load(&parking.listed) > atomic_load(&parking.lent);
 }
 
-void parking_begin_search(void);
-void parking_end_search(void);
+static inline void parking_begin_search(void)
+{
+    atomic_fetch_add(&parking.searching, 1);
+}
 
-/* A searcher sleeps in three steps, with a last look for work before the second, which it may skip. */
-unsigned parking_prepare(struct sleeper *sleeper);
-void parking_sleep(struct sleeper *sleeper, unsigned token);
-void parking_resume(struct sleeper *sleeper);
+/* Returns whether it was the last searcher. */
+static inline bool parking_end_search(void)
+{
+    return atomic_fetch_sub(&parking.searching, 1) == 1;
+}
+
+/* A searcher prepares, takes a last look for work, and then either sleeps or cancels. */
+void parking_prepare(struct sleeper *sleeper);
+void parking_sleep(struct sleeper *sleeper);
+void parking_cancel(struct sleeper *sleeper);
+
+/* NULL if no worker is asleep. */
+struct sleeper *parking_borrow(void);
+void parking_give_back(struct sleeper *sleeper);
 
 #endif

@@ -14,6 +14,7 @@
 #define STACK_MARGIN ((size_t)256 << 10)
 
 THREAD_LOCAL bool thread_is_the_runtimes;
+THREAD_LOCAL uintptr_t thread_stack_quarter_at, thread_stack_quarter_bytes;
 static size_t unlimited_stack_bytes;
 
 struct entry {
@@ -90,10 +91,11 @@ enum stack_room thread_stack_room(void)
     if (unlikely(!bottom) && pthread_getattr_np(pthread_self(), &attributes) == 0) {
         pthread_attr_getstack(&attributes, &bottom, &bytes);
         pthread_attr_destroy(&attributes);
+        thread_stack_quarter_bytes = bytes / 4;
+        thread_stack_quarter_at = (uintptr_t)bottom + bytes - bytes / 4;
     }
     size_t left = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)bottom;
-    if (left > bytes) return STACK_TIGHT; /* a coroutine's stack, of unknown size */
+    if (left > bytes) return STACK_ENOUGH; /* a coroutine's stack, of unknown size */
     size_t margin = size_min(STACK_MARGIN, bytes / 4);
-    if (left < 2 * margin) return left < margin ? STACK_SPENT : STACK_LOW;
-    return left > bytes - bytes / 8 ? STACK_AMPLE : STACK_TIGHT;
+    return left < margin ? STACK_SPENT : left < 2 * margin ? STACK_LOW : STACK_ENOUGH;
 }

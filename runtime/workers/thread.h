@@ -16,11 +16,18 @@ int thread_start(pthread_t *thread, const char *name, int number, void *(*main)(
 void *thread_join(pthread_t thread);
 
 enum stack_room {
-    STACK_AMPLE, /* little of it is used */
-    STACK_TIGHT,
+    STACK_ENOUGH,
     STACK_LOW, /* time to go on with another */
     STACK_SPENT,
 };
 enum stack_room thread_stack_room(void);
+
+/* The addresses of the first quarter of this thread's stack, once thread_stack_room has found them. */
+extern INTERNAL THREAD_LOCAL uintptr_t thread_stack_quarter_at, thread_stack_quarter_bytes;
+
+ALWAYS_INLINE bool thread_stack_is_ample(void)
+{
+    return (uintptr_t)__builtin_frame_address(0) - thread_stack_quarter_at < thread_stack_quarter_bytes;
+}
 
 #endif

@@ -51,8 +51,9 @@ static weft_job *remove_top(struct heap *heap)
     return top;
 }
 
-static void publish_and_unlock(struct heap *heap)
+static void publish_and_unlock(struct heap *heap, long added)
 {
+    atomic_store_explicit(&heap->count, heap_count(heap) + (size_t)added, memory_order_relaxed);
     atomic_store_explicit(&heap->top_priority, heap->top ? heap->top->priority : HEAP_EMPTY,
                           memory_order_relaxed);
     queue_unlock(&heap->lock);
@@ -75,7 +76,7 @@ void heap_push(struct heap *heap, weft_job *job)
         insert(heap, job);
     }
     *tail = job;
-    publish_and_unlock(heap);
+    publish_and_unlock(heap, 1);
 }
 
 weft_job *heap_pop(struct heap *heap, const weft_filter *filter)
@@ -96,6 +97,16 @@ weft_job *heap_pop(struct heap *heap, const weft_filter *filter)
         rest = passed_over->links[SIBLING];
         insert(heap, passed_over);
     }
-    publish_and_unlock(heap);
+    publish_and_unlock(heap, found ? -1 : 0);
     return found;
+}
+
+size_t heap_steal(struct heap *heap, int64_t above, weft_job **loot, size_t capacity)
+{
+    size_t count = 0;
+    queue_lock(&heap->lock);
+    while (count < capacity && 2 * count < heap_count(heap) && heap->top->priority > above)
+        loot[count++] = remove_top(heap);
+    publish_and_unlock(heap, -(long)count);
+    return count;
 }

@@ -11,6 +11,7 @@ enum { HEAP_TAILS = 16 };
 
 struct heap {
     _Alignas(QUEUE_CACHE_LINE) _Atomic int64_t top_priority; /* HEAP_EMPTY if there is no job */
+    atomic_size_t count;
     atomic_bool lock;
     weft_job *top;
     weft_job *tails[HEAP_TAILS]; /* by priority: the job pushed last, while it is in the heap */
@@ -21,9 +22,17 @@ static inline int64_t heap_top_priority(struct heap *heap)
     return atomic_load_explicit(&heap->top_priority, memory_order_relaxed);
 }
 
+static inline size_t heap_count(struct heap *heap)
+{
+    return atomic_load_explicit(&heap->count, memory_order_relaxed);
+}
+
 void heap_init(struct heap *heap);
 void heap_push(struct heap *heap, weft_job *job);
 /* The first admitted job. `filter` may be NULL. */
 weft_job *heap_pop(struct heap *heap, const weft_filter *filter);
+/* Takes up to half of the jobs, from the top, for as long as their priority is above `above`. Returns how
+ * many. */
+size_t heap_steal(struct heap *heap, int64_t above, weft_job **loot, size_t capacity);
 
 #endif

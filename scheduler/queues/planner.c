@@ -1,5 +1,6 @@
 #include "planner.h"
 
+#include "../inlining.h"
 #include <string.h>
 
 void *planner_create(const weft_machine *machine, size_t size)
@@ -30,8 +31,9 @@ void planner_finished(void *state, weft_job *job)
 static bool is_planned(struct planner *planner, const weft_job *job)
 {
     if (job->places != WEFT_PLACE_CPU) return planner->machine.has_choice(job);
-    if (planner_is_busy(planner) && planner->machine.places() > 1) return !planner->machine.is_short(job);
-    return planner->machine.workers > 1 && planner->machine.is_long(job);
+    if (planner_is_busy(planner) && planner->machine.places() > 1)
+        return !profile_is_brief(planner->machine.profile(job));
+    return planner->machine.workers > 1 && profile_grade(planner->machine.profile(job)) == GRADE_LONG;
 }
 
 void planner_push(void *state, weft_job *job, int worker)
@@ -47,4 +49,10 @@ long planner_backlog(void *state, int worker, const weft_job *next)
     if (next ? offers || is_planned(planner, next) : offers && board_is_urgent(&planner->board)) return -1;
     long backlog = ws_backlog(planner->ws, worker, next);
     return backlog < 0 ? backlog : backlog + offers;
+}
+
+enum weft_route planner_route(void *state, int worker, const weft_submission *submission)
+{
+    return ws_route_with(((struct planner *)state)->ws, worker, submission,
+                         planner_backlog(state, worker, NULL));
 }

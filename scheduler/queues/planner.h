@@ -27,6 +27,7 @@ static inline bool planner_is_busy(struct planner *planner)
 void planner_push(void *state, weft_job *job, int worker);
 
 long planner_backlog(void *state, int worker, const weft_job *next);
+enum weft_route planner_route(void *state, int worker, const weft_submission *submission);
 
 /* Work stealing's jobs go first, being short, unless the board has one of higher priority. */
 static inline weft_job *planner_pop(struct planner *planner, int worker, const weft_filter *filter,

@@ -18,7 +18,7 @@ plugin_build "my fifo" '' && plugin_build stale 's/= WEFT_POLICY_ABI/= 99/' &&
     plugin_build nameless 's/weft_plugin_policy/other/' && plugin_build partial '/\.pop =/d' || exit
 check "the tutorial's policy is under 100 lines" test "$(wc -l <"my fifo.c")" -lt 100
 check "a plug-in schedules" prints 'scheduler fifo' run "WEFT_SCHED=my fifo.so" WEFT_STATS=1
-check "another ABI is refused" fails 'has ABI 99, and this library has 1' run WEFT_SCHED=./stale.so
+check "another ABI is refused" fails 'has ABI 99, and this library has 2' run WEFT_SCHED=./stale.so
 check "so is a library without a policy" fails 'does not define weft_plugin_policy' run WEFT_SCHED=./nameless.so
 check "and a policy without pop" fails 'lacks one of' run WEFT_SCHED=./partial.so
 check "and a missing file" fails 'gone.so: cannot open' run WEFT_SCHED=./gone.so

@@ -1,5 +1,5 @@
 /* The choice between sharing small tasks and running them alone, in virtual time. */
-#include "runtime/graph/sharing.h"
+#include "scheduler/sharing.h"
 #include "support.h"
 
 struct machine {

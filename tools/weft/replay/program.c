@@ -2,6 +2,7 @@
 
 #include "runtime/api/machine.h"
 #include "runtime/api/submit.h"
+#include "runtime/offload/device_set.h"
 #include "runtime/offload/offload.h"
 #include "tools/weft/replay/lockstep.h"
 #include "tools/weft/replay/metering.h"

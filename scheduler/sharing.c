@@ -1,4 +1,4 @@
-#include "runtime/graph/sharing.h"
+#include "sharing.h"
 
 /* Trials are spaced so that they lose one part in this many of the time. */
 enum { THRIFT = 200, SWITCH_NS = 50000, LONGEST_REST_NS = 1000000000 };
@@ -38,9 +38,11 @@ void sharing_turn(struct sharing *sharing, int64_t now, size_t outstanding)
     int64_t ns = (now - sharing->began_at) / (finished > 0 ? finished : 1) * SHARING_EPOCH;
     if (sharing->epochs < EPOCHS_TO_SETTLE) sharing->epochs++;
     if (sharing->small < SHARING_EPOCH * 3 / 4) {
-        /* A rest that solo has earned must not keep it from coming back. */
+        /* The tasks have grown, so start again. If they were running inline, allow a new trial as soon as
+         * they are small again. */
         bool had_chosen_solo = sharing->solo != sharing->on_trial;
-        *sharing = (struct sharing){.next_trial_at = had_chosen_solo ? now : sharing->next_trial_at};
+        *sharing = (struct sharing){.depth = sharing->depth,
+                                    .next_trial_at = had_chosen_solo ? now : sharing->next_trial_at};
     } else if (sharing->on_trial) {
         if (sharing->epochs == (sharing->solo ? SOLO_TRIAL_EPOCHS : SHARED_TRIAL_EPOCHS))
             judge_trial(sharing, now, sharing->solo ? ns : least(ns, sharing->last_ns));
