@@ -212,7 +212,8 @@ START_TEST(a_writer_that_follows_readers_needs_no_edge_from_the_last_writer)
     context_init(&context);
     INSERT(weft_out(cells, 1));
     INSERT(weft_in(cells, 1));
-    ck_assert_int_eq(INSERT(weft_out(cells, 1))->pending, 1);
+    INSERT(weft_out(cells, 1));
+    ck_assert_uint_eq(edges_count(), 2);
 }
 END_TEST
 
