@@ -8,7 +8,7 @@ enum {
     /* A program that cycles through fewer regions than this never has to make one twice. */
     REGIONS_BEFORE_SWEEP = 16384,
     /* Growing prefixes overlap all their forerunners. Sweeping early keeps them from costing n^2. */
-    LINKS_PER_REGION = 96,
+    OVERLAPS_PER_REGION = 96,
     EFFORT_PER_REGION = 256,
     KEPT_SLOT_COUNT = 256,
     FIRST_SLAB = 2,
@@ -80,7 +80,8 @@ static bool reserve_inner(struct region *region)
     return region->inner || (region->inner = calloc(ROLES, sizeof(struct refs)));
 }
 
-static bool inherit(struct context *context, struct region *region, struct region *smaller, unsigned roles)
+static inline bool inherit(struct context *context, struct region *region, struct region *smaller,
+                           unsigned roles)
 {
     if (!reserve_inner(region)) return false;
     for (unsigned left = smaller->own_roles & roles; left; left &= left - 1) {
@@ -136,6 +137,7 @@ static bool link_and_index(struct context *context, struct region *region)
         if (region->written || other->written) index->hits.at[count++] = &other->entry;
     }
     context->regions.overlaps_met += hits;
+    context->regions.unlinked += hits - count;
     unsigned roles = region->written ? ALL_ROLES : ALL_ROLES & ~READERS;
     return link_to_hits(context, region, count, roles) && index_insert(index, &region->entry);
 }
@@ -173,9 +175,10 @@ struct region *regions_add(struct context *context, struct shape shape, bool wri
         return NULL;
     }
     place(table, region);
-    table->wants_sweep = count >= size_max(REGIONS_BEFORE_SWEEP, 2 * table->survivors) ||
-                         table->links > LINKS_PER_REGION * count + 2 * table->surviving_links ||
-                         table->index.effort > EFFORT_PER_REGION * count + 4 * table->surviving_links;
+    table->wants_sweep =
+        count >= size_max(REGIONS_BEFORE_SWEEP, 2 * table->survivors) ||
+        table->links + table->unlinked > OVERLAPS_PER_REGION * count + 2 * table->surviving_links ||
+        table->index.effort > EFFORT_PER_REGION * count + 4 * table->surviving_links;
     return region;
 }
 
@@ -207,7 +210,7 @@ static void note_swept(struct region_table *table)
     table->wants_sweep = false;
     table->survivors = table->index.all.count;
     table->surviving_links = table->links;
-    table->index.effort = 0;
+    table->index.effort = table->unlinked = 0;
 }
 
 void regions_sweep(struct context *context)

@@ -90,6 +90,7 @@ struct region_table {
     struct shape_index index;
     struct region *spares;
     VECTOR(struct region *) slabs;
+    size_t unlinked; /* overlaps met since the last sweep that needed no link */
     size_t links, survivors, surviving_links;
     uint8_t listed_at[256]; /* by a task's hash, where it may be among the predecessors; never cleared */
 };

@@ -41,12 +41,22 @@ static bool hides_tasks(const struct refs *lists, unsigned roles)
     return false;
 }
 
-static const char *find_region_fault(const struct region_table *table, const struct region *region)
+static bool is_in_order(struct refs *refs)
+{
+    for (uint32_t i = 1; i < refs->count; i++)
+        if (!ref_is_before(refs_at(refs)[i - 1], refs_at(refs)[i])) return false;
+    return true;
+}
+
+static const char *find_region_fault(const struct region_table *table, struct region *region)
 {
     const struct shape *shape = &region->entry.shape;
     if (regions_find(table, shape) != region) return "a region cannot be found by its shape";
     if (hides_tasks(region->own, region->own_roles) || hides_tasks(region->inner, region->inner_roles))
         return "a history has tasks that no access would look at";
+    for (int role = 0; role < ROLES; role++)
+        if (!is_in_order(&region->own[role])) return "a region's own tasks are out of order";
+    if (!region->written && (region->own_roles & ~READERS)) return "a region is written, and not marked so";
     for (uint32_t i = 0; i < region->link_count; i++) {
         const struct shape *larger = &region->links[i].larger->entry.shape;
         if (!region->links[i].larger->inner || shape_bytes(larger) < shape_bytes(shape) ||
@@ -62,7 +72,7 @@ const char *graph_find_fault(struct context *context)
     const char *fault = find_tasks_fault(context);
     size_t links = 0;
     for (size_t i = 0; i < table->index.all.count && !fault; i++) {
-        const struct region *region = container_of(table->index.all.at[i], struct region, entry);
+        struct region *region = container_of(table->index.all.at[i], struct region, entry);
         fault = find_region_fault(table, region);
         links += region->link_count;
     }

@@ -198,11 +198,10 @@ void index_remove(struct shape_index *index, struct index_entry *entry)
     last->position = entry->position;
 }
 
-static void consider(struct shape_index *index, struct index_entry *entry, const struct shape *shape)
+static inline void consider(struct shape_index *index, struct index_entry *entry, const struct shape *shape)
 {
     index->effort++;
-    if (shape_bounds_meet(&entry->shape, shape) && shape_overlaps(&entry->shape, shape))
-        vector_push_reserved(&index->hits, entry);
+    if (shape_overlaps(&entry->shape, shape)) vector_push_reserved(&index->hits, entry);
 }
 
 /* The columns from which a shape of a grid could reach `shape`: `count` of `total`, wrapping round. */

@@ -258,11 +258,9 @@ static bool boxes_meet(const struct shape *a, const struct shape *b)
            (plane + 1 < a->planes && planes_meet(b, a, a->plane_pitch - within));
 }
 
-bool shape_overlaps(const struct shape *a, const struct shape *b)
+bool shape_runs_meet(const struct shape *a, const struct shape *b)
 {
-    if (!shape_bounds_meet(a, b)) return false;
-    if (shape_is_interval(a) && shape_is_interval(b)) return true;
-    if (shape_is_interval(a) || (a->planes == 1 && b->planes > 1)) return shape_overlaps(b, a);
+    if (shape_is_interval(a) || (a->planes == 1 && b->planes > 1)) return shape_runs_meet(b, a);
     struct shape box;
     if (recast(b, a, &box)) return boxes_meet(a, &box);
     struct shape_sink sink = {stop_when_inside};

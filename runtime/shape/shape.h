@@ -86,6 +86,15 @@ bool shape_split(const struct shape *shape, const struct shape *knife, struct sh
 
 size_t shape_common_bytes(const struct shape *a, const struct shape *b);
 bool shape_contains(const struct shape *outer, const struct shape *inner);
-bool shape_overlaps(const struct shape *a, const struct shape *b);
+
+/* For shapes whose bounds meet, and that are not both intervals. */
+bool shape_runs_meet(const struct shape *a, const struct shape *b);
+
+static inline bool shape_overlaps(const struct shape *a, const struct shape *b)
+{
+    if (shape_is_interval(a) && shape_is_interval(b))
+        return a->base < b->base + b->run && b->base < a->base + a->run;
+    return shape_bounds_meet(a, b) && shape_runs_meet(a, b);
+}
 
 #endif

@@ -41,6 +41,8 @@ START_TEST(damage_to_the_graph_is_named)
     ASSERT_NAMED(second->weight, 5, "the load");
     ASSERT_NAMED(cell->entry.shape.base, 64, "cannot be found");
     ASSERT_NAMED(cell->own_roles, 0, "no access would look at");
+    ASSERT_NAMED(cell->own[ROLE_WRITER].count, 2, "own tasks are out of order");
+    ASSERT_NAMED(cell->written, false, "not marked so");
     ASSERT_NAMED(cell->links[0].larger, cell, "a larger region");
     ASSERT_NAMED(cell->link_count, 0, "is missing");
 }
