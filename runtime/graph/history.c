@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-/* A list of live tasks that stays to be consulted again is worth a join if it is longer than the first, or if
- * more of it than the second has been followed before. */
+/* A list that stays in a history is replaced by a join if it is very long, or if it is long and is followed a
+ * second time. The 9 or 27 neighbours of a tile are followed once, so a join would only add to their cost. */
 enum { JOIN_AT_ONCE_ABOVE = 32, JOIN_AGAIN_ABOVE = 8 };
 /* A writer that pruning has moved further than this is left in its list. */
 enum { WRITER_SEARCH_STEPS = 32 };
@@ -133,11 +133,19 @@ ALWAYS_INLINE bool follow_later(struct context *context, struct submitter *submi
     return true;
 }
 
-/* A region's other tasks follow its writer, so whoever follows one of them needs no edge from that. */
-static inline unsigned roles_to_follow(const struct region *region, const struct use *use)
+/* For a writer that is covered by another predecessor. A device learns from a task's direct successors that
+ * its output will be overwritten, and then leaves out the download, so there the edge stays. */
+static inline unsigned without_writer(struct context *context, unsigned roles)
+{
+    return context_needs(context, ATTENTION_DEVICES) ? roles : roles & ~WRITERS;
+}
+
+/* A region's other tasks follow its writer, so each of them covers it. */
+static inline unsigned roles_to_follow(struct context *context, const struct region *region,
+                                       const struct use *use)
 {
     unsigned roles = region->own_roles & use->conflicts;
-    return roles & ~WRITERS ? roles & ~WRITERS : roles;
+    return roles & ~WRITERS ? without_writer(context, roles) : roles;
 }
 
 /* The region's writer has followed all earlier accesses to the larger regions, so only later ones count.
@@ -157,7 +165,7 @@ static NOINLINE bool follow_overlaps(struct context *context, struct submitter *
          link++) {
         struct region *larger = link->larger;
         if (!notes_role(larger, role)) continue;
-        unsigned wanted = roles_to_follow(larger, use);
+        unsigned wanted = roles_to_follow(context, larger, use);
         if (has_writer ? !follow_later(context, submitter, larger, wanted, writer, &follows_writer)
                        : !follow_history(context, submitter, larger->own, &larger->own_roles, wanted, true))
             return false;
@@ -173,11 +181,11 @@ bool regions_consult(struct context *context, struct submitter *submitter)
          use++) {
         struct region *region = use->region;
         size_t listed = context->predecessors.count;
-        unsigned wanted = roles_to_follow(region, use);
+        unsigned wanted = roles_to_follow(context, region, use);
         if (unlikely(region->inner_roles || region->link_count)) {
             bool covered;
             if (!follow_overlaps(context, submitter, use, &covered)) return false;
-            if (covered) wanted &= ~WRITERS;
+            if (covered) wanted = without_writer(context, wanted);
         }
         bool stays = use->role != ROLE_WRITER;
         if (wanted == WRITERS

@@ -119,7 +119,7 @@ static bool link_to_hits(struct context *context, struct region *region, size_t 
             from = to;
             to = region;
         }
-        /* Where an inherited writer is, is not known, so the search for it starts at the end. */
+        /* The search for an inherited writer starts at the end of the list. */
         from->links[from->link_count++] = (struct region_link){to, UINT32_MAX};
     }
     table->links += count;

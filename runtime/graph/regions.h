@@ -59,7 +59,7 @@ struct region {
      * region is `written`, and are noted from then on. */
     struct refs *inner;
     struct region *next_spare;
-    _Alignas(CACHE_LINE) struct refs own[ROLES]; /* the writers' has one task at most */
+    _Alignas(CACHE_LINE) struct refs own[ROLES]; /* the list of writers has one task at most */
 };
 
 /* One access of the task being inserted. */
@@ -107,8 +107,7 @@ struct context;
 struct submitter;
 
 struct region *regions_add(struct context *context, struct shape shape, bool written);
-/* Before a region that is not `written` is used in a role other than the reader's. False if memory ran out.
- */
+/* Prepares a region that has only been read for any other role. False if memory ran out. */
 bool regions_make_written(struct context *context, struct region *region);
 
 /* NULL if the shape is new. */

@@ -153,6 +153,7 @@ static bool file_all(struct shape_index *index)
         vector_reserve(&index->grids, size_min(index->grids.count + count - index->filed, MAX_GRIDS));
     if (!has_grids || 2 * count > bucket_count) {
         bucket_count = (size_t)4 << shift_to_hold(count);
+        assert(bucket_count > 0);
         free(index->buckets);
         index->buckets = has_grids ? calloc(bucket_count, sizeof(struct index_entry *)) : NULL;
         if (!index->buckets) {

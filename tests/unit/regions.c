@@ -138,7 +138,7 @@ static void run_random_program(bool shortages)
         }
         while (live[place].task && pick(8)) place = pick(most_live);
         while (live[place].task) model_finish(place);
-        if (pick(64) == 0) regions_sweep(&context);
+        if (pick(64) == 0 && context.regions.slots) regions_sweep(&context);
         model_insert(place, items, count, shortages);
     }
     ck_assert_pstr_eq(graph_find_fault(&context), NULL);
@@ -150,6 +150,7 @@ START_TEST(tasks_are_ordered_exactly)
 {
     context_init(&context);
     for (unsigned long left = setting_read("REGIONS_PROGRAMS", 500); left > 0; left--) {
+        if (left % 4 == 0) context_alert(&context, ATTENTION_DEVICES);
         run_random_program(false);
         context_reset(&context);
     }
@@ -217,6 +218,17 @@ START_TEST(a_writer_that_follows_readers_needs_no_edge_from_the_last_writer)
 }
 END_TEST
 
+START_TEST(a_device_sees_which_task_overwrites_an_output)
+{
+    context_init(&context);
+    context_alert(&context, ATTENTION_DEVICES);
+    struct task *first = INSERT(weft_out(cells, 1));
+    INSERT(weft_in(cells, 1 + (size_t)_i));
+    struct task *second = INSERT(weft_out(cells, 1));
+    ck_assert_ptr_eq(first->successors[1], second);
+}
+END_TEST
+
 START_TEST(a_predecessor_is_listed_once)
 {
     context_init(&context);
@@ -260,6 +272,7 @@ Suite *test_suite(void)
     tcase_add_test(tcase, failed_allocations_leave_the_order_exact);
     tcase_add_loop_test(tcase, a_tile_with_a_halo_follows_only_its_neighbours, 1, 4);
     tcase_add_test(tcase, a_writer_that_follows_readers_needs_no_edge_from_the_last_writer);
+    tcase_add_loop_test(tcase, a_device_sees_which_task_overwrites_an_output, 0, 2);
     tcase_add_test(tcase, a_predecessor_is_listed_once);
     tcase_add_loop_test(tcase, all_to_all_takes_a_few_edges_a_task, 0, 2);
     tcase_add_test(tcase, regions_that_are_only_read_are_not_linked);

@@ -11,6 +11,7 @@ enum { UNIVERSE = 4096 };
 static inline size_t pick(size_t below)
 {
     static unsigned short state[3] = {1, 2, 3};
+    assert(below > 0);
     return (size_t)nrand48(state) % below;
 }
 
