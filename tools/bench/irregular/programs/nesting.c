@@ -82,10 +82,93 @@ static void tree_detached(int workers)
     TASK(explore, .size = 40L * workers);
 }
 
+/* `size` counts the candidates of the subtree. The bound rejects all but 1 in 24, at no cost. */
+KERNEL(branch)
+{
+    if (task->size == 1) {
+        if (dice(task->id, 24) == 0) sleep_ms(12);
+        return;
+    }
+    long left = 1 + dice(task->id, task->size - 1);
+    cell best[2] = {0};
+    TASK(branch, .id = dice(2 * task->id, 1L << 40), .size = left, .out = &best[0]);
+    TASK(branch, .id = dice(2 * task->id + 1, 1L << 40), .size = task->size - left, .out = &best[1]);
+    tasks_wait();
+    result_add(best[0] + best[1]);
+}
+
+/* One recursive kernel whose inner calls and most of whose leaves are empty, as in branch and bound. */
+static void pruned_search(int workers)
+{
+    TASK(branch, .id = 1, .size = 240L * workers);
+}
+
+/* `size` is how many more levels the patch may have. A parent averages its children once they are done. */
+KERNEL(refine)
+{
+    if (task->size == 0) {
+        sleep_ms(2);
+        return;
+    }
+    cell quarters[4] = {0};
+    TASK_SCOPE () {
+        for (int i = 0; i < 4; i++) {
+            long id = 4 * task->id + i;
+            TASK(refine, .id = id, .size = dice(id, 4) == 0 ? 0 : task->size - 1, .out = &quarters[i]);
+        }
+    }
+    sleep_ms(1);
+    for (int i = 0; i < 4; i++) result_add(quarters[i]);
+}
+
+/* Shocks move through a ring of patches, and refine those that they cross to a depth that changes. A step
+ * of a patch needs the last step of its neighbours. */
+static void adaptive_mesh(int workers)
+{
+    enum { STEPS = 8, SHOCK_SPACING = 8 };
+    long count = SHOCK_SPACING * ((workers + 3L) / 4);
+    cell *before = cells_new(count);
+    for (long step = 0; step < STEPS; step++) {
+        cell *after = cells_new(count);
+        for (long i = 0; i < count; i++) {
+            long id = step * count + i, depth = i % SHOCK_SPACING == step ? 1 + dice(id, 3) : 0;
+            TASK(refine, .id = id, .size = depth, .out = &after[i],
+                 .in = {&before[(i + count - 1) % count], &before[i], &before[(i + 1) % count]});
+        }
+        before = after;
+    }
+}
+
+KERNEL(fetch_page)
+{
+    if (dice(task->id, 3) != 0) sleep_ms(4);
+}
+
+KERNEL(scan_table)
+{
+    cell page = 0;
+    for (long i = 0; i < task->size; i++) {
+        TASK(fetch_page, .id = task->id * task->size + i, .out = &page);
+        sleep_ms(4);
+        tasks_wait();
+        result_add(page);
+    }
+}
+
+/* Each parent works on one page while its only child fetches the next. A third of the pages are in a cache.
+ * The two overlap only if another worker takes the child at once. */
+static void busy_parents(int workers)
+{
+    enum { QUERIES = 6, PAGES = 6 };
+    long tables = (workers + 1) / 2;
+    cell *cursors = cells_new(tables);
+    for (long i = 0; i < QUERIES * tables; i++)
+        TASK(scan_table, .id = i, .size = PAGES, .inout = &cursors[i % tables]);
+}
+
 const struct program nesting_programs[] = {
-    {.name = "wide-nest", .run = wide_nest},
-    {.name = "narrow-nest", .run = narrow_nest},
-    {.name = "tree-waiting", .run = tree_waiting},
-    {.name = "tree-detached", .run = tree_detached},
-    {0},
+    {.name = "wide-nest", .run = wide_nest},         {.name = "narrow-nest", .run = narrow_nest},
+    {.name = "tree-waiting", .run = tree_waiting},   {.name = "tree-detached", .run = tree_detached},
+    {.name = "pruned-search", .run = pruned_search}, {.name = "adaptive-mesh", .run = adaptive_mesh},
+    {.name = "busy-parents", .run = busy_parents},   {0},
 };

@@ -52,8 +52,34 @@ static void few_on_device(int workers)
     }
 }
 
+KERNEL(answer)
+{
+    sleep_ms(4);
+}
+
+static void tenant(int thread, int workers)
+{
+    enum { REQUESTS = 30 };
+    long rounds = thread == 0 ? 1 : REQUESTS, count = thread == 0 ? REQUESTS * (workers * 7L / 8) : 1;
+    cell *answers = cells_new(count);
+    for (long round = 0; round < rounds; round++) {
+        TASK_SCOPE () {
+            for (long i = 0; i < count; i++) TASK(answer, .id = thread, .inout = &answers[i]);
+        }
+        result_add(answers[count - 1]);
+    }
+}
+
+/* One thread submits a large batch, while a few others each wait for one task after another. If the batch
+ * holds them up, the run takes nearly twice as long. */
+static void unequal_threads(int workers)
+{
+    threads_run(1 + (workers + 7) / 8, tenant);
+}
+
 const struct program sharing_programs[] = {
     {.name = "waiting-threads", .run = waiting_threads},
     {.name = "few-on-device", .run = few_on_device, .uses_device = true},
+    {.name = "unequal-threads", .run = unequal_threads},
     {0},
 };
