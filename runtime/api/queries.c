@@ -123,8 +123,7 @@ static uint64_t *note(const weft_job *job)
 
 static void wake(uint32_t places)
 {
-    if ((places & WEFT_PLACE_CPU) && wakeup_may_be_due(ANY_HOLDERS))
-        wakeup_for_work(ANY_HOLDERS, ANY_DEPTH, 1);
+    if ((places & WEFT_PLACE_CPU) && wakeup_may_be_due(ANY_HOLDERS)) wakeup_for_work(ANY_HOLDERS, ANY_DEPTH);
     device_set_wake(places);
 }
 

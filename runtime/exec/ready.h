@@ -15,7 +15,7 @@ static inline void ready_push(struct task *task, struct worker *worker)
     uint32_t places = task->job.places, depth = task->job.depth;
     uint64_t holders = task->context->holders;
     engine.policy.push(engine.policy_state, &task->job, worker_id(worker));
-    if (likely(places & WEFT_PLACE_CPU) && wakeup_may_be_due(holders)) wakeup_for_work(holders, depth, 1);
+    if (likely(places & WEFT_PLACE_CPU) && wakeup_may_be_due(holders)) wakeup_for_work(holders, depth);
     if (unlikely(places != WEFT_PLACE_CPU)) engine.up.wake_devices(places);
 }
 
@@ -24,13 +24,12 @@ static inline void ready_push_all(struct task_list *list, struct worker *worker)
     for (struct task *task; (task = task_list_take(list));) ready_push(task, worker);
 }
 
-/* Stolen jobs were in no queue for a moment, when a sleeper may have taken its last look. Waking two for them
- * starts many workers in few steps. */
+/* Stolen jobs were in no queue for a moment, when a sleeper may have taken its last look. */
 static inline struct task *ready_take(struct worker *worker, const weft_filter *filter)
 {
     struct task *task = task_of(engine.policy.pop(engine.policy_state, worker->id, filter));
-    long backlog = task && wakeup_may_be_due(task->context->holders) ? worker_backlog(worker, NULL) : 0;
-    if (backlog) wakeup_for_work(task->context->holders, task->job.depth, backlog > 1 ? 2 : 1);
+    if (task && wakeup_may_be_due(task->context->holders) && worker_backlog(worker, NULL) != 0)
+        wakeup_for_work(task->context->holders, task->job.depth);
     return task;
 }
 

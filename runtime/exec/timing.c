@@ -68,7 +68,7 @@ void timing_call_exposed(struct frame *frame, void *const *arg)
 void timing_renew_heartbeat(struct worker *worker)
 {
     worker->beat = load_acquire(&heartbeat.count); /* with the beat, so that the request sees its end */
-    if (!engine.settings.times_all && heartbeat_request()) parking_recruit(1);
+    if (!engine.settings.times_all && heartbeat_request()) parking_recruit();
 }
 
 /* Since the clock was last read, a few other tasks have run, and their submitter. A beat seldom falls into a

@@ -146,9 +146,9 @@ void wakeup_for_parents(uint64_t holders, uint32_t depth)
     }
 }
 
-void wakeup_for_work(uint64_t holders, uint32_t depth, int workers)
+void wakeup_for_work(uint64_t holders, uint32_t depth)
 {
-    if (parking_recruit(workers)) return;
+    if (parking_recruit()) return;
     wakeup_for_parents(holders, depth);
     if (atomic_load(&candidates.looked)) call_candidate(true);
 }

@@ -54,8 +54,8 @@ ALWAYS_INLINE void wakeup_for_slot(void)
 #define ANY_HOLDERS UINT64_MAX
 #define ANY_DEPTH UINT32_MAX
 
-/* Call after a fence. `holders` and `depth` are those of the work's context, and `workers` could share it. */
-void wakeup_for_work(uint64_t holders, uint32_t depth, int workers);
+/* Call after a fence. `holders` and `depth` are those of the work's context. */
+void wakeup_for_work(uint64_t holders, uint32_t depth);
 /* The part of it that wakes tasks which wait for their children. */
 void wakeup_for_parents(uint64_t holders, uint32_t depth);
 

@@ -216,6 +216,7 @@ static bool close_reduction(struct context *context, struct reduction *reduction
     if (!task) return false;
     task->scope = reduction->scope ? reduction->scope : &submitter->outermost;
     task->in_every_scope = !reduction->scope;
+    reduction->combiner = task;
     reduction_seal(context, reduction);
     if (task_issue(context, submitter)) task_list_append(&context->ready, task);
     return true;

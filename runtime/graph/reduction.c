@@ -154,12 +154,12 @@ static bool fold_all(struct reduction *reduction, void *target)
 /* The target is NULL if it could not be brought to the host. */
 static void combine(void *const *arg)
 {
-    struct reduction *reduction = weft_arg(arg, 1, struct reduction *);
+    struct reduction *reduction = *(struct reduction **)arg[1];
     if (reduction->may_race) pthread_mutex_lock(&target_lock);
     bool folded = fold_all(reduction, reduction->diverted ? reduction->diverted : arg[0]);
     if (reduction->may_race) pthread_mutex_unlock(&target_lock);
+    if (!folded) failure_set(reduction->combiner, WEFT_ETASK);
     free(reduction);
-    if (!folded) weft_fail("%s", weft_error());
 }
 
 weft_kernel reduction_combiner = {.name = "(combine)", .cpu = combine};

@@ -25,9 +25,10 @@ struct reduction {
     struct submitter *submitter;
     struct scope *scope; /* NULL once several scopes reduce into any of its bytes */
     float_mode float_mode;
-    uint16_t members; /* if it is ordered */
-    bool may_race;    /* with the combining of another context's reduction */
-    void *diverted;   /* what it is folded into in place of its target, or NULL */
+    uint16_t members;      /* if it is ordered */
+    bool may_race;         /* with the combining of another context's reduction */
+    void *diverted;        /* what it is folded into in place of its target, or NULL */
+    struct task *combiner; /* once it is closed */
     struct reduction *next_abandoned;
     /* What each member's children have reduced into the target itself; NULL for nothing. */
     void *from_children[MOST_ORDERED_MEMBERS];

@@ -22,8 +22,9 @@ static bool unlist(struct sleeper **link)
     return !is_lent;
 }
 
-static bool wake_newest(void)
+bool parking_wake_one(void)
 {
+    if (atomic_load(&parking.listed) == 0) return false;
     pthread_mutex_lock(&parking.lock);
     struct sleeper *sleeper;
     while ((sleeper = parking.sleepers) && !unlist(&parking.sleepers)) continue;
@@ -32,16 +33,14 @@ static bool wake_newest(void)
     return sleeper != NULL;
 }
 
-bool parking_recruit(int searchers)
+bool parking_recruit(void)
 {
-    int found = atomic_load(&parking.searching);
-    while (found < searchers && atomic_load(&parking.listed) && wake_newest()) found++;
-    return found > 0;
+    return atomic_load(&parking.searching) > 0 || parking_wake_one();
 }
 
 void parking_wake_all(void)
 {
-    while (wake_newest()) continue;
+    while (parking_wake_one()) continue;
 }
 
 void parking_cancel(struct sleeper *sleeper)

@@ -36,9 +36,11 @@ extern INTERNAL struct parking parking;
 
 /* The workers begin as searchers. */
 void parking_setup(int idle_workers);
-/* Call after work has been queued, and after a fence. Wakes sleepers until that many workers search. False if
- * none does. */
-bool parking_recruit(int searchers);
+/* Call after work has been queued, and after a fence. Wakes a sleeper unless a worker searches. False if
+ * there is neither. */
+bool parking_recruit(void);
+/* False if none sleeps. */
+bool parking_wake_one(void);
 void parking_wake_all(void);
 /* Call after work has been queued for that one. */
 void parking_wake(struct sleeper *sleeper);

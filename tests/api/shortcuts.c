@@ -155,6 +155,73 @@ START_TEST(a_quick_task_with_a_priority_follows_its_predecessor)
 }
 END_TEST
 
+struct descent {
+    int depth;
+    bool fails, waits, in_scope;
+};
+
+/* With one worker, each level runs inline once the kernel is known, and a priority has the last task queued.
+ */
+static void descend_cpu(void *const *arg)
+{
+    static weft_kernel descend = {.name = "descend", .cpu = descend_cpu};
+    struct descent next = weft_arg(arg, 0, struct descent);
+    int64_t *x = arg[1];
+    if (next.in_scope) assert_ok(weft_scope_begin());
+    if (next.depth--) {
+        assert_ok(weft_task(&descend, weft_value(next), weft_inout(x, 1)));
+    } else {
+        assert_ok(weft_task(next.fails ? &unlucky : &increment, weft_inout(x, 1), weft_priority(1)));
+    }
+    assert_ok(weft_task(&increment, weft_inout(x, 1)));
+    int status = next.in_scope ? weft_scope_end() : next.waits ? weft_wait() : 0;
+    if (status) weft_fail("%s", weft_error());
+}
+
+START_TEST(parents_that_run_inline_pass_up_what_a_queued_descendant_does)
+{
+    static weft_kernel root = {.name = "root", .cpu = descend_cpu};
+    enum { DEPTH = 70 };
+    runtime_start(worker_counts[_i / 3]);
+    capture_begin();
+    for (int round = 0; round < 40; round++) {
+        struct descent descent = {DEPTH, round % 4 == 3, _i % 3 == 1, _i % 3 == 2};
+        int64_t x = 0;
+        assert_ok(weft_task(&root, weft_value(descent), weft_inout(&x, 1)));
+        assert_ok(weft_task(&increment, weft_inout(&x, 1)));
+        ck_assert_int_eq(weft_wait(), descent.fails ? WEFT_ETASK : 0);
+        ck_assert_int_eq(x, descent.fails ? 0 : DEPTH + 3);
+    }
+    capture_end();
+}
+END_TEST
+
+static void scope_twice_cpu(void *const *arg)
+{
+    (void)arg;
+    assert_ok(weft_scope_begin());
+    assert_ok(weft_scope_begin());
+    assert_ok(weft_scope_end());
+    assert_ok(weft_scope_begin());
+    assert_ok(weft_task(&unlucky, weft_priority(1)));
+    assert_fails(weft_scope_end(), WEFT_ETASK, "no luck");
+    assert_ok(weft_scope_end());
+    assert_fails(weft_scope_end(), WEFT_EINVAL, "no matching");
+}
+
+START_TEST(scopes_that_were_begun_before_the_first_queued_child_still_nest)
+{
+    static weft_kernel scope_twice = {.name = "scope twice", .cpu = scope_twice_cpu};
+    runtime_start(worker_counts[_i]);
+    capture_begin();
+    for (int round = 0; round < 4; round++) {
+        assert_ok(weft_task(&scope_twice, weft_value(0)));
+        assert_ok(weft_wait());
+    }
+    capture_end();
+}
+END_TEST
+
 enum { MANY_INPUTS = 60 };
 
 typedef struct large {
@@ -169,7 +236,7 @@ static void gather_cpu(void *const *arg)
     weft_arg(arg, 0, int64_t) += weft_arg(arg, MANY_INPUTS + 1, large).words[299];
 }
 
-START_TEST(a_task_that_is_waited_for_at_once_gets_many_and_large_arguments)
+START_TEST(a_quick_task_gets_many_and_large_arguments)
 {
     static weft_kernel gather = {.name = "gather", .cpu = gather_cpu};
     runtime_start(worker_counts[_i]);
@@ -202,6 +269,9 @@ Suite *test_suite(void)
     tcase_add_test(tcase, a_quick_commuter_is_overtaken_while_it_waits);
     tcase_add_loop_test(tcase, a_quick_commuter_keeps_out_while_another_runs, 0, 2);
     tcase_add_test(tcase, a_quick_task_with_a_priority_follows_its_predecessor);
-    add_test_by_workers(tcase, a_task_that_is_waited_for_at_once_gets_many_and_large_arguments);
+    add_test_by_workers(tcase, a_quick_task_gets_many_and_large_arguments);
+    tcase_add_loop_test(tcase, parents_that_run_inline_pass_up_what_a_queued_descendant_does, 0,
+                        3 * COUNT_OF(worker_counts));
+    add_test_by_workers(tcase, scopes_that_were_begun_before_the_first_queued_child_still_nest);
     return suite;
 }

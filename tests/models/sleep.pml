@@ -1,34 +1,47 @@
-/* runtime/workers/parking.c, base/bell.c and dispatch/engine.c: two jobs are queued for two workers that are
- * going to sleep. Each job keeps its worker for good, so both must be woken. A push waits in the pusher's
- * store buffer, which empties at any time, or when a sleeper's heavy fence forces it to.
+/* runtime/workers/parking.c and exec/pool.c: two jobs are queued for two workers that are going to sleep,
+ * while another thread may borrow a sleeper's slot. Each job keeps its worker for good, so both must be woken.
+ * A push waits in the pusher's store buffer, which empties at any time, or when a heavy fence forces it to.
  *
- * BUG_NO_FENCE      arming the bell has no heavy fence
- * BUG_NO_LAST_LOOK  a worker sleeps without looking again
- * BUG_NO_RELAY      the last searcher to find work wakes nobody
- * BUG_UNCHECKED_SLEEP  a worker sleeps though it has been taken off the list */
+ * BUG_NO_FENCE         preparing to sleep has no heavy fence
+ * BUG_NO_LAST_LOOK     a worker sleeps without looking again
+ * BUG_NO_RELAY         the last searcher to find work wakes nobody
+ * BUG_LENDS_LOOKER     a slot is borrowed while its worker takes the last look
+ * BUG_FORGETS_WANTED   a worker that was wanted while its slot was lent sleeps on */
 #define WORKERS 2
 
-byte queued, buffered, running;
-byte searching = WORKERS, sleeping;
-byte rings[WORKERS];
-bool listed[WORKERS], locked;
+mtype = { AWAKE, LOOKING, ASLEEP, LENT, WANTED };
+mtype state[WORKERS] = AWAKE;
+byte queued, buffered, running, users[WORKERS];
+byte searching = WORKERS, listed;
+bool locked;
+
+#define is_listed(w) (state[w] == LOOKING || state[w] == ASLEEP || state[w] == LENT)
 
 inline lock() { atomic { !locked -> locked = true } }
 inline flush() { d_step { queued = queued + buffered; buffered = 0 } }
-inline unlist(w) { searching++; sleeping--; listed[w] = false }
-inline look() { d_step { if :: queued > 0 -> queued--; found = true :: else fi } }
+inline use(w) { d_step { users[w]++; assert(users[w] == 1) } }
+inline look() { use(self); d_step { if :: queued > 0 -> queued--; found = true :: else fi; users[self]-- } }
 
-/* parking_announce. Taking the lock empties the caller's own store buffer, which only helps. */
+inline unlist(w) {
+    if
+    :: state[w] == LENT -> listed--; state[w] = WANTED
+    :: else -> searching++; listed--; state[w] = AWAKE; woke = true
+    fi
+}
+
+/* parking_recruit. Taking the lock empties the caller's own store buffer, which only helps. */
 inline announce() {
     if
-    :: sleeping > 0 ->
+    :: listed > 0 ->
         if
         :: searching == 0 ->
             lock();
-            if :: listed[0] -> other = 0 :: listed[1] -> other = 1 :: else -> other = WORKERS fi;
-            if :: other < WORKERS -> unlist(other) :: else fi;
-            locked = false;
-            d_step { if :: other < WORKERS && rings[other] % 2 -> rings[other]++ :: else fi; other = 0 }
+            do
+            :: !woke && is_listed(0) -> unlist(0)
+            :: !woke && is_listed(1) -> unlist(1)
+            :: else -> break
+            od;
+            atomic { locked = false; woke = false }
         :: else
         fi
     :: else
@@ -36,14 +49,12 @@ inline announce() {
 }
 
 proctype worker(byte self) {
-    byte token, other;
-    bool found;
+    bool found, woke;
     do
     :: found -> break
     :: !found -> look()
     :: !found ->
-        lock(); listed[self] = true; sleeping++; searching--; locked = false;
-        d_step { rings[self] = rings[self] | 1; token = rings[self] }
+        lock(); state[self] = LOOKING; listed++; searching--; locked = false;
 #ifndef BUG_NO_FENCE
         flush();
 #endif
@@ -51,26 +62,43 @@ proctype worker(byte self) {
         look();
 #endif
         if
-#ifdef BUG_UNCHECKED_SLEEP
-        :: !found -> rings[self] != token
-#else
-        :: !found && listed[self] -> rings[self] != token
-#endif
-        :: else
-        fi;
-        lock();
-        if :: listed[self] -> unlist(self) :: else fi;
-        locked = false
+        :: found -> lock(); if :: is_listed(self) -> unlist(self) :: else fi; locked = false
+        :: else ->
+            d_step { if :: state[self] == LOOKING -> state[self] = ASLEEP :: else fi }
+            state[self] == AWAKE
+        fi
     od;
-    atomic { searching--; token = searching }
+    atomic { searching--; found = searching == 0; woke = false }
 #ifndef BUG_NO_RELAY
-    if :: token == 0 -> announce() :: else fi;
+    if :: found -> announce() :: else fi;
 #endif
     running++
 }
 
+proctype borrower() {
+    lock();
+    if
+#ifdef BUG_LENDS_LOOKER
+    :: state[0] == LOOKING || state[0] == ASLEEP ->
+#else
+    :: state[0] == ASLEEP ->
+#endif
+        state[0] = LENT; locked = false;
+        use(0); users[0]--;
+        lock();
+        if
+#ifndef BUG_FORGETS_WANTED
+        :: state[0] == WANTED -> searching++; state[0] = AWAKE
+#endif
+        :: else -> state[0] = ASLEEP
+        fi
+    :: else
+    fi;
+    locked = false
+}
+
 proctype pusher() {
-    byte other;
+    bool woke;
     buffered++; announce();
     buffered++; announce()
 }
@@ -82,6 +110,6 @@ end:
 
 /* A lost wake-up leaves this blocked, which Spin reports as an invalid end state. */
 init {
-    atomic { run store_buffer(); run worker(0); run worker(1); run pusher() }
+    atomic { run store_buffer(); run worker(0); run worker(1); run borrower(); run pusher() }
     running == WORKERS
 }

@@ -36,6 +36,19 @@ symbols_crossing() { # USER-FOLDERS OWNER-FOLDERS
         comm -12 <(echo "$used") <(echo "$owned")
 }
 
+object_prefix() { # FOLDER
+    tr / _ <<<"${1%/}"
+}
+
+has_no_circle() { # FOLDER-PATTERN
+    nm --print-file-name --extern-only "$archive" | grep -E "[:/]$1_[^:/]*\.o:" | awk '
+        { match($1, /[^:\/]*\.o:/); file = substr($1, RSTART, RLENGTH - 1) }
+        $(NF - 1) == "U" { uses[file, $NF] = 1; next }
+        { owner[$NF] = file }
+        END { for (use in uses) { split(use, part, SUBSEP); if (part[2] in owner) print part[1], owner[part[2]] } }' |
+        tsort
+}
+
 symbols_undeclared() { # USER-FOLDERS OWNER-FOLDERS HEADERS
     local symbol symbols
     symbols=$(symbols_crossing "$1" "$2") || return
@@ -66,8 +79,15 @@ check "only runtime/cluster/ names MPI" \
 check "runtime/ names no policy" silent policies_named
 
 # The manual's table gives the order of the runtime's folders.
-earlier=runtime/builtins.h
+earlier=runtime/builtins.h below=
 while read -r folder; do
     earlier+="|$folder"
     check "$folder includes only the folders before it" silent includes_outside "$folder" "$earlier"
+    [[ $folder != runtime/cluster/ ]] || continue # a library of its own
+    [[ ! $below ]] || check "and they do not call it" silent symbols_crossing "${below#|}" "$(object_prefix "$folder")"
+    below+="|$(object_prefix "$folder")"
 done < <(grep -oP '^\| .\Kruntime/\w+/' docs/architecture.md)
+
+for folder in runtime/{exec,wait,offload,deferred}/; do
+    check "the files of $folder call each other in no circle" has_no_circle "$(object_prefix "$folder")"
+done

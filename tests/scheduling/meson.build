@@ -8,6 +8,9 @@ if glib.found()
       executable('scheduling-' + name, name + '.c', dependencies: [weft_replay, test_support]),
       suite: 'scheduling', env: test_env + cases, timeout: 300)
   endforeach
+  test('scheduling-irregular',
+    executable('scheduling-irregular', 'irregular.c', dependencies: [weft_replay, test_support]),
+    suite: 'scheduling', env: test_env, timeout: 300)
   if is_variable('saxpy_example')
     test('scheduling-commands', bash, args: [files('commands.sh'), weft_tool, saxpy_example], env: project_env,
       suite: 'scheduling', timeout: 120)

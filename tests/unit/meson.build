@@ -7,3 +7,7 @@ test('regions',
   executable('unit-regions', 'regions.c', '../faults/inject.c', link_args: wrap_args,
     dependencies: [weft_internal, test_support]),
   suite: 'unit', env: test_env, timeout: 120)
+
+test('sleeping',
+  executable('unit-sleeping', 'sleeping.c', link_args: '-Wl,--wrap=syscall', dependencies: [weft_internal, test_support]),
+  suite: 'unit', env: test_env, timeout: 120)
