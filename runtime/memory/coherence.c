@@ -66,8 +66,24 @@ bool coherence_note(const struct task *task, bool if_on_a_device)
     return true;
 }
 
+/* Whether the directory has nothing to do for a task on the host. A device may list some of its bytes
+ * meanwhile, but only for a task that runs beside it, so both only read them and the host's copy stays
+ * current. */
+static bool is_clear_of_devices(const struct task *task)
+{
+    for (const struct access *access = task->accesses; access != task->accesses + task->access_count;
+         access++) {
+        if (!access_is_direct(access)) continue;
+        if (!directory_ignores(access->shape) || (access->mode == WEFT_COMMUTE && keeps_footprint(task)))
+            return false;
+    }
+    /* Last, since bytes that are lost are no longer listed. */
+    return !directory_has_lost();
+}
+
 void coherence_note_skipped(const struct task *task)
 {
+    if (is_clear_of_devices(task)) return;
     directory_lock();
     if (!coherence_note(task, true)) failure_break(task->scope);
     directory_unlock();
@@ -75,8 +91,11 @@ void coherence_note_skipped(const struct task *task)
 
 enum start coherence_claim_host(struct task *task)
 {
+    if (is_clear_of_devices(task)) return START_GO;
     int status = 0;
     directory_lock();
+    for (uint32_t i = 0; i < task->access_count; i++)
+        if (access_is_direct(&task->accesses[i])) directory_review(task->accesses[i].shape);
     enum start start = coherence_gather(task, SPACE_HOST, 0, true, &status);
     if (start != START_PARKED && !coherence_note(task, true) && status == 0) status = error_no_memory();
     if (status && (task->flags & TASK_DISCARDS)) directory_abandon(task->accesses[0].shape);

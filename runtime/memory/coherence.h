@@ -13,6 +13,7 @@ enum start coherence_gather(struct task *task, uint32_t space, uint64_t lent, bo
 bool coherence_note(const struct task *task, bool if_on_a_device);
 void coherence_note_skipped(const struct task *task);
 
+/* For a task about to run on the host. It takes no lock unless some of the bytes may be on a device. */
 enum start coherence_claim_host(struct task *task);
 /* For a finishing parent: what its children left on devices is now its scope's. */
 void coherence_inherit(struct task *parent);

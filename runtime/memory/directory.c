@@ -2,6 +2,7 @@
 
 #include "runtime/base/error.h"
 #include "runtime/graph/failure.h"
+#include "runtime/memory/summary.h"
 #include "runtime/memory/validate.h"
 #include <pthread.h>
 
@@ -18,12 +19,20 @@ static struct directory {
         struct download *last;
     } wanted[WEFT_MAX_DEVICES];
     void (*wake)(int device);
-    bool has_lost;
+    size_t false_alarms; /* since the summary was last rebuilt */
 } directory;
+
+/* Workers read these without the lock, so they lie apart from what it guards. */
+static struct {
+    struct summary summary; /* covers all pieces and downloads */
+    atomic_bool has_lost;
+} published;
 
 void directory_setup(void (*wake)(int device))
 {
     directory = (struct directory){.lock = PTHREAD_MUTEX_INITIALIZER, .wake = wake};
+    summary_reset(&published.summary, NULL, 0);
+    store_relaxed(&published.has_lost, false);
 }
 
 void directory_free(void)
@@ -107,7 +116,7 @@ size_t directory_effort(void)
 
 bool directory_has_lost(void)
 {
-    return directory.has_lost;
+    return load_relaxed(&published.has_lost);
 }
 
 bool directory_list(shape_vector *shapes)
@@ -119,6 +128,24 @@ bool directory_list(shape_vector *shapes)
     for (size_t i = 0; i < directory.downloads.all.count; i++)
         vector_push_reserved(shapes, directory.downloads.all.at[i]->shape);
     return true;
+}
+
+bool directory_ignores(const struct shape *shape)
+{
+    return summary_excludes(&published.summary, shape);
+}
+
+/* A rebuild takes a few steps for each piece, so it waits for more false alarms than there are pieces. */
+void directory_review(const struct shape *shape)
+{
+    enum { FEWEST_ALARMS = 16, ALARMS_PER_PIECE = 4 };
+    if (directory_ignores(shape) || map_search(&directory.pieces, shape) ||
+        ++directory.false_alarms < FEWEST_ALARMS + ALARMS_PER_PIECE * map_count(&directory.pieces))
+        return;
+    directory.false_alarms = 0;
+    shape_vector shapes = {0};
+    if (directory_list(&shapes)) summary_reset(&published.summary, shapes.at, shapes.count);
+    vector_free(&shapes);
 }
 
 static struct download *download_over(const struct shape *shape)
@@ -196,6 +223,7 @@ bool directory_share(const struct shape *shape, uint32_t space, shape_vector *mi
 {
     struct shape_map *pieces = &directory.pieces;
     if (has_all(shape, space)) return true;
+    summary_add(&published.summary, shape);
     if (!map_cover(pieces, shape, SPACE_HOST) ||
         !vector_reserve(missing, missing->count + pieces->carved.count))
         return false;
@@ -224,6 +252,7 @@ bool directory_share(const struct shape *shape, uint32_t space, shape_vector *mi
 bool directory_write(const struct shape *shape, uint32_t spaces, struct scope *owner)
 {
     if (spaces == SPACE_HOST) return map_erase(&directory.pieces, shape);
+    summary_add(&published.summary, shape);
     struct piece *piece = map_assign(&directory.pieces, shape, spaces);
     if (piece) piece->owner = owner;
     return piece != NULL;
@@ -274,7 +303,7 @@ static void piece_lose(struct piece *piece, uint32_t spaces, const struct failur
         piece_drop(piece, spaces);
         return;
     }
-    directory.has_lost = true;
+    store_relaxed(&published.has_lost, true);
     failure_lose(piece->owner, &piece->entry.shape, cause);
     map_remove(&directory.pieces, piece);
 }

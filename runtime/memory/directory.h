@@ -7,7 +7,7 @@
  * A piece that the host lacks has an owner: the scope of the task that wrote it. If its only copy goes, it
  * becomes poison in that scope and is no longer listed.
  *
- * Every function needs the lock, and none blocks. A space is a WEFT_PLACE_ bit. */
+ * Functions need the lock unless they say otherwise, and none blocks. A space is a WEFT_PLACE_ bit. */
 #ifndef WEFT_MEMORY_DIRECTORY_H
 #define WEFT_MEMORY_DIRECTORY_H
 
@@ -41,8 +41,13 @@ bool directory_is_dirty(const struct shape *shape, uint32_t space);
 uint32_t directory_measure(const struct shape *shape, int places, weft_need *needs);
 /* Counts the steps of all searches. */
 size_t directory_effort(void);
-/* Whether any byte has been lost in this run. Poison may then have come since a task was admitted. */
+/* Whether any byte has been lost in this run. Poison may then have come since a task was admitted. Without
+ * the lock, it knows of the losses of bytes that directory_ignores has just cleared. */
 bool directory_has_lost(void);
+/* Needs no lock. If true, these bytes are neither listed nor being downloaded. False may be a false alarm. */
+bool directory_ignores(const struct shape *shape);
+/* A CPU task has come for these bytes. Enough false alarms make directory_ignores precise again. */
+void directory_review(const struct shape *shape);
 /* Appends the shapes of all listed bytes. */
 bool directory_list(shape_vector *shapes);
 
@@ -72,7 +77,7 @@ void directory_evict(const struct shape *shape, uint32_t space);
  * lacks is then lost. No download to them is under way. */
 void directory_abandon(const struct shape *shape);
 
-/* For a device's thread. Only this one needs no lock. */
+/* For a device's thread. The first needs no lock. */
 bool directory_wants_download(int device);
 struct download *directory_next_download(int device);
 /* Frees the download, and lists the tasks that were parked on it. */

@@ -1,2 +1,2 @@
 runtime_sources += files('buffers.c', 'coherence.c', 'directory.c', 'loans.c', 'meter.c', 'mirror.c',
-  'placement.c', 'port.c', 'transfers.c', 'validate.c')
+  'placement.c', 'port.c', 'summary.c', 'transfers.c', 'validate.c')

@@ -1,4 +1,4 @@
-foreach name : ['shapes', 'machine', 'launcher', 'sharing', 'validators']
+foreach name : ['shapes', 'machine', 'launcher', 'sharing', 'summary', 'validators']
   test(name, executable('unit-' + name, name + '.c', dependencies: [weft_internal, test_support]),
     suite: 'unit', env: test_env, timeout: 120)
 endforeach
