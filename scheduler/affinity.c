@@ -29,34 +29,36 @@ static uint32_t homes_of(const weft_job *job, const weft_need *needs)
 
 static weft_job *take_best(struct planner *planner, int place, const weft_filter *filter, bool idle)
 {
-    struct board *board = &planner->board;
+    struct ready_list *list = &planner->list;
     struct ready *best = NULL;
     enum fit best_fit = FIT_NONE;
     weft_need best_need = {0}, needs[WEFT_MAX_PLACES];
+    weft_device_state device =
+        place == WEFT_HOST ? (weft_device_state){0} : planner->machine.device_state(place - 1);
+    size_t room = device.memory - device.in_use;
     size_t queued[WEFT_MAX_PLACES] = {0};
-    for (size_t i = board->ready.count, compared = 0;
+    for (size_t i = list->ready.count, compared = 0;
          i-- > 0 && best_fit != FIT_NO_COPY && (compared < JOBS_COMPARED || !best);) {
-        struct ready *ready = &board->ready.at[i];
+        struct ready *ready = &list->ready.at[i];
         if (!(ready->job->places >> place & 1) || (filter && !filter->admits(filter, ready->job))) continue;
         if (best && ready->job->priority < best->job->priority) break;
         compared += (size_t)planner->machine.needs(ready->job, needs);
         uint32_t homes = homes_of(ready->job, needs);
-        enum fit fit = !(homes >> place & 1)       ? FIT_FOREIGN
-                       : needs[place].missing == 0 ? FIT_NO_COPY
-                       : place == WEFT_HOST || planner->machine.has_room(place, needs[place].missing)
-                           ? FIT_NO_EVICTION
-                           : FIT_OWN;
+        enum fit fit = !(homes >> place & 1)                                ? FIT_FOREIGN
+                       : needs[place].missing == 0                          ? FIT_NO_COPY
+                       : place == WEFT_HOST || needs[place].missing <= room ? FIT_NO_EVICTION
+                                                                            : FIT_OWN;
         /* Its home keeps the first few. Whoever is the last to see a job must take it. */
         if (fit == FIT_FOREIGN && (!idle || (queued[__builtin_ctz(homes)]++ < SURPLUS &&
-                                             board_leave_to(board, ready, place, homes))))
+                                             ready_list_leave_to(list, ready, place, homes))))
             continue;
         if (fit > best_fit || (fit == best_fit && needs[place].missing >= best_need.missing)) continue;
         best = ready;
         best_fit = fit;
         best_need = needs[place];
     }
-    return best ? board_take(board, best, place, (double)best_need.ns,
-                             best_fit == FIT_FOREIGN ? WEFT_REASON_STOLEN : WEFT_REASON_AFFINITY)
+    return best ? ready_list_take(list, best, place, (double)best_need.ns,
+                                  best_fit == FIT_FOREIGN ? WEFT_REASON_STOLEN : WEFT_REASON_AFFINITY)
                 : NULL;
 }
 
@@ -64,13 +66,14 @@ static weft_job *pop_at(struct planner *planner, int place, int worker, const we
                         unsigned in_flight)
 {
     (void)worker;
-    struct board *board = &planner->board;
-    if (!board_offers(board, place)) return NULL;
-    board_open(board);
-    weft_job *job = planner_device_is_fed(board, place, in_flight)
+    struct ready_list *list = &planner->list;
+    if (!ready_list_offers(list, place)) return NULL;
+    ready_list_open(list);
+    weft_job *job = planner_device_is_fed(list, place, in_flight)
                         ? NULL
                         : take_best(planner, place, filter, in_flight == 0);
-    board_close(board);
+    if (!job && !filter && place == WEFT_HOST) list->awaits_cpu = false;
+    ready_list_close(list);
     return job;
 }
 
@@ -83,6 +86,12 @@ static weft_job *affinity_pop_device(void *state, int device, unsigned in_flight
 {
     weft_job *job = ws_pop_device(((struct planner *)state)->ws, device, in_flight);
     return job ? job : pop_at(state, 1 + device, WEFT_NO_WORKER, NULL, in_flight);
+}
+
+static weft_job *affinity_feed_device(void *state, int device, unsigned in_flight)
+{
+    const struct wave_source source = {state, affinity_pop_device, planner_push};
+    return ws_pop_in_waves(((struct planner *)state)->ws, &source, device, in_flight);
 }
 
 static bool affinity_chains(void *state, weft_job *job, int device, unsigned in_flight)
@@ -98,7 +107,7 @@ const weft_policy affinity_policy = {
     .create = affinity_create,
     .push = planner_push,
     .pop = affinity_pop,
-    .pop_device = affinity_pop_device,
+    .pop_device = affinity_feed_device,
     .chains = affinity_chains,
     .backlog = planner_backlog,
     .route = planner_route,

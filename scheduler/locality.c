@@ -3,12 +3,13 @@
  * another node's jobs to that node's idle workers. Devices take from the longest queue, and jobs that only
  * they can run are left to ws. */
 #include "policies.h"
+#include "queues/depth.h"
 #include "queues/heap.h"
 #include "ws.h"
 #include <stdlib.h>
 #include <string.h>
 
-enum { MEMORY_BITS = 15, SPANS_WEIGHED = 8, WRITE_WEIGHT = 2, DEVICE_DEPTH = 2, UNKNOWN = 0xFFF };
+enum { MEMORY_BITS = 15, SPANS_WEIGHED = 8, WRITE_WEIGHT = 2, UNKNOWN = 0xFFF };
 
 struct seat {
     struct heap jobs;
@@ -205,7 +206,7 @@ static weft_job *locality_pop_device(void *state, int device, unsigned in_flight
 {
     struct locality *self = state;
     weft_job *job = ws_pop_device(self->ws, device, in_flight);
-    if (job || in_flight >= DEVICE_DEPTH) return job;
+    if (job || device_is_fed(&self->machine, device, in_flight, RIVAL_ANY)) return job;
     int workers = self->machine.workers, longest = 0;
     for (int worker = 1; worker < workers; worker++)
         if (atomic_load(&self->seats[worker].queued) > atomic_load(&self->seats[longest].queued))
@@ -214,6 +215,12 @@ static weft_job *locality_pop_device(void *state, int device, unsigned in_flight
     for (int i = 0; i < workers && !job; i++) job = take_from(self, (longest + i) % workers, &there.filter);
     if (job) job->reason = WEFT_REASON_STOLEN;
     return job;
+}
+
+static weft_job *locality_feed_device(void *state, int device, unsigned in_flight)
+{
+    const struct wave_source source = {state, locality_pop_device, locality_push};
+    return ws_pop_in_waves(((struct locality *)state)->ws, &source, device, in_flight);
 }
 
 static bool locality_chains(void *state, weft_job *job, int device, unsigned in_flight)
@@ -244,7 +251,7 @@ const weft_policy locality_policy = {
     .destroy = locality_destroy,
     .push = locality_push,
     .pop = locality_pop,
-    .pop_device = locality_pop_device,
+    .pop_device = locality_feed_device,
     .chains = locality_chains,
     .backlog = locality_backlog,
     .route = locality_route,

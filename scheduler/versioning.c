@@ -1,11 +1,13 @@
 /* Tries each version on each processor, and then sends each job, as it becomes ready, to the processor and
  * version that would finish it first. */
 #include "policies.h"
+#include "queues/depth.h"
+#include "queues/estimate.h"
 #include "queues/heap.h"
 #include "ws.h"
 #include <stdlib.h>
 
-enum { DEVICE_DEPTH = 2, GUESS_NS = 100000 };
+enum { GUESS_NS = 100000 };
 
 struct lane {
     struct heap jobs;
@@ -52,7 +54,7 @@ static void versioning_finished(void *state, weft_job *job)
     job->followed = false;
 }
 
-static int choose_place(struct versioning *self, const weft_job *job, weft_estimate *chosen, bool *trial)
+static int choose_place(struct versioning *self, const weft_job *job, struct estimate *chosen, bool *trial)
 {
     weft_need needs[WEFT_MAX_PLACES];
     self->machine.needs(job, needs);
@@ -61,8 +63,8 @@ static int choose_place(struct versioning *self, const weft_job *job, weft_estim
     for (uint32_t left = job->places; left; left &= left - 1) {
         int place = __builtin_ctz(left);
         struct lane *lane = &self->lanes[place];
-        weft_estimate estimate = self->machine.estimate(job, place);
-        bool tries = !estimate.sure && atomic_load(&lane->trials) == 0;
+        struct estimate estimate = estimate_at(&self->machine, job, place);
+        bool tries = estimate.doubt == DOUBT_STRONG && atomic_load(&lane->trials) == 0;
         if (estimate.ns < 0) estimate.ns = GUESS_NS;
         int64_t wait = atomic_load(&lane->booked_ns) / (place == WEFT_HOST ? self->machine.workers : 1);
         int64_t end = tries ? 0 : wait + needs[place].ns + estimate.ns;
@@ -83,7 +85,7 @@ static void versioning_push(void *state, weft_job *job, int worker)
         ws_push(self->ws, job, worker);
         return;
     }
-    weft_estimate estimate = {0};
+    struct estimate estimate = {0};
     bool trial = false;
     int place = choose_place(self, job, &estimate, &trial);
     struct lane *lane = &self->lanes[place];
@@ -102,7 +104,7 @@ static weft_job *lane_pop(struct versioning *self, int place, const weft_filter 
     for (weft_job *job; (job = heap_pop(&self->lanes[place].jobs, filter));) {
         uint64_t note = *self->machine.note(job);
         if (note != booking(place, false, GUESS_NS)) return job;
-        int64_t ns = self->machine.estimate(job, place).ns;
+        int64_t ns = estimate_at(&self->machine, job, place).ns;
         if (ns < 0 || ns == GUESS_NS) return job;
         uint32_t places = job->places;
         versioning_push(self, job, WEFT_NO_WORKER);
@@ -122,7 +124,14 @@ static weft_job *versioning_pop_device(void *state, int device, unsigned in_flig
 {
     struct versioning *self = state;
     weft_job *job = ws_pop_device(self->ws, device, in_flight);
-    return job || in_flight >= DEVICE_DEPTH ? job : lane_pop(self, 1 + device, NULL);
+    if (job || device_is_fed(&self->machine, device, in_flight, RIVAL_ANY)) return job;
+    return lane_pop(self, 1 + device, NULL);
+}
+
+static weft_job *versioning_feed_device(void *state, int device, unsigned in_flight)
+{
+    const struct wave_source source = {state, versioning_pop_device, versioning_push};
+    return ws_pop_in_waves(((struct versioning *)state)->ws, &source, device, in_flight);
 }
 
 static bool versioning_chains(void *state, weft_job *job, int device, unsigned in_flight)
@@ -150,7 +159,7 @@ const weft_policy versioning_policy = {
     .destroy = versioning_destroy,
     .push = versioning_push,
     .pop = versioning_pop,
-    .pop_device = versioning_pop_device,
+    .pop_device = versioning_feed_device,
     .chains = versioning_chains,
     .backlog = versioning_backlog,
     .route = versioning_route,

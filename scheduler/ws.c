@@ -7,14 +7,13 @@
 #include "ws.h"
 
 #include "policies.h"
+#include "queues/depth.h"
 #include "queues/deque.h"
 #include "queues/heap.h"
 #include <stdlib.h>
 #include <string.h>
 
-/* A device keeps enough in flight to overlap transfers with kernels, but does not hoard what others
- * could run. */
-enum { MAX_LOOT = 64, DEPTH_IF_CPU_CAN = 2, DEPTH_IF_OTHERS_CAN = 4 };
+enum { MAX_LOOT = 64 };
 
 /* Only its owner uses the last group of fields. */
 struct ws_worker {
@@ -28,6 +27,7 @@ struct ws {
     weft_machine machine;
     atomic_bool has_ranked; /* some worker's heap has been used */
     struct heap cpu_only, mixed, any_device, one_device[WEFT_MAX_DEVICES];
+    struct waves waves[WEFT_MAX_DEVICES];
     struct ws_worker workers[];
 };
 
@@ -92,9 +92,11 @@ void ws_push(void *state, weft_job *job, int worker)
         heap_push(&ws->cpu_only, job);
     } else if (job->places & WEFT_PLACE_CPU) {
         heap_push(&ws->mixed, job);
+    } else if (!has_one_place(job)) {
+        heap_push(&ws->any_device, job);
     } else {
-        heap_push(has_one_place(job) ? &ws->one_device[__builtin_ctz(job->places) - 1] : &ws->any_device,
-                  job);
+        int device = __builtin_ctz(job->places) - 1;
+        if (!waves_push(&ws->waves[device], job)) heap_push(&ws->one_device[device], job);
     }
 }
 
@@ -221,9 +223,9 @@ weft_job *ws_pop_device(void *state, int device, unsigned in_flight)
     struct ws *ws = state;
     const struct device_filter there = device_filter(device);
     struct heap *own = &ws->one_device[device];
-    if (in_flight >= DEPTH_IF_OTHERS_CAN) return heap_pop(own, NULL);
+    if (device_is_fed(&ws->machine, device, in_flight, RIVAL_DEVICE)) return heap_pop(own, NULL);
 
-    bool takes_mixed = in_flight < DEPTH_IF_CPU_CAN;
+    bool takes_mixed = !device_is_fed(&ws->machine, device, in_flight, RIVAL_ANY);
     int64_t mixed = heap_top_priority(&ws->mixed);
     weft_job *job = NULL;
     if (takes_mixed && mixed > heap_top_priority(own) && mixed > heap_top_priority(&ws->any_device))
@@ -232,15 +234,31 @@ weft_job *ws_pop_device(void *state, int device, unsigned in_flight)
     return job || !takes_mixed ? job : heap_pop(&ws->mixed, &there.filter);
 }
 
+weft_job *ws_pop_in_waves(void *state, const struct wave_source *source, int device, unsigned in_flight)
+{
+    struct ws *ws = state;
+    return waves_pop(&ws->waves[device], &ws->machine, source, device, in_flight);
+}
+
+bool ws_waves_admit(void *state, const weft_job *job, int device)
+{
+    struct ws *ws = state;
+    return waves_admit(&ws->waves[device], &ws->machine, job, device);
+}
+
+static weft_job *ws_feed_device(void *state, int device, unsigned in_flight)
+{
+    return ws_pop_in_waves(state, &(struct wave_source){state, ws_pop_device, ws_push}, device, in_flight);
+}
+
 bool ws_chains(void *state, weft_job *job, int device, unsigned in_flight)
 {
     struct ws *ws = state;
     if (heap_top_priority(&ws->one_device[device]) > job->priority ||
         heap_top_priority(&ws->any_device) > job->priority)
         return false;
-    if (job->places & WEFT_PLACE_CPU)
-        return in_flight < DEPTH_IF_CPU_CAN && heap_top_priority(&ws->mixed) <= job->priority;
-    return has_one_place(job) || in_flight < DEPTH_IF_OTHERS_CAN;
+    if (job->places & WEFT_PLACE_CPU && heap_top_priority(&ws->mixed) > job->priority) return false;
+    return !device_is_fed(&ws->machine, device, in_flight, rival_of(job)) && ws_waves_admit(ws, job, device);
 }
 
 long ws_backlog(void *state, int worker, const weft_job *next)
@@ -275,7 +293,7 @@ const weft_policy ws_policy = {
     .destroy = ws_destroy,
     .push = ws_push,
     .pop = ws_pop,
-    .pop_device = ws_pop_device,
+    .pop_device = ws_feed_device,
     .chains = ws_chains,
     .backlog = ws_backlog,
     .route = ws_route,

@@ -2,7 +2,7 @@
 #ifndef WEFT_SCHEDULER_WS_H
 #define WEFT_SCHEDULER_WS_H
 
-#include <weft/scheduler.h>
+#include "queues/waves.h"
 
 /* Admits the jobs that a device can run. */
 struct device_filter {
@@ -17,6 +17,10 @@ void ws_destroy(void *state);
 void ws_push(void *state, weft_job *job, int worker);
 weft_job *ws_pop(void *state, int worker, const weft_filter *filter);
 weft_job *ws_pop_device(void *state, int device, unsigned in_flight);
+/* weft_policy.pop_device for a policy that wants waves, given its own way to choose. `state` is still ws's.
+ */
+weft_job *ws_pop_in_waves(void *state, const struct wave_source *source, int device, unsigned in_flight);
+bool ws_waves_admit(void *state, const weft_job *job, int device);
 bool ws_chains(void *state, weft_job *job, int device, unsigned in_flight);
 long ws_backlog(void *state, int worker, const weft_job *next);
 /* weft_policy.route, given the policy's own backlog. */

@@ -12,6 +12,7 @@ extern "C" {
 
 #define WEFT_POLICY_ABI 2
 #define WEFT_MAX_DEVICES 31
+#define WEFT_MAX_IN_FLIGHT 8192
 
 /* A place is a memory space and its processors: the host with its CPU workers, or 1 + a device. */
 #define WEFT_HOST 0
@@ -48,7 +49,7 @@ typedef struct weft_job {
     uint32_t depth;  /* 0 at the top level */
     /* The policy's to set, while it holds the job. */
     uint8_t reason;  /* enum weft_reason */
-    uint8_t version; /* of a weft_estimate, to run if it can; 0 at first */
+    uint8_t version; /* to run if it can; 0 at first */
     bool followed;   /* asks for a call of `finished`, which must clear it */
 } weft_job;
 
@@ -105,12 +106,24 @@ typedef struct weft_filter {
     bool thorough;
 } weft_filter;
 
-/* A place's best version of a job. */
-typedef struct weft_estimate {
-    int64_t ns;      /* without transfers; negative if no version has been timed */
-    uint8_t version; /* the fastest, or if not `sure` one that should be tried */
-    bool sure;
-} weft_estimate;
+/* What is known of one version's time for a job at one place, without transfers. It comes from the nearest
+ * size that has been timed. If none has, `ns` is negative and the rest but `ruled_out` is 0. */
+typedef struct weft_timing {
+    int64_t ns, latest_ns; /* the median of the last few samples, and the last */
+    int64_t age_ns;        /* how long such tasks have run elsewhere since that one, in earlier runs too */
+    float size_ratio;      /* the job's bytes over the timed size */
+    uint8_t samples;       /* behind the median */
+    /* The samples of this run, and the earlier runs, since the median last moved by a factor of two. */
+    uint8_t streak, runs;
+    bool ruled_out; /* the place cannot run this version */
+} weft_timing;
+
+typedef struct weft_device_state {
+    size_t memory, in_use;
+    size_t keep_room;    /* what is left of the bytes given to weft_machine.keep */
+    int64_t ns_per_job;  /* lately, or 0 */
+    bool has_overflowed; /* current data has had to be evicted */
+} weft_device_state;
 
 /* What has to move before a job can start at a place. */
 typedef struct weft_need {
@@ -156,16 +169,23 @@ typedef struct weft_machine {
     int64_t (*now)(void);
     /* The NUMA node that holds a byte, or -1. It takes a system call. */
     int (*node_of)(const void *address);
-    /* Whether that much fits without an eviction. Only inside that device's `pop_device` or `chains`. */
-    bool (*has_room)(int place, size_t bytes);
+
+    /* These three may be called only inside that device's `pop_device` or `chains`. */
+    weft_device_state (*device_state)(int device);
+    /* From now on, outputs that a later job of this device alone will update are evicted last, until they
+     * come to that many bytes. Those that were kept before are not. At first none is. */
+    void (*keep)(int device, size_t bytes);
+    /* The bytes of the job's outputs that could be kept so, and are not yet. */
+    size_t (*opens)(const weft_job *job, int device);
 
     /* Prefetches the data of a job that this worker will probably run next. */
     void (*warm)(const weft_job *job);
     const weft_profile *(*profile)(const weft_job *job);
     /* Whether it has several places or versions. */
     bool (*has_choice)(const weft_job *job);
-    /* The first call starts the learning of costs. */
-    weft_estimate (*estimate)(const weft_job *job, int place);
+    /* False if the place has no such version. The first call starts the learning of costs. Few of the
+     * workers' jobs are sampled once a time has settled, but all whose reason is WEFT_REASON_EXPLORING. */
+    bool (*timing)(const weft_job *job, int place, unsigned version, weft_timing *timing);
     /* Fills in one for each place. Returns roughly the microseconds that this took: 1, unless the job's bytes
      * lie among many fragments. */
     int (*needs)(const weft_job *job, weft_need *needs);
@@ -205,6 +225,7 @@ typedef struct weft_policy {
     /* A processor that gets NULL sleeps until the next push or wake, so a job that it could have run must be
      * certain to go to another. `filter` may be NULL. */
     weft_job *(*pop)(void *state, int worker, const weft_filter *filter);
+    /* A device starts its jobs in the order in which it gets them. It stops asking at WEFT_MAX_IN_FLIGHT. */
     weft_job *(*pop_device)(void *state, int device, unsigned in_flight);
     /* Whether a job that waits only for tasks in flight on `device` should be queued behind them now.
      * If the device cannot start it after all, it is pushed when it is ready. NULL means never. */

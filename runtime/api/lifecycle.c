@@ -138,7 +138,7 @@ static int start_parts(const weft_config *config, bool keep_settings)
     }
     if (watch_is_on) context_alert(&top.context, ATTENTION_WATCHED);
     TRACE(engine);
-    costs_start(engine.settings.cache);
+    costs_start(engine.settings.cache, engine.worker_count);
     costs_name_place(WEFT_HOST, *engine.topology.processor ? engine.topology.processor : "CPU");
     device_set_setup();
     reductions_setup(engine.worker_count);

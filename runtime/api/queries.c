@@ -33,11 +33,12 @@ static bool has_choice(const weft_job *job)
            (job->places != WEFT_PLACE_CPU && kernel_device_versions(task_of(job)->kernel) > 1);
 }
 
-static weft_estimate estimate(const weft_job *job, int place)
+static bool find_timing(const weft_job *job, int place, unsigned version, weft_timing *timing)
 {
+    const struct task *task = task_of(job);
     /* A refused task has no kernel to speak of, and only fails. */
-    if (!kernel_has_run_stamp(task_of(job)->kernel)) return (weft_estimate){.sure = true};
-    return costs_estimate(task_of(job)->kernel, place, task_of(job)->touched_bytes);
+    return kernel_has_run_stamp(task->kernel) &&
+           costs_timing(task->kernel, place, version, task->touched_bytes, timing);
 }
 
 static int find_needs(const weft_job *job, weft_need *needs)
@@ -66,10 +67,29 @@ static int find_needs(const weft_job *job, weft_need *needs)
     return 1 + (int)size_min(effort / STEPS_PER_MICROSECOND, INT16_MAX);
 }
 
-static bool has_room(int place, size_t bytes)
+static weft_device_state device_state(int device)
 {
-    const struct space *space = &device_set_device(place - 1)->space;
-    return bytes <= space->limit - space_in_use(space);
+    const struct offload *offload = device_set_device(device);
+    const struct space *space = &offload->space;
+    return (weft_device_state){space->limit, space_in_use(space), space->keep_room, offload->ns_per_flight,
+                               space->has_overflowed};
+}
+
+static void keep(int device, size_t bytes)
+{
+    space_keep_anew(&device_set_device(device)->space, bytes);
+}
+
+static size_t bytes_opened(const weft_job *job, int device)
+{
+    struct task *task = task_of(job);
+    struct space *space = &device_set_device(device)->space;
+    size_t bytes = 0;
+    for (const struct access *access = task->accesses; access != task->accesses + task->access_count;
+         access++)
+        if (lookahead_is_rewritten(task, access, space_bit(space)) && !space_keeps(space, access->shape))
+            bytes += shape_bytes(access->shape);
+    return bytes;
 }
 
 static size_t list_spans(const weft_job *job, weft_span *spans, size_t capacity)
@@ -148,11 +168,13 @@ weft_machine queries_machine(void)
         .places = count_places,
         .now = now,
         .node_of = topology_node_of,
-        .has_room = has_room,
+        .device_state = device_state,
+        .keep = keep,
+        .opens = bytes_opened,
         .warm = warm,
         .profile = profile,
         .has_choice = has_choice,
-        .estimate = estimate,
+        .timing = find_timing,
         .needs = find_needs,
         .spans = list_spans,
         .successor = next_successor,

@@ -48,7 +48,8 @@ ALWAYS_INLINE void call_timed(struct frame *frame, void *const *arg, bool expose
     if (is_even || !is_brief || !times_all || busy_ns > HEARTBEAT_NS)
         report(frame, others ? busy_ns / (others + 1) : busy_ns, is_even ? SAMPLE_EVERY : 0, others);
     if (unlikely(load_relaxed(&costs_are_wanted)) && frame->task && (frame->task->job.followed || !is_brief))
-        costs_learn(kernel, WEFT_HOST, 0, frame->task->touched_bytes, ns);
+        costs_learn_on_host(kernel, worker->id, frame->task->touched_bytes, ns,
+                            frame->task->job.reason == WEFT_REASON_EXPLORING);
     if (likely(!engine.settings.stats)) return;
     int64_t own_ns = ns - (worker->tallied_ns - tallied_before);
     kernel_tally(kernel, worker->id, own_ns > 0 ? own_ns : 0);

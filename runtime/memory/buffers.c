@@ -67,7 +67,7 @@ static void list_as_newest(struct space *space, struct mirror *mirror)
 
 static bool is_spared(const struct space *space, const struct mirror *mirror)
 {
-    return mirror->pinned_by == space->pin || mirror->kept_in == space->wave;
+    return mirror->pinned_by == space->pin || mirror->kept_in == space->keeping;
 }
 
 /* Spared mirrors go to the back of the list, so that the next search does not pass them again. */
@@ -184,10 +184,26 @@ bool space_holds_data(const struct space *space, const struct mirror *mirror)
     return holds;
 }
 
+void space_keep_anew(struct space *space, size_t bytes)
+{
+    space->keeping++;
+    space->keep_room = bytes;
+}
+
+void space_keep(struct space *space, struct mirror *mirror, bool wanted)
+{
+    if (!wanted) {
+        mirror->kept_in = 0;
+    } else if (mirror->kept_in != space->keeping && space->keep_room) {
+        mirror->kept_in = space->keeping;
+        space->keep_room -= size_min(space->keep_room, mirror->buffer.bytes);
+    }
+}
+
 bool space_keeps(struct space *space, const struct shape *shape)
 {
     return index_search(&space->mirrors, shape) &&
-           mirror_of(space->mirrors.hits.at[0])->kept_in == space->wave;
+           mirror_of(space->mirrors.hits.at[0])->kept_in == space->keeping;
 }
 
 void space_tidy(struct space *space)

@@ -22,7 +22,7 @@ struct mirror {
     uintptr_t origin;             /* the host address that offset 0 stands for */
     struct mirror *older, *newer; /* by last use */
     uint64_t pinned_by;
-    uint64_t kept_in; /* the wave that is going to write it again */
+    uint64_t kept_in; /* see space.keeping */
     bool merged;
 };
 

@@ -143,9 +143,3 @@ void port_idle(struct port *port, struct spin *spin, bool timed, bool (*has_work
     size_t timeout = size_min(size_max((size_t)waited / SLEEP_FRACTION, SHORTEST_SLEEP_NS), LONGEST_SLEEP_NS);
     eventcount_wait(&port->wakeup, token, oldest || timed ? (int64_t)timeout : NO_TIMEOUT);
 }
-
-void port_nap(struct port *port, int64_t ns, bool (*has_work)(void *data), void *data)
-{
-    unsigned token = eventcount_prepare_lightly(&port->wakeup);
-    if (!has_work(data)) eventcount_wait(&port->wakeup, token, ns);
-}

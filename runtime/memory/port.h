@@ -59,7 +59,5 @@ void port_probe(struct port *port);
 /* One step of waiting: spins at first, and later sleeps unless `has_work` finds some at the last moment.
  * `timed` keeps the sleep short even if nothing is in flight. */
 void port_idle(struct port *port, struct spin *spin, bool timed, bool (*has_work)(void *data), void *data);
-/* Sleeps for that long, or until the wakeup rings, whatever finishes meanwhile. */
-void port_nap(struct port *port, int64_t ns, bool (*has_work)(void *data), void *data);
 
 #endif

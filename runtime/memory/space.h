@@ -17,7 +17,8 @@ struct space {
     struct shape_index mirrors;
     struct mirror *least_recent, *most_recent;
     uint64_t pin;        /* mirrors pinned by this number are the current task's */
-    uint64_t wave;       /* mirrors kept in this one are the last to be evicted */
+    uint64_t keeping;    /* mirrors kept under this number, which is never 0, are the last to be evicted */
+    size_t keep_room;    /* the bytes that may still be kept */
     bool has_overflowed; /* current data has had to make room */
     size_t tidy_at_count, tidy_at_bytes;
     bool forgotten; /* the directory knows that it is lost */
@@ -67,7 +68,11 @@ void space_remove_mirror(struct space *space, struct mirror *mirror);
 /* Writes back what only the mirror holds, and frees it. */
 int space_evict(struct space *space, struct mirror *mirror);
 bool space_holds_data(const struct space *space, const struct mirror *mirror);
-/* Whether the present wave keeps a mirror of some of these bytes. */
+/* Lets go of the kept mirrors, and makes room to keep others. */
+void space_keep_anew(struct space *space, size_t bytes);
+/* Keeps the mirror if there is room, or lets go of it. */
+void space_keep(struct space *space, struct mirror *mirror, bool wanted);
+/* Whether a mirror of some of these bytes is kept. */
 bool space_keeps(struct space *space, const struct shape *shape);
 /* Frees empty mirrors, if enough have been made since the last time. */
 void space_tidy(struct space *space);

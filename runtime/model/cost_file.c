@@ -13,7 +13,7 @@
 
 #define HEADING "weft costs "
 #define ENDING "sum "
-enum { VERSION = 1, LARGEST_FILE = 16 << 20, LOCK_TRIES = 200, LOCK_ROUNDS = 50, LOCK_PAUSE_US = 1000 };
+enum { VERSION = 2, LARGEST_FILE = 16 << 20, LOCK_TRIES = 200, LOCK_ROUNDS = 50, LOCK_PAUSE_US = 1000 };
 
 /* FNV-1a. */
 static uint64_t sum_of(const char *text, size_t length)
@@ -30,11 +30,18 @@ static bool read_line(char *line, struct cost_curve **curves, struct cost_curve 
         return line && (*last = curves_find(curves, line, processor, (unsigned)strtoul(version, NULL, 10)));
     }
     uint64_t bytes = strtoull(line, &line, 10);
-    for (char *end; *last && *line; line = end) {
-        int64_t ns = strtoll(line, &end, 10);
-        if (end == line || !curve_add(*last, bytes, ns)) return false;
+    char *samples = strsep(&line, "\t");
+    struct cost_point *point = NULL;
+    for (char *end; *last && *samples; samples = end) {
+        int64_t ns = strtoll(samples, &end, 10);
+        if (end == samples || !(point = curve_add(*last, bytes, ns))) return false;
     }
-    return *last != NULL;
+    if (!point) return *last != NULL;
+    /* Version 1 ends the line here. */
+    point->anchor_ns = point->ns;
+    point->runs = line ? (uint8_t)size_min(strtoul(line, &line, 10), UINT8_MAX) : 1;
+    point->age_ns = line ? curve_bound((double)strtoll(line, NULL, 10)) : 0;
+    return true;
 }
 
 static enum cost_file read_text(char *text, size_t length, struct cost_curve **curves)
@@ -45,7 +52,7 @@ static enum cost_file read_text(char *text, size_t length, struct cost_curve **c
         strtoull(ending + strlen(ENDING), NULL, 16) != sum_of(text, (size_t)(ending - text)))
         return COST_FILE_DAMAGED;
     ending[-1] = '\0';
-    if (strtoul(strsep(&text, "\n") + strlen(HEADING), NULL, 10) != VERSION) return COST_FILE_NEWER;
+    if (strtoul(strsep(&text, "\n") + strlen(HEADING), NULL, 10) > VERSION) return COST_FILE_NEWER;
     struct cost_curve *last = NULL;
     for (errno = 0; text;)
         if (!read_line(strsep(&text, "\n"), curves, &last))
@@ -82,7 +89,7 @@ static void print_curves(FILE *out, const struct cost_curve *curves)
             const struct cost_point *point = &curve->points.at[i];
             fprintf(out, "\t%" PRIu64, point->bytes);
             for (int j = 0; j < point->count; j++) fprintf(out, " %" PRId64, point->recent[j]);
-            fputc('\n', out);
+            fprintf(out, "\t%d %" PRId64 "\n", point->runs, point->age_ns);
         }
     }
 }
@@ -146,14 +153,18 @@ static int lock_folder(const char *path)
     return -1;
 }
 
-static void add_fresh(struct cost_curve **saved, const struct cost_curve *curve)
+static void add_run(struct cost_curve **saved, const struct cost_curve *curve)
 {
-    struct cost_curve *into = NULL;
-    for (size_t i = 0; i < curve->points.count; i++) {
+    struct cost_curve *into =
+        curve->points.count ? curves_find(saved, curve->kernel, curve->processor, curve->version) : NULL;
+    for (size_t i = 0; into && i < curve->points.count; i++) {
         const struct cost_point *point = &curve->points.at[i];
         for (int j = point->count - point->fresh; j < point->count; j++)
-            if (into || (into = curves_find(saved, curve->kernel, curve->processor, curve->version)))
-                curve_add(into, point->bytes, point->recent[j]);
+            curve_add(into, point->bytes, point->recent[j]);
+        struct cost_point *merged = curve_nearest(into, point->bytes);
+        if (!merged) continue;
+        if (point->fresh || point->age_ns > merged->age_ns) merged->age_ns = point->age_ns;
+        merged->runs += point->fresh && merged->runs < UINT8_MAX;
     }
 }
 
@@ -164,7 +175,7 @@ bool cost_file_merge(const char *path, const struct cost_curve *curves)
     struct cost_curve *saved;
     enum cost_file state = cost_file_read(path, &saved);
     if (state != COST_FILE_NEWER && state != COST_FILE_UNREADABLE) {
-        for (; curves; curves = curves->next) add_fresh(&saved, curves);
+        for (; curves; curves = curves->next) add_run(&saved, curves);
         if (saved) replace_file(folder, strrchr(path, '/') + 1, saved);
     }
     curves_free(saved);

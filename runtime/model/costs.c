@@ -10,24 +10,41 @@
 
 enum {
     PLACES = 1 + WEFT_MAX_DEVICES,
-    /* Of two samples the lower counts, so one slow outlier cannot condemn a version. */
-    SAMPLES_TO_TRUST = 2,
-    TRUSTED_SIZE_RATIO = 3,
-    /* A version is tried again once its kernel has run this many times its cost elsewhere. */
-    RETRY_RATIO = 200,
+    /* Once a time is settled, a worker learns from one task in so many. It does so sooner when the tasks that
+     * it has passed over come to this part of the kernel's time. */
+    TASKS_PER_SAMPLE = 32,
+    UNSAMPLED_PART = 8,
 };
 
 /* A link that has not been timed is taken for PCIe. */
 static const struct link_cost usual_link = {10000, 1.0F / 12};
 
-/* A kernel's curves, found when first needed. */
+/* What a curve says of the sizes in one bucket, for readers without the lock. They may get some fields from
+ * before a sample and some from after it, which does no harm. */
+struct answer {
+    struct answer *next;
+    unsigned bucket;
+    uint64_t bytes;
+    _Atomic int64_t ns, latest_ns, age_ns;
+    _Atomic uint64_t timed_bytes;
+    _Atomic uint8_t samples, streak, runs;
+};
+
+/* A worker's tasks of one kernel since its last sample. Only that worker uses it. */
+struct unsampled {
+    _Alignas(CACHE_LINE) int64_t ns;
+    unsigned tasks;
+};
+
+/* A kernel's curves, found when first needed. Writing any of it needs the lock, but for `unsampled`. */
 struct kernel_costs {
     struct kernel_costs *next;
-    int64_t spent_ns; /* in this run, on all processors */
+    _Atomic int64_t spent_ns; /* in this run, on all processors */
+    struct unsampled *unsampled;
     unsigned device_versions;
     struct choice {
-        struct cost_curve *curve;
-        bool ruled_out;
+        _Atomic(struct cost_curve *) curve;
+        atomic_bool ruled_out;
     } choices[]; /* the CPU's version, then each device's */
 };
 
@@ -38,9 +55,14 @@ static struct {
     _Atomic float latency_ns, ns_per_byte;
 } link_costs[PLACES][LINKS];
 
+/* There are devices, and the file has yet to be read. */
+static atomic_bool load_is_due;
+
 static struct costs {
     pthread_mutex_t lock; /* for the rest */
     const char *cache;
+    int workers, devices;
+    uint64_t rounds;     /* of ageing */
     char path[PATH_MAX]; /* empty if there is none */
     char names[PLACES][sizeof(((weft_device_info *)0)->name)];
     struct cost_curve *curves, *links[PLACES][LINKS];
@@ -69,9 +91,10 @@ static void publish_links(int place)
     }
 }
 
-void costs_start(const char *cache)
+void costs_start(const char *cache, int workers)
 {
-    costs = (struct costs){.lock = PTHREAD_MUTEX_INITIALIZER, .cache = cache};
+    costs = (struct costs){.lock = PTHREAD_MUTEX_INITIALIZER, .cache = cache, .workers = workers};
+    store_relaxed(&load_is_due, false);
     store_relaxed(&costs_are_wanted, false);
 }
 
@@ -80,6 +103,8 @@ void costs_name_place(int place, const char *name)
     pthread_mutex_lock(&costs.lock);
     snprintf(costs.names[place], sizeof costs.names[place], "%s", name);
     if (place != WEFT_HOST) publish_links(place);
+    if (place > costs.devices) costs.devices = place;
+    store_relaxed(&load_is_due, place != WEFT_HOST && !costs.loaded);
     pthread_mutex_unlock(&costs.lock);
 }
 
@@ -87,6 +112,27 @@ static void enter(void)
 {
     pthread_mutex_lock(&costs.lock);
     if (unlikely(!load_relaxed(&costs_are_wanted))) store_relaxed(&costs_are_wanted, true);
+}
+
+static void publish_answer(const struct cost_curve *curve, struct answer *answer)
+{
+    const struct cost_point *point = curve_nearest(curve, answer->bytes);
+    int64_t ns = point ? curve_estimate(curve, answer->bytes) : -1;
+    store_relaxed(&answer->ns, ns);
+    if (!point) return;
+    double latest = (double)point->recent[point->count - 1] / (double)point->ns;
+    store_relaxed(&answer->latest_ns, curve_bound((double)ns * latest));
+    store_relaxed(&answer->age_ns, point->age_ns);
+    store_relaxed(&answer->timed_bytes, point->bytes);
+    store_relaxed(&answer->samples, point->count);
+    store_relaxed(&answer->streak, point->streak);
+    store_relaxed(&answer->runs, point->runs);
+}
+
+static void publish_answers(const struct cost_curve *curve)
+{
+    for (struct answer *answer = load_relaxed(&curve->answers); answer; answer = answer->next)
+        publish_answer(curve, answer);
 }
 
 /* Each program has its own file, since a kernel's name means nothing in another. */
@@ -104,14 +150,21 @@ static void load_file(void)
         if (!into || into->points.capacity) continue;
         into->points = from->points;
         from->points.at = NULL;
+        publish_answers(into);
     }
     curves_free(saved);
-    for (int place = 1; place < PLACES && costs.names[place][0]; place++) publish_links(place);
+    for (int place = 1; place <= costs.devices; place++) publish_links(place);
+    store_relaxed(&load_is_due, false);
 }
 
 static void leave(void)
 {
     pthread_mutex_unlock(&costs.lock);
+}
+
+static size_t count_choices(unsigned device_versions, int devices)
+{
+    return 1 + (size_t)devices * device_versions;
 }
 
 void costs_save(void)
@@ -126,94 +179,191 @@ void costs_save(void)
 void costs_stop(void)
 {
     costs_save();
+    for (struct cost_curve *curve = costs.curves; curve; curve = curve->next)
+        for (struct answer *answer = load_relaxed(&curve->answers), *next; answer; answer = next) {
+            next = answer->next;
+            free(answer);
+        }
     curves_free(costs.curves);
-    for (struct kernel_costs *kernel; (kernel = costs.kernels); free(kernel)) costs.kernels = kernel->next;
+    for (struct kernel_costs *kernel; (kernel = costs.kernels); free(kernel)) {
+        costs.kernels = kernel->next;
+        free(kernel->unsampled);
+    }
     store_relaxed(&costs_are_wanted, false);
 }
 
-static struct kernel_costs *costs_of(const weft_kernel *kernel)
+/* ---- Finding what exists needs no lock. Each acquire pairs with the release that created the thing. ---- */
+
+static struct kernel_costs *find_kernel(const weft_kernel *kernel)
 {
-    struct kernel_record *record = kernel_record(kernel);
-    if (likely(record->costs)) return record->costs;
+    return __atomic_load_n(&kernel_record(kernel)->costs, __ATOMIC_ACQUIRE);
+}
+
+static struct choice *find_choice(struct kernel_costs *known, int place, unsigned version)
+{
+    return &known->choices[place ? 1 + (unsigned)(place - 1) * known->device_versions + version : 0];
+}
+
+static struct answer *find_answer(const weft_kernel *kernel, int place, unsigned version, size_t bytes)
+{
+    struct kernel_costs *known = find_kernel(kernel);
+    const struct cost_curve *curve = known ? load_acquire(&find_choice(known, place, version)->curve) : NULL;
+    struct answer *answer = curve ? load_acquire(&curve->answers) : NULL;
+    for (unsigned bucket = curve_bucket(bytes); answer && answer->bucket != bucket;) answer = answer->next;
+    return answer;
+}
+
+/* ---- Creating it does. These return NULL if memory ran out. ---- */
+
+static struct kernel_costs *make_kernel(const weft_kernel *kernel)
+{
+    struct kernel_costs *known = find_kernel(kernel);
+    if (known) return known;
     unsigned versions = kernel_device_versions(kernel);
-    record->costs =
-        calloc(1, sizeof *record->costs + (1 + WEFT_MAX_DEVICES * versions) * sizeof(struct choice));
-    if (!record->costs) return NULL;
-    record->costs->device_versions = versions;
-    record->costs->next = costs.kernels;
-    return costs.kernels = record->costs;
+    known = calloc(1, sizeof *known + count_choices(versions, WEFT_MAX_DEVICES) * sizeof *known->choices);
+    struct unsampled *unsampled = aligned_alloc(CACHE_LINE, (size_t)costs.workers * sizeof *unsampled);
+    if (!known || !unsampled) {
+        free(known);
+        free(unsampled);
+        return NULL;
+    }
+    /* The workers' samples are spread out from the start. */
+    for (int i = 0; i < costs.workers; i++) unsampled[i] = (struct unsampled){0, i % TASKS_PER_SAMPLE};
+    known->unsampled = unsampled;
+    known->device_versions = versions;
+    known->next = costs.kernels;
+    __atomic_store_n(&kernel_record(kernel)->costs, known, __ATOMIC_RELEASE);
+    return costs.kernels = known;
 }
 
-/* NULL if there is no such version, or if memory ran out. */
-static struct choice *choice_of(const weft_kernel *kernel, int place, unsigned version)
+static struct cost_curve *make_curve(const weft_kernel *kernel, int place, unsigned version)
 {
-    struct kernel_costs *known = costs_of(kernel);
-    if (!known || version >= (place ? known->device_versions : 1)) return NULL;
-    struct choice *choice =
-        &known->choices[place ? 1 + (unsigned)(place - 1) * known->device_versions + version : 0];
-    if (!choice->curve)
-        choice->curve = curves_find(&costs.curves, kernel_record(kernel)->name, costs.names[place], version);
-    return choice->curve ? choice : NULL;
+    struct kernel_costs *known = make_kernel(kernel);
+    if (!known) return NULL;
+    struct choice *choice = find_choice(known, place, version);
+    if (!load_relaxed(&choice->curve))
+        store_release(&choice->curve,
+                      curves_find(&costs.curves, kernel_record(kernel)->name, costs.names[place], version));
+    return load_relaxed(&choice->curve);
 }
 
-static weft_estimate estimate_of(const struct cost_curve *curve, size_t bytes, int64_t spent_ns)
+static struct answer *make_answer(const weft_kernel *kernel, int place, unsigned version, size_t bytes)
 {
-    weft_estimate estimate = {.ns = -1, .version = (uint8_t)curve->version};
-    const struct cost_point *point = curve_nearest(curve, bytes);
-    if (!point) return estimate;
-    estimate.ns = curve_estimate(curve, bytes);
-    estimate.sure = point->count >= SAMPLES_TO_TRUST && point->bytes / TRUSTED_SIZE_RATIO <= bytes &&
-                    bytes / TRUSTED_SIZE_RATIO <= point->bytes &&
-                    (spent_ns - point->sampled_at) / RETRY_RATIO < estimate.ns;
-    return estimate;
+    struct cost_curve *curve = make_curve(kernel, place, version);
+    struct answer *answer = find_answer(kernel, place, version, bytes);
+    if (answer || !curve || !(answer = calloc(1, sizeof *answer))) return answer;
+    answer->next = load_relaxed(&curve->answers);
+    answer->bucket = curve_bucket(bytes);
+    answer->bytes = bytes;
+    publish_answer(curve, answer);
+    store_release(&curve->answers, answer);
+    return answer;
 }
 
-weft_estimate costs_estimate(const weft_kernel *kernel, int place, size_t bytes)
+static bool has_version(const weft_kernel *kernel, int place, unsigned version)
 {
-    weft_estimate best = {.ns = -1}, doubted = {.sure = true};
+    const struct kernel_costs *known = find_kernel(kernel);
+    return version < (place == WEFT_HOST ? 1
+                      : known            ? known->device_versions
+                                         : kernel_device_versions(kernel));
+}
+
+bool costs_timing(const weft_kernel *kernel, int place, unsigned version, size_t bytes, weft_timing *timing)
+{
+    if (!has_version(kernel, place, version)) return false;
+    const struct answer *answer = find_answer(kernel, place, version, bytes);
+    if (unlikely(!answer || load_relaxed(&load_is_due))) {
+        enter();
+        if (load_relaxed(&load_is_due)) load_file();
+        answer = make_answer(kernel, place, version, bytes);
+        leave();
+        if (!answer) return false;
+    }
+    struct kernel_costs *known = find_kernel(kernel);
+    *timing = (weft_timing){.ns = load_relaxed(&answer->ns),
+                            .ruled_out = load_relaxed(&find_choice(known, place, version)->ruled_out)};
+    if (timing->ns < 0) return true;
+    double scale = curve_size_ratio(bytes, answer->bytes);
+    timing->ns = curve_bound((double)timing->ns * scale);
+    timing->latest_ns = curve_bound((double)load_relaxed(&answer->latest_ns) * scale);
+    timing->age_ns = load_relaxed(&answer->age_ns);
+    timing->size_ratio = (float)curve_size_ratio(bytes, load_relaxed(&answer->timed_bytes));
+    timing->samples = load_relaxed(&answer->samples);
+    timing->streak = load_relaxed(&answer->streak);
+    timing->runs = load_relaxed(&answer->runs);
+    return true;
+}
+
+static void age_curve(const struct cost_curve *curve, size_t bytes, int64_t ns)
+{
+    struct cost_point *point = curve_nearest(curve, bytes);
+    if (!point) return;
+    point->age_ns += ns;
+    for (struct answer *answer = load_relaxed(&curve->answers); answer; answer = answer->next)
+        if (load_relaxed(&answer->timed_bytes) == point->bytes) store_relaxed(&answer->age_ns, point->age_ns);
+}
+
+/* Devices of one name share a curve, which ages once. */
+static void age_curves(struct kernel_costs *known, size_t bytes, int64_t ns)
+{
+    uint64_t round = ++costs.rounds;
+    for (size_t i = 0; i < count_choices(known->device_versions, costs.devices); i++) {
+        struct cost_curve *curve = load_relaxed(&known->choices[i].curve);
+        if (!curve || curve->aged_in == round) continue;
+        curve->aged_in = round;
+        age_curve(curve, bytes, ns);
+    }
+}
+
+/* `spent_ns` is the time of all the tasks that the sample stands for. */
+static void learn(const weft_kernel *kernel, int place, unsigned version, size_t bytes, int64_t ns,
+                  int64_t spent_ns)
+{
     enter();
-    if (unlikely(!costs.loaded) && costs.names[1][0]) load_file();
-    struct choice *choice;
-    for (unsigned version = 0; (choice = choice_of(kernel, place, version)); version++) {
-        if (choice->ruled_out) continue;
-        weft_estimate estimate = estimate_of(choice->curve, bytes, costs_of(kernel)->spent_ns);
-        if (estimate.ns >= 0 && (best.ns < 0 || estimate.ns < best.ns)) best = estimate;
-        if (!estimate.sure && (doubted.sure || estimate.ns < doubted.ns)) doubted = estimate;
+    if (has_version(kernel, place, version) && make_answer(kernel, place, version, bytes)) {
+        struct kernel_costs *known = find_kernel(kernel);
+        struct cost_curve *curve = load_relaxed(&find_choice(known, place, version)->curve);
+        store_relaxed(&known->spent_ns, load_relaxed(&known->spent_ns) + spent_ns);
+        age_curves(known, bytes, spent_ns);
+        curve_measure(curve, bytes, ns);
+        publish_answers(curve);
+        costs.unsaved = true;
     }
     leave();
-    return doubted.sure ? best : (weft_estimate){best.ns, doubted.version, false};
 }
 
-static struct cost_point *add_sample(struct cost_curve *curve, size_t bytes, int64_t ns)
+void costs_learn_on_device(const weft_kernel *kernel, int place, unsigned version, size_t bytes, int64_t ns)
 {
-    struct cost_point *point = curve ? curve_add(curve, bytes, ns) : NULL;
-    if (point && point->fresh < RECENT_SAMPLES) point->fresh++;
-    costs.unsaved = true;
-    return point;
+    learn(kernel, place, version, bytes, ns, ns);
 }
 
-void costs_learn(const weft_kernel *kernel, int place, unsigned version, size_t bytes, int64_t ns)
+static bool is_settled(const struct answer *answer)
 {
-    enter();
-    struct choice *choice = choice_of(kernel, place, version);
-    struct cost_point *point = choice ? add_sample(choice->curve, bytes, ns) : NULL;
-    if (point) {
-        int64_t now = costs_of(kernel)->spent_ns += ns;
-        /* A sample far quicker than the median may be the truth, so the doubt stays until it is one. */
-        if (2 * point->recent[point->count - 1] >= point->ns) {
-            point->sampled_at = now;
-        } else {
-            point->sampled_at = INT64_MIN / 2;
-        }
+    return answer && load_relaxed(&answer->streak) >= RECENT_SAMPLES &&
+           curve_bucket(load_relaxed(&answer->timed_bytes)) == answer->bucket;
+}
+
+void costs_learn_on_host(const weft_kernel *kernel, int worker, size_t bytes, int64_t ns, bool is_trial)
+{
+    int64_t spent_ns = ns;
+    if (is_settled(find_answer(kernel, WEFT_HOST, 0, bytes))) {
+        struct kernel_costs *known = find_kernel(kernel);
+        struct unsampled *unsampled = &known->unsampled[worker];
+        spent_ns = unsampled->ns += ns;
+        if (++unsampled->tasks % TASKS_PER_SAMPLE != 0 && !is_trial &&
+            spent_ns < load_relaxed(&known->spent_ns) / UNSAMPLED_PART)
+            return;
+        unsampled->ns = 0;
     }
-    leave();
+    learn(kernel, WEFT_HOST, 0, bytes, ns, spent_ns);
 }
 
 void costs_rule_out(const weft_kernel *kernel, int place, unsigned version)
 {
     enter();
-    struct choice *choice = choice_of(kernel, place, version);
-    if (choice) choice->ruled_out = true;
+    struct kernel_costs *known = make_kernel(kernel);
+    if (known && has_version(kernel, place, version))
+        store_relaxed(&find_choice(known, place, version)->ruled_out, true);
     leave();
 }
 
@@ -226,7 +376,9 @@ int64_t costs_estimate_link(int place, enum link link, size_t bytes)
 void costs_learn_link(int place, enum link link, size_t bytes, int64_t ns)
 {
     enter();
-    add_sample(link_curve(place, link), bytes, ns);
+    struct cost_curve *curve = link_curve(place, link);
+    if (curve) curve_measure(curve, bytes, ns);
+    costs.unsaved = true;
     publish_links(place);
     leave();
 }

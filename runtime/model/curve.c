@@ -10,7 +10,7 @@ static const double STEEPEST = 2;
 
 enum { LARGE_COPY = 256 << 10 };
 
-static unsigned bucket_of(uint64_t bytes)
+unsigned curve_bucket(uint64_t bytes)
 {
     unsigned octave = 63U - (unsigned)__builtin_clzll(bytes | 4);
     return 4 * (octave - 2) + (unsigned)(bytes >> (octave - 2));
@@ -20,10 +20,10 @@ static unsigned bucket_of(uint64_t bytes)
 static size_t position_of(const struct cost_curve *curve, uint64_t bytes)
 {
     size_t low = 0;
-    unsigned bucket = bucket_of(bytes);
+    unsigned bucket = curve_bucket(bytes);
     for (size_t high = curve->points.count; low < high;) {
         size_t middle = (low + high) / 2;
-        if (bucket_of(curve->points.at[middle].bytes) < bucket) {
+        if (curve_bucket(curve->points.at[middle].bytes) < bucket) {
             low = middle + 1;
         } else {
             high = middle;
@@ -32,14 +32,14 @@ static size_t position_of(const struct cost_curve *curve, uint64_t bytes)
     return low;
 }
 
-static double size_ratio(uint64_t bytes, uint64_t to)
+double curve_size_ratio(uint64_t bytes, uint64_t to)
 {
     return (double)(bytes ? bytes : 1) / (double)(to ? to : 1);
 }
 
-static int64_t bounded(double ns)
+int64_t curve_bound(double ns)
 {
-    return (int64_t)fmin(fmax(ns, 1), LONGEST_NS);
+    return (int64_t)(ns > LONGEST_NS ? LONGEST_NS : ns > 1 ? ns : 1);
 }
 
 static int64_t lower_median(const struct cost_point *point)
@@ -53,31 +53,62 @@ static int64_t lower_median(const struct cost_point *point)
     return sorted[(point->count - 1) / 2];
 }
 
-struct cost_point *curve_add(struct cost_curve *curve, uint64_t bytes, int64_t ns)
+/* Only a fall of every sample counts, so that a time that swings does not keep losing its evidence. */
+static bool has_moved(const struct cost_point *point)
+{
+    bool fell = true;
+    for (int i = 0; i < point->count; i++) fell &= 2 * point->recent[i] < point->anchor_ns;
+    return fell || point->ns > 2 * point->anchor_ns;
+}
+
+static struct cost_point *curve_point(const struct cost_curve *curve, uint64_t bytes)
 {
     size_t at = position_of(curve, bytes);
-    if (at == curve->points.count || bucket_of(curve->points.at[at].bytes) != bucket_of(bytes)) {
+    bool found = at < curve->points.count && curve_bucket(curve->points.at[at].bytes) == curve_bucket(bytes);
+    return found ? &curve->points.at[at] : NULL;
+}
+
+struct cost_point *curve_add(struct cost_curve *curve, uint64_t bytes, int64_t ns)
+{
+    struct cost_point *point = curve_point(curve, bytes);
+    if (!point) {
+        size_t at = position_of(curve, bytes);
         if (!vector_reserve(&curve->points, curve->points.count + 1)) return NULL;
         memmove(&curve->points.at[at + 1], &curve->points.at[at],
                 (curve->points.count++ - at) * sizeof *curve->points.at);
-        curve->points.at[at] = (struct cost_point){.bytes = bytes};
+        point = &curve->points.at[at];
+        *point = (struct cost_point){.bytes = bytes};
     }
-    struct cost_point *point = &curve->points.at[at];
     if (point->count == RECENT_SAMPLES)
         memmove(point->recent, point->recent + 1, --point->count * sizeof *point->recent);
-    point->recent[point->count++] = bounded((double)ns * size_ratio(point->bytes, bytes));
+    point->recent[point->count++] = curve_bound((double)ns * curve_size_ratio(point->bytes, bytes));
     point->ns = lower_median(point);
+    if (has_moved(point)) {
+        point->anchor_ns = point->ns;
+        point->streak = point->runs = 0;
+    }
     return point;
 }
 
-const struct cost_point *curve_nearest(const struct cost_curve *curve, uint64_t bytes)
+struct cost_point *curve_measure(struct cost_curve *curve, uint64_t bytes, int64_t ns)
+{
+    struct cost_point *point = curve_add(curve, bytes, ns);
+    if (!point) return NULL;
+    point->fresh += point->fresh < RECENT_SAMPLES;
+    point->streak += point->streak < UINT8_MAX;
+    point->age_ns = 0;
+    return point;
+}
+
+struct cost_point *curve_nearest(const struct cost_curve *curve, uint64_t bytes)
 {
     if (curve->points.count == 0) return NULL;
     size_t at = position_of(curve, bytes);
-    const struct cost_point *above = &curve->points.at[at];
+    struct cost_point *above = &curve->points.at[at];
     if (at == 0) return above;
     if (at == curve->points.count) return above - 1;
-    return size_ratio(above->bytes, bytes) <= size_ratio(bytes, above[-1].bytes) ? above : above - 1;
+    return curve_size_ratio(above->bytes, bytes) <= curve_size_ratio(bytes, above[-1].bytes) ? above
+                                                                                             : above - 1;
 }
 
 /* The nearest point in that direction that is an octave away, since noise would swamp the slope to a
@@ -87,7 +118,7 @@ static const struct cost_point *partner_of(const struct cost_curve *curve, const
 {
     for (size_t at = (size_t)(point - curve->points.at + step); at < curve->points.count;
          at += (size_t)step) {
-        double ratio = size_ratio(curve->points.at[at].bytes, point->bytes);
+        double ratio = curve_size_ratio(curve->points.at[at].bytes, point->bytes);
         if (ratio >= 2 || ratio <= 0.5) return &curve->points.at[at];
     }
     return NULL;
@@ -100,11 +131,11 @@ int64_t curve_estimate(const struct cost_curve *curve, uint64_t bytes)
     int toward = bytes > point->bytes ? 1 : -1;
     const struct cost_point *partner = partner_of(curve, point, toward);
     if (!partner) partner = partner_of(curve, point, -toward);
-    double exponent =
-        partner ? log((double)partner->ns / (double)point->ns) / log(size_ratio(partner->bytes, point->bytes))
-                : 1;
-    return bounded((double)point->ns *
-                   pow(size_ratio(bytes, point->bytes), fmin(fmax(exponent, 0), STEEPEST)));
+    double exponent = partner ? log((double)partner->ns / (double)point->ns) /
+                                    log(curve_size_ratio(partner->bytes, point->bytes))
+                              : 1;
+    return curve_bound((double)point->ns *
+                       pow(curve_size_ratio(bytes, point->bytes), fmin(fmax(exponent, 0), STEEPEST)));
 }
 
 struct link_cost curve_fit_link(const struct cost_curve *curve, struct link_cost otherwise)

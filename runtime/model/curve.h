@@ -13,8 +13,12 @@ struct cost_point {
     int64_t ns;                     /* the median, or of two the lower */
     int64_t recent[RECENT_SAMPLES]; /* oldest first */
     uint8_t count;
-    uint8_t fresh;      /* how many of them this process measured */
-    int64_t sampled_at; /* on the caller's scale */
+    uint8_t fresh; /* how many of them this process measured */
+    /* The evidence for `ns`. Both counts start again when it moves far from `anchor_ns`. */
+    int64_t anchor_ns;
+    uint8_t streak; /* samples that this process measured */
+    uint8_t runs;   /* earlier runs that measured it */
+    int64_t age_ns; /* how long tasks nearest to this size have run elsewhere since the last sample */
 };
 
 struct cost_curve {
@@ -22,12 +26,24 @@ struct cost_curve {
     char *kernel, *processor;
     unsigned version;
     VECTOR(struct cost_point) points; /* by size */
+    /* These belong to costs.c. */
+    _Atomic(struct answer *) answers;
+    uint64_t aged_in;
 };
+
+/* A size of 0 counts as 1. */
+double curve_size_ratio(uint64_t bytes, uint64_t to);
+/* A time, kept within what sums of many can hold. */
+int64_t curve_bound(double ns);
 
 /* Returns the point that took the sample, or NULL if memory ran out. */
 struct cost_point *curve_add(struct cost_curve *curve, uint64_t bytes, int64_t ns);
+/* The same for a sample that this process measured. */
+struct cost_point *curve_measure(struct cost_curve *curve, uint64_t bytes, int64_t ns);
+/* Sizes share a point if they share this. */
+unsigned curve_bucket(uint64_t bytes);
 /* NULL if the curve is empty. */
-const struct cost_point *curve_nearest(const struct cost_curve *curve, uint64_t bytes);
+struct cost_point *curve_nearest(const struct cost_curve *curve, uint64_t bytes);
 /* Follows a power law through the neighbouring points. The curve is not empty. */
 int64_t curve_estimate(const struct cost_curve *curve, uint64_t bytes);
 

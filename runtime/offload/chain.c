@@ -50,7 +50,7 @@ static void unlist_candidate(struct offload *offload, struct task *task)
 
 static bool may_follow(const struct offload *offload, const struct task *task)
 {
-    if (task_is_join(task)) return !offload->waves.on;
+    if (task_is_join(task)) return true;
     return (task->job.places & space_bit(&offload->space)) && !task->commutes;
 }
 
@@ -58,8 +58,7 @@ static bool is_welcome(struct offload *offload, struct task *task)
 {
     /* A join in flight ends only in its turn, which must hold up no wait and no other processor. */
     if (task_is_join(task)) return lookahead_join_serves(task, space_bit(&offload->space));
-    return waves_admit(offload, task) && engine.policy.chains &&
-           engine.policy.chains(engine.policy_state, &task->job, offload->space.device,
+    return engine.policy.chains(engine.policy_state, &task->job, offload->space.device,
                                 load_relaxed(&offload->in_flight));
 }
 
@@ -107,7 +106,9 @@ static struct task *look_from(struct offload *offload, struct flight *flight)
 struct task *chain_next(struct offload *offload)
 {
     struct task *task = look_from(offload, offload->first_unseen);
-    return task ? task : look_from(offload, offload->oldest);
+    /* A look at every flight for new successors is not worth it while the policy declines those in hand. */
+    if (task || (offload->last_ripe && load_relaxed(&offload->in_flight) > CANDIDATES_PER_LOOK)) return task;
+    return look_from(offload, offload->oldest);
 }
 
 void chain_uncover(struct offload *offload, struct flight *flight)

@@ -114,7 +114,9 @@ static int start_devices(void)
     int status = device_set_choose(choice, &engine.settings);
     device_set.last_resort = choice->last_resort;
     for (int i = 0; i < choice->used_count && status == 0; i++) {
-        status = offload_start(&device_set.devices[i], i, choice->used[i], &choice->found[choice->used[i]]);
+        const weft_device_info *info = &choice->found[choice->used[i]];
+        status = offload_start(&device_set.devices[i], i, choice->used[i], info,
+                               device_set_memory_limit(info, &engine.settings));
         device_set.count += status == 0;
     }
     if (status) stop_devices();

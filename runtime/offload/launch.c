@@ -231,7 +231,8 @@ static bool record_writes(struct offload *offload, const struct flight *flight, 
         if (!access_is_direct(access) || !access_writes(access) || flight_is_zero_copy(flight, access))
             continue;
         ok &= directory_write(access->shape, spaces, task->scope);
-        waves_note(offload, task, access, placement_of(offload, access)->mirror);
+        space_keep(&offload->space, placement_of(offload, access)->mirror,
+                   lookahead_is_rewritten(task, access, space_bit(&offload->space)));
     }
     /* Another device may have been lost meanwhile, with the bytes that these replace. */
     if (unlikely(directory_has_lost())) failure_heal(task);

@@ -53,17 +53,6 @@ bool lookahead_join_serves(struct task *join, uint32_t place)
     return serves;
 }
 
-bool lookahead_is_awaited_elsewhere(struct task *task, uint32_t place)
-{
-    uint64_t state = load_acquire(&task->state);
-    struct successor_cursor cursor = {0};
-    for (struct task *successor; (successor = task_next_successor(task, state, &cursor));)
-        if (task_is_join(successor) ? !lookahead_join_serves(successor, place)
-                                    : successor->job.places != place)
-            return true;
-    return false;
-}
-
 static void bytes_prefetch(const void *start, const void *end)
 {
     for (const char *line = start; line < (const char *)end; line += CACHE_LINE) __builtin_prefetch(line);

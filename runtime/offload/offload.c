@@ -8,20 +8,9 @@
 #include "runtime/graph/failure.h"
 #include "runtime/memory/coherence.h"
 #include "runtime/model/costs.h"
-#include "runtime/offload/device_set.h"
 #include "runtime/workers/signals.h"
 #include "runtime/workers/thread.h"
 #include <string.h>
-
-/* Enough work is in flight to outlast a late wake, and little enough for priorities to matter. */
-enum { LEAST_DEPTH = 64, MOST_DEPTH = 4096, DEPTH_NS = 20000000 };
-
-static bool is_full(const struct offload *offload)
-{
-    unsigned in_flight = load_relaxed(&offload->in_flight);
-    int64_t each = offload->ns_per_flight;
-    return in_flight >= LEAST_DEPTH && (each == 0 || in_flight >= MOST_DEPTH || in_flight * each >= DEPTH_NS);
-}
 
 static struct flight *flight_new(struct offload *offload, struct task *task, bool chained)
 {
@@ -190,19 +179,25 @@ static bool can_finish(const struct offload *offload)
     return offload->oldest && offload->oldest->batch.outstanding == 0;
 }
 
+static bool is_full(const struct offload *offload)
+{
+    return load_relaxed(&offload->in_flight) >= WEFT_MAX_IN_FLIGHT;
+}
+
 static struct task *take(struct offload *offload)
 {
     struct task *task = offload->taken;
     offload->taken = NULL;
-    return task || is_full(offload) ? task : waves_take(offload);
+    if (task || is_full(offload)) return task;
+    return task_of(engine.policy.pop_device(engine.policy_state, offload->space.device,
+                                            load_relaxed(&offload->in_flight)));
 }
 
 static bool start_one(struct offload *offload)
 {
     struct task *task = take(offload);
-    bool chained = !task && !engine.settings.resilient && !is_full(offload);
+    bool chained = !task && engine.policy.chains && !engine.settings.resilient && !is_full(offload);
     if (chained) task = chain_next(offload);
-    if (!task && (task = waves_renew(offload))) chained = false;
     if (!task) return false;
     if (task_is_join(task)) {
         start_join(offload, task);
@@ -216,7 +211,7 @@ static bool has_work(void *data)
 {
     struct offload *offload = data;
     return atomic_load(&offload->stopping) || directory_wants_download(offload->space.device) ||
-           can_finish(offload) || (offload->taken = take(offload)) || (offload->taken = waves_renew(offload));
+           can_finish(offload) || (offload->taken = take(offload));
 }
 
 /* Starts a few tasks, but stops after a long upload, so that finished ones are not kept waiting. */
@@ -244,8 +239,9 @@ static void learn_times(const struct offload *offload)
     for (const struct flight *flight = offload->oldest; flight != end; flight = flight->next) {
         const struct task *task = flight->task;
         if (flight->batch.reading.kernel_ns && !(task->flags & TASK_FAILED))
-            costs_learn(task->kernel, 1 + offload->space.device, flight->version, task->touched_bytes,
-                        (int64_t)(ns * (((double)task->touched_bytes + 1) / bytes)));
+            costs_learn_on_device(task->kernel, 1 + offload->space.device, flight->version,
+                                  task->touched_bytes,
+                                  (int64_t)(ns * (((double)task->touched_bytes + 1) / bytes)));
     }
 }
 
@@ -253,34 +249,12 @@ static int finish_some(struct offload *offload)
 {
     if (load_relaxed(&costs_are_wanted)) learn_times(offload);
     int count = 0;
-    for (; can_finish(offload); count++) {
-        finish_oldest(offload);
-        waves_collect(offload);
-    }
+    for (; can_finish(offload); count++) finish_oldest(offload);
     if (count == 0) return 0;
     uint64_t now = clock_ticks();
     offload->ns_per_flight = clock_ns_between(offload->last_progress, now) / count;
     offload->last_progress = now;
     return count;
-}
-
-/* Watching each completion would take a core. While nobody else needs what the next flights make, it is
- * enough to look again when a part of them should be over. Returns 0 if a nap is not worth it. */
-static int64_t nap_length(const struct offload *offload)
-{
-    enum { SHORTEST_NAP_NS = 20000, LONGEST_NAP_NS = 2000000, PART = 4 };
-    int64_t each = (int64_t)size_max(offload->ns_per_flight, clock_ns_since(offload->last_progress)), nap = 0;
-    const struct batch *batch = offload->space.port.oldest;
-    for (const struct flight *flight = offload->oldest; flight && flight->next && nap < LONGEST_NAP_NS;
-         flight = flight->next) {
-        if (lookahead_is_awaited_elsewhere(flight->task, space_bit(&offload->space))) break;
-        if (task_is_join(flight->task)) continue;
-        /* Any other batch may be a download that somebody is waiting for. */
-        if (batch != &flight->batch) break;
-        batch = batch->newer;
-        nap += each / PART;
-    }
-    return nap < SHORTEST_NAP_NS ? 0 : (int64_t)size_min(nap, LONGEST_NAP_NS);
 }
 
 static void *offload_main(void *data)
@@ -294,13 +268,10 @@ static void *offload_main(void *data)
         space_progress(&offload->space);
         progress_tick();
         steps += finish_some(offload);
-        if (!steps) signals_block();
-        int64_t nap = steps ? 0 : nap_length(offload);
         if (steps) {
             spin = (struct spin){0};
-        } else if (nap) {
-            port_nap(&offload->space.port, nap, has_work, offload);
         } else {
+            signals_block();
             port_idle(&offload->space.port, &spin, false, has_work, offload);
         }
     }
@@ -314,7 +285,8 @@ static void on_landing(struct task_list *ready)
     coherence_notify_landing();
 }
 
-int offload_start(struct offload **created, int device, int found_as, const weft_device_info *info)
+int offload_start(struct offload **created, int device, int found_as, const weft_device_info *info,
+                  size_t memory_limit)
 {
     struct offload *offload = calloc(1, sizeof *offload);
     if (!offload) return error_no_memory();
@@ -324,7 +296,7 @@ int offload_start(struct offload **created, int device, int found_as, const weft
     space->device = space->port.number = device;
     TRACE(device, device, info);
     costs_name_place(1 + device, info->name);
-    space->limit = device_set_memory_limit(info, &engine.settings);
+    space->limit = memory_limit;
     space->largest_buffer = info->largest_buffer;
     space->on_landing = on_landing;
     space->port.backend = builtin_device_backend;
@@ -332,10 +304,10 @@ int offload_start(struct offload **created, int device, int found_as, const weft
     space->port.host.memory_limit = engine.settings.device_memory;
     space->port.host.blocking_kernels = engine.settings.blocking_kernels;
     space->port.host.call_enqueue = launch_call_enqueue;
-    waves_setup(offload);
+    space_keep_anew(space, 0);
+    *created = offload; /* the thread's questions to the policy look for it there */
     int status = thread_start(&offload->thread, "device", device, offload_main, offload);
     if (status) free(offload);
-    *created = status ? NULL : offload;
     return status;
 }
 

@@ -35,14 +35,6 @@ static inline bool flight_is_zero_copy(const struct flight *flight, const struct
     return flight->lent && (flight->lent >> (access - flight->task->accesses) & 1);
 }
 
-/* Ready tasks that are held back for want of memory. */
-struct waves {
-    bool on;
-    struct task_list opening, advancing;
-    size_t room, length; /* the bytes that this wave may still open, and the tasks that it has run */
-    size_t census_at;
-};
-
 /* Only its own thread uses it, but for the atomics and what is fixed at the start. */
 struct offload {
     struct space space;
@@ -60,7 +52,6 @@ struct offload {
     uint64_t last_finish;
     uint64_t last_progress; /* when flights were last seen to end, or the first began */
     int64_t ns_per_flight;  /* lately */
-    struct waves waves;
     /* Scratch for a launch. */
     VECTOR(weft_argument) arguments;
     VECTOR(struct placement) placements;
@@ -69,7 +60,8 @@ struct offload {
     shape_vector missing;
 };
 
-int offload_start(struct offload **created, int device, int found_as, const weft_device_info *info);
+int offload_start(struct offload **created, int device, int found_as, const weft_device_info *info,
+                  size_t memory_limit);
 /* Leaves the struct to be freed. */
 void offload_stop(struct offload *offload);
 
@@ -102,26 +94,10 @@ bool lookahead_join_serves(struct task *join, uint32_t place);
 /* Whether the task, or a successor that can run in `place`, has an access that overlaps the shape and
  * differs. */
 bool lookahead_is_recut(struct task *task, const struct shape *shape, uint32_t place);
-bool lookahead_is_awaited_elsewhere(struct task *task, uint32_t place);
 /* Warms the cache with the next two tasks of a chain, while the driver is called for this one. */
 void lookahead_prefetch(struct task *task);
 /* Asks for the download of outputs that the host or another device is going to need. */
 void lookahead_write_back(struct flight *flight, uint32_t place);
-
-/* ---- waves.c ---- */
-
-void waves_setup(struct offload *offload);
-/* The next ready task that should start now. */
-struct task *waves_take(struct offload *offload);
-/* After each finished task, since the policy would reorder several arrivals. It may set `taken`. */
-void waves_collect(struct offload *offload);
-/* Whether a task may be chained. One that opens an output must wait for its turn. */
-bool waves_admit(struct offload *offload, struct task *task);
-/* For when there is nothing else to start: a task that was held back, unless enough are in flight. */
-struct task *waves_renew(struct offload *offload);
-/* A starting task writes the mirror through this access. */
-void waves_note(struct offload *offload, struct task *task, const struct access *access,
-                struct mirror *mirror);
 
 /* ---- chain.c ---- */
 

@@ -9,8 +9,10 @@ void *planner_create(const weft_machine *machine, size_t size)
     if (!planner) return NULL;
     memset(planner, 0, size);
     planner->machine = *machine;
-    board_init(&planner->board, &planner->machine);
-    if ((planner->ws = ws_create(machine))) return planner;
+    ready_list_init(&planner->list, &planner->machine);
+    planner->critical = critical_create(&planner->machine);
+    if (planner->critical && (planner->ws = ws_create(machine))) return planner;
+    critical_destroy(planner->critical);
     free(planner);
     return NULL;
 }
@@ -19,36 +21,38 @@ void planner_destroy(void *state)
 {
     struct planner *planner = state;
     ws_destroy(planner->ws);
-    board_free(&planner->board);
+    critical_destroy(planner->critical);
+    ready_list_free(&planner->list);
     free(planner);
 }
 
 void planner_finished(void *state, weft_job *job)
 {
-    board_finish(&((struct planner *)state)->board, job);
+    ready_list_finish(&((struct planner *)state)->list, job);
 }
 
-static bool is_planned(struct planner *planner, const weft_job *job)
+/* A job of high priority must also come before the short ones, which work stealing holds. */
+static bool goes_by_path(struct planner *planner, const weft_job *job)
 {
-    if (job->places != WEFT_PLACE_CPU) return planner->machine.has_choice(job);
-    if (planner_is_busy(planner) && planner->machine.places() > 1)
-        return !profile_is_brief(planner->machine.profile(job));
-    return planner->machine.workers > 1 && profile_grade(planner->machine.profile(job)) == GRADE_LONG;
+    return job->places == WEFT_PLACE_CPU && job->priority <= 0 && planner->machine.workers > 1 &&
+           profile_grade(planner->machine.profile(job)) == GRADE_LONG;
 }
 
 void planner_push(void *state, weft_job *job, int worker)
 {
     struct planner *planner = state;
-    if (!is_planned(planner, job) || !board_push(&planner->board, job)) ws_push(planner->ws, job, worker);
+    if (goes_by_path(planner, job) && critical_push(planner->critical, job, worker)) return;
+    bool is_planned = job->places != WEFT_PLACE_CPU && planner->machine.has_choice(job);
+    if (!is_planned || !ready_list_push(&planner->list, job)) ws_push(planner->ws, job, worker);
 }
 
 long planner_backlog(void *state, int worker, const weft_job *next)
 {
     struct planner *planner = state;
-    bool offers = board_offers(&planner->board, WEFT_HOST);
-    if (next ? offers || is_planned(planner, next) : offers && board_is_urgent(&planner->board)) return -1;
+    bool offers = ready_list_offers(&planner->list, WEFT_HOST);
+    if ((offers && ready_list_is_urgent(&planner->list)) || (next && goes_by_path(planner, next))) return -1;
     long backlog = ws_backlog(planner->ws, worker, next);
-    return backlog < 0 ? backlog : backlog + offers;
+    return backlog < 0 || next ? backlog : backlog + offers + critical_offers(planner->critical);
 }
 
 enum weft_route planner_route(void *state, int worker, const weft_submission *submission)

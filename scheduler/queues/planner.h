@@ -1,15 +1,19 @@
-/* What the policies that look ahead have in common: a board for the jobs that are worth a decision, and work
- * stealing for the rest. A policy's state begins with a planner. */
+/* What the policies that look ahead have in common: a ready list for the jobs that have a choice of place or
+ * version, the critical path for long CPU jobs, and work stealing for the rest. Only the first has a lock
+ * that all processors share. A policy's state begins with a planner. */
 #ifndef WEFT_QUEUES_PLANNER_H
 #define WEFT_QUEUES_PLANNER_H
 
 #include "../ws.h"
-#include "board.h"
+#include "critical.h"
+#include "depth.h"
+#include "ready_list.h"
 
 struct planner {
     weft_machine machine;
     void *ws;
-    struct board board;
+    struct critical *critical;
+    struct ready_list list;
 };
 
 /* Returns `size` bytes, zeros after the planner, or NULL. */
@@ -17,37 +21,29 @@ void *planner_create(const weft_machine *machine, size_t size);
 void planner_destroy(void *state);
 void planner_finished(void *state, weft_job *job);
 
-static inline bool planner_is_busy(struct planner *planner)
-{
-    return atomic_load_explicit(&planner->board.followed, memory_order_relaxed) != 0;
-}
-
-/* Uses the board for a job that has a choice of place or version or is long, and among devices' jobs for all
- * CPU jobs but the short ones. */
 void planner_push(void *state, weft_job *job, int worker);
 
 long planner_backlog(void *state, int worker, const weft_job *next);
 enum weft_route planner_route(void *state, int worker, const weft_submission *submission);
 
-/* Work stealing's jobs go first, being short, unless the board has one of higher priority. */
+/* Short jobs go first, and then those that only a CPU can run, unless the ready list has an urgent one. */
 static inline weft_job *planner_pop(struct planner *planner, int worker, const weft_filter *filter,
                                     weft_job *(*pop_at)(struct planner *planner, int place, int worker,
                                                         const weft_filter *filter, unsigned in_flight))
 {
-    bool board_first = board_is_urgent(&planner->board) && ws_backlog(planner->ws, worker, NULL) >= 0;
-    weft_job *job = board_first ? pop_at(planner, WEFT_HOST, worker, filter, 0) : NULL;
+    bool list_first = ready_list_is_urgent(&planner->list) && ws_backlog(planner->ws, worker, NULL) >= 0;
+    weft_job *job = list_first ? pop_at(planner, WEFT_HOST, worker, filter, 0) : NULL;
     if (!job) job = ws_pop(planner->ws, worker, filter);
-    return job || board_first ? job : pop_at(planner, WEFT_HOST, worker, filter, 0);
+    if (!job) job = critical_pop(planner->critical, filter);
+    return job || list_first ? job : pop_at(planner, WEFT_HOST, worker, filter, 0);
 }
 
 /* Whether a device with this much in flight has enough to hide its transfers and its thread's delays. */
-static inline bool planner_device_is_fed(struct board *board, int place, unsigned in_flight)
+static inline bool planner_device_is_fed(struct ready_list *list, int place, unsigned in_flight)
 {
-    /* What the board takes to be running there may be waiting for a token or a download. */
-    if (in_flight == 0) board->busy_devices &= ~(1U << place);
-    enum { DEPTH = 2, GREATEST_DEPTH = 32, LEAD_NS = 150000 };
-    return in_flight >= GREATEST_DEPTH ||
-           (in_flight >= DEPTH && board->booked_ns[place] * (in_flight - 1) > (double)LEAD_NS * in_flight);
+    /* What the ready list takes to be running there may be waiting for a token or a download. */
+    if (in_flight == 0) list->busy_devices &= ~(1U << place);
+    return in_flight > 0 && depth_is_reached(RIVAL_ANY, in_flight, list->booked_ns[place] / in_flight);
 }
 
 #define PLANNER_FUNCTIONS .abi = WEFT_POLICY_ABI, .destroy = planner_destroy, .finished = planner_finished

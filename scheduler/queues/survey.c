@@ -1,5 +1,7 @@
 #include "survey.h"
 
+#include "note.h"
+
 /* With no time known, ranks count tasks. */
 enum { GUESS_NS = 100000 };
 
@@ -20,18 +22,19 @@ void survey_free(struct survey *survey)
 
 static uint32_t node_of(const struct survey *survey, weft_job *job)
 {
-    uint64_t note = *survey->machine->note(job);
-    return note >> 32 == survey->stamp ? (uint32_t)note : NO_NODE;
+    /* The note may be of an earlier survey. It is 0 in a new job that has taken a finished one's address. */
+    uint32_t index = note_load(survey->machine, job, NOTE_SURVEY) - 1;
+    return index < survey->nodes.count && survey->nodes.at[index].job == job ? index : NO_NODE;
 }
 
 void survey_refresh(struct survey *survey, uint32_t index, const weft_job *job)
 {
     struct node *node = &survey->nodes.at[index];
-    weft_estimate *estimates = &survey->estimates.at[(size_t)index * (size_t)survey->places];
+    struct estimate *estimates = &survey->estimates.at[(size_t)index * (size_t)survey->places];
     int64_t least = INT64_MAX;
     for (int place = 0; place < survey->places; place++) {
         bool runs = node->places >> place & 1;
-        estimates[place] = runs ? survey->machine->estimate(job, place) : (weft_estimate){.sure = true};
+        estimates[place] = runs ? estimate_at(survey->machine, job, place) : (struct estimate){0};
         if (runs && estimates[place].ns >= 0 && estimates[place].ns < least) least = estimates[place].ns;
     }
     if (least == INT64_MAX) least = node->places ? GUESS_NS : 0;
@@ -50,7 +53,8 @@ static uint32_t append(struct survey *survey, weft_job *job)
     uint32_t index = (uint32_t)survey->nodes.count++;
     uint32_t places = __atomic_load_n(&job->places, __ATOMIC_RELAXED);
     struct node *node = &survey->nodes.at[index];
-    *node = (struct node){.first_edge = (uint32_t)survey->edges.count,
+    *node = (struct node){.job = job,
+                          .first_edge = (uint32_t)survey->edges.count,
                           .places = places & ((2U << (survey->places - 1)) - 1),
                           .priority = places ? __atomic_load_n(&job->priority, __ATOMIC_RELAXED) : INT32_MIN};
     survey_refresh(survey, index, job);
@@ -70,7 +74,7 @@ static uint32_t append(struct survey *survey, weft_job *job)
         if (later->priority > node->priority) node->priority = later->priority;
     }
     node->rank += places ? node->ns + survey->lag : 0;
-    *survey->machine->note(job) = (uint64_t)survey->stamp << 32 | index;
+    note_store(survey->machine, job, NOTE_SURVEY, index + 1);
     return index;
 }
 

@@ -2,12 +2,13 @@
 #ifndef WEFT_QUEUES_SURVEY_H
 #define WEFT_QUEUES_SURVEY_H
 
+#include "estimate.h"
 #include "list.h"
-#include <weft/scheduler.h>
 
 #define NO_NODE UINT32_MAX
 
 struct node {
+    const weft_job *job; /* only to compare with, since it may have finished */
     uint32_t first_edge, edge_count;
     uint32_t places;  /* 0 for a join */
     int32_t priority; /* its own, or a higher one of a descendant */
@@ -25,9 +26,9 @@ struct survey {
     const weft_machine *machine;
     int places;
     float lag;      /* added to each job on a path */
-    uint32_t stamp; /* in the notes of the jobs that have a node */
+    uint32_t stamp; /* differs for each survey */
     LIST(struct node) nodes;
-    LIST(weft_estimate) estimates; /* `places` for each node; `ns` is a guess where none is known */
+    LIST(struct estimate) estimates; /* `places` for each node; `ns` is a guess where none is known */
     LIST(uint32_t) edges;
     LIST(struct step {
         weft_job *job;
@@ -46,7 +47,7 @@ uint32_t survey_add(struct survey *survey, weft_job *job, size_t reserved);
 /* Asks again for the job's estimates. Ranks stay as they are. */
 void survey_refresh(struct survey *survey, uint32_t index, const weft_job *job);
 
-static inline const weft_estimate *survey_estimates(const struct survey *survey, uint32_t node)
+static inline const struct estimate *survey_estimates(const struct survey *survey, uint32_t node)
 {
     return &survey->estimates.at[(size_t)node * (size_t)survey->places];
 }

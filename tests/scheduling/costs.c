@@ -33,8 +33,7 @@ static void tear_down(void)
 
 static void measure(struct cost_curve *into, uint64_t bytes, int64_t ns)
 {
-    struct cost_point *point = curve_add(into, bytes, ns);
-    point->fresh += point->fresh < RECENT_SAMPLES;
+    ck_assert_ptr_nonnull(curve_measure(into, bytes, ns));
 }
 
 START_TEST(outliers_are_ignored_and_drift_is_followed)
@@ -102,6 +101,31 @@ START_TEST(only_fresh_samples_are_added_to_the_file)
     measure(curves, 64, 600);
     cost_file_merge(path, curves);
     ck_assert_int_eq(count_saved(COST_FILE_SOUND), 2);
+}
+END_TEST
+
+/* A run that measures `ns`, unless that is 0, and then runs the kernel elsewhere. */
+static struct cost_point run_and_save(int64_t ns)
+{
+    for (int i = 0; ns && i < RECENT_SAMPLES; i++) measure(curves, 64, ns);
+    curves->points.at[0].age_ns += 100;
+    cost_file_merge(path, curves);
+    curves_free(curves);
+    ck_assert_int_eq(cost_file_read(path, &curves), COST_FILE_SOUND);
+    return curves->points.at[0];
+}
+
+START_TEST(the_file_keeps_the_age_of_a_time_and_the_runs_that_agree)
+{
+    static const struct {
+        int64_t ns, runs, age;
+    } runs[] = {{50, 1, 100}, {0, 1, 200},   {0, 1, 300}, {60, 2, 100},
+                {45, 3, 100}, {500, 1, 100}, {50, 1, 100}};
+    for (int i = 0; i < COUNT_OF(runs); i++) {
+        struct cost_point point = run_and_save(runs[i].ns);
+        ck_assert_int_eq(point.runs, runs[i].runs);
+        ck_assert_int_eq(point.age_ns, runs[i].age);
+    }
 }
 END_TEST
 
@@ -177,7 +201,7 @@ END_TEST
 
 START_TEST(a_newer_file_is_left_alone)
 {
-    overwrite("weft costs 2\nanything\nsum 974de6417dee699d\n");
+    overwrite("weft costs 3\nanything\nsum 93abd99927112126\n");
     cost_file_merge(path, curves);
     count_saved(COST_FILE_NEWER);
 }
@@ -225,6 +249,7 @@ Suite *test_suite(void)
     tcase_add_test(tcase, absurd_sizes_and_times_stay_in_range);
     tcase_add_test(tcase, a_link_has_a_latency_and_a_bandwidth);
     tcase_add_test(tcase, only_fresh_samples_are_added_to_the_file);
+    tcase_add_test(tcase, the_file_keeps_the_age_of_a_time_and_the_runs_that_agree);
     tcase_add_test(tcase, concurrent_runs_lose_nothing);
     tcase_add_test(tcase, a_file_damaged_anywhere_is_dropped_and_replaced);
     tcase_add_test(tcase, a_file_of_version_1_opens);

@@ -1,6 +1,9 @@
 test('scheduling-costs', executable('scheduling-costs', 'costs.c', dependencies: [weft_internal, test_support]),
   suite: 'scheduling', env: test_env, timeout: 120)
 
+fifo_policy = shared_module('fifo', '../../examples/fifo.c', name_prefix: '', include_directories: public_include,
+  dependencies: threads)
+
 if glib.found()
   # TSan is slow, and one case of the sweeps shows it all their sharing.
   foreach name, cases : {'policies': {}, 'sweeps': get_option('b_sanitize') == 'thread' ? {'CK_RUN_CASE': 'steady'} : {}}
@@ -11,14 +14,15 @@ if glib.found()
   test('scheduling-irregular',
     executable('scheduling-irregular', 'irregular.c', dependencies: [weft_replay, test_support]),
     suite: 'scheduling', env: test_env, timeout: 300)
+  test('scheduling-devices',
+    executable('scheduling-devices', 'devices.c', link_args: '-Wl,--wrap=pthread_mutex_lock',
+      dependencies: [weft_replay, test_support]),
+    suite: 'scheduling', depends: fifo_policy, env: test_env + {'FIFO_POLICY': fifo_policy.full_path()}, timeout: 300)
   if is_variable('saxpy_example')
     test('scheduling-commands', bash, args: [files('commands.sh'), weft_tool, saxpy_example], env: project_env,
       suite: 'scheduling', timeout: 120)
   endif
 endif
-
-fifo_policy = shared_module('fifo', '../../examples/fifo.c', name_prefix: '', include_directories: public_include,
-  dependencies: threads)
 
 # The default policy has the property suite's own runs. Each of the others gets programs of its own.
 seed = 100000

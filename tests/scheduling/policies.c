@@ -2,7 +2,9 @@
 #include "support.h"
 #include "tools/weft/replay/simulator.h"
 
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MS = 1000000, TILES = 12, TILE = 1 << 20 };
 
@@ -15,7 +17,8 @@ struct times {
 static struct machine *machine;
 static char *const memory = (char *)(UINT64_C(1) << 40); /* never touched */
 static int launches[2][2], on_cpu, started[64];
-static int64_t first_launch_ns;
+static int stalls; /* so many first launches of each version take 100 ms */
+static const char *cache;
 
 static void spend(void *const *arg)
 {
@@ -28,7 +31,7 @@ static void spend(void *const *arg)
 
 static int64_t time_on_device(const weft_launch *launch, int device)
 {
-    if (launches[device][launch->version]++ == 0 && first_launch_ns) return first_launch_ns;
+    if (launches[device][launch->version]++ < stalls) return 100L * MS;
     return ((const struct times *)launch->arg[0])->device[launch->version];
 }
 
@@ -61,7 +64,7 @@ static void begin(const char *policy, int cores, int nodes, int devices)
     memset(launches, 0, sizeof launches);
     on_cpu = 0;
     simulator_start(machine, time_on_device);
-    assert_ok(weft_init(&(weft_config){.sched = policy, .workers = cores}));
+    assert_ok(weft_init(&(weft_config){.sched = policy, .workers = cores, .cache = cache}));
 }
 
 /* Returns the milliseconds since the beginning. */
@@ -108,22 +111,86 @@ END_TEST
 
 static const char *const learners[] = {"auto", "versioning"};
 
-START_TEST(a_slow_first_sample_does_not_leave_a_device_idle)
+/* `width` chains of tasks that either processor can run. Returns the milliseconds. */
+static double run_either(const char *policy, int cores, int width, int steps, struct times times)
 {
-    first_launch_ns = 200L * MS;
-    begin(learners[_i], 2, 1, 1);
-    for (int step = 0; step < 500; step++) weft_task(&either[2], TIMES(10 * MS, {MS}, 0), UPDATES(0, 0));
-    end();
-    ck_assert_int_gt(launches[0][0], 480);
+    begin(policy, cores, 1, 1);
+    for (int step = 0; step < steps; step++)
+        for (int i = 0; i < width; i++)
+            weft_task(&either[2], weft_value(times), weft_inout(tile(0, i), 4096));
+    return end();
+}
+
+START_TEST(slow_first_launches_do_not_leave_a_device_idle)
+{
+    stalls = _i ? _i : 1;
+    run_either(_i ? "auto" : "versioning", 2, 1, 200, (struct times){10 * MS, {MS}, 0});
+    ck_assert_int_gt(launches[0][0], stalls == 1 ? 190 : 100);
 }
 END_TEST
 
+START_TEST(nor_do_they_when_the_program_waits_for_each_task)
+{
+    stalls = 4;
+    begin("auto", 2, 1, 1);
+    for (int step = 0; step < 500; step++) {
+        weft_task(&either[2], TIMES(10 * MS, {MS}, 0), weft_inout(tile(0, 0), 4096));
+        assert_ok(weft_drain());
+    }
+    end();
+    ck_assert_int_gt(launches[0][0], 250);
+}
+END_TEST
+
+/* Each trial that agrees doubles the wait for the next. */
 START_TEST(a_kernel_that_is_faster_on_the_cpu_stays_there)
 {
-    begin(learners[_i], 2, 1, 1);
-    for (int step = 0; step < 500; step++) weft_task(&either[2], TIMES(MS, {20 * MS}, 0), UPDATES(0, 0));
-    end();
-    ck_assert_int_gt(on_cpu, 490);
+    run_either(learners[_i], 2, 1, 2000, (struct times){MS, {20 * MS}, 0});
+    ck_assert_int_le(launches[0][0], 8);
+}
+END_TEST
+
+static void cache_create(void)
+{
+    cache = g_dir_make_tmp("weft-costs-XXXXXX", NULL);
+    ck_assert_ptr_nonnull(cache);
+}
+
+static void cache_remove(void)
+{
+    ck_assert(chdir(cache) == 0 && chdir("costs") == 0 && unlink(program_invocation_short_name) == 0);
+    ck_assert(rmdir("../costs") == 0 && rmdir(cache) == 0);
+    g_free((char *)cache);
+}
+
+/* No short run lasts as long as one launch was thought to take. */
+START_TEST(a_device_that_was_slow_in_one_run_is_back_within_three_short_ones)
+{
+    run_either(learners[_i], 2, 1, 1000, (struct times){10 * MS, {500 * MS}, 0});
+    for (int run = 0; run < 3; run++) run_either(learners[_i], 2, 1, 40, (struct times){10 * MS, {MS}, 0});
+    ck_assert_int_gt(launches[0][0], 30);
+}
+END_TEST
+
+START_TEST(workers_that_were_slow_in_one_run_are_back_within_three_short_ones)
+{
+    enum { CORES = 8, WIDTH = 64, STEPS = 3 };
+    run_either(learners[_i], CORES, WIDTH, 20, (struct times){200 * MS, {MS}, 0});
+    for (int run = 0; run < 3; run++)
+        run_either(learners[_i], CORES, WIDTH, STEPS, (struct times){2 * MS, {MS}, 0});
+    ck_assert_int_gt(on_cpu, WIDTH * STEPS / 2);
+}
+END_TEST
+
+START_TEST(runs_that_agree_soon_stop_paying_for_trials)
+{
+    enum { RUNS = 20, STEPS = 100 };
+    double ms = 0;
+    for (int run = -3; run < RUNS; run++) {
+        double taken = run_either(learners[_i], 2, 1, STEPS, (struct times){MS, {20 * MS}, 0});
+        if (run >= 0) ms += taken;
+    }
+    ck_assert_double_lt(ms, 1.05 * RUNS * STEPS);
 }
 END_TEST
 
@@ -216,12 +283,20 @@ Suite *test_suite(void)
     Suite *suite = suite_create("policies");
     TCase *tcase = suite_add_case(suite, "policies");
     tcase_add_test(tcase, auto_beats_the_others_and_the_devices_alone_on_a_first_run);
-    tcase_add_loop_test(tcase, a_slow_first_sample_does_not_leave_a_device_idle, 0, COUNT_OF(learners));
+    tcase_add_loop_test(tcase, slow_first_launches_do_not_leave_a_device_idle, 0, 5);
+    tcase_add_test(tcase, nor_do_they_when_the_program_waits_for_each_task);
     tcase_add_loop_test(tcase, a_kernel_that_is_faster_on_the_cpu_stays_there, 0, COUNT_OF(learners));
     tcase_add_loop_test(tcase, each_version_is_tried_and_the_fastest_kept, 0, COUNT_OF(learners));
     tcase_add_test(tcase, a_priority_is_inherited_and_then_the_longest_path_wins);
     tcase_add_test(tcase, auto_runs_long_cpu_tasks_by_the_critical_path);
     tcase_add_test(tcase, affinity_and_auto_keep_blocks_on_their_devices);
     tcase_add_test(tcase, locality_keeps_blocks_on_their_nodes);
+    tcase = suite_add_case(suite, "later runs");
+    tcase_add_checked_fixture(tcase, cache_create, cache_remove);
+    tcase_add_loop_test(tcase, a_device_that_was_slow_in_one_run_is_back_within_three_short_ones, 0,
+                        COUNT_OF(learners));
+    tcase_add_loop_test(tcase, workers_that_were_slow_in_one_run_are_back_within_three_short_ones, 0,
+                        COUNT_OF(learners));
+    tcase_add_loop_test(tcase, runs_that_agree_soon_stop_paying_for_trials, 0, COUNT_OF(learners));
     return suite;
 }

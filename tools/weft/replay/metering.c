@@ -51,10 +51,11 @@ static void questions_charge(int count)
     charge(count * meter.question_ns, meter.policy.finished != NULL);
 }
 
-static weft_estimate metered_estimate(const weft_job *job, int place)
+static bool metered_timing(const weft_job *job, int place, unsigned version, weft_timing *timing)
 {
-    questions_charge(1);
-    return meter.queries.estimate(job, place);
+    bool exists = meter.queries.timing(job, place, version, timing);
+    questions_charge(exists);
+    return exists;
 }
 
 static weft_job *metered_successor(const weft_job *job, weft_cursor *cursor)
@@ -123,7 +124,7 @@ void metering_start(const struct machine *machine)
     if (meter.policy.chains) engine.policy.chains = metered_chains;
 
     weft_machine queries = meter.queries;
-    queries.estimate = metered_estimate;
+    queries.timing = metered_timing;
     queries.successor = metered_successor;
     queries.block = metered_block;
     queries.spans = metered_spans;

@@ -1,0 +1,49 @@
+#include "estimate.h"
+
+enum {
+    /* Of two samples the lower counts, so one slow outlier cannot condemn a version. */
+    SAMPLES_TO_TRUST = 2,
+    TRUSTED_SIZE_RATIO = 3,
+    /* An earlier run counts as the two samples that make a time trusted, however many it took. */
+    MOST_EVIDENCE_OF_RUNS = 7,
+    MOST_PATIENCE = 128,
+    STRONG_DOUBT_PATIENCE = 64,
+};
+
+/* A version that lost is tried again when its tasks have run elsewhere for this many times its own time. Each
+ * sample that agrees doubles it, so trials cost the logarithm of the time spent, and in the end a fixed
+ * share. */
+static double patience_of(const weft_timing *timing)
+{
+    int of_runs = SAMPLES_TO_TRUST * timing->runs;
+    int evidence = timing->streak + (of_runs < MOST_EVIDENCE_OF_RUNS ? of_runs : MOST_EVIDENCE_OF_RUNS);
+    int patience = 1;
+    for (; evidence > SAMPLES_TO_TRUST && patience < MOST_PATIENCE; evidence--) patience *= 2;
+    return patience;
+}
+
+static enum doubt doubt_of(const weft_timing *timing)
+{
+    if (timing->samples < SAMPLES_TO_TRUST || timing->size_ratio > TRUSTED_SIZE_RATIO ||
+        timing->size_ratio * TRUSTED_SIZE_RATIO < 1)
+        return DOUBT_STRONG;
+    /* A sample far quicker than the median may be the truth. */
+    if (2 * timing->latest_ns < timing->ns) return DOUBT_STRONG;
+    double age = (double)timing->age_ns / (double)timing->ns, patience = patience_of(timing);
+    if (age < patience) return DOUBT_NONE;
+    return timing->streak > 0 && (age < 2 * patience || age < STRONG_DOUBT_PATIENCE) ? DOUBT_MILD
+                                                                                     : DOUBT_STRONG;
+}
+
+struct estimate estimate_at(const weft_machine *machine, const weft_job *job, int place)
+{
+    struct estimate best = {.ns = -1}, doubted = {0};
+    weft_timing timing;
+    for (unsigned version = 0; machine->timing(job, place, version, &timing); version++) {
+        if (timing.ruled_out) continue;
+        struct estimate estimate = {timing.ns, (uint8_t)version, (uint8_t)doubt_of(&timing)};
+        if (estimate.ns >= 0 && (best.ns < 0 || estimate.ns < best.ns)) best = estimate;
+        if (estimate.doubt && (!doubted.doubt || estimate.ns < doubted.ns)) doubted = estimate;
+    }
+    return doubted.doubt ? (struct estimate){best.ns, doubted.version, doubted.doubt} : best;
+}

@@ -1,0 +1,21 @@
+/* Which version of a job a place should run, and when a time is too doubtful to go by. */
+#ifndef WEFT_QUEUES_ESTIMATE_H
+#define WEFT_QUEUES_ESTIMATE_H
+
+#include <weft/scheduler.h>
+
+enum doubt {
+    DOUBT_NONE,
+    DOUBT_MILD, /* this run has measured the time, but not lately: worth a trial that holds nothing up */
+    DOUBT_STRONG,
+};
+
+struct estimate {
+    int64_t ns;      /* of the fastest version, without transfers; negative if none has been timed */
+    uint8_t version; /* the fastest, or with a doubt the one that should be tried */
+    uint8_t doubt;
+};
+
+struct estimate estimate_at(const weft_machine *machine, const weft_job *job, int place);
+
+#endif
