@@ -3,7 +3,7 @@
 /* A profile's notes. Racing updates may lose a sample, which does no harm. */
 enum { MEAN_NS, DEBT_NS, HISTORY };
 /* HISTORY counts the first samples, and has a bit for a kernel that has been seen to submit tasks. */
-enum { FIRST_SAMPLES = 3, IS_PARENT = 4 };
+enum { FIRST_SAMPLES = 7, IS_PARENT = 8 };
 
 static const int64_t grade_limits_ns[GRADE_LONG] = {130, 2000, 20000, 2000000};
 
@@ -33,12 +33,13 @@ enum grade profile_grade(const weft_profile *profile)
     return history == 0 || (history & IS_PARENT) ? GRADE_MODERATE : grade_of(load(profile->notes[MEAN_NS]));
 }
 
-/* A first call often pays for page faults and for a library's start, so at first the lowest time counts. */
+/* A first call often pays for page faults and for a library's start, so its time counts only until the next.
+ */
 static int64_t next_mean(int64_t mean, int64_t samples, const weft_sample *sample)
 {
     enum { MEMORY = 4, NOISE_NS = 30 };
     int64_t ns = sample->ns;
-    if (samples < FIRST_SAMPLES) return samples == 0 || ns < mean ? ns : mean;
+    if (samples < FIRST_SAMPLES) return samples == 0 ? ns : mean + (ns - mean) / samples;
     bool agrees = grade_of(ns) == grade_of(mean) && ns < 2 * mean + NOISE_NS && mean < 2 * ns + NOISE_NS;
     bool counts = sample->weight || (grade_of(ns) > GRADE_SHORT && profile_is_brief(sample->profile));
     return counts && !agrees ? mean + (ns - mean) / MEMORY : mean;
@@ -60,10 +61,10 @@ void inlining_timed(void *state, const weft_sample *sample)
     history = (history + (samples < FIRST_SAMPLES)) | (sample->is_parent ? IS_PARENT : 0);
     int64_t mean = next_mean(load(profile->notes[MEAN_NS]), samples, sample);
     /* A parent runs inline only while no worker is idle, and a lone worker keeps nobody waiting. */
-    bool bets = !(history & IS_PARENT) && machine->workers > 1 && samples == FIRST_SAMPLES;
+    bool bets = !(history & IS_PARENT) && machine->workers > 1 && samples > 0;
     int64_t debt = bets ? next_debt(load(profile->notes[DEBT_NS]), sample) : 0;
 
-    bool brief = grade_of(mean) <= GRADE_SHORT && debt == 0;
+    bool brief = samples == FIRST_SAMPLES && grade_of(mean) <= GRADE_SHORT && debt == 0;
     bool cheap = brief && grade_of(mean) == GRADE_CHEAP && !(history & IS_PARENT);
     uint8_t inlining = cheap || (sample->cpu_only && machine->workers == 1) ? WEFT_INLINE_ALWAYS
                        : brief && sample->cpu_only                          ? WEFT_INLINE_IF_STOCKED
@@ -86,6 +87,12 @@ enum weft_route inlining_route(const weft_machine *machine, struct sharing *shar
 {
     const weft_profile *profile = submission->profile;
     if (backlog < 0) return WEFT_ROUTE_QUEUE;
+    /* A priority orders nothing while a worker is idle. */
+    if (submission->priority)
+        return profile_is_brief(profile) && profile_grade(profile) == GRADE_CHEAP &&
+                       machine->has_idle_worker()
+                   ? WEFT_ROUTE_INLINE
+                   : WEFT_ROUTE_QUEUE;
     if (!profile_is_brief(profile))
         return machine->workers == 1 && submission->cpu_only && !submission->feeds_others ? WEFT_ROUTE_INLINE
                                                                                           : WEFT_ROUTE_QUEUE;

@@ -86,7 +86,7 @@ void ws_push(void *state, weft_job *job, int worker)
 {
     struct ws *ws = state;
     if (ws->machine.wants_reasons) job->reason = reason_of_queue(job, worker);
-    if (job->places == WEFT_PLACE_CPU && worker != WEFT_NO_WORKER) {
+    if (job->places == WEFT_PLACE_CPU && worker != WEFT_NO_WORKER && !job_is_prompt(job)) {
         keep(ws, worker, job, job->priority != 0);
     } else if (job->places == WEFT_PLACE_CPU) {
         heap_push(&ws->cpu_only, job);
@@ -105,6 +105,15 @@ static struct ws_worker *neighbour(struct ws *ws, int worker, int nearness)
     return &ws->workers[ws->machine.neighbours[(ptrdiff_t)worker * (ws->machine.workers - 1) + nearness]];
 }
 
+/* Returns the first job. The others were in no queue for a moment, when a sleeper may have taken its last
+ * look. */
+static weft_job *keep_loot(struct ws *ws, int thief, weft_job **loot, size_t count, bool ranked)
+{
+    for (size_t i = 1; i < count; i++) keep(ws, thief, loot[i], ranked && loot[i]->priority != 0);
+    if (count > 1) ws->machine.wake(WEFT_PLACE_CPU);
+    return loot[0];
+}
+
 static weft_job *steal_from(struct ws *ws, int thief, int nearness, const weft_filter *filter)
 {
     weft_job *loot[MAX_LOOT];
@@ -114,9 +123,8 @@ static weft_job *steal_from(struct ws *ws, int thief, int nearness, const weft_f
     job_prefetch(loot[count - 1], &ws->machine); /* deque_pop looks at the newest */
     for (size_t i = 0; ws->machine.wants_reasons && i < count; i++) loot[i]->reason = WEFT_REASON_STOLEN;
     if (filter && loot[0]->depth > 0) deque_raise_floor(&ws->workers[thief].deque);
-    for (size_t i = 1; i < count; i++) keep(ws, thief, loot[i], false);
     ws->workers[thief].last_victim = nearness;
-    return loot[0];
+    return keep_loot(ws, thief, loot, count, false);
 }
 
 /* Whoever had jobs last time probably has more, which spares a look at all the others. */
@@ -166,16 +174,14 @@ static weft_job *take_ranked(struct ws *ws, int worker, struct heap *heap, const
         return heap_pop(heap, filter);
     weft_job *loot[MAX_LOOT];
     size_t count = heap_steal(heap, heap_top_priority(own), loot, MAX_LOOT);
-    for (size_t i = 1; i < count; i++) keep(ws, worker, loot[i], loot[i]->priority != 0);
-    return count ? loot[0] : heap_pop(heap, NULL);
+    return count ? keep_loot(ws, worker, loot, count, true) : heap_pop(heap, NULL);
 }
 
 /* The most urgent heap may have nothing that the filter admits, or have been emptied just now. */
 static weft_job *take_any_ranked(struct ws *ws, int worker, const weft_filter *filter)
 {
-    int others = ws->machine.workers - 1;
+    int others = has_ranked(ws) ? ws->machine.workers - 1 : 0;
     struct heap *first = most_urgent(ws, worker, others);
-    if (heap_top_priority(first) == HEAP_EMPTY) return NULL;
     weft_job *job = take_ranked(ws, worker, first, filter);
     struct heap *const near[] = {&ws->workers[worker].ranked, &ws->cpu_only, &ws->mixed};
     for (int i = -3; i < others && !job; i++) {

@@ -47,6 +47,9 @@ typedef struct weft_job {
     int32_t priority;
     uint32_t places; /* where it can run */
     uint32_t depth;  /* 0 at the top level */
+    /* Live tasks of its own thread when it was submitted, if other threads had some too. Otherwise, and at
+     * most, UINT8_MAX. */
+    uint8_t behind;
     /* The policy's to set, while it holds the job. */
     uint8_t reason;  /* enum weft_reason */
     uint8_t version; /* to run if it can; 0 at first */
@@ -81,9 +84,10 @@ typedef struct weft_sample {
     bool cpu_only; /* the kernel has no version for a device in use */
 } weft_sample;
 
-/* A CPU task of priority 0 that is being submitted. Whether it is ready is not yet known. */
+/* A CPU task that is being submitted. Whether it is ready is not yet known. */
 typedef struct weft_submission {
     const weft_profile *profile;
+    int32_t priority;
     uint32_t depth;
     size_t live;   /* its unfinished siblings, and some that have finished lately */
     size_t misses; /* tasks in a row that were to run inline, but had to wait for a predecessor */
@@ -197,7 +201,8 @@ typedef struct weft_machine {
     /* A word of the policy's own in each job, 0 at first. */
     uint64_t *(*note)(const weft_job *job);
 
-    /* Has an idle processor at each of those places ask for work again, as a push does. */
+    /* Has an idle processor at each of those places ask for work again, as a push does. Call it after
+     * moving jobs between queues too, since a look may have missed them. */
     void (*wake)(uint32_t places);
     /* The same for one worker other than 0. */
     void (*wake_worker)(int worker);

@@ -143,7 +143,7 @@ static uint64_t *note(const weft_job *job)
 
 static void wake(uint32_t places)
 {
-    if ((places & WEFT_PLACE_CPU) && wakeup_may_be_due(ANY_HOLDERS)) wakeup_for_work(ANY_HOLDERS, ANY_DEPTH);
+    if (places & WEFT_PLACE_CPU) wakeup_for_any_work();
     device_set_wake(places);
 }
 

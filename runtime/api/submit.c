@@ -118,28 +118,38 @@ static void leave_slot(void *here)
 
 static void run_recorded(struct submit_context *here, struct task *task)
 {
-    cleanup_handler on_escape;
     task->job.reason = WEFT_REASON_SUBMITTER;
-    cleanup_push(&on_escape, leave_slot, here);
     struct task *successor = run_task(here->worker, task);
-    cleanup_pop(&on_escape);
     if (successor) ready_push(successor, here->worker);
+}
+
+/* `combiner` is one that the task's insertion has made ready, or NULL. */
+static void run_in_slot(struct submit_context *here, struct task *task, struct task *combiner)
+{
+    cleanup_handler on_escape;
+    cleanup_push(&on_escape, leave_slot, here);
+    if (unlikely(combiner)) run_recorded(here, combiner);
+    run_recorded(here, task);
+    cleanup_pop(&on_escape);
     submit_context_leave_slot(here);
 }
 
-/* While locked. Running inline takes a worker slot and stack, and passes by the order of priorities. */
+/* While locked. Running inline takes a worker slot and stack. */
 static enum weft_route choose_route(const struct submit_context *here, const struct request *request,
                                     const weft_profile *profile)
 {
     struct context *context = here->context;
     struct worker *worker = submit_context_slot(here);
-    if (unlikely(!worker || !(request->places & WEFT_PLACE_CPU) || request->priority) ||
-        !(here->caller || submit_may_deepen(current_frame)))
+    if (unlikely(!worker || !(request->places & WEFT_PLACE_CPU)) ||
+        !(here->caller || submit_may_deepen(current_frame) ||
+          (context->depth < SHALLOW_NESTING && thread_stack_room() == STACK_ENOUGH)))
         return WEFT_ROUTE_QUEUE;
     if (unlikely(!engine.policy.route))
-        return submit_profile_inlines(profile, worker) ? WEFT_ROUTE_INLINE : WEFT_ROUTE_QUEUE;
+        return !request->priority && submit_profile_inlines(profile, worker) ? WEFT_ROUTE_INLINE
+                                                                             : WEFT_ROUTE_QUEUE;
     const weft_submission submission = {
         .profile = profile,
+        .priority = request->priority,
         .depth = context->depth,
         .live = context_unreaped(context),
         .misses = context->inline_misses,
@@ -180,11 +190,15 @@ static bool run_or_insert(struct submit_context *here, struct request *request)
     }
     context->inline_misses = inlines && !ready ? context->inline_misses + 1 : 0;
     if (ready && inlines) submit_context_take_slot(here);
+    struct task *combiner =
+        ready && inlines && unlikely(context->ready.first) && task_is_brief(context->ready.first)
+            ? task_list_take(&context->ready)
+            : NULL;
     if (ready && !inlines) ready_push(task, submit_context_slot(here));
     bool full = submit_context_is_full(here);
     submit_context_unlock(here);
 
-    if (ready && inlines) run_recorded(here, task);
+    if (ready && inlines) run_in_slot(here, task, combiner);
     if (unlikely(request->places != WEFT_PLACE_CPU) && !ready) device_set_wake_busy(request->places);
     if (unlikely(route == WEFT_ROUTE_CATCH_UP) && !ready) window_catch_up(here);
     if (likely(!full)) return true;

@@ -10,8 +10,7 @@
  * not waited for would take none. */
 ALWAYS_INLINE bool submit_may_deepen(const struct frame *parent)
 {
-    return likely(parent->depth < SHALLOW_NESTING) ||
-           (parent->depth < MAX_NESTING && thread_stack_is_ample());
+    return likely(thread_stack_is_ample() && parent->depth < MAX_NESTING);
 }
 
 /* `flags` are for the task. */

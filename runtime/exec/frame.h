@@ -11,7 +11,7 @@
 #include "runtime/model/kernels.h"
 
 #define MAX_NESTING 16384
-/* Below this depth, the stack is taken to have room. */
+/* Below this depth, a task is never refused for want of stack. */
 #define SHALLOW_NESTING 64
 
 struct frame {

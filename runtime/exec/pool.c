@@ -41,16 +41,14 @@ static void sleep_at_home(struct worker *worker, int *home)
     if (binds && topology_is_bound(topology, *home)) topology_bind(topology, WEFT_NO_WORKER);
 }
 
-/* NULL when the runtime stops. No more workers spin than there are cores. */
+/* NULL when the runtime stops. */
 static struct task *search(struct worker *worker, int *home)
 {
     bool has_slept = false;
     for (struct spin spin = {0}; !load_relaxed(&engine.stopping);) {
         if (!spin.spinning) TRACE(state, TRACE_STATE_SEARCHING, worker->id);
         signals_rest();
-        bool is_spare = spin.spinning && engine_is_oversubscribed() &&
-                        load_relaxed(&parking.searching) > engine.topology.cores;
-        bool sleepy = !has_slept && (is_spare || progress_pause(&spin) >= SPIN_BEFORE_SLEEP_NS);
+        bool sleepy = !has_slept && progress_pause(&spin) >= SPIN_BEFORE_SLEEP_NS;
         if (sleepy) parking_prepare(&worker->sleeper);
         struct task *task = ready_take(worker, NULL);
         /* One that wakes to work wakes the next, or two if it has more, so that many start in a few steps. */
@@ -76,7 +74,7 @@ static void *worker_main(void *data)
     if (engine.settings.binding == BIND_ALWAYS || sleeps_bound()) topology_bind(&engine.topology, home);
     if (engine.settings.binding != BIND_ALWAYS) topology_bind(&engine.topology, WEFT_NO_WORKER);
     for (struct task *task; (task = search(worker, &home)); parking_begin_search()) {
-        if (parking_end_search()) wakeup_for_work(task->context->holders, task->job.depth);
+        if (parking_end_search()) wakeup_for_any_work();
         while (task) {
             task = run_queued(worker, task);
             progress_tick();

@@ -24,13 +24,9 @@ static inline void ready_push_all(struct task_list *list, struct worker *worker)
     for (struct task *task; (task = task_list_take(list));) ready_push(task, worker);
 }
 
-/* Stolen jobs were in no queue for a moment, when a sleeper may have taken its last look. */
 static inline struct task *ready_take(struct worker *worker, const weft_filter *filter)
 {
-    struct task *task = task_of(engine.policy.pop(engine.policy_state, worker->id, filter));
-    if (task && wakeup_may_be_due(task->context->holders) && worker_backlog(worker, NULL) != 0)
-        wakeup_for_work(task->context->holders, task->job.depth);
-    return task;
+    return task_of(engine.policy.pop(engine.policy_state, worker->id, filter));
 }
 
 #endif

@@ -135,7 +135,7 @@ void wakeup_next_candidate(void)
     call_candidate(false);
 }
 
-void wakeup_for_parents(uint64_t holders, uint32_t depth)
+static void wake_parents(uint64_t holders, uint32_t depth)
 {
     for (; holders; holders &= holders - 1) {
         for (int id = __builtin_ctzll(holders); id < engine.worker_count; id += HOLDER_BITS) {
@@ -149,6 +149,13 @@ void wakeup_for_parents(uint64_t holders, uint32_t depth)
 void wakeup_for_work(uint64_t holders, uint32_t depth)
 {
     if (parking_recruit()) return;
-    wakeup_for_parents(holders, depth);
+    wake_parents(holders, depth);
     if (atomic_load(&candidates.looked)) call_candidate(true);
+}
+
+void wakeup_for_any_work(void)
+{
+    fence_light();
+    wakeup_for_work(engine.worker_count < HOLDER_BITS ? (UINT64_C(1) << engine.worker_count) - 1 : UINT64_MAX,
+                    UINT32_MAX);
 }

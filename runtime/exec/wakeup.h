@@ -50,14 +50,10 @@ ALWAYS_INLINE void wakeup_for_slot(void)
     if (unlikely(atomic_load(&candidates.waiting))) wakeup_next_candidate();
 }
 
-/* For work of which nothing is known. */
-#define ANY_HOLDERS UINT64_MAX
-#define ANY_DEPTH UINT32_MAX
-
 /* Call after a fence. `holders` and `depth` are those of the work's context. */
 void wakeup_for_work(uint64_t holders, uint32_t depth);
-/* The part of it that wakes tasks which wait for their children. */
-void wakeup_for_parents(uint64_t holders, uint32_t depth);
+/* For work that any waiter might want. It has its own fence. */
+void wakeup_for_any_work(void);
 
 /* Whether wakeup_for_work might wake anybody. */
 ALWAYS_INLINE bool wakeup_may_be_due(uint64_t holders)

@@ -278,6 +278,8 @@ bool context_issue(struct context *context, struct submitter *submitter, size_t 
     size_t edges = context->predecessors.count - from;
     task->job.order = context->next_order++;
     task->job.depth = context->depth;
+    task->job.behind =
+        likely(submitter->load == context->load) ? UINT8_MAX : (uint8_t)size_min(submitter->load, UINT8_MAX);
     task->job.version = 0;
     task->note = 0;
     task->context = context;

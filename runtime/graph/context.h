@@ -21,7 +21,7 @@ struct submitter {
     struct context *context;
     size_t load;      /* weight of its unreaped tasks and open reductions */
     bool is_new;      /* it has yet to wait for the room that ended threads take up */
-    size_t allowance; /* by which its load may exceed the window, because deferred tasks have stalled it */
+    size_t allowance; /* by which its load may exceed the window, because it has stalled */
     struct scope *scope, outermost;
     uint64_t informed;    /* a wait has told it of other threads' failures up to this serial number... */
     uint64_t informed_at; /* ...before the task of this order */

@@ -217,6 +217,7 @@ static bool close_reduction(struct context *context, struct reduction *reduction
     task->scope = reduction->scope ? reduction->scope : &submitter->outermost;
     task->in_every_scope = !reduction->scope;
     reduction->combiner = task;
+    reduction->may_race |= interim;
     reduction_seal(context, reduction);
     if (task_issue(context, submitter)) task_list_append(&context->ready, task);
     return true;

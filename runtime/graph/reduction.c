@@ -8,8 +8,8 @@
 
 static int worker_count;
 static pthread_mutex_t device_shelf_lock;
-/* The children of two parents in a large reduction may name its target, with nothing to order their
- * combining. Only their combiners take this. */
+/* The children of a large reduction's members may name its target. Nothing orders their combining with that
+ * of their cousins, or with an interim combiner that the member has overtaken. */
 static pthread_mutex_t target_lock;
 
 void reductions_setup(int workers)

@@ -41,16 +41,11 @@ static bool find_slot(struct submit_context *here)
     return taken || lender;
 }
 
-/* What it stole along with its own tasks was hidden from sleepers for a moment, and may be theirs. */
+/* That calls the next candidate. */
 static void leave_slot(struct waiter *waiter)
 {
-    struct submit_context *here = waiter->here;
-    if (!here->caller || !here->worker) return;
-    bool leaves_work =
-        engine.worker_count > 1 && !takes_any(waiter) && worker_backlog(here->worker, NULL) > 0;
-    if (leaves_work) wakeup_for_parents(ANY_HOLDERS, ANY_DEPTH);
-    submit_context_leave_slot(here);
-    waiter->has_turn = false;
+    if (waiter->here->worker) waiter->has_turn = false;
+    submit_context_leave_slot(waiter->here);
 }
 
 static struct task *find_task(struct waiter *waiter)
@@ -187,7 +182,7 @@ static void *help_elsewhere(void *waiter)
 static bool help_on_enough_stack(struct waiter *waiter)
 {
     pthread_t thread;
-    if (likely(waiter->here->context->depth < SHALLOW_NESTING) || thread_stack_room() < STACK_LOW ||
+    if (waiter->here->caller || likely(thread_stack_is_ample()) || thread_stack_room() < STACK_LOW ||
         thread_start(&thread, "worker", waiter->here->worker->id, help_elsewhere, waiter) != 0)
         return help_here(waiter);
     return thread_join(thread) != NULL;

@@ -28,6 +28,11 @@ static size_t room_of(const struct submitter *submitter)
     return engine.window + submitter->allowance + size_min(load_relaxed(&progress.awaited), MAX_AWAITED);
 }
 
+static void widen(struct submitter *submitter)
+{
+    submitter->allowance += size_max(ALLOWANCE_STEP, engine.window / 2);
+}
+
 static void relieve_stall(struct room_waiter *self, struct submitter *submitter)
 {
     int64_t steps = (int64_t)(submitter->allowance / ALLOWANCE_STEP);
@@ -35,7 +40,7 @@ static void relieve_stall(struct room_waiter *self, struct submitter *submitter)
     self->waiter.timeout_ns = patience_ns < LOOK_AGAIN_NS ? patience_ns : LOOK_AGAIN_NS;
     bool stalled = submitter->load == self->load && self->waiter.spin.spinning && progress_is_due();
     if (stalled && clock_ns_since(self->moved_at) < patience_ns) return;
-    if (stalled) submitter->allowance += size_max(ALLOWANCE_STEP, engine.window / 2);
+    if (stalled) widen(submitter);
     self->load = submitter->load;
     self->moved_at = clock_ticks();
 }
@@ -77,6 +82,18 @@ static bool has_room(struct waiter *waiter)
     return room;
 }
 
+/* While locked, for a submitter that has found nothing to run. If a worker slot is idle, a later task may be
+ * ready for it. Each level of nesting gets half as much, since there may be many parents. */
+static void widen_for_idle_slot(const struct submit_context *here)
+{
+    enum { MOST_LOAD = 2 * LARGEST_WINDOW, DEEPEST = 16 };
+    struct context *context = here->context;
+    if (context->load < (size_t)MOST_LOAD >> size_min(context->depth, DEEPEST) &&
+        !context_needs(context, ATTENTION_DEVICES) && here->submitter != &top.departed &&
+        (submit_context_slot(here) || parking_has_idle_worker()))
+        widen(here->submitter);
+}
+
 static bool choose_task_that_makes_room(struct waiter *waiter)
 {
     struct submit_context *here = waiter->here;
@@ -85,6 +102,7 @@ static bool choose_task_that_makes_room(struct waiter *waiter)
     submit_context_lock(here);
     context_compact(context);
     recount(here, false);
+    if (here->submitter->load > resuming_load(here)) widen_for_idle_slot(here);
     size_t load = here->submitter->load, goal = resuming_load(here);
     waiter->target = NULL;
     for (size_t i = context->reaped; i < context->issued.count && load > goal; i++) {

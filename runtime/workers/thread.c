@@ -87,8 +87,9 @@ enum stack_room thread_stack_room(void)
 {
     static THREAD_LOCAL void *bottom;
     static THREAD_LOCAL size_t bytes;
+    static THREAD_LOCAL int error = ENOMEM; /* the only one that is worth another try */
     pthread_attr_t attributes;
-    if (unlikely(!bottom) && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    if (unlikely(error == ENOMEM) && (error = pthread_getattr_np(pthread_self(), &attributes)) == 0) {
         pthread_attr_getstack(&attributes, &bottom, &bytes);
         pthread_attr_destroy(&attributes);
         thread_stack_quarter_bytes = bytes / 4;
@@ -97,5 +98,6 @@ enum stack_room thread_stack_room(void)
     size_t left = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)bottom;
     if (left > bytes) return STACK_ENOUGH; /* a coroutine's stack, of unknown size */
     size_t margin = size_min(STACK_MARGIN, bytes / 4);
-    return left < margin ? STACK_SPENT : left < 2 * margin ? STACK_LOW : STACK_ENOUGH;
+    if (left < 2 * margin) return left < margin ? STACK_SPENT : STACK_LOW;
+    return left < bytes / 2 ? STACK_TIGHT : STACK_ENOUGH;
 }

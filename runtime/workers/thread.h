@@ -16,7 +16,8 @@ int thread_start(pthread_t *thread, const char *name, int number, void *(*main)(
 void *thread_join(pthread_t thread);
 
 enum stack_room {
-    STACK_ENOUGH,
+    STACK_ENOUGH, /* half of it is left, or its size is unknown */
+    STACK_TIGHT,
     STACK_LOW, /* time to go on with another */
     STACK_SPENT,
 };

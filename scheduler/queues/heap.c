@@ -8,6 +8,7 @@ static bool comes_first(const weft_job *a, const weft_job *b)
 {
     if (a->priority != b->priority) return a->priority > b->priority;
     if (a->depth != b->depth) return a->depth > b->depth; /* finish open parents before opening more */
+    if (job_is_prompt(a) != job_is_prompt(b)) return job_is_prompt(a);
     return a->order < b->order;
 }
 

@@ -27,6 +27,13 @@ static inline size_t heap_count(struct heap *heap)
     return atomic_load_explicit(&heap->count, memory_order_relaxed);
 }
 
+/* A thread with so few tasks probably waits for them, and should not wait for another's whole batch too. */
+static inline bool job_is_prompt(const weft_job *job)
+{
+    enum { FEW_TASKS = 16 };
+    return job->behind < FEW_TASKS;
+}
+
 void heap_init(struct heap *heap);
 void heap_push(struct heap *heap, weft_job *job);
 /* The first admitted job. `filter` may be NULL. */

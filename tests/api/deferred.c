@@ -318,6 +318,53 @@ START_TEST(with_one_worker_only_what_leads_to_an_event_runs_while_the_program_is
 }
 END_TEST
 
+static event for_stranger, for_child;
+static latch child_ran, parent_began;
+
+static void await_event_cpu(void *const *arg)
+{
+    latch_raise(&parent_began);
+    assert_ok(event_submit(&for_child, weft_out((long *)arg[0], 1)));
+    submit_raise(&child_ran, weft_in((long *)arg[0], 1));
+    assert_ok(weft_wait());
+}
+
+static void need_child_cpu(void *const *arg)
+{
+    (void)arg;
+    latch_await(&child_ran, 1);
+}
+
+static void *complete_both(void *worker_gate)
+{
+    latch_await(&parent_began, 1);
+    gate_open(worker_gate);
+    latch_await(&for_child.started, 1);
+    threads_await_sleep();
+    weft_complete(&for_stranger.task, NULL);
+    weft_complete(&for_child.task, NULL);
+    return NULL;
+}
+
+/* The parent runs on this thread. The worker is woken for both tasks, and takes the stranger. */
+START_TEST(a_sleeping_parent_is_woken_for_a_child_that_the_workers_leave)
+{
+    static weft_kernel parent = {.name = "parent", .cpu = await_event_cpu},
+                       stranger = {.name = "stranger", .cpu = need_child_cpu};
+    runtime_start(2);
+    long x, y, z;
+    gate g = {0};
+    gate_hold(&g, weft_out(&z, 1));
+    assert_ok(event_submit(&for_stranger, weft_out(&x, 1)));
+    assert_ok(weft_task(&stranger, weft_in(&x, 1), weft_priority(1)));
+    assert_ok(weft_task(&parent, weft_inout(&y, 1)));
+    pthread_t peer = thread_start(complete_both, &g);
+    assert_ok(weft_wait());
+    thread_join(peer);
+    ck_assert_int_eq(latch_count(&child_ran), 1);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("deferred");
@@ -334,5 +381,6 @@ Suite *test_suite(void)
     tcase_add_test(tcase, a_narrow_wait_runs_what_the_event_may_need);
     add_test_by_workers(tcase, a_parent_ends_with_its_deferred_child);
     tcase_add_test(tcase, with_one_worker_only_what_leads_to_an_event_runs_while_the_program_is_away);
+    tcase_add_test(tcase, a_sleeping_parent_is_woken_for_a_child_that_the_workers_leave);
     return suite;
 }

@@ -86,6 +86,30 @@ static void *descend_far(void *levels)
     return NULL;
 }
 
+static void hoard_cpu(void *const *arg)
+{
+    static weft_kernel hoard = {.name = "hoard", .cpu = hoard_cpu};
+    volatile char locals[200 << 10];
+    for (size_t i = sizeof locals; i > 0; i -= 1024) locals[i - 1] = 1;
+    long *levels = arg[0];
+    if ((*levels += locals[sizeof locals - 1]) < 200)
+        assert_ok(weft_task(&hoard, weft_inout(levels, 1), weft_value(weft_arg(arg, 1, int))));
+    if (weft_arg(arg, 1, int)) assert_ok(weft_wait());
+}
+
+START_TEST(a_few_levels_with_large_frames_do_not_overflow_the_stack)
+{
+    static weft_kernel first = {.name = "first", .cpu = hoard_cpu};
+    runtime_start(1);
+    for (int waits = 0; waits < 2; waits++) {
+        long levels = 0;
+        assert_ok(weft_task(&first, weft_inout(&levels, 1), weft_value(waits)));
+        assert_ok(weft_wait());
+        ck_assert_int_eq(levels, 200);
+    }
+}
+END_TEST
+
 START_TEST(depth_does_not_depend_on_the_callers_stack)
 {
     runtime_start(1);
@@ -192,5 +216,6 @@ Suite *test_suite(void)
     tcase_set_tags(deep, "beyond-tsan"); /* it copies the whole call stack at each allocation */
     add_test_by_workers(deep, tasks_nest_as_deep_as_the_limit);
     add_test_by_workers(deep, nesting_past_the_limit_is_an_error);
+    tcase_add_test(tcase, a_few_levels_with_large_frames_do_not_overflow_the_stack);
     return suite;
 }

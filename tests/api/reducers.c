@@ -196,6 +196,48 @@ START_TEST(parents_with_different_reducers_keep_their_order)
 }
 END_TEST
 
+static int64_t bins[100];
+static latch folding;
+
+/* It dawdles over the small reduction, between reading the target and writing it. */
+static void add_slowly(void *into, const void *from, size_t count)
+{
+    int64_t *sums = into, first = sums[0];
+    if (into == bins && count == 1) {
+        latch_raise(&folding);
+        linger();
+    }
+    sums[0] = first;
+    for (size_t i = 0; i < count; i++) sums[i] += ((const int64_t *)from)[i];
+}
+
+static const weft_reducer slow_sum = {.name = "slow sum", .size = sizeof(int64_t), .combine = add_slowly};
+
+static void count_one_cpu(void *const *arg)
+{
+    weft_arg(arg, 0, int64_t)++;
+}
+
+static weft_kernel count_one = {.name = "count one", .cpu = count_one_cpu};
+
+static void count_by_child_cpu(void *const *arg)
+{
+    (void)arg;
+    latch_await(&folding, 1);
+    assert_ok(weft_task(&count_one, weft_reduce(bins, COUNT_OF(bins), &slow_sum)));
+}
+
+START_TEST(a_members_child_does_not_combine_during_an_earlier_runs_combining)
+{
+    static weft_kernel count_by_child = {.name = "count by child", .cpu = count_by_child_cpu};
+    runtime_start(3);
+    assert_ok(weft_task(&count_one, weft_reduce(bins, 1, &slow_sum)));
+    assert_ok(weft_task(&count_by_child, weft_reduce(bins, COUNT_OF(bins), &slow_sum)));
+    assert_ok(weft_wait());
+    ck_assert_int_eq(bins[0], 2);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("reducers");
@@ -208,5 +250,6 @@ Suite *test_suite(void)
     add_test_by_workers(tcase, a_scope_hands_back_the_earlier_contributions_to_its_bytes);
     add_test_by_workers(tcase, children_reduce_into_their_parents_bytes);
     tcase_add_test(tcase, parents_with_different_reducers_keep_their_order);
+    tcase_add_test(tcase, a_members_child_does_not_combine_during_an_earlier_runs_combining);
     return suite;
 }

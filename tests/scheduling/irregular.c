@@ -53,7 +53,7 @@ static int64_t work_time(int count, int64_t ns)
 
 static void work_teach_cheap(void)
 {
-    work_time(8, 10);
+    work_time(20, 10);
     ran_inline = 0;
     work_submit(100, 10);
     ck_assert_int_eq(ran_inline, 100);
@@ -196,6 +196,46 @@ START_TEST(threads_that_wait_work_side_by_side)
 }
 END_TEST
 
+START_TEST(a_window_full_of_blocked_tasks_widens_for_idle_workers)
+{
+    static char index;
+    begin(4);
+    int64_t start = timeline_now();
+    assert_ok(weft_task(&work, weft_value(100 * (int64_t)MS), weft_out(&index, 1)));
+    for (int i = 0; i < 5000; i++) weft_task(&work, weft_value((int64_t)10), weft_in(&index, 1));
+    work_time(2, 100 * (int64_t)MS);
+    ck_assert_int_lt(timeline_now() - start, 120 * (int64_t)MS);
+    end();
+}
+END_TEST
+
+static int64_t task_ns, round_trip_ns;
+
+static void *make_a_round_trip(void *unused)
+{
+    timeline_spend(3 * task_ns);
+    int64_t start = timeline_now();
+    assert_ok(weft_scope_begin());
+    work_submit(1, task_ns);
+    assert_ok(weft_scope_end());
+    round_trip_ns = timeline_now() - start;
+    return unused;
+}
+
+START_TEST(one_threads_batch_does_not_hold_up_anothers_task)
+{
+    begin(4);
+    task_ns = _i ? 5 * MS : MS;
+    work_time(8, task_ns);
+    pthread_t other;
+    assert_ok(thread_start(&other, "program", 0, make_a_round_trip, NULL));
+    work_submit(200, task_ns);
+    thread_join(other);
+    ck_assert_int_lt(round_trip_ns, 3 * task_ns);
+    end();
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("irregular");
@@ -207,5 +247,7 @@ Suite *test_suite(void)
     tcase_add_test(tcase, sleeping_workers_wake_in_a_few_steps);
     tcase_add_loop_test(tcase, an_urgent_task_overtakes_the_queues_of_all_workers, 0, 2);
     tcase_add_test(tcase, threads_that_wait_work_side_by_side);
+    tcase_add_test(tcase, a_window_full_of_blocked_tasks_widens_for_idle_workers);
+    tcase_add_loop_test(tcase, one_threads_batch_does_not_hold_up_anothers_task, 0, 1);
     return suite;
 }
