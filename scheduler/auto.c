@@ -10,6 +10,7 @@
 enum {
     JOBS_SCANNED = 1024,
     JOBS_TO_LEARN_FROM = 8,
+    REFUSALS_KEPT = 16,
     /* A look at where a job's data is takes about a microsecond, which the jobs must be long enough to repay.
      */
     FEWEST_LOOKS = 3,
@@ -23,11 +24,23 @@ static const double ALIKE = 1.3;            /* among merits this close, the more
 static const double TRIALS_LEFT = 8;        /* a trial should take at most this part of the time left */
 static const double DEVICE_ONLY = 1e6;      /* the acceleration that such a job counts for */
 
+/* What a device may not chain, until the ready list changes. Only that device's thread uses it. */
+struct refusals {
+    _Alignas(QUEUE_CACHE_LINE) uint64_t question;
+    bool is_fed;
+    unsigned count;
+    struct refusal {
+        const weft_job *job;
+        uint64_t order; /* tells it from a later job at that address */
+    } jobs[REFUSALS_KEPT];
+};
+
 struct auto_state {
     struct planner planner;
     struct forecast forecast;
     struct partition partition;
     atomic_uint refused_at[WEFT_MAX_PLACES]; /* asking again is no use until something changes */
+    struct refusals refusals[WEFT_MAX_DEVICES];
 };
 
 /* One decision, for the place that asks. Times count from now. */
@@ -60,7 +73,7 @@ static void turn_begin(struct turn *turn, struct auto_state *self, int place, un
     turn->place = place;
     turn->idle = in_flight == 0;
     turn->looks = 0;
-    for (int other = 1; other < WEFT_MAX_PLACES; other++)
+    for (int other = 1; other < list->survey.places; other++)
         turn->free_in[other] = fmax(list->free_at[other] - list->now, 0);
 
     double soonest = INFINITY;
@@ -89,7 +102,9 @@ static void turn_begin(struct turn *turn, struct auto_state *self, int place, un
 static bool wants_trial(const struct turn *turn, const struct ready *ready, int place)
 {
     const struct estimate *estimate = &survey_estimates(&turn->list->survey, ready->node)[place];
-    if (estimate->doubt != DOUBT_MILD) return estimate->doubt;
+    /* A device's first launch often stalls, so one sample says less there than on a CPU. */
+    bool is_mild = estimate->doubt == DOUBT_MILD || (estimate->doubt == DOUBT_THIN && place == WEFT_HOST);
+    if (!is_mild) return estimate->doubt;
     double needed = TRIALS_LEFT * (double)estimate->ns, now = turn->list->now;
     return turn->forecast->horizon > needed ? turn->forecast->end - now > needed : now > 2 * needed;
 }
@@ -363,17 +378,36 @@ static weft_job *auto_feed_device(void *state, int device, unsigned in_flight)
     return ws_pop_in_waves(((struct planner *)state)->ws, &source, device, in_flight);
 }
 
+/* The runtime keeps asking about the same jobs while the device is busy. */
+static bool was_refused(struct refusals *refusals, struct ready_list *list, const weft_job *job,
+                        unsigned in_flight)
+{
+    uint64_t question =
+        (uint64_t)atomic_load_explicit(&list->changes, memory_order_relaxed) << 32 | in_flight;
+    if (refusals->question != question) {
+        refusals->question = question;
+        refusals->is_fed = false;
+        refusals->count = 0;
+    }
+    for (unsigned i = 0; i < refusals->count; i++)
+        if (refusals->jobs[i].job == job && refusals->jobs[i].order == job->order) return true;
+    return refusals->is_fed;
+}
+
 static bool auto_chains(void *state, weft_job *job, int device, unsigned in_flight)
 {
     struct auto_state *self = state;
     if (!self->planner.machine.has_choice(job)) return ws_chains(self->planner.ws, job, device, in_flight);
-    if (!ws_waves_admit(self->planner.ws, job, device)) return false;
+    struct refusals *refusals = &self->refusals[device];
+    if (was_refused(refusals, &self->planner.list, job, in_flight) ||
+        !ws_waves_admit(self->planner.ws, job, device))
+        return false;
     struct turn turn;
     turn_begin(&turn, self, 1 + device, in_flight);
-    struct ready *ready =
-        planner_device_is_fed(turn.list, turn.place, in_flight) ? NULL : ready_list_admit(turn.list, job);
+    refusals->is_fed = planner_device_is_fed(turn.list, turn.place, in_flight);
+    struct ready *ready = refusals->is_fed ? NULL : ready_list_admit(turn.list, job);
     /* No place can start it before its predecessors end. */
-    for (int place = 0; place < WEFT_MAX_PLACES; place++)
+    for (int place = 0; place < turn.list->survey.places; place++)
         turn.free_in[place] = fmax(turn.free_in[place], turn.free_in[turn.place]);
     int owner = ready ? ready_list_owner(turn.list, ready) : NO_OWNER;
     struct offer offer = ready && owner == NO_OWNER ? offer_to_device(&turn, ready) : (struct offer){0};
@@ -384,6 +418,8 @@ static bool auto_chains(void *state, weft_job *job, int device, unsigned in_flig
         ready_list_withdraw(turn.list, ready);
     }
     ready_list_close(turn.list);
+    if (!chains && refusals->count < REFUSALS_KEPT)
+        refusals->jobs[refusals->count++] = (struct refusal){job, job->order};
     return chains;
 }
 

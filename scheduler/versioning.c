@@ -64,7 +64,7 @@ static int choose_place(struct versioning *self, const weft_job *job, struct est
         int place = __builtin_ctz(left);
         struct lane *lane = &self->lanes[place];
         struct estimate estimate = estimate_at(&self->machine, job, place);
-        bool tries = estimate.doubt == DOUBT_STRONG && atomic_load(&lane->trials) == 0;
+        bool tries = estimate.doubt >= DOUBT_THIN && atomic_load(&lane->trials) == 0;
         if (estimate.ns < 0) estimate.ns = GUESS_NS;
         int64_t wait = atomic_load(&lane->booked_ns) / (place == WEFT_HOST ? self->machine.workers : 1);
         int64_t end = tries ? 0 : wait + needs[place].ns + estimate.ns;

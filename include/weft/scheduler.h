@@ -117,7 +117,8 @@ typedef struct weft_timing {
     int64_t age_ns;        /* how long such tasks have run elsewhere since that one, in earlier runs too */
     float size_ratio;      /* the job's bytes over the timed size */
     uint8_t samples;       /* behind the median */
-    /* The samples of this run, and the earlier runs, since the median last moved by a factor of two. */
+    /* The samples of this run, up to 16, and the earlier runs, since the median last moved by a factor of
+     * two. */
     uint8_t streak, runs;
     bool ruled_out; /* the place cannot run this version */
 } weft_timing;

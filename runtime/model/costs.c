@@ -12,8 +12,9 @@ enum {
     PLACES = 1 + WEFT_MAX_DEVICES,
     /* Once a time is settled, a worker learns from one task in so many. It does so sooner when the tasks that
      * it has passed over come to this part of the kernel's time. */
-    TASKS_PER_SAMPLE = 32,
+    TASKS_PER_SAMPLE = 64,
     UNSAMPLED_PART = 8,
+    PUBLISHED_PRECISION = 64,
 };
 
 /* A link that has not been timed is taken for PCIe. */
@@ -114,19 +115,30 @@ static void enter(void)
     if (unlikely(!load_relaxed(&costs_are_wanted))) store_relaxed(&costs_are_wanted, true);
 }
 
+/* Every worker reads an answer's line for each task, so a steady state must not write it. */
+#define publish(field, value) (load_relaxed(field) != (value) ? store_relaxed(field, value) : (void)0)
+
+static void publish_time(_Atomic int64_t *field, int64_t ns, int64_t tolerance_ns)
+{
+    if (llabs(load_relaxed(field) - ns) > tolerance_ns) store_relaxed(field, ns);
+}
+
 static void publish_answer(const struct cost_curve *curve, struct answer *answer)
 {
     const struct cost_point *point = curve_nearest(curve, answer->bytes);
-    int64_t ns = point ? curve_estimate(curve, answer->bytes) : -1;
-    store_relaxed(&answer->ns, ns);
-    if (!point) return;
+    if (!point) {
+        store_relaxed(&answer->ns, -1);
+        return;
+    }
+    int64_t ns = curve_estimate(curve, answer->bytes), tolerance_ns = ns / PUBLISHED_PRECISION;
     double latest = (double)point->recent[point->count - 1] / (double)point->ns;
-    store_relaxed(&answer->latest_ns, curve_bound((double)ns * latest));
-    store_relaxed(&answer->age_ns, point->age_ns);
-    store_relaxed(&answer->timed_bytes, point->bytes);
-    store_relaxed(&answer->samples, point->count);
-    store_relaxed(&answer->streak, point->streak);
-    store_relaxed(&answer->runs, point->runs);
+    publish_time(&answer->ns, ns, tolerance_ns);
+    publish_time(&answer->latest_ns, curve_bound((double)ns * latest), tolerance_ns);
+    publish(&answer->age_ns, point->age_ns);
+    publish(&answer->timed_bytes, point->bytes);
+    publish(&answer->samples, point->count);
+    publish(&answer->streak, point->streak);
+    publish(&answer->runs, point->runs);
 }
 
 static void publish_answers(const struct cost_curve *curve)
@@ -304,9 +316,9 @@ static void age_curve(const struct cost_curve *curve, size_t bytes, int64_t ns)
 }
 
 /* Devices of one name share a curve, which ages once. */
-static void age_curves(struct kernel_costs *known, size_t bytes, int64_t ns)
+static void age_others(struct kernel_costs *known, struct cost_curve *sampled, size_t bytes, int64_t ns)
 {
-    uint64_t round = ++costs.rounds;
+    uint64_t round = sampled->aged_in = ++costs.rounds;
     for (size_t i = 0; i < count_choices(known->device_versions, costs.devices); i++) {
         struct cost_curve *curve = load_relaxed(&known->choices[i].curve);
         if (!curve || curve->aged_in == round) continue;
@@ -324,7 +336,7 @@ static void learn(const weft_kernel *kernel, int place, unsigned version, size_t
         struct kernel_costs *known = find_kernel(kernel);
         struct cost_curve *curve = load_relaxed(&find_choice(known, place, version)->curve);
         store_relaxed(&known->spent_ns, load_relaxed(&known->spent_ns) + spent_ns);
-        age_curves(known, bytes, spent_ns);
+        age_others(known, curve, bytes, spent_ns);
         curve_measure(curve, bytes, ns);
         publish_answers(curve);
         costs.unsaved = true;

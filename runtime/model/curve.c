@@ -8,7 +8,7 @@ static const double LONGEST_NS = 1e15;
 /* No kernel is quicker with more data, and a matrix product's exponent is 1.5. */
 static const double STEEPEST = 2;
 
-enum { LARGE_COPY = 256 << 10 };
+enum { LARGE_COPY = 256 << 10, LONGEST_STREAK = 16 };
 
 unsigned curve_bucket(uint64_t bytes)
 {
@@ -95,7 +95,7 @@ struct cost_point *curve_measure(struct cost_curve *curve, uint64_t bytes, int64
     struct cost_point *point = curve_add(curve, bytes, ns);
     if (!point) return NULL;
     point->fresh += point->fresh < RECENT_SAMPLES;
-    point->streak += point->streak < UINT8_MAX;
+    point->streak += point->streak < LONGEST_STREAK;
     point->age_ns = 0;
     return point;
 }

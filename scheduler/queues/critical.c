@@ -9,9 +9,9 @@
 enum { EPOCH_NS = 20000000, GUESS_NS = 100000 };
 
 /* In a note, a float's lowest bits give way to the epoch, which is never 0. */
-enum { EPOCH_MASK = 0xFF };
+enum { EPOCH_MASK = 0xFF, EPOCHS_AHEAD = 16 };
 
-/* The key of a job that has no rank yet, so that the next pop ranks it. By then its successors have come. */
+/* The key of a job with no successor yet, so that the next pop ranks it. By then they have probably come. */
 #define UNRANKED UINT64_MAX
 
 struct entry {
@@ -78,7 +78,9 @@ static bool find_rank(const weft_machine *machine, const weft_job *job, unsigned
 {
     uint32_t note = note_load(machine, job, NOTE_RANK);
     rank->bits = note & ~(uint32_t)EPOCH_MASK;
-    return (note & EPOCH_MASK) == epoch;
+    /* One of a later epoch will do, or two threads could keep undoing each other's walk. */
+    unsigned noted = note & EPOCH_MASK;
+    return noted && (noted + EPOCH_MASK - epoch) % EPOCH_MASK < EPOCHS_AHEAD;
 }
 
 /* At its first place. */
@@ -145,7 +147,8 @@ static void settle(struct lane *lane, size_t hole, struct entry entry)
 
 static void lane_unlock(struct lane *lane)
 {
-    atomic_store(&lane->top, lane->heap.count ? lane->heap.at[0].key : 0);
+    uint64_t top = lane->heap.count ? lane->heap.at[0].key : 0;
+    if (atomic_load_explicit(&lane->top, memory_order_relaxed) != top) atomic_store(&lane->top, top);
     queue_unlock(&lane->lock);
 }
 
@@ -153,13 +156,13 @@ static void lane_rank(const weft_machine *machine, struct lane *lane, unsigned e
 {
     queue_lock(&lane->lock);
     if (atomic_load_explicit(&lane->epoch, memory_order_relaxed) != epoch) {
+        atomic_store_explicit(&lane->epoch, epoch, memory_order_relaxed); /* others need not wait for this */
         size_t count = lane->heap.count;
         for (lane->heap.count = 0; lane->heap.count < count;) {
             size_t hole = lane->heap.count++;
             weft_job *job = lane->heap.at[hole].job;
             settle(lane, hole, (struct entry){key_of(job, rank_of(machine, lane, job, epoch)), job});
         }
-        atomic_store_explicit(&lane->epoch, epoch, memory_order_relaxed);
     }
     while (lane->heap.count && lane->heap.at[0].key == UNRANKED) {
         weft_job *job = lane->heap.at[0].job;
@@ -190,7 +193,7 @@ bool critical_push(struct critical *critical, weft_job *job, int worker)
     unsigned dealt = atomic_fetch_add_explicit(&critical->lanes[first].dealt, 1, memory_order_relaxed);
     struct lane *lane = &critical->lanes[(first + dealt) % (unsigned)machine->workers];
     union rank rank;
-    struct entry entry = {find_rank(machine, job, epoch, &rank) ? key_of(job, rank) : UNRANKED, job};
+    bool is_ranked = find_rank(machine, job, epoch, &rank);
     if (atomic_load_explicit(&critical->used_in, memory_order_relaxed) != epoch) {
         atomic_store_explicit(&critical->used_in, epoch, memory_order_relaxed);
         atomic_store_explicit(&critical->job_ns, time_of(machine, job), memory_order_relaxed);
@@ -199,7 +202,9 @@ bool critical_push(struct critical *critical, weft_job *job, int worker)
     bool fits = list_reserve(&lane->heap, lane->heap.count + 1);
     if (fits) {
         job->reason = WEFT_REASON_PRIORITY;
-        settle(lane, lane->heap.count++, entry);
+        if (!is_ranked && (is_ranked = machine->successor(job, &(weft_cursor){0})))
+            rank = rank_of(machine, lane, job, epoch);
+        settle(lane, lane->heap.count++, (struct entry){is_ranked ? key_of(job, rank) : UNRANKED, job});
     }
     lane_unlock(lane);
     if (!atomic_load(&critical->in_use)) atomic_store(&critical->in_use, true);
@@ -232,14 +237,16 @@ double critical_job_ns(struct critical *critical)
     return atomic_load_explicit(&critical->job_ns, memory_order_relaxed);
 }
 
-weft_job *critical_pop(struct critical *critical, const weft_filter *filter)
+weft_job *critical_pop(struct critical *critical, int worker, const weft_filter *filter)
 {
     const weft_machine *machine = critical->machine;
     while (critical_offers(critical)) {
         unsigned epoch = epoch_now(machine);
         struct lane *best = NULL;
         uint64_t best_key = 0;
-        for (struct lane *lane = critical->lanes; lane != critical->lanes + machine->workers; lane++) {
+        /* Each worker starts at a lane of its own, so that ties do not bring them all to one lock. */
+        for (int i = worker; i < worker + machine->workers; i++) {
+            struct lane *lane = &critical->lanes[i < machine->workers ? i : i - machine->workers];
             uint64_t key = atomic_load_explicit(&lane->top, memory_order_relaxed);
             if (key == UNRANKED ||
                 (key && atomic_load_explicit(&lane->epoch, memory_order_relaxed) != epoch)) {

@@ -17,7 +17,7 @@ void critical_destroy(struct critical *critical);
 
 /* False if memory ran out. */
 bool critical_push(struct critical *critical, weft_job *job, int worker);
-weft_job *critical_pop(struct critical *critical, const weft_filter *filter);
+weft_job *critical_pop(struct critical *critical, int worker, const weft_filter *filter);
 /* Whether it holds a job. This costs one load while long jobs are not in use. */
 bool critical_offers(struct critical *critical);
 /* How long one of its latest jobs takes, or 0 if it has had none. */

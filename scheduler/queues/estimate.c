@@ -26,7 +26,7 @@ static enum doubt doubt_of(const weft_timing *timing)
 {
     if (timing->samples < SAMPLES_TO_TRUST || timing->size_ratio > TRUSTED_SIZE_RATIO ||
         timing->size_ratio * TRUSTED_SIZE_RATIO < 1)
-        return DOUBT_STRONG;
+        return timing->streak > 0 ? DOUBT_THIN : DOUBT_STRONG;
     /* A sample far quicker than the median may be the truth. */
     if (2 * timing->latest_ns < timing->ns) return DOUBT_STRONG;
     double age = (double)timing->age_ns / (double)timing->ns, patience = patience_of(timing);

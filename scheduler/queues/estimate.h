@@ -7,6 +7,7 @@
 enum doubt {
     DOUBT_NONE,
     DOUBT_MILD, /* this run has measured the time, but not lately: worth a trial that holds nothing up */
+    DOUBT_THIN, /* this run has measured it only once, or only at a distant size */
     DOUBT_STRONG,
 };
 

@@ -34,7 +34,7 @@ static inline weft_job *planner_pop(struct planner *planner, int worker, const w
     bool list_first = ready_list_is_urgent(&planner->list) && ws_backlog(planner->ws, worker, NULL) >= 0;
     weft_job *job = list_first ? pop_at(planner, WEFT_HOST, worker, filter, 0) : NULL;
     if (!job) job = ws_pop(planner->ws, worker, filter);
-    if (!job) job = critical_pop(planner->critical, filter);
+    if (!job) job = critical_pop(planner->critical, worker, filter);
     return job || list_first ? job : pop_at(planner, WEFT_HOST, worker, filter, 0);
 }
 
