@@ -11,6 +11,7 @@ enum {
     JOBS_SCANNED = 1024,
     JOBS_TO_LEARN_FROM = 8,
     REFUSALS_KEPT = 16,
+    STORED_TRIAL_RATIO = 128, /* of the time run, to that of the trials that agreed with stored times */
     /* A look at where a job's data is takes about a microsecond, which the jobs must be long enough to repay.
      */
     FEWEST_LOOKS = 3,
@@ -73,8 +74,8 @@ static void turn_begin(struct turn *turn, struct auto_state *self, int place, un
     turn->place = place;
     turn->idle = in_flight == 0;
     turn->looks = 0;
-    for (int other = 1; other < list->survey.places; other++)
-        turn->free_in[other] = fmax(list->free_at[other] - list->now, 0);
+    for (int other = 1; other < WEFT_MAX_PLACES; other++)
+        turn->free_in[other] = list->free_at[other] > list->now ? list->free_at[other] - list->now : 0;
 
     double soonest = INFINITY;
     int taken_workers = 0;
@@ -102,6 +103,9 @@ static void turn_begin(struct turn *turn, struct auto_state *self, int place, un
 static bool wants_trial(const struct turn *turn, const struct ready *ready, int place)
 {
     const struct estimate *estimate = &survey_estimates(&turn->list->survey, ready->node)[place];
+    /* A slow run spoils all its times, so one trial that bears the file out speaks for the rest. */
+    if (estimate->doubt == DOUBT_STORED)
+        return turn->list->now >= STORED_TRIAL_RATIO * turn->list->vain_trials_ns[place];
     /* A device's first launch often stalls, so one sample says less there than on a CPU. */
     bool is_mild = estimate->doubt == DOUBT_MILD || (estimate->doubt == DOUBT_THIN && place == WEFT_HOST);
     if (!is_mild) return estimate->doubt;
@@ -308,7 +312,7 @@ static weft_job *take_to_learn(struct turn *turn)
         struct ready *ready = &list->ready.at[i];
         if (!wants_trial(turn, ready, turn->place)) continue;
         for (size_t j = 0; j < list->running.count; j++)
-            if (list->running.at[j].place == turn->place && list->running.at[j].is_trial) return NULL;
+            if (list->running.at[j].place == turn->place && list->running.at[j].doubt) return NULL;
         if (!look_at(turn, ready)) return NULL;
         return ready_list_take(list, ready, turn->place, (double)turn->needs[turn->place].ns,
                                WEFT_REASON_EXPLORING);

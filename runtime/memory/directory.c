@@ -19,6 +19,7 @@ static struct directory {
         struct download *last;
     } wanted[WEFT_MAX_DEVICES];
     void (*wake)(int device);
+    shape_vector listed; /* scratch */
     size_t false_alarms; /* since the summary was last rebuilt */
 } directory;
 
@@ -143,9 +144,9 @@ void directory_review(const struct shape *shape)
         ++directory.false_alarms < FEWEST_ALARMS + ALARMS_PER_PIECE * map_count(&directory.pieces))
         return;
     directory.false_alarms = 0;
-    shape_vector shapes = {0};
-    if (directory_list(&shapes)) summary_reset(&published.summary, shapes.at, shapes.count);
-    vector_free(&shapes);
+    if (directory_list(&directory.listed))
+        summary_reset(&published.summary, directory.listed.at, directory.listed.count);
+    vector_free(&directory.listed);
 }
 
 static struct download *download_over(const struct shape *shape)

@@ -24,15 +24,14 @@ static double patience_of(const weft_timing *timing)
 
 static enum doubt doubt_of(const weft_timing *timing)
 {
-    if (timing->samples < SAMPLES_TO_TRUST || timing->size_ratio > TRUSTED_SIZE_RATIO ||
-        timing->size_ratio * TRUSTED_SIZE_RATIO < 1)
-        return timing->streak > 0 ? DOUBT_THIN : DOUBT_STRONG;
     /* A sample far quicker than the median may be the truth. */
-    if (2 * timing->latest_ns < timing->ns) return DOUBT_STRONG;
+    if (timing->ns < 0 || 2 * timing->latest_ns < timing->ns) return DOUBT_STRONG;
     double age = (double)timing->age_ns / (double)timing->ns, patience = patience_of(timing);
-    if (age < patience) return DOUBT_NONE;
-    return timing->streak > 0 && (age < 2 * patience || age < STRONG_DOUBT_PATIENCE) ? DOUBT_MILD
-                                                                                     : DOUBT_STRONG;
+    if (age >= 2 * patience && age >= STRONG_DOUBT_PATIENCE) return DOUBT_STRONG;
+    bool is_thin = timing->samples < SAMPLES_TO_TRUST || timing->size_ratio > TRUSTED_SIZE_RATIO ||
+                   timing->size_ratio * TRUSTED_SIZE_RATIO < 1;
+    if (!is_thin && age < patience) return DOUBT_NONE;
+    return timing->streak == 0 ? DOUBT_STORED : is_thin ? DOUBT_THIN : DOUBT_MILD;
 }
 
 struct estimate estimate_at(const weft_machine *machine, const weft_job *job, int place)

@@ -6,8 +6,9 @@
 
 enum doubt {
     DOUBT_NONE,
-    DOUBT_MILD, /* this run has measured the time, but not lately: worth a trial that holds nothing up */
-    DOUBT_THIN, /* this run has measured it only once, or only at a distant size */
+    DOUBT_MILD,   /* this run has measured the time, but not lately: worth a trial that holds nothing up */
+    DOUBT_THIN,   /* this run has measured it only once, or only at a distant size */
+    DOUBT_STORED, /* as either of those, but only earlier runs have measured it */
     DOUBT_STRONG,
 };
 

@@ -129,6 +129,7 @@ static int stop_running(struct ready_list *list, weft_job *job)
     int place = gone->place;
     double waited = list->now - gone->taken_at - gone->ns;
     if (place != WEFT_HOST && waited > 0) list->lag += (waited - list->lag) / LAG_MEMORY;
+    if (gone->doubt == DOUBT_STORED && waited > -gone->ns / 2) list->vain_trials_ns[place] += gone->ns;
     memmove(gone, gone + 1, (size_t)(end - gone - 1) * sizeof *gone);
     list->running.count--;
     job->followed = false;
@@ -209,7 +210,8 @@ weft_job *ready_list_take(struct ready_list *list, struct ready *ready, int plac
     list->booked_ns[place] += ns;
     list->busy_devices |= 1U << place & ~WEFT_PLACE_CPU;
     list->running.at[list->running.count++] =
-        (struct running){job, ready->node, place, reason == WEFT_REASON_EXPLORING, ns, start + ns, list->now};
+        (struct running){job, ready->node, place,    reason == WEFT_REASON_EXPLORING ? estimate->doubt : 0,
+                         ns,  start + ns,  list->now};
     ready_list_node(list, ready->node)->started = true;
     ready_list_withdraw(list, ready);
     count_change(list);

@@ -22,7 +22,7 @@ struct running {
     weft_job *job;
     uint32_t node;
     int place;
-    bool is_trial;
+    uint8_t doubt; /* that it is a trial for, or 0 */
     double ns, until, taken_at;
 };
 
@@ -37,8 +37,9 @@ struct ready_list {
     double now;
     LIST(struct ready) ready; /* by priority and then by rank, or with a block by age; the most urgent last */
     LIST(struct running) running;
-    double free_at[WEFT_MAX_PLACES];   /* when each device will have finished what it has */
-    double booked_ns[WEFT_MAX_PLACES]; /* how long that takes in all */
+    double free_at[WEFT_MAX_PLACES];        /* when each device will have finished what it has */
+    double booked_ns[WEFT_MAX_PLACES];      /* how long that takes in all */
+    double vain_trials_ns[WEFT_MAX_PLACES]; /* that stored times have turned out to be right about */
     uint32_t busy_devices;
     double lag; /* how long a device's jobs have lately waited for data and for their turn */
     struct survey survey;
