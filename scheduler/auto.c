@@ -1,4 +1,4 @@
-/* The default. Jobs with no choice of place go through work stealing. Of the others, a device takes those
+/* The default. Jobs with no choice of place are left to the planner. Of the others, a device takes those
  * that it accelerates most, and a CPU those accelerated least, if that will not hold up the devices. Jobs on
  * the critical path come first, and no place takes a job that another would finish sooner. Jobs that sweep
  * blocks too costly to move go to each block's owner instead. */
@@ -267,8 +267,6 @@ static weft_job *take_least_accelerated(struct turn *turn, const weft_filter *fi
     for (size_t i = list->ready.count, scanned = 0; i-- > 0 && scanned < JOBS_SCANNED; scanned++) {
         struct ready *ready = &list->ready.at[i];
         if (!cpu_may_take(ready, filter)) continue;
-        if (ready->job->places == WEFT_PLACE_CPU)
-            return ready_list_take(list, ready, WEFT_HOST, 0, WEFT_REASON_ONLY_PLACE);
         double acceleration = acceleration_of(list, ready->node);
         /* Such a job would keep the worker from better ones to come. */
         if (acceleration > fmax(turn->forecast->threshold, 1)) continue;

@@ -7,8 +7,6 @@
 #include "ws.h"
 #include <stdlib.h>
 
-enum { GUESS_NS = 100000 };
-
 struct lane {
     struct heap jobs;
     _Atomic int64_t booked_ns; /* of its unfinished jobs */

@@ -1,12 +1,13 @@
 #include "critical.h"
 
+#include "estimate.h"
 #include "list.h"
 #include "lock.h"
 #include "note.h"
 #include <string.h>
 
-/* Ranking a full window takes about a millisecond. With no time known, ranks count tasks. */
-enum { EPOCH_NS = 20000000, GUESS_NS = 100000 };
+/* Ranking a full window takes about a millisecond. */
+enum { EPOCH_NS = 20000000 };
 
 /* In a note, a float's lowest bits give way to the epoch, which is never 0. */
 enum { EPOCH_MASK = 0xFF, EPOCHS_AHEAD = 16 };

@@ -6,7 +6,7 @@ enum {
     TRUSTED_SIZE_RATIO = 3,
     /* An earlier run counts as the two samples that make a time trusted, however many it took. */
     MOST_EVIDENCE_OF_RUNS = 7,
-    MOST_PATIENCE = 128,
+    MOST_DOUBLINGS = 7,
     STRONG_DOUBT_PATIENCE = 64,
 };
 
@@ -17,9 +17,8 @@ static double patience_of(const weft_timing *timing)
 {
     int of_runs = SAMPLES_TO_TRUST * timing->runs;
     int evidence = timing->streak + (of_runs < MOST_EVIDENCE_OF_RUNS ? of_runs : MOST_EVIDENCE_OF_RUNS);
-    int patience = 1;
-    for (; evidence > SAMPLES_TO_TRUST && patience < MOST_PATIENCE; evidence--) patience *= 2;
-    return patience;
+    int doublings = evidence - SAMPLES_TO_TRUST;
+    return 1 << (doublings < 0 ? 0 : doublings < MOST_DOUBLINGS ? doublings : MOST_DOUBLINGS);
 }
 
 static enum doubt doubt_of(const weft_timing *timing)

@@ -4,6 +4,9 @@
 
 #include <weft/scheduler.h>
 
+/* For a job whose time is not known anywhere. Paths then count jobs. */
+enum { GUESS_NS = 100000 };
+
 enum doubt {
     DOUBT_NONE,
     DOUBT_MILD,   /* this run has measured the time, but not lately: worth a trial that holds nothing up */

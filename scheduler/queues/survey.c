@@ -2,9 +2,6 @@
 
 #include "note.h"
 
-/* With no time known, ranks count tasks. */
-enum { GUESS_NS = 100000 };
-
 void survey_restart(struct survey *survey)
 {
     if (++survey->stamp == 0) survey->stamp = 1;

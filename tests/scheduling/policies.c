@@ -125,7 +125,7 @@ START_TEST(slow_first_launches_do_not_leave_a_device_idle)
 {
     stalls = _i ? _i : 1;
     run_either(_i ? "auto" : "versioning", 2, 1, 200, (struct times){10 * MS, {MS}, 0});
-    ck_assert_int_gt(launches[0][0], stalls == 1 ? 190 : 100);
+    ck_assert_int_gt(launches[0][0], (stalls == 1 ? 190 : 100));
 }
 END_TEST
 

@@ -47,7 +47,7 @@ static atomic_bool done;
 /* The range at SPAN stays covered, while it moves about in the list. */
 static void *keep_changing(void *unused)
 {
-    for (int round = 0; round < 200; round++) {
+    for (int round = 0; round < 5000; round++) {
         for (uintptr_t at = 200; at > 0; at -= 2) add(at, at + 1);
         summary_reset(&summary, (struct shape[]){shape_interval(SPAN, SPAN + 1), shape_interval(0, 1)}, 2);
     }
@@ -65,6 +65,8 @@ START_TEST(a_reader_is_never_misled_by_a_change)
     pthread_join(writer, NULL);
     ck_assert_int_eq(misled, 0);
     ck_assert(excludes(1, SPAN));
+    summary.version++; /* as if a writer had stopped half way */
+    ck_assert(!excludes(1, SPAN));
 }
 END_TEST
 
