@@ -1,4 +1,4 @@
-/* The body of the stall report. It reads the roll alone, because other threads own the graph. */
+/* The body of the stall report. It reads the live_tasks alone, because other threads own the graph. */
 #include "runtime/check/stall.h"
 #include "runtime/check/watch.h"
 
@@ -60,7 +60,7 @@ static bool write_conflict(FILE *out, const struct watch *watch, const struct wa
 
 static void write_obstacle(FILE *out, const struct watch *watch)
 {
-    for (const struct watch *other = roll.newest; other; other = other->older)
+    for (const struct watch *other = live_tasks.newest; other; other = other->older)
         if (other != watch && other->parent == watch->parent && write_conflict(out, watch, other)) return;
     fprintf(out, " is ready, and waits for a processor or for its data to move");
 }
@@ -96,7 +96,7 @@ void census_write(FILE *out, uint64_t now_ns)
     };
     for (size_t i = 0; i < array_length(sections); i++) {
         size_t count = 0;
-        for (const struct watch *watch = roll.oldest; watch; watch = watch->newer) {
+        for (const struct watch *watch = live_tasks.oldest; watch; watch = watch->newer) {
             if (!(sections[i].states >> watch->state & 1)) continue;
             if (count == 0) fprintf(out, "\n  %s:", sections[i].title);
             if (count++ < LINES_PER_SECTION) write_line(out, watch, now_ns);

@@ -2,12 +2,12 @@
 
 #include "runtime/base/clock.h"
 #include "runtime/base/error.h"
-#include "runtime/check/custody.h"
+#include "runtime/check/containment.h"
 #include "runtime/check/kept.h"
-#include "runtime/check/lineage.h"
 #include "runtime/check/omission.h"
 #include "runtime/check/rehearsal.h"
 #include "runtime/check/sampling.h"
+#include "runtime/check/shadow.h"
 #include "runtime/graph/failure.h"
 #include "runtime/graph/reduction.h"
 
@@ -16,18 +16,18 @@ enum { SHUFFLED_PRIORITIES = 1 << 20 };
 bool checker_is_on;
 int weft_checks_arguments_;
 
-static struct custody *top_custody;
+static struct shadow *top_shadow;
 static uint64_t top_children;
 static uint32_t seed;
 
 void checker_setup(const struct settings *settings)
 {
     weft_checks_arguments_ = checker_is_on = settings->check != CHECK_OFF;
-    top_custody = NULL;
+    top_shadow = NULL;
     top_children = 0;
     if (!checker_is_on) return;
     omissions_setup();
-    top_custody = custody_create();
+    top_shadow = shadow_create();
     sampling_setup(settings->check == CHECK_ALL);
     seed =
         settings->check_seed ? settings->check_seed : (uint32_t)(hash_add(0, clock_system_ns()) % 999999) + 1;
@@ -37,13 +37,13 @@ void checker_setup(const struct settings *settings)
 
 void checker_stop(void)
 {
-    custody_free(top_custody);
-    top_custody = NULL;
+    shadow_free(top_shadow);
+    top_shadow = NULL;
 }
 
-static struct custody *custody_under(const struct watch *parent)
+static struct shadow *shadow_under(const struct watch *parent)
 {
-    return parent ? parent->custody : top_custody;
+    return parent ? parent->shadow : top_shadow;
 }
 
 /* The runtime's own tasks do what they should, and a release may free its bytes. */
@@ -60,10 +60,11 @@ void checker_attach(struct watch *watch)
     uint64_t order = parent ? parent->children++ : top_children++;
     if (!watch->is_deferred)
         task->job.priority = 1 + (int32_t)(hash_add(hash_add(seed, family), order) % SHUFFLED_PRIORITIES);
-    if (parent && !parent->custody && !parent->shares) parent->custody = custody_create();
-    if (parent && task->kernel != &reduction_combiner && !lineage_admit(watch, custody_under(parent->parent)))
+    if (parent && !parent->shadow && !parent->shares) parent->shadow = shadow_create();
+    if (parent && task->kernel != &reduction_combiner &&
+        !containment_admit(watch, shadow_under(parent->parent)))
         failure_set(task, WEFT_ECHECK);
-    custody_admit(custody_under(parent), watch);
+    shadow_admit(shadow_under(parent), watch);
 
     /* Versions are compared on a device's thread, so the first task of a kind goes to one. */
     uint32_t devices = task->job.places & ~WEFT_PLACE_CPU;
@@ -74,8 +75,8 @@ void checker_attach(struct watch *watch)
 
 void checker_discard(const struct watch *parent, const struct shape *shape)
 {
-    for (; parent; parent = parent->parent) custody_forget(parent->custody, shape);
-    custody_forget(top_custody, shape);
+    for (; parent; parent = parent->parent) shadow_forget(parent->shadow, shape);
+    shadow_forget(top_shadow, shape);
 }
 
 void checker_start(struct watch *watch)
@@ -83,7 +84,7 @@ void checker_start(struct watch *watch)
     struct task *task = watch->task;
     if (task->flags & TASK_DISCARDS) {
         checker_discard(watch->parent, &watch->operands[0].shape);
-    } else if (!custody_start(custody_under(watch->parent), watch) && !is_builtin(task)) {
+    } else if (!shadow_start(shadow_under(watch->parent), watch) && !is_builtin(task)) {
         failure_set(task, WEFT_ECHECK);
     }
 }
@@ -95,29 +96,29 @@ void checker_rehearse(struct watch *watch)
 
 void checker_return(struct watch *watch)
 {
-    if (!lineage_end(watch)) failure_set(watch->task, WEFT_ECHECK);
+    if (!containment_end(watch)) failure_set(watch->task, WEFT_ECHECK);
 }
 
 void checker_finish(struct watch *watch)
 {
-    if (!custody_finish(custody_under(watch->parent), watch)) failure_set(watch->task, WEFT_ECHECK);
-    custody_free(watch->custody);
+    if (!shadow_finish(shadow_under(watch->parent), watch)) failure_set(watch->task, WEFT_ECHECK);
+    shadow_free(watch->shadow);
 }
 
 int checker_hand_back(struct watch *parent)
 {
-    if (parent) lineage_settle(parent, NULL);
-    return custody_hand_back(custody_under(parent)) ? 0 : WEFT_ECHECK;
+    if (parent) containment_settle(parent, NULL);
+    return shadow_hand_back(shadow_under(parent)) ? 0 : WEFT_ECHECK;
 }
 
 int checker_hand_back_access(struct watch *parent, const struct operand *access)
 {
-    if (parent) lineage_settle(parent, &access->shape);
+    if (parent) containment_settle(parent, &access->shape);
     if (access->item.tag.after) return 0;
-    bool intact = custody_inspect(custody_under(parent), &access->shape);
+    bool intact = shadow_inspect(shadow_under(parent), &access->shape);
     /* Part of a kept range stays kept. */
     if (operand_writes(access) && shape_bytes(&access->shape) >= kept_range_at(access->shape.base).run)
-        custody_forget(custody_under(parent), &access->shape);
+        shadow_forget(shadow_under(parent), &access->shape);
     return intact ? 0 : WEFT_ECHECK;
 }
 

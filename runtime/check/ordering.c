@@ -148,11 +148,11 @@ void ordering_await_all(struct watch *parent)
 {
     pthread_mutex_lock(&lock);
     sanitizer_acquire(parent ? &parent->inner : &finished);
-    pthread_mutex_lock(&roll.lock);
-    if (!roll.oldest) {
+    pthread_mutex_lock(&live_tasks.lock);
+    if (!live_tasks.oldest) {
         sanitizer_release(&forgotten);
         histories_free();
     }
-    pthread_mutex_unlock(&roll.lock);
+    pthread_mutex_unlock(&live_tasks.lock);
     pthread_mutex_unlock(&lock);
 }

@@ -35,21 +35,21 @@ static uint64_t look(bool asked, uint64_t reported)
 {
     char *text = NULL;
     size_t length;
-    pthread_mutex_lock(&roll.lock);
-    uint64_t now = clock_system_ns(), still_ns = now - roll.changed_at;
-    bool stalled =
-        stall.after_ns && roll.oldest && still_ns >= (uint64_t)stall.after_ns && roll.changed_at != reported;
-    if (stalled) reported = roll.changed_at;
+    pthread_mutex_lock(&live_tasks.lock);
+    uint64_t now = clock_system_ns(), still_ns = now - live_tasks.changed_at;
+    bool stalled = stall.after_ns && live_tasks.oldest && still_ns >= (uint64_t)stall.after_ns &&
+                   live_tasks.changed_at != reported;
+    if (stalled) reported = live_tasks.changed_at;
     FILE *out = asked || stalled ? open_memstream(&text, &length) : NULL;
     if (out) {
         fprintf(out, "stall report of process %d: %zu of %zu tasks have finished", (int)getpid(),
-                (size_t)roll.finished, (size_t)roll.submitted);
-        if (roll.oldest)
+                (size_t)live_tasks.finished, (size_t)live_tasks.submitted);
+        if (live_tasks.oldest)
             fprintf(out, ", and none has started or finished for %.1f s", 1e-9 * (double)still_ns);
         census_write(out, now);
         fclose(out);
     }
-    pthread_mutex_unlock(&roll.lock);
+    pthread_mutex_unlock(&live_tasks.lock);
     if (text) error_log("%s", text);
     free(text);
     return reported;

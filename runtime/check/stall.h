@@ -10,8 +10,8 @@
 int stall_start(int64_t after_ns, int signal);
 void stall_stop(void);
 
-/* In census.c, under the roll's lock: what runs, what is outstanding, and what waits for which task and
- * bytes. */
+/* In census.c, under the lock of `live_tasks`: what runs, what is outstanding, and what waits for which task
+ * and bytes. */
 void census_write(FILE *out, uint64_t now_ns);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "runtime/base/clock.h"
 #include "runtime/check/checker.h"
-#include "runtime/check/lineage.h"
+#include "runtime/check/containment.h"
 #include "runtime/check/ordering.h"
 #include "runtime/check/sandbox.h"
 #include "runtime/check/stall.h"
@@ -11,7 +11,7 @@
 
 static task_watcher watch_attach;
 
-struct roll roll;
+struct live_tasks live_tasks;
 bool watch_is_on, watch_intercepts;
 
 __attribute__((constructor(102))) static void watch_load(void)
@@ -28,7 +28,7 @@ int watch_setup(struct settings *settings)
     if (settings->check || sanitizer_is_present) settings->resilient = true;
     watch_is_on = settings->check || stalls || sanitizer_is_present;
     graph_watcher = watch_is_on ? watch_attach : NULL;
-    roll = (struct roll){.lock = PTHREAD_MUTEX_INITIALIZER};
+    live_tasks = (struct live_tasks){.lock = PTHREAD_MUTEX_INITIALIZER};
     checker_setup(settings);
     ordering_setup();
     int status = stall_start(stalls ? settings->stall_ns : 0, stalls ? settings->stall_signal : 0);
@@ -82,33 +82,33 @@ static void watch_free(struct watch *watch)
 
 static void roll_append(struct watch *watch)
 {
-    pthread_mutex_lock(&roll.lock);
-    watch->number = ++roll.submitted;
+    pthread_mutex_lock(&live_tasks.lock);
+    watch->number = ++live_tasks.submitted;
     watch->since = clock_system_ns();
-    if (!roll.newest) roll.changed_at = watch->since;
-    watch->older = roll.newest;
-    *(roll.newest ? &roll.newest->newer : &roll.oldest) = watch;
-    roll.newest = watch;
-    pthread_mutex_unlock(&roll.lock);
+    if (!live_tasks.newest) live_tasks.changed_at = watch->since;
+    watch->older = live_tasks.newest;
+    *(live_tasks.newest ? &live_tasks.newest->newer : &live_tasks.oldest) = watch;
+    live_tasks.newest = watch;
+    pthread_mutex_unlock(&live_tasks.lock);
 }
 
 static void roll_remove(struct watch *watch)
 {
-    pthread_mutex_lock(&roll.lock);
-    roll.finished++;
-    roll.changed_at = clock_system_ns();
-    *(watch->older ? &watch->older->newer : &roll.oldest) = watch->newer;
-    *(watch->newer ? &watch->newer->older : &roll.newest) = watch->older;
-    pthread_mutex_unlock(&roll.lock);
+    pthread_mutex_lock(&live_tasks.lock);
+    live_tasks.finished++;
+    live_tasks.changed_at = clock_system_ns();
+    *(watch->older ? &watch->older->newer : &live_tasks.oldest) = watch->newer;
+    *(watch->newer ? &watch->newer->older : &live_tasks.newest) = watch->older;
+    pthread_mutex_unlock(&live_tasks.lock);
 }
 
 static void roll_note(struct watch *watch, enum watch_state state, int processor)
 {
-    pthread_mutex_lock(&roll.lock);
+    pthread_mutex_lock(&live_tasks.lock);
     watch->state = state;
     watch->processor = processor;
-    roll.changed_at = watch->since = clock_system_ns();
-    pthread_mutex_unlock(&roll.lock);
+    live_tasks.changed_at = watch->since = clock_system_ns();
+    pthread_mutex_unlock(&live_tasks.lock);
 }
 
 static bool watch_attach(struct task *task, struct context *context, const struct request *request)
@@ -180,7 +180,7 @@ void watch_discard(struct task *parent, const struct shape *shape)
 {
     watch_drain(parent);
     if (!checker_is_on) return;
-    if (parent) lineage_settle(parent->watch, shape);
+    if (parent) containment_settle(parent->watch, shape);
     checker_discard(watch_of(parent), shape);
 }
 

@@ -18,7 +18,7 @@ enum watch_state {
     WATCH_RETURNED, /* only its children are left */
 };
 
-/* The first group is under the roll's lock, and the rest goes with the task. */
+/* The first group is under the lock of `live_tasks`, and the rest goes with the task. */
 struct watch {
     struct watch *older, *newer;
     enum watch_state state;
@@ -31,9 +31,9 @@ struct watch {
     char label[64];  /* a deferred task's */
     uint32_t places; /* to go back to, if it has been steered to the devices */
     bool is_deferred;
-    bool shares;             /* it or an ancestor reduces, so its children's bytes may be other tasks' too */
-    struct custody *custody; /* of its children's bytes */
-    struct lineage *lineage;
+    bool shares;           /* it or an ancestor reduces, so its children's bytes may be other tasks' too */
+    struct shadow *shadow; /* of its children's bytes */
+    struct containment *containment;
     uint64_t children;     /* so far */
     char submitted, inner; /* clocks for the sanitizer: its submission, and all that it has done */
     bool published;
@@ -47,14 +47,14 @@ struct watch {
          (name)++)
 
 /* All live tasks, oldest first. */
-struct roll {
+struct live_tasks {
     pthread_mutex_t lock;
     struct watch *oldest, *newest;
     uint64_t submitted, finished;
     uint64_t changed_at; /* when a task last started or finished, or the first of a batch came; in ns */
 };
 
-extern INTERNAL struct roll roll;
+extern INTERNAL struct live_tasks live_tasks;
 
 /* Fixed while the runtime is up. */
 extern INTERNAL bool watch_is_on;

@@ -72,7 +72,7 @@ static struct caller *find_unused(void)
 {
     for (struct caller *caller = top.callers; caller; caller = caller->next) {
         /* A thread that is gone may still be on its way out of the mutex, but is done with its record. */
-        if (!caller->submitter.gone || caller->submitter.load || caller->submitter.ledgers) continue;
+        if (!caller->submitter.gone || caller->submitter.load || caller->submitter.failure_lists) continue;
         for (struct scope *scope = caller->submitter.scope; scope->outer; scope = scope->outer)
             directory_bequeath(scope, &caller->submitter.outermost);
         submitter_clear(&caller->submitter);

@@ -84,7 +84,7 @@ static void free_slabs(struct context *context)
 void context_reset(struct context *context)
 {
     context_compact(context);
-    assert(context_is_idle(context) && !context->ledgers && !context->token_holders);
+    assert(context_is_idle(context) && !context->failure_lists && !context->token_holders);
     bool large = context->slots.count > KEPT_SLOTS;
     if (large) free_slabs(context);
     regions_reset(&context->regions);

@@ -2,7 +2,7 @@
 #ifndef WEFT_GRAPH_CONTEXT_H
 #define WEFT_GRAPH_CONTEXT_H
 
-#include "runtime/graph/ledger.h"
+#include "runtime/graph/failure_list.h"
 #include "runtime/graph/regions.h"
 #include "runtime/shape/map.h"
 #include <pthread.h>
@@ -23,12 +23,12 @@ struct submitter {
     bool is_new;      /* it has yet to wait for the room that ended threads take up */
     size_t allowance; /* by which its load may exceed the window, because it has stalled */
     struct scope *scope, outermost;
-    uint64_t informed;    /* a wait has told it of other threads' failures up to this serial number... */
-    uint64_t informed_at; /* ...before the task of this order */
-    unsigned ledgers;     /* that name it */
+    uint64_t informed;      /* a wait has told it of other threads' failures up to this serial number... */
+    uint64_t informed_at;   /* ...before the task of this order */
+    unsigned failure_lists; /* that name it */
     bool gone;
     bool departed; /* it is gone, and its load counts in `top.departed` */
-    struct reserve_ledger reserve;
+    struct reserve_list reserve;
 };
 
 /* Reasons to leave the fast paths. Each is set before any task that it concerns becomes ready. */
@@ -74,7 +74,7 @@ struct context {
 
     _Alignas(2 * CACHE_LINE) pthread_mutex_t lock; /* for the rest */
     struct task *token_holders;
-    struct ledger *ledgers;
+    struct failure_list *failure_lists;
 };
 
 void submitter_init(struct submitter *submitter, struct context *context);

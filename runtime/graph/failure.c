@@ -3,7 +3,7 @@
 #include "runtime/base/error.h"
 #include <string.h>
 
-/* Past this many in a ledger, further failures are told as its first. */
+/* Past this many in a list, further failures are told as its first. */
 enum { MAX_DISTINCT_FAILURES = 256 };
 #define UNSETTLED UINT64_MAX
 /* For a failure of no one task. Any task's own explains more, and is told first. */
@@ -66,47 +66,47 @@ void failure_set(struct task *task, int status)
     task->flags |= TASK_FAILED;
 }
 
-static bool is_reserve(const struct ledger *ledger)
+static bool is_reserve(const struct failure_list *list)
 {
-    return ledger == &ledger->submitter->reserve.ledger;
+    return list == &list->submitter->reserve.list;
 }
 
-static struct ledger *ledger_list(struct ledger *ledger, const struct scope *scope)
+static struct failure_list *list_list(struct failure_list *list, const struct scope *scope)
 {
     struct context *context = scope->submitter->context;
-    *ledger = (struct ledger){.next = context->ledgers,
-                              .submitter = scope->submitter,
-                              .scope = scope,
-                              .opened_at = UINT64_MAX,
-                              .settled_at = UNSETTLED};
-    scope->submitter->ledgers++;
+    *list = (struct failure_list){.next = context->failure_lists,
+                                  .submitter = scope->submitter,
+                                  .scope = scope,
+                                  .opened_at = UINT64_MAX,
+                                  .settled_at = UNSETTLED};
+    scope->submitter->failure_lists++;
     context_alert(context, ATTENTION_FAILURES);
-    return context->ledgers = ledger;
+    return context->failure_lists = list;
 }
 
 static bool has_broken(const struct submitter *submitter)
 {
-    return submitter->reserve.is_listed && submitter->reserve.ledger.settled_at == UNSETTLED;
+    return submitter->reserve.is_listed && submitter->reserve.list.settled_at == UNSETTLED;
 }
 
 /* Under the lock. If several scopes break, only weft_wait settles them. */
 static void break_locked(const struct scope *scope)
 {
     struct submitter *submitter = scope->submitter;
-    struct reserve_ledger *reserve = &submitter->reserve;
-    if (has_broken(submitter) && reserve->ledger.scope != scope) scope = &submitter->outermost;
-    if (!reserve->is_listed) ledger_list(&reserve->ledger, scope);
+    struct reserve_list *reserve = &submitter->reserve;
+    if (has_broken(submitter) && reserve->list.scope != scope) scope = &submitter->outermost;
+    if (!reserve->is_listed) list_list(&reserve->list, scope);
     reserve->is_listed = true;
-    reserve->failure = (struct failure){.ledger = &reserve->ledger,
+    reserve->failure = (struct failure){.list = &reserve->list,
                                         .status = WEFT_ENOMEM,
                                         .cause = RESERVE_CAUSE,
                                         .serial = atomic_fetch_add(&last_number, 1) + 1,
                                         .order = NO_ORDER,
                                         .text = OUT_OF_MEMORY ", so tasks were skipped"};
-    reserve->ledger.failures = &reserve->failure;
-    reserve->ledger.scope = scope;
-    reserve->ledger.opened_at = 0;
-    reserve->ledger.settled_at = UNSETTLED;
+    reserve->list.failures = &reserve->failure;
+    reserve->list.scope = scope;
+    reserve->list.opened_at = 0;
+    reserve->list.settled_at = UNSETTLED;
 }
 
 void failure_break(const struct scope *scope)
@@ -126,42 +126,41 @@ bool failure_has_broken(struct submitter *submitter)
 }
 
 /* NULL if memory ran out. */
-static struct ledger *ledger_open(const struct scope *scope)
+static struct failure_list *list_open(const struct scope *scope)
 {
-    for (struct ledger *ledger = scope->submitter->context->ledgers; ledger; ledger = ledger->next)
-        if (ledger->scope == scope && ledger->settled_at == UNSETTLED && !is_reserve(ledger)) return ledger;
-    struct ledger *ledger = malloc(sizeof *ledger);
-    if (ledger) ledger_list(ledger, scope)->in_open_scope = scope->outer != NULL;
-    return ledger;
+    for (struct failure_list *list = scope->submitter->context->failure_lists; list; list = list->next)
+        if (list->scope == scope && list->settled_at == UNSETTLED && !is_reserve(list)) return list;
+    struct failure_list *list = malloc(sizeof *list);
+    if (list) list_list(list, scope)->in_open_scope = scope->outer != NULL;
+    return list;
 }
 
-static void ledger_remove(struct ledger **link)
+static void list_remove(struct failure_list **link)
 {
-    struct ledger *ledger = *link;
-    *link = ledger->next;
-    ledger->submitter->ledgers--;
-    if (is_reserve(ledger)) {
-        ledger->submitter->reserve.is_listed = false;
+    struct failure_list *list = *link;
+    *link = list->next;
+    list->submitter->failure_lists--;
+    if (is_reserve(list)) {
+        list->submitter->reserve.is_listed = false;
         return;
     }
-    for (struct failure *failure; (failure = ledger->failures); free(failure))
-        ledger->failures = failure->next;
-    map_free(&ledger->poison);
-    free(ledger);
+    for (struct failure *failure; (failure = list->failures); free(failure)) list->failures = failure->next;
+    map_free(&list->poison);
+    free(list);
 }
 
 /* Takes over `failure`, and returns the one that stands for it. Under the lock. */
 static struct failure *file(struct failure *failure, const struct scope *scope, uint64_t order)
 {
-    struct ledger *ledger = failure ? ledger_open(scope) : NULL;
-    if (!ledger) {
+    struct failure_list *list = failure ? list_open(scope) : NULL;
+    if (!list) {
         free(failure);
         break_locked(scope);
         return NULL;
     }
     struct failure *first = NULL, *same_cause = NULL;
     size_t count = 0;
-    for (struct failure *other = ledger->failures; other; other = other->next, count++) {
+    for (struct failure *other = list->failures; other; other = other->next, count++) {
         first = other;
         if (other->cause == failure->cause) same_cause = other;
     }
@@ -170,13 +169,13 @@ static struct failure *file(struct failure *failure, const struct scope *scope, 
         free(failure);
     } else {
         filed = failure;
-        filed->next = ledger->failures;
-        filed->ledger = ledger;
+        filed->next = list->failures;
+        filed->list = list;
         filed->order = order;
-        ledger->failures = filed;
+        list->failures = filed;
     }
-    if (order < ledger->opened_at) ledger->opened_at = order;
-    if (order == NO_ORDER) ledger->opened_at = 0;
+    if (order < list->opened_at) list->opened_at = order;
+    if (order == NO_ORDER) list->opened_at = 0;
     filed->serial = atomic_fetch_add(&last_number, 1) + 1;
     return filed;
 }
@@ -193,7 +192,7 @@ void failure_post(struct submitter *submitter, struct failure *failure)
 static void poison(const struct shape *shape, const struct failure *failure)
 {
     if (!failure) return; /* its scope is broken */
-    struct shape_map *map = &failure->ledger->poison;
+    struct shape_map *map = &failure->list->poison;
     struct shape bytes = *shape;
     if (map_count(map) && shape_is_interval(shape)) {
         const struct piece *newest = map_piece(map, map_count(map) - 1);
@@ -202,7 +201,7 @@ static void poison(const struct shape *shape, const struct failure *failure)
             shape_end(before) == shape->base)
             bytes = shape_hull(before, shape);
     }
-    if (!map_assign(map, &bytes, (uintptr_t)failure)) break_locked(failure->ledger->scope);
+    if (!map_assign(map, &bytes, (uintptr_t)failure)) break_locked(failure->list->scope);
 }
 
 void failure_lose(const struct scope *scope, const struct shape *shape, const struct failure *cause)
@@ -215,7 +214,7 @@ void failure_lose(const struct scope *scope, const struct shape *shape, const st
 
 static bool is_known_to(const struct failure *failure, const struct submitter *submitter)
 {
-    return failure->ledger->submitter != submitter && !failure->ledger->in_open_scope &&
+    return failure->list->submitter != submitter && !failure->list->in_open_scope &&
            failure->serial <= submitter->informed;
 }
 
@@ -224,12 +223,11 @@ static struct failure *find_poison(const struct submitter *submitter, uint64_t o
                                    const struct shape *shape)
 {
     struct failure *first = NULL;
-    for (struct ledger *ledger = submitter->context->ledgers; ledger; ledger = ledger->next) {
-        if (order >= ledger->settled_at) continue;
-        for (size_t i = 0, hits = is_reserve(ledger) ? 1 : map_search(&ledger->poison, shape); i < hits;
-             i++) {
+    for (struct failure_list *list = submitter->context->failure_lists; list; list = list->next) {
+        if (order >= list->settled_at) continue;
+        for (size_t i = 0, hits = is_reserve(list) ? 1 : map_search(&list->poison, shape); i < hits; i++) {
             struct failure *failure =
-                is_reserve(ledger) ? ledger->failures : (struct failure *)map_hit(&ledger->poison, i)->value;
+                is_reserve(list) ? list->failures : (struct failure *)map_hit(&list->poison, i)->value;
             if (is_known_to(failure, submitter) && order >= submitter->informed_at) continue;
             if (!first || failure->order < first->order) first = failure;
         }
@@ -285,8 +283,8 @@ static void heal(struct context *context, const struct shape *shape)
 {
     for (;;) {
         pthread_mutex_lock(&context->lock);
-        for (struct ledger *ledger = context->ledgers; ledger; ledger = ledger->next)
-            map_erase(&ledger->poison, shape);
+        for (struct failure_list *list = context->failure_lists; list; list = list->next)
+            map_erase(&list->poison, shape);
         pthread_mutex_unlock(&context->lock);
         const struct task *parent = parent_passing(context, shape);
         if (!parent) return;
@@ -313,7 +311,7 @@ void failure_commit(struct task *task)
 
 static void forget_all(struct context *context)
 {
-    while (context->ledgers) ledger_remove(&context->ledgers);
+    while (context->failure_lists) list_remove(&context->failure_lists);
     atomic_fetch_and(&context->attention, ~(unsigned)ATTENTION_FAILURES);
 }
 
@@ -321,7 +319,7 @@ static void forget_all(struct context *context)
  * been given to the children as a copy elsewhere, so it is poisoned whole. */
 static void pass_up(struct task *parent, const struct failure *failure)
 {
-    struct shape_map *below = &failure->ledger->poison;
+    struct shape_map *below = &failure->list->poison;
     struct failure *filed = file(failure_copy(failure), parent->scope, parent->job.order);
     for (uint32_t i = 0; i < parent->access_count; i++) {
         const struct access *access = &parent->accesses[i];
@@ -340,9 +338,9 @@ static void pass_up(struct task *parent, const struct failure *failure)
 static struct failure *take_earliest(struct context *context)
 {
     struct failure **earliest = NULL;
-    for (struct ledger *ledger = context->ledgers; ledger; ledger = ledger->next) {
-        if (ledger->settled_at != UNSETTLED || is_reserve(ledger)) continue;
-        for (struct failure **link = &ledger->failures; *link; link = &(*link)->next)
+    for (struct failure_list *list = context->failure_lists; list; list = list->next) {
+        if (list->settled_at != UNSETTLED || is_reserve(list)) continue;
+        for (struct failure **link = &list->failures; *link; link = &(*link)->next)
             if (!earliest || (*link)->order <= (*earliest)->order) earliest = link;
     }
     if (!earliest) return NULL;
@@ -367,33 +365,33 @@ static int tell(const struct failure *failure)
     return failure ? error_set(failure->status, "%s", failure->text) : 0;
 }
 
-/* Only a task that came between a ledger's first and its settling can still meet its poison. */
-static bool ledger_is_spent(const struct ledger *ledger, const struct context *context)
+/* Only a task that came between a list's first and its settling can still meet its poison. */
+static bool list_is_spent(const struct failure_list *list, const struct context *context)
 {
-    if (ledger->settled_at == UNSETTLED) return false;
+    if (list->settled_at == UNSETTLED) return false;
     size_t first =
-        ledger->opened_at ? context_position(context, ledger->opened_at << REF_SHIFT) : context->reaped;
-    return first == context_position(context, ledger->settled_at << REF_SHIFT);
+        list->opened_at ? context_position(context, list->opened_at << REF_SHIFT) : context->reaped;
+    return first == context_position(context, list->settled_at << REF_SHIFT);
 }
 
 static void purge(struct context *context)
 {
-    for (struct ledger **link = &context->ledgers; *link;) {
-        if (ledger_is_spent(*link, context)) {
-            ledger_remove(link);
+    for (struct failure_list **link = &context->failure_lists; *link;) {
+        if (list_is_spent(*link, context)) {
+            list_remove(link);
         } else {
             link = &(*link)->next;
         }
     }
-    if (!context->ledgers) atomic_fetch_and(&context->attention, ~(unsigned)ATTENTION_FAILURES);
+    if (!context->failure_lists) atomic_fetch_and(&context->attention, ~(unsigned)ATTENTION_FAILURES);
 }
 
-static const struct failure *earliest_news(const struct ledger *ledger, const struct submitter *submitter,
+static const struct failure *earliest_news(const struct failure_list *list, const struct submitter *submitter,
                                            const struct failure *first)
 {
-    for (const struct failure *failure = ledger->failures; failure; failure = failure->next) {
+    for (const struct failure *failure = list->failures; failure; failure = failure->next) {
         /* The failure in reserve says least. */
-        if (is_known_to(failure, submitter) || (first && is_reserve(ledger))) continue;
+        if (is_known_to(failure, submitter) || (first && is_reserve(list))) continue;
         if (!first || failure->order <= first->order) first = failure;
     }
     return first;
@@ -404,13 +402,13 @@ int failure_report(struct submitter *submitter, const struct scope *scope, uint6
     struct context *context = submitter->context;
     pthread_mutex_lock(&context->lock);
     const struct failure *first = NULL;
-    for (struct ledger *ledger = context->ledgers; ledger; ledger = ledger->next) {
-        if (ledger->settled_at != UNSETTLED) continue;
-        bool own = scope ? ledger->scope == scope : ledger->submitter == submitter || ledger->submitter->gone;
+    for (struct failure_list *list = context->failure_lists; list; list = list->next) {
+        if (list->settled_at != UNSETTLED) continue;
+        bool own = scope ? list->scope == scope : list->submitter == submitter || list->submitter->gone;
         /* A wait hands back other threads' bytes too, so it cannot keep quiet about them. */
-        if (own || is_reserve(ledger) || (!scope && !ledger->in_open_scope))
-            first = earliest_news(ledger, submitter, first);
-        if (own && ledger->opened_at >= settle_from) ledger->settled_at = context->next_order;
+        if (own || is_reserve(list) || (!scope && !list->in_open_scope))
+            first = earliest_news(list, submitter, first);
+        if (own && list->opened_at >= settle_from) list->settled_at = context->next_order;
     }
     int status = tell(first);
     if (!scope && settle_from == SETTLE_ALL) {
@@ -434,8 +432,8 @@ int failure_reaching(struct submitter *submitter, const struct shape *shape)
 int failure_clear(struct context *context)
 {
     const struct failure *first = NULL;
-    for (struct ledger *ledger = context->ledgers; ledger; ledger = ledger->next)
-        if (ledger->settled_at == UNSETTLED) first = earliest_news(ledger, ledger->submitter, first);
+    for (struct failure_list *list = context->failure_lists; list; list = list->next)
+        if (list->settled_at == UNSETTLED) first = earliest_news(list, list->submitter, first);
     int status = tell(first);
     forget_all(context);
     failure_rearm_log();

@@ -1,12 +1,12 @@
 /* How a context keeps its failures. Only failure.c looks inside these, under the context's lock. */
-#ifndef WEFT_GRAPH_LEDGER_H
-#define WEFT_GRAPH_LEDGER_H
+#ifndef WEFT_GRAPH_FAILURE_LIST_H
+#define WEFT_GRAPH_FAILURE_LIST_H
 
 #include "runtime/shape/map.h"
 
 struct failure {
     struct failure *next;
-    struct ledger *ledger;
+    struct failure_list *list;
     int status;
     uint64_t cause;  /* shared with the failures of the tasks that were skipped because of it */
     uint64_t serial; /* rises as failures are filed */
@@ -14,10 +14,10 @@ struct failure {
     const char *text;
 };
 
-/* What has failed in one scope since its last wait. Each ledger has its own poison, so that settling one
+/* What has failed in one scope since its last wait. Each list has its own poison, so that settling one
  * mends no byte that another has lost too. */
-struct ledger {
-    struct ledger *next;
+struct failure_list {
+    struct failure_list *next;
     struct submitter *submitter;
     const struct scope *scope;
     bool in_open_scope;
@@ -29,8 +29,8 @@ struct ledger {
 
 /* Each submitter has one in reserve, for when memory runs out. Which bytes are spoilt is then unknown, so it
  * poisons them all. */
-struct reserve_ledger {
-    struct ledger ledger;
+struct reserve_list {
+    struct failure_list list;
     struct failure failure;
     bool is_listed;
 };

@@ -2,15 +2,15 @@
  * from anybody else's, except that no other task has it and that the parent waits before it returns.
  *
  * All are for the parent's body. False is a finding, and weft_error() has it. */
-#ifndef WEFT_CHECK_LINEAGE_H
-#define WEFT_CHECK_LINEAGE_H
+#ifndef WEFT_CHECK_CONTAINMENT_H
+#define WEFT_CHECK_CONTAINMENT_H
 
 #include "runtime/check/watch.h"
 
 /* `outer` has the bytes of the parent and its siblings. */
-bool lineage_admit(const struct watch *child, struct custody *outer);
+bool containment_admit(const struct watch *child, struct shadow *outer);
 /* The parent has waited for these bytes, or with NULL for all. */
-void lineage_settle(struct watch *parent, const struct shape *shape);
-bool lineage_end(struct watch *parent);
+void containment_settle(struct watch *parent, const struct shape *shape);
+bool containment_end(struct watch *parent);
 
 #endif

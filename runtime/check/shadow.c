@@ -1,4 +1,4 @@
-#include "runtime/check/custody.h"
+#include "runtime/check/shadow.h"
 
 #include "runtime/base/error.h"
 #include "runtime/check/kept.h"
@@ -21,7 +21,7 @@ struct copy {
     unsigned char bytes[];
 };
 
-struct custody {
+struct shadow {
     pthread_mutex_t lock;
     struct shape_map map;
     struct copy *copies;
@@ -32,59 +32,59 @@ struct custody {
     bool forgot_live;
 };
 
-struct custody *custody_create(void)
+struct shadow *shadow_create(void)
 {
-    struct custody *custody = malloc(sizeof *custody);
-    if (custody) *custody = (struct custody){.lock = PTHREAD_MUTEX_INITIALIZER};
-    if (!custody) omission_report_no_memory();
-    return custody;
+    struct shadow *shadow = malloc(sizeof *shadow);
+    if (shadow) *shadow = (struct shadow){.lock = PTHREAD_MUTEX_INITIALIZER};
+    if (!shadow) omission_report_no_memory();
+    return shadow;
 }
 
-static void sweep(struct custody *custody)
+static void sweep(struct shadow *shadow)
 {
-    for (size_t i = 0; i < map_count(&custody->map); i++)
-        ((struct copy *)map_piece(&custody->map, i)->value)->needed = true;
-    custody->bytes = 0;
-    for (struct copy **link = &custody->copies, *copy; (copy = *link);) {
+    for (size_t i = 0; i < map_count(&shadow->map); i++)
+        ((struct copy *)map_piece(&shadow->map, i)->value)->needed = true;
+    shadow->bytes = 0;
+    for (struct copy **link = &shadow->copies, *copy; (copy = *link);) {
         if (copy->needed || load_acquire(&copy->users)) {
             copy->needed = false;
-            custody->bytes += sizeof *copy + shape_bytes(&copy->shape);
+            shadow->bytes += sizeof *copy + shape_bytes(&copy->shape);
             link = &copy->next;
         } else {
             *link = copy->next;
             free(copy);
         }
     }
-    custody->sweep_at = 2 * custody->bytes;
+    shadow->sweep_at = 2 * shadow->bytes;
 }
 
-static void forget_all(struct custody *custody)
+static void forget_all(struct shadow *shadow)
 {
-    map_free(&custody->map);
-    custody->forgot_live = custody->live > 0;
-    sweep(custody);
+    map_free(&shadow->map);
+    shadow->forgot_live = shadow->live > 0;
+    sweep(shadow);
 }
 
-static void give_up(struct custody *custody)
+static void give_up(struct shadow *shadow)
 {
     omission_report_no_memory();
-    forget_all(custody);
+    forget_all(shadow);
 }
 
-static void forget_all_but_kept(struct custody *custody)
+static void forget_all_but_kept(struct shadow *shadow)
 {
-    for (size_t i = map_count(&custody->map); i-- > 0;) {
-        struct piece *piece = map_piece(&custody->map, i);
-        if (!kept_range_at(piece->entry.shape.base).run) map_remove(&custody->map, piece);
+    for (size_t i = map_count(&shadow->map); i-- > 0;) {
+        struct piece *piece = map_piece(&shadow->map, i);
+        if (!kept_range_at(piece->entry.shape.base).run) map_remove(&shadow->map, piece);
     }
-    custody->forgot_live = custody->live > 0;
-    sweep(custody);
+    shadow->forgot_live = shadow->live > 0;
+    sweep(shadow);
 }
 
-void custody_free(struct custody *custody)
+void shadow_free(struct shadow *shadow)
 {
-    if (custody) forget_all(custody);
-    free(custody);
+    if (shadow) forget_all(shadow);
+    free(shadow);
 }
 
 static unsigned char *copy_at(struct copy *copy, uintptr_t address)
@@ -113,9 +113,9 @@ static uintptr_t copy_compare(struct copy *copy, const struct shape *part)
 }
 
 /* Under the lock. */
-static void adopt(struct custody *custody, const struct watch *watch, const struct operand *operand)
+static void adopt(struct shadow *shadow, const struct watch *watch, const struct operand *operand)
 {
-    struct shape_map *map = &custody->map;
+    struct shape_map *map = &shadow->map;
     bool ok = map_cover(map, &operand->shape, 0);
     for (size_t i = 0; ok && i < map->carved.count; i++) {
         struct piece *piece = map->carved.at[i];
@@ -123,26 +123,26 @@ static void adopt(struct custody *custody, const struct watch *watch, const stru
         size_t bytes = sizeof(struct copy) + shape_bytes(&piece->entry.shape);
         struct copy *copy = malloc(bytes);
         if (!(ok = copy != NULL)) break;
-        *copy = (struct copy){.next = custody->copies,
+        *copy = (struct copy){.next = shadow->copies,
                               .shape = piece->entry.shape,
                               .kernel = watch->task->kernel,
                               .file = watch->task->file,
                               .line = watch->task->line,
                               .operand = *operand};
         copy_renew(copy, &copy->shape);
-        custody->copies = copy;
-        custody->bytes += bytes;
+        shadow->copies = copy;
+        shadow->bytes += bytes;
         piece->value = (uintptr_t)copy;
     }
-    if (!ok) give_up(custody);
-    if (custody->bytes > custody->sweep_at + LEAST_SWEEP_BYTES) sweep(custody);
+    if (!ok) give_up(shadow);
+    if (shadow->bytes > shadow->sweep_at + LEAST_SWEEP_BYTES) sweep(shadow);
 }
 
-static void adopt_all(struct custody *custody, const struct watch *watch)
+static void adopt_all(struct shadow *shadow, const struct watch *watch)
 {
     FOR_EACH_OPERAND (operand, watch)
         if (operand_is_direct(operand) && !(watch->task->flags & TASK_DISCARDS))
-            adopt(custody, watch, operand);
+            adopt(shadow, watch, operand);
 }
 
 struct part {
@@ -152,18 +152,18 @@ struct part {
 
 /* Renews the copies of these bytes, or else compares them and returns what copy_compare does. The graph keeps
  * writers away meanwhile. If `owner` is given, a change also sets it to its copy's head. */
-static uintptr_t visit(struct custody *custody, const struct shape *shape, bool renew, struct copy *owner)
+static uintptr_t visit(struct shadow *shadow, const struct shape *shape, bool renew, struct copy *owner)
 {
     VECTOR(struct part) parts = {0};
-    struct shape_map *map = &custody->map;
-    pthread_mutex_lock(&custody->lock);
-    if (!map_carve(map, shape) || !vector_reserve(&parts, map->carved.count)) give_up(custody);
+    struct shape_map *map = &shadow->map;
+    pthread_mutex_lock(&shadow->lock);
+    if (!map_carve(map, shape) || !vector_reserve(&parts, map->carved.count)) give_up(shadow);
     for (size_t i = 0; parts.at && i < map->carved.count; i++) {
         struct part part = {map->carved.at[i]->entry.shape, (struct copy *)map->carved.at[i]->value};
         atomic_fetch_add(&part.copy->users, 1);
         vector_push_reserved(&parts, part);
     }
-    pthread_mutex_unlock(&custody->lock);
+    pthread_mutex_unlock(&shadow->lock);
 
     uintptr_t changed = 0;
     for (size_t i = 0; i < parts.count; i++) {
@@ -180,12 +180,12 @@ static uintptr_t visit(struct custody *custody, const struct shape *shape, bool 
     return changed;
 }
 
-void custody_forget(struct custody *custody, const struct shape *shape)
+void shadow_forget(struct shadow *shadow, const struct shape *shape)
 {
-    if (!custody || shape->run == 0) return;
-    pthread_mutex_lock(&custody->lock);
-    if (!map_erase(&custody->map, shape)) give_up(custody);
-    pthread_mutex_unlock(&custody->lock);
+    if (!shadow || shape->run == 0) return;
+    pthread_mutex_lock(&shadow->lock);
+    if (!map_erase(&shadow->map, shape)) give_up(shadow);
+    pthread_mutex_unlock(&shadow->lock);
 }
 
 static bool writes_indirectly(const struct watch *watch)
@@ -195,14 +195,14 @@ static bool writes_indirectly(const struct watch *watch)
     return false;
 }
 
-void custody_admit(struct custody *custody, const struct watch *watch)
+void shadow_admit(struct shadow *shadow, const struct watch *watch)
 {
-    if (!custody) return;
-    pthread_mutex_lock(&custody->lock);
-    if (custody->live++ == 0) custody->forgot_live = false;
-    if (!custody->forgot_live && !custody->indirect_writers) adopt_all(custody, watch);
-    custody->indirect_writers += writes_indirectly(watch);
-    pthread_mutex_unlock(&custody->lock);
+    if (!shadow) return;
+    pthread_mutex_lock(&shadow->lock);
+    if (shadow->live++ == 0) shadow->forgot_live = false;
+    if (!shadow->forgot_live && !shadow->indirect_writers) adopt_all(shadow, watch);
+    shadow->indirect_writers += writes_indirectly(watch);
+    pthread_mutex_unlock(&shadow->lock);
 }
 
 static struct phrase place_of(const struct operand *operand, uintptr_t address)
@@ -217,32 +217,32 @@ static const char *advice_for(uintptr_t address)
                : "";
 }
 
-bool custody_start(struct custody *custody, const struct watch *watch)
+bool shadow_start(struct shadow *shadow, const struct watch *watch)
 {
-    if (!custody) return true;
+    if (!shadow) return true;
     FOR_EACH_OPERAND (operand, watch) {
-        uintptr_t changed = operand_is_direct(operand) ? visit(custody, &operand->shape, false, NULL) : 0;
+        uintptr_t changed = operand_is_direct(operand) ? visit(shadow, &operand->shape, false, NULL) : 0;
         if (!changed) continue;
-        custody_forget(custody, &operand->shape);
+        shadow_forget(shadow, &operand->shape);
         error_describe(
             "%s was changed while it belonged to the runtime, before this task ran: by the host, or "
             "by a task that did not declare it%s",
             place_of(operand, changed).text, advice_for(changed));
         return false;
     }
-    pthread_mutex_lock(&custody->lock);
-    adopt_all(custody, watch);
-    pthread_mutex_unlock(&custody->lock);
+    pthread_mutex_lock(&shadow->lock);
+    adopt_all(shadow, watch);
+    pthread_mutex_unlock(&shadow->lock);
     return true;
 }
 
-static bool inputs_are_intact(struct custody *custody, const struct watch *watch)
+static bool inputs_are_intact(struct shadow *shadow, const struct watch *watch)
 {
     FOR_EACH_OPERAND (operand, watch) {
         if (!operand_is_direct(operand) || operand_writes(operand)) continue;
-        uintptr_t changed = visit(custody, &operand->shape, false, NULL);
+        uintptr_t changed = visit(shadow, &operand->shape, false, NULL);
         if (!changed) continue;
-        custody_forget(custody, &operand->shape);
+        shadow_forget(shadow, &operand->shape);
         error_describe(
             "%s changed while the task ran: it writes to an input, or other code changed bytes that "
             "belonged to the runtime",
@@ -253,22 +253,22 @@ static bool inputs_are_intact(struct custody *custody, const struct watch *watch
 }
 
 /* Writes come first, since they may overlap the task's inputs. */
-bool custody_finish(struct custody *custody, const struct watch *watch)
+bool shadow_finish(struct shadow *shadow, const struct watch *watch)
 {
-    if (!custody) return true;
+    if (!shadow) return true;
     FOR_EACH_OPERAND (operand, watch) {
         if (!operand_writes(operand)) continue;
         if (operand_is_direct(operand) && !(watch->task->flags & TASK_DISCARDS)) {
-            visit(custody, &operand->shape, true, NULL);
+            visit(shadow, &operand->shape, true, NULL);
         } else {
-            custody_forget(custody, &operand->shape);
+            shadow_forget(shadow, &operand->shape);
         }
     }
-    bool intact = watch->state == WATCH_WAITING || inputs_are_intact(custody, watch);
-    pthread_mutex_lock(&custody->lock);
-    custody->live--;
-    custody->indirect_writers -= writes_indirectly(watch);
-    pthread_mutex_unlock(&custody->lock);
+    bool intact = watch->state == WATCH_WAITING || inputs_are_intact(shadow, watch);
+    pthread_mutex_lock(&shadow->lock);
+    shadow->live--;
+    shadow->indirect_writers -= writes_indirectly(watch);
+    pthread_mutex_unlock(&shadow->lock);
     return intact;
 }
 
@@ -281,41 +281,41 @@ static void describe_change(const struct copy *owner, uintptr_t address)
     failure_name_task(owner->kernel, owner->file, owner->line, "failed");
 }
 
-bool custody_inspect(struct custody *custody, const struct shape *shape)
+bool shadow_inspect(struct shadow *shadow, const struct shape *shape)
 {
     struct copy owner;
-    uintptr_t changed = custody ? visit(custody, shape, false, &owner) : 0;
+    uintptr_t changed = shadow ? visit(shadow, shape, false, &owner) : 0;
     if (!changed) return true;
-    custody_forget(custody, shape);
+    shadow_forget(shadow, shape);
     describe_change(&owner, changed);
     return false;
 }
 
-bool custody_hand_back(struct custody *custody)
+bool shadow_hand_back(struct shadow *shadow)
 {
-    if (!custody) return true;
+    if (!shadow) return true;
     uintptr_t changed = 0;
-    pthread_mutex_lock(&custody->lock);
-    for (size_t i = 0; !custody->live && !changed && i < map_count(&custody->map); i++) {
-        const struct piece *piece = map_piece(&custody->map, i);
+    pthread_mutex_lock(&shadow->lock);
+    for (size_t i = 0; !shadow->live && !changed && i < map_count(&shadow->map); i++) {
+        const struct piece *piece = map_piece(&shadow->map, i);
         struct copy *copy = (struct copy *)piece->value;
         if ((changed = copy_compare(copy, &piece->entry.shape))) describe_change(copy, changed);
     }
-    (changed ? forget_all : forget_all_but_kept)(custody);
-    pthread_mutex_unlock(&custody->lock);
+    (changed ? forget_all : forget_all_but_kept)(shadow);
+    pthread_mutex_unlock(&shadow->lock);
     return !changed;
 }
 
-bool custody_holds(struct custody *custody, const struct shape *shape)
+bool shadow_holds(struct shadow *shadow, const struct shape *shape)
 {
-    if (!custody) return false;
-    pthread_mutex_lock(&custody->lock);
-    bool holds = map_search(&custody->map, shape) > 0;
+    if (!shadow) return false;
+    pthread_mutex_lock(&shadow->lock);
+    bool holds = map_search(&shadow->map, shape) > 0;
     if (holds) {
-        const struct copy *copy = (const struct copy *)map_hit(&custody->map, 0)->value;
+        const struct copy *copy = (const struct copy *)map_hit(&shadow->map, 0)->value;
         error_describe("%s", operand_name(&copy->operand).text);
         failure_name_task(copy->kernel, copy->file, copy->line, "has them");
     }
-    pthread_mutex_unlock(&custody->lock);
+    pthread_mutex_unlock(&shadow->lock);
     return holds;
 }
