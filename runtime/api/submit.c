@@ -171,7 +171,7 @@ static bool run_or_insert(struct submit_context *here, struct request *request)
     bool inlines = route != WEFT_ROUTE_QUEUE;
     if (inlines) {
         items_prefetch(request->items, request->count);
-        context_reap(context);
+        if (context->inline_routes++ % REAP_EVERY == 0) context_reap(context);
         if (context_is_idle(context) && submit_run_unrecorded(request, here)) return true;
     }
 

@@ -1,4 +1,4 @@
-/* The body of the stall report. It reads the live_tasks alone, because other threads own the graph. */
+/* The body of the stall report. It reads `live_tasks` alone, because other threads own the graph. */
 #include "runtime/check/stall.h"
 #include "runtime/check/watch.h"
 

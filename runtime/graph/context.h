@@ -68,7 +68,7 @@ struct context {
     struct shape_index reductions; /* the open ones */
     uint32_t inherited_at;         /* the order at which priorities were last passed back through the graph */
     uint32_t urgent_tasks;
-    size_t inline_misses;
+    size_t inline_routes, inline_misses;
     struct submitter parent_submitter;
     struct context *next_spare;
 
