@@ -4,7 +4,9 @@
 #include "runtime/wait/help.h"
 
 /* A look at every task in the window is dear, so it is made only if the oldest has stalled this long. */
-enum { COMPACT_AFTER_NS = 100000, TASKS_PER_CLOCK_READING = 8, CATCH_UP_PATIENCE_NS = 5000 };
+enum { COMPACT_AFTER_NS = 100000, CATCH_UP_PATIENCE_NS = 5000 };
+/* Looking for room takes the oldest task's record from the worker that runs it. */
+enum { BRIEF_TASKS_PER_LOOK = 16 };
 /* A sleeper watches the one task whose end should make room. This covers other orders of finishing. */
 enum { LOOK_AGAIN_NS = 4000000 };
 
@@ -64,14 +66,14 @@ static bool has_room(struct waiter *waiter)
 {
     struct submit_context *here = waiter->here;
     struct context *context = here->context;
-    submit_context_lock(here);
     struct room_waiter *self = container_of(waiter, struct room_waiter, waiter);
+    if (waiter->only_brief && !waiter->spin.spinning && ++self->looks % BRIEF_TASKS_PER_LOOK) return false;
+    submit_context_lock(here);
     if (context_reap(context)) {
         self->stalled_at = 0;
     } else if (!self->stalled_at) {
         self->stalled_at = clock_ticks();
-    } else if ((waiter->spin.spinning || ++self->looks % TASKS_PER_CLOCK_READING == 0) &&
-               clock_ns_since(self->stalled_at) > COMPACT_AFTER_NS) {
+    } else if (clock_ns_since(self->stalled_at) > COMPACT_AFTER_NS) {
         context_compact(context);
         self->stalled_at = 0;
     }
