@@ -111,5 +111,6 @@ const weft_policy affinity_policy = {
     .chains = affinity_chains,
     .backlog = planner_backlog,
     .route = planner_route,
-    POLICY_HELPERS,
+    .timed = planner_timed,
+    .inherits = urgency_inherits,
 };

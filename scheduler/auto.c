@@ -436,5 +436,6 @@ const weft_policy auto_policy = {
     .chains = auto_chains,
     .backlog = planner_backlog,
     .route = planner_route,
-    POLICY_HELPERS,
+    .timed = planner_timed,
+    .inherits = urgency_inherits,
 };

@@ -33,16 +33,26 @@ enum grade profile_grade(const weft_profile *profile)
     return history == 0 || (history & IS_PARENT) ? GRADE_MODERATE : grade_of(load(profile->notes[MEAN_NS]));
 }
 
+bool profile_may_be_long(const weft_profile *profile)
+{
+    enum { LEAST_SHARE = 32 };
+    int64_t long_ns = grade_limits_ns[GRADE_MODERATE];
+    return profile_grade(profile) == GRADE_LONG || (load(profile->notes[DEBT_NS]) >= long_ns &&
+                                                    load(profile->notes[MEAN_NS]) >= long_ns / LEAST_SHARE);
+}
+
 /* A first call often pays for page faults and for a library's start, so its time counts only until the next.
  */
 static int64_t next_mean(int64_t mean, int64_t samples, const weft_sample *sample)
 {
-    enum { MEMORY = 4, NOISE_NS = 30 };
+    /* Long tasks may be few among short ones, so they are remembered for longer. */
+    enum { MEMORY = 4, LONG_MEMORY = 16, NOISE_NS = 30 };
     int64_t ns = sample->ns;
     if (samples < FIRST_SAMPLES) return samples == 0 ? ns : mean + (ns - mean) / samples;
     bool agrees = grade_of(ns) == grade_of(mean) && ns < 2 * mean + NOISE_NS && mean < 2 * ns + NOISE_NS;
     bool counts = sample->weight || (grade_of(ns) > GRADE_SHORT && profile_is_brief(sample->profile));
-    return counts && !agrees ? mean + (ns - mean) / MEMORY : mean;
+    return counts && !agrees ? mean + (ns - mean) / (grade_of(mean) > GRADE_SHORT ? LONG_MEMORY : MEMORY)
+                             : mean;
 }
 
 /* A long task that was queued counts too, since it shows what running inline would have lost. */

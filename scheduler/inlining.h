@@ -24,6 +24,9 @@ enum { STOCK = 3 };
 /* GRADE_MODERATE until a task has been timed, and for a parent, whose time says little about its own work. */
 enum grade profile_grade(const weft_profile *profile);
 
+/* Whether its tasks are of GRADE_LONG, or enough of them to outweigh the planning of the rest. */
+bool profile_may_be_long(const weft_profile *profile);
+
 static inline bool profile_is_brief(const weft_profile *profile)
 {
     return __atomic_load_n(&profile->brief, __ATOMIC_RELAXED);

@@ -1,9 +1,10 @@
 /* Work stealing. A CPU task stays with the worker that made it ready, and idle workers steal from the nearest
- * first. Tasks with a device version, and those that no worker made ready, wait in shared heaps.
+ * first. Tasks with a device version wait in shared heaps.
  *
- * Each worker keeps its tasks with a priority in a heap of its own. Before it takes a task, it compares that
- * with the most urgent other heap that it knows of, and with one more in turn. So the order is exact for up
- * to three workers, and among more an urgent task waits about half as long as a task runs. */
+ * Each worker keeps its tasks with a priority in a heap of its own. Prompt tasks, and those that no worker
+ * made ready, are dealt to those heaps. Before a worker takes a task, it compares its heap with the most
+ * urgent other one that it knows of, and with one more in turn. So the order is exact for up to three
+ * workers, and among more an urgent task waits about half as long as a task runs. */
 #include "ws.h"
 
 #include "policies.h"
@@ -26,7 +27,7 @@ struct ws_worker {
 struct ws {
     weft_machine machine;
     atomic_bool has_ranked; /* some worker's heap has been used */
-    struct heap cpu_only, mixed, any_device, one_device[WEFT_MAX_DEVICES];
+    struct heap mixed, any_device, one_device[WEFT_MAX_DEVICES];
     struct waves waves[WEFT_MAX_DEVICES];
     struct ws_worker workers[];
 };
@@ -38,7 +39,6 @@ void *ws_create(const weft_machine *machine)
     if (!ws) return NULL;
     memset(ws, 0, size);
     ws->machine = *machine;
-    heap_init(&ws->cpu_only);
     heap_init(&ws->mixed);
     heap_init(&ws->any_device);
     for (int i = 0; i < WEFT_MAX_DEVICES; i++) heap_init(&ws->one_device[i]);
@@ -89,7 +89,7 @@ void ws_push(void *state, weft_job *job, int worker)
     if (job->places == WEFT_PLACE_CPU && worker != WEFT_NO_WORKER && !job_is_prompt(job)) {
         keep(ws, worker, job, job->priority != 0);
     } else if (job->places == WEFT_PLACE_CPU) {
-        heap_push(&ws->cpu_only, job);
+        keep(ws, (int)(job->order % (unsigned)ws->machine.workers), job, true);
     } else if (job->places & WEFT_PLACE_CPU) {
         heap_push(&ws->mixed, job);
     } else if (!has_one_place(job)) {
@@ -109,7 +109,7 @@ static struct ws_worker *neighbour(struct ws *ws, int worker, int nearness)
  * look. */
 static weft_job *keep_loot(struct ws *ws, int thief, weft_job **loot, size_t count, bool ranked)
 {
-    for (size_t i = 1; i < count; i++) keep(ws, thief, loot[i], ranked && loot[i]->priority != 0);
+    for (size_t i = 1; i < count; i++) keep(ws, thief, loot[i], ranked);
     if (count > 1) ws->machine.wake(WEFT_PLACE_CPU);
     return loot[0];
 }
@@ -142,16 +142,15 @@ static weft_job *steal(struct ws *ws, int thief, const weft_filter *filter)
 
 static struct heap *more_urgent(struct heap *first, struct heap *second)
 {
-    return heap_top_priority(second) > heap_top_priority(first) ? second : first;
+    return heap_urgency(second) > heap_urgency(first) ? second : first;
 }
 
-/* Compares the next `looks` neighbours' heaps too. A tie goes to the shared heap of CPU jobs, or a busy
- * worker would starve what other threads push. */
+/* Compares the next `looks` neighbours' heaps too. */
 static struct heap *most_urgent(struct ws *ws, int worker, int looks)
 {
-    if (!has_ranked(ws)) return more_urgent(&ws->cpu_only, &ws->mixed);
+    if (!has_ranked(ws)) return &ws->mixed;
     struct ws_worker *self = &ws->workers[worker];
-    struct heap *best = more_urgent(more_urgent(&ws->cpu_only, &self->ranked), &ws->mixed);
+    struct heap *best = more_urgent(&self->ranked, &ws->mixed);
     int others = ws->machine.workers - 1;
     if (others == 0) return best;
     struct heap *rival = &neighbour(ws, worker, self->rival)->ranked;
@@ -170,8 +169,7 @@ static struct heap *most_urgent(struct ws *ws, int worker, int looks)
 static weft_job *take_ranked(struct ws *ws, int worker, struct heap *heap, const weft_filter *filter)
 {
     struct heap *own = &ws->workers[worker].ranked;
-    if (filter || heap == own || heap == &ws->mixed || heap_count(heap) == 0 || ws->machine.workers == 1)
-        return heap_pop(heap, filter);
+    if (filter || heap == own || heap == &ws->mixed || heap_count(heap) == 0) return heap_pop(heap, filter);
     weft_job *loot[MAX_LOOT];
     size_t count = heap_steal(heap, heap_top_priority(own), loot, MAX_LOOT);
     return count ? keep_loot(ws, worker, loot, count, true) : heap_pop(heap, NULL);
@@ -183,9 +181,10 @@ static weft_job *take_any_ranked(struct ws *ws, int worker, const weft_filter *f
     int others = has_ranked(ws) ? ws->machine.workers - 1 : 0;
     struct heap *first = most_urgent(ws, worker, others);
     weft_job *job = take_ranked(ws, worker, first, filter);
-    struct heap *const near[] = {&ws->workers[worker].ranked, &ws->cpu_only, &ws->mixed};
-    for (int i = -3; i < others && !job; i++) {
-        struct heap *heap = i < 0 ? near[i + 3] : &neighbour(ws, worker, i)->ranked;
+    for (int i = -2; i < others && !job; i++) {
+        struct heap *heap = i == -2   ? &ws->workers[worker].ranked
+                            : i == -1 ? &ws->mixed
+                                      : &neighbour(ws, worker, i)->ranked;
         if (heap != first || !filter) job = heap_pop(heap, filter);
     }
     return job;
@@ -194,12 +193,11 @@ static weft_job *take_any_ranked(struct ws *ws, int worker, const weft_filter *f
 weft_job *ws_pop(void *state, int worker, const weft_filter *filter)
 {
     struct ws *ws = state;
+    /* A dealt job comes before the deque, or a busy worker would starve what other threads push. */
     struct heap *heap = most_urgent(ws, worker, 1);
-    weft_job *job =
-        heap_top_priority(heap) >= (heap == &ws->mixed) ? take_ranked(ws, worker, heap, filter) : NULL;
+    weft_job *job = heap_urgency(heap) >= (heap == &ws->mixed) ? take_ranked(ws, worker, heap, filter) : NULL;
     if (!job) job = deque_pop(&ws->workers[worker].deque, filter);
-    if (!job && has_ranked(ws) &&
-        heap_top_priority(heap = most_urgent(ws, worker, ws->machine.workers - 1)) > 0)
+    if (!job && has_ranked(ws) && heap_urgency(heap = most_urgent(ws, worker, ws->machine.workers - 1)) > 0)
         job = take_ranked(ws, worker, heap, filter);
     if (!job) job = steal(ws, worker, filter);
     return job ? job : take_any_ranked(ws, worker, filter);
@@ -269,9 +267,9 @@ bool ws_chains(void *state, weft_job *job, int device, unsigned in_flight)
 
 long ws_backlog(void *state, int worker, const weft_job *next)
 {
-    (void)next;
     struct ws *ws = state;
-    if (heap_top_priority(most_urgent(ws, worker, 1)) > 0) return -1;
+    struct heap *heap = most_urgent(ws, worker, 1);
+    if (next ? heap_urgency(heap) > job_is_prompt(next) : heap_top_priority(heap) > 0) return -1;
     return deque_on_offer(&ws->workers[worker].deque) + (long)heap_count(&ws->workers[worker].ranked);
 }
 

@@ -55,14 +55,15 @@ static weft_job *remove_top(struct heap *heap)
 static void publish_and_unlock(struct heap *heap, long added)
 {
     atomic_store_explicit(&heap->count, heap_count(heap) + (size_t)added, memory_order_relaxed);
-    atomic_store_explicit(&heap->top_priority, heap->top ? heap->top->priority : HEAP_EMPTY,
-                          memory_order_relaxed);
+    int64_t urgency =
+        heap->top ? 2 * (int64_t)heap->top->priority + job_is_prompt(heap->top) : 2 * HEAP_EMPTY;
+    atomic_store_explicit(&heap->urgency, urgency, memory_order_relaxed);
     queue_unlock(&heap->lock);
 }
 
 void heap_init(struct heap *heap)
 {
-    *heap = (struct heap){.top_priority = HEAP_EMPTY};
+    *heap = (struct heap){.urgency = 2 * HEAP_EMPTY};
 }
 
 /* Jobs of one priority mostly come in order. Hung in a chain, each is popped without a look at the rest. */

@@ -5,21 +5,28 @@
 #include "lock.h"
 #include <weft/scheduler.h>
 
-#define HEAP_EMPTY INT64_MIN
+#define HEAP_EMPTY (INT64_MIN / 2)
 
 enum { HEAP_TAILS = 16 };
 
 struct heap {
-    _Alignas(QUEUE_CACHE_LINE) _Atomic int64_t top_priority; /* HEAP_EMPTY if there is no job */
+    /* Twice the top job's priority, plus 1 if it is prompt. */
+    _Alignas(QUEUE_CACHE_LINE) _Atomic int64_t urgency;
     atomic_size_t count;
     atomic_bool lock;
     weft_job *top;
     weft_job *tails[HEAP_TAILS]; /* by priority: the job pushed last, while it is in the heap */
 };
 
+static inline int64_t heap_urgency(struct heap *heap)
+{
+    return atomic_load_explicit(&heap->urgency, memory_order_relaxed);
+}
+
+/* HEAP_EMPTY if there is no job. */
 static inline int64_t heap_top_priority(struct heap *heap)
 {
-    return atomic_load_explicit(&heap->top_priority, memory_order_relaxed);
+    return heap_urgency(heap) >> 1;
 }
 
 static inline size_t heap_count(struct heap *heap)

@@ -1,6 +1,7 @@
 #include "planner.h"
 
 #include "../inlining.h"
+#include "heap.h"
 #include <string.h>
 
 void *planner_create(const weft_machine *machine, size_t size)
@@ -31,11 +32,30 @@ void planner_finished(void *state, weft_job *job)
     ready_list_finish(&((struct planner *)state)->list, job);
 }
 
-/* A job of high priority must also come before the short ones, which work stealing holds. */
-static bool goes_by_path(struct planner *planner, const weft_job *job)
+void planner_timed(void *state, const weft_sample *sample)
 {
-    return job->places == WEFT_PLACE_CPU && job->priority <= 0 && planner->machine.workers > 1 &&
-           profile_grade(planner->machine.profile(job)) == GRADE_LONG;
+    struct planner *planner = state;
+    inlining_timed(state, sample);
+    if (!planner_has_long_jobs(planner) && planner->machine.workers > 1 &&
+        profile_may_be_long(sample->profile))
+        atomic_store_explicit(&planner->has_long_jobs, true, memory_order_relaxed);
+}
+
+/* An urgent or prompt job must also come before the short ones, which work stealing holds. */
+static inline bool goes_by_path(struct planner *planner, const weft_job *job)
+{
+    return planner_has_long_jobs(planner) && job->places == WEFT_PLACE_CPU && job->priority <= 0 &&
+           !job_is_prompt(job) && profile_may_be_long(planner->machine.profile(job));
+}
+
+weft_job *planner_pass_on_long_jobs(struct planner *planner, weft_job *job, int worker,
+                                    const weft_filter *filter)
+{
+    bool moved = false;
+    for (; job && goes_by_path(planner, job) && critical_push(planner->critical, job, worker); moved = true)
+        job = ws_pop(planner->ws, worker, filter);
+    if (moved) planner->machine.wake(WEFT_PLACE_CPU);
+    return job;
 }
 
 void planner_push(void *state, weft_job *job, int worker)
@@ -52,7 +72,9 @@ long planner_backlog(void *state, int worker, const weft_job *next)
     bool offers = ready_list_offers(&planner->list, WEFT_HOST);
     if ((offers && ready_list_is_urgent(&planner->list)) || (next && goes_by_path(planner, next))) return -1;
     long backlog = ws_backlog(planner->ws, worker, next);
-    return backlog < 0 || next ? backlog : backlog + offers + critical_offers(planner->critical);
+    return backlog < 0 || next
+               ? backlog
+               : backlog + offers + (planner_has_long_jobs(planner) && critical_offers(planner->critical));
 }
 
 enum weft_route planner_route(void *state, int worker, const weft_submission *submission)

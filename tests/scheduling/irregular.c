@@ -248,6 +248,6 @@ Suite *test_suite(void)
     tcase_add_loop_test(tcase, an_urgent_task_overtakes_the_queues_of_all_workers, 0, 2);
     tcase_add_test(tcase, threads_that_wait_work_side_by_side);
     tcase_add_test(tcase, a_window_full_of_blocked_tasks_widens_for_idle_workers);
-    tcase_add_loop_test(tcase, one_threads_batch_does_not_hold_up_anothers_task, 0, 1);
+    tcase_add_loop_test(tcase, one_threads_batch_does_not_hold_up_anothers_task, 0, 2);
     return suite;
 }
