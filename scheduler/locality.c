@@ -11,7 +11,7 @@
 
 enum { MEMORY_BITS = 15, SPANS_WEIGHED = 8, WRITE_WEIGHT = 2, UNKNOWN = 0xFFF };
 
-struct seat {
+struct worker_queue {
     struct heap jobs;
     atomic_bool idle; /* it will take any job when woken */
     atomic_int queued;
@@ -28,19 +28,19 @@ struct locality {
     void *ws;
     bool one_node;
     _Atomic struct memory memories[1 << MEMORY_BITS];
-    struct seat seats[];
+    struct worker_queue queues[];
 };
 
 static void *locality_create(const weft_machine *machine)
 {
-    size_t size = sizeof(struct locality) + (size_t)machine->workers * sizeof(struct seat);
+    size_t size = sizeof(struct locality) + (size_t)machine->workers * sizeof(struct worker_queue);
     struct locality *self = aligned_alloc(_Alignof(struct locality), size);
     if (!self) return NULL;
     memset(self, 0, size);
     self->machine = *machine;
     self->one_node = true;
     for (int worker = 0; worker < machine->workers; worker++) {
-        heap_init(&self->seats[worker].jobs);
+        heap_init(&self->queues[worker].jobs);
         self->one_node &= machine->nodes[worker] == machine->nodes[0];
     }
     if ((self->ws = ws_create(machine))) return self;
@@ -81,8 +81,8 @@ static int least_busy_on(struct locality *self, int node, int otherwise)
 {
     int best = otherwise, fewest = INT32_MAX;
     for (int worker = 0; worker < self->machine.workers; worker++) {
-        struct seat *seat = &self->seats[worker];
-        int load = atomic_load(&seat->queued) - atomic_load(&seat->idle);
+        struct worker_queue *queue = &self->queues[worker];
+        int load = atomic_load(&queue->queued) - atomic_load(&queue->idle);
         if (self->machine.nodes[worker] == node && load < fewest) fewest = load, best = worker;
     }
     return best;
@@ -117,13 +117,13 @@ static int choose_worker(struct locality *self, const weft_job *job, int pusher)
 static void enqueue(struct locality *self, weft_job *job, int worker)
 {
     job->reason = WEFT_REASON_LOCALITY;
-    atomic_fetch_add(&self->seats[worker].queued, 1);
-    heap_push(&self->seats[worker].jobs, job);
+    atomic_fetch_add(&self->queues[worker].queued, 1);
+    heap_push(&self->queues[worker].jobs, job);
 }
 
 static bool rouse(struct locality *self, int worker)
 {
-    atomic_bool *idle = &self->seats[worker].idle;
+    atomic_bool *idle = &self->queues[worker].idle;
     if (!atomic_load(idle) || !atomic_exchange(idle, false)) return false;
     self->machine.wake_worker(worker);
     return true;
@@ -154,8 +154,8 @@ static void locality_push(void *state, weft_job *job, int worker)
 
 static weft_job *take_from(struct locality *self, int victim, const weft_filter *filter)
 {
-    weft_job *job = heap_pop(&self->seats[victim].jobs, filter);
-    if (job) atomic_fetch_sub(&self->seats[victim].queued, 1);
+    weft_job *job = heap_pop(&self->queues[victim].jobs, filter);
+    if (job) atomic_fetch_sub(&self->queues[victim].queued, 1);
     return job;
 }
 
@@ -164,7 +164,7 @@ static weft_job *steal(struct locality *self, int thief, const weft_filter *filt
     int others = self->machine.workers - 1;
     const int *victims = self->machine.neighbours + (ptrdiff_t)thief * others;
     for (int i = 0; i < others; i++) {
-        if (atomic_load(&self->seats[victims[i]].queued) <= 0) continue;
+        if (atomic_load(&self->queues[victims[i]].queued) <= 0) continue;
         bool remote = self->machine.nodes[victims[i]] != self->machine.nodes[thief];
         weft_job *job =
             remote && !filter && rouse_near(self, victims[i]) ? NULL : take_from(self, victims[i], filter);
@@ -190,7 +190,7 @@ static void remember(struct locality *self, const weft_job *job, int worker)
 static weft_job *locality_pop(void *state, int worker, const weft_filter *filter)
 {
     struct locality *self = state;
-    atomic_bool *idle = &self->seats[worker].idle;
+    atomic_bool *idle = &self->queues[worker].idle;
     weft_job *job = ws_backlog(self->ws, worker, NULL) < 0 ? ws_pop(self->ws, worker, filter) : NULL;
     if (!job) job = take_from(self, worker, filter);
     if (!job) job = steal(self, worker, filter);
@@ -209,7 +209,7 @@ static weft_job *locality_pop_device(void *state, int device, unsigned in_flight
     if (job || device_is_fed(&self->machine, device, in_flight, RIVAL_ANY)) return job;
     int workers = self->machine.workers, longest = 0;
     for (int worker = 1; worker < workers; worker++)
-        if (atomic_load(&self->seats[worker].queued) > atomic_load(&self->seats[longest].queued))
+        if (atomic_load(&self->queues[worker].queued) > atomic_load(&self->queues[longest].queued))
             longest = worker;
     const struct device_filter there = device_filter(device);
     for (int i = 0; i < workers && !job; i++) job = take_from(self, (longest + i) % workers, &there.filter);
@@ -233,7 +233,7 @@ static long locality_backlog(void *state, int worker, const weft_job *next)
 {
     struct locality *self = state;
     return self->one_node && ws_backlog(self->ws, worker, next) >= 0
-               ? atomic_load(&self->seats[worker].queued)
+               ? atomic_load(&self->queues[worker].queued)
                : -1;
 }
 

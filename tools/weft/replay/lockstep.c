@@ -12,14 +12,14 @@
 /* Timers never stop while a message is awaited, so it takes this long with nothing else to call it a hang. */
 #define STUCK_AFTER_NS INT64_C(5000000000)
 
-struct seat {
+struct rank_state {
     sem_t turn;
     int64_t clock; /* nothing happens on this rank before it */
     bool has_left;
 };
 
 static struct {
-    struct seat *seats;
+    struct rank_state *states;
     int64_t *active_until; /* shared */
     uint32_t ranks, rank;
     int64_t lookahead_ns;
@@ -35,24 +35,24 @@ void *shared_create(size_t count, size_t size)
 }
 
 /* NULL if all others have left. */
-static struct seat *earliest_other(void)
+static struct rank_state *earliest_other(void)
 {
-    struct seat *earliest = NULL;
-    for (struct seat *seat = lockstep.seats; seat != lockstep.seats + lockstep.ranks; seat++)
-        if (seat != &lockstep.seats[lockstep.rank] && !seat->has_left &&
-            (!earliest || seat->clock < earliest->clock))
-            earliest = seat;
+    struct rank_state *earliest = NULL;
+    for (struct rank_state *state = lockstep.states; state != lockstep.states + lockstep.ranks; state++)
+        if (state != &lockstep.states[lockstep.rank] && !state->has_left &&
+            (!earliest || state->clock < earliest->clock))
+            earliest = state;
     return earliest;
 }
 
 static void turn_await(void)
 {
-    while (sem_wait(&lockstep.seats[lockstep.rank].turn) != 0) continue;
+    while (sem_wait(&lockstep.states[lockstep.rank].turn) != 0) continue;
 }
 
 static void gate_set(void)
 {
-    const struct seat *other = earliest_other();
+    const struct rank_state *other = earliest_other();
     alarm_set(&lockstep.gate, other ? other->clock + lockstep.lookahead_ns : timeline_now() + STUCK_AFTER_NS);
 }
 
@@ -65,7 +65,7 @@ static void gate_ring(G_GNUC_UNUSED struct alarm *gate)
               "communicators, which a trace does not tell apart, may have been confused");
         _exit(1);
     }
-    struct seat *self = &lockstep.seats[lockstep.rank], *other = earliest_other();
+    struct rank_state *self = &lockstep.states[lockstep.rank], *other = earliest_other();
     self->clock = MIN(outlook.next, timeline_now() + STUCK_AFTER_NS);
     if (other && other->clock < self->clock) {
         sem_post(&other->turn);
@@ -85,7 +85,7 @@ void lockstep_join(void (*resume)(void))
 
 void lockstep_announce(uint32_t rank, int64_t time)
 {
-    lockstep.seats[rank].clock = MIN(lockstep.seats[rank].clock, time);
+    lockstep.states[rank].clock = MIN(lockstep.states[rank].clock, time);
     *lockstep.active_until = MAX(*lockstep.active_until, time);
     gate_set();
 }
@@ -93,8 +93,8 @@ void lockstep_announce(uint32_t rank, int64_t time)
 void lockstep_leave(void)
 {
     alarm_cancel(&lockstep.gate);
-    struct seat *other = earliest_other();
-    lockstep.seats[lockstep.rank].has_left = true;
+    struct rank_state *other = earliest_other();
+    lockstep.states[lockstep.rank].has_left = true;
     if (other) sem_post(&other->turn);
 }
 
@@ -115,9 +115,9 @@ static bool processes_await(pid_t *processes, uint32_t count)
 
 bool lockstep_run(uint32_t ranks, int64_t lookahead_ns, bool (*main)(uint32_t rank, void *data), void *data)
 {
-    lockstep = (__typeof__(lockstep)){shared_create(ranks, sizeof(struct seat)),
+    lockstep = (__typeof__(lockstep)){shared_create(ranks, sizeof(struct rank_state)),
                                       shared_create(1, sizeof(int64_t)), ranks, .lookahead_ns = lookahead_ns};
-    for (uint32_t i = 0; i < ranks; i++) sem_init(&lockstep.seats[i].turn, true, 0);
+    for (uint32_t i = 0; i < ranks; i++) sem_init(&lockstep.states[i].turn, true, 0);
     timeline_keep_to_one_core();
     pid_t *processes = g_new0(pid_t, ranks);
     for (; lockstep.rank < ranks; lockstep.rank++) {
