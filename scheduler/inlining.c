@@ -11,6 +11,9 @@ static const int64_t grade_limits_ns[GRADE_LONG] = {130, 2000, 20000, 2000000};
 enum { QUEUING_NS = 250 };
 /* With this backlog for each worker, a submitter of short tasks is far enough ahead to run some itself. */
 enum { PLENTY_PER_WORKER = 28 };
+/* No window holds back a recursion, whose parents have few children each. So with this many more, a child
+ * runs inline however long it is. */
+enum { EXCESS_BACKLOG = 1024 };
 /* A cheap task behind a queued one has to be queued too, which could go on for ever. So the submitter catches
  * up after this many, and then at ever longer intervals. */
 enum { FIRST_CATCH_UP = 32, LONGEST_CATCH_UP_INTERVAL = 32768 };
@@ -103,9 +106,12 @@ enum weft_route inlining_route(const weft_machine *machine, struct sharing *shar
                        machine->has_idle_worker()
                    ? WEFT_ROUTE_INLINE
                    : WEFT_ROUTE_QUEUE;
-    if (!profile_is_brief(profile))
-        return machine->workers == 1 && submission->cpu_only && !submission->feeds_others ? WEFT_ROUTE_INLINE
-                                                                                          : WEFT_ROUTE_QUEUE;
+    long plenty = (long)PLENTY_PER_WORKER * machine->workers;
+    if (!profile_is_brief(profile)) {
+        bool is_alone = machine->workers == 1 && !submission->feeds_others;
+        bool piles_up = submission->depth > 0 && backlog - (long)submission->live >= plenty + EXCESS_BACKLOG;
+        return submission->cpu_only && (is_alone || piles_up) ? WEFT_ROUTE_INLINE : WEFT_ROUTE_QUEUE;
+    }
     enum grade grade = profile_grade(profile);
     if (grade == GRADE_CHEAP) return route_of_cheap(submission->misses);
     if (!submission->cpu_only) return WEFT_ROUTE_QUEUE;
@@ -119,5 +125,5 @@ enum weft_route inlining_route(const weft_machine *machine, struct sharing *shar
         *stocked = backlog >= STOCK && !machine->has_idle_worker();
         return *stocked ? WEFT_ROUTE_INLINE : WEFT_ROUTE_QUEUE;
     }
-    return backlog >= (long)PLENTY_PER_WORKER * machine->workers ? WEFT_ROUTE_INLINE : WEFT_ROUTE_QUEUE;
+    return backlog >= plenty ? WEFT_ROUTE_INLINE : WEFT_ROUTE_QUEUE;
 }

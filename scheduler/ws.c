@@ -82,6 +82,12 @@ static void keep(struct ws *ws, int worker, weft_job *job, bool ranked)
     heap_push(&ws->workers[worker].ranked, job);
 }
 
+/* By the golden ratio, so that every second or third job of a stream is spread evenly too. */
+static int deal(const struct ws *ws, const weft_job *job)
+{
+    return (int)((job->order * 0x9E3779B97F4A7C15 >> 32) * (unsigned)ws->machine.workers >> 32);
+}
+
 void ws_push(void *state, weft_job *job, int worker)
 {
     struct ws *ws = state;
@@ -89,7 +95,7 @@ void ws_push(void *state, weft_job *job, int worker)
     if (job->places == WEFT_PLACE_CPU && worker != WEFT_NO_WORKER && !job_is_prompt(job)) {
         keep(ws, worker, job, job->priority != 0);
     } else if (job->places == WEFT_PLACE_CPU) {
-        keep(ws, (int)(job->order % (unsigned)ws->machine.workers), job, true);
+        keep(ws, deal(ws, job), job, true);
     } else if (job->places & WEFT_PLACE_CPU) {
         heap_push(&ws->mixed, job);
     } else if (!has_one_place(job)) {
@@ -150,9 +156,8 @@ static struct heap *most_urgent(struct ws *ws, int worker, int looks)
 {
     if (!has_ranked(ws)) return &ws->mixed;
     struct ws_worker *self = &ws->workers[worker];
-    struct heap *best = more_urgent(&self->ranked, &ws->mixed);
     int others = ws->machine.workers - 1;
-    if (others == 0) return best;
+    if (others == 0) return more_urgent(&self->ranked, &ws->mixed);
     struct heap *rival = &neighbour(ws, worker, self->rival)->ranked;
     while (looks--) {
         self->turn = (self->turn + 1) % others;
@@ -162,7 +167,7 @@ static struct heap *most_urgent(struct ws *ws, int worker, int looks)
         rival = next;
         self->rival = self->turn;
     }
-    return more_urgent(best, rival);
+    return more_urgent(more_urgent(&self->ranked, rival), &ws->mixed);
 }
 
 /* From another's heap it takes several, so that all workers do not queue for one lock. */

@@ -226,7 +226,8 @@ typedef struct weft_policy {
     void *(*create)(const weft_machine *machine); /* NULL if memory ran out */
     void (*destroy)(void *state);
 
-    /* Takes a job that `worker` made ready. */
+    /* Takes a job that `worker` made ready. An application thread counts as worker 0 while no other has that
+     * slot. Any other thread that is no worker, such as a device's, is WEFT_NO_WORKER. */
     void (*push)(void *state, weft_job *job, int worker);
     /* A processor that gets NULL sleeps until the next push or wake, so a job that it could have run must be
      * certain to go to another. `filter` may be NULL. */
@@ -239,13 +240,15 @@ typedef struct weft_policy {
 
     /* How many jobs `worker` has on offer to the others, or a negative number if a more urgent one waits.
      * With `next`, a CPU job of priority 0 that the worker has just made ready, any answer but a negative
-     * one has the worker run it without a push. NULL declines that always. */
+     * one has the worker run it without a push. Without, the count only says whether to wake more workers.
+     * If this hook is NULL, every job is pushed. */
     long (*backlog)(void *state, int worker, const weft_job *next);
     /* For a followed job, before its successors hear of it. Until then it may be pushed again, as when it had
      * to wait for its data. */
     void (*finished)(void *state, weft_job *job);
 
-    /* Lets the policy update the sample's profile. If NULL, no task is brief. */
+    /* Lets the policy update the sample's profile, as other workers may at once. If NULL, no task is brief.
+     */
     void (*timed)(void *state, const weft_sample *sample);
     /* Is asked unless nothing else is live and the profile has the task run inline. If NULL, the profile
      * alone decides. */

@@ -6,8 +6,12 @@
 #include "note.h"
 #include <string.h>
 
-/* Ranking a full window takes about a millisecond. */
-enum { EPOCH_NS = 20000000 };
+/* Jobs are ranked again in each epoch. Each job that this visits makes the epoch longer, by about ten times
+ * what the visit takes, so ranking takes a bounded share of one core. */
+enum { EPOCH_NS = 20000000, EPOCH_NS_PER_VISIT = 500 };
+
+/* Short jobs go first, so a recursion would otherwise unfold whole before any of its long leaves ran. */
+enum { MOST_NESTED_IN_LANE = 64 };
 
 /* In a note, a float's lowest bits give way to the epoch, which is never 0. */
 enum { EPOCH_MASK = 0xFF, EPOCHS_AHEAD = 16 };
@@ -32,6 +36,7 @@ struct lane {
     atomic_bool lock;
     LIST(struct entry) heap;
     _Alignas(QUEUE_CACHE_LINE) LIST(struct step) path; /* scratch, under the lock */
+    size_t visits;                                     /* likewise */
     atomic_uint dealt;                                 /* by the worker of this number */
 };
 
@@ -41,6 +46,8 @@ struct critical {
     atomic_bool in_use;
     atomic_uint used_in;
     _Atomic float job_ns; /* of the first job of that epoch */
+    atomic_uint epochs;
+    _Atomic int64_t epoch_ends_at;
     struct lane lanes[];
 };
 
@@ -63,9 +70,12 @@ void critical_destroy(struct critical *critical)
     free(critical);
 }
 
-static unsigned epoch_now(const weft_machine *machine)
+static unsigned epoch_now(struct critical *critical)
 {
-    return 1 + (unsigned)(machine->now() / EPOCH_NS % EPOCH_MASK);
+    int64_t now = critical->machine->now(), ends_at = atomic_load(&critical->epoch_ends_at);
+    if (now >= ends_at && atomic_compare_exchange_strong(&critical->epoch_ends_at, &ends_at, now + EPOCH_NS))
+        atomic_fetch_add(&critical->epochs, 1);
+    return 1 + atomic_load(&critical->epochs) % EPOCH_MASK;
 }
 
 /* ---- Ranks ---- */
@@ -105,6 +115,7 @@ static union rank rank_of(const weft_machine *machine, struct lane *lane, weft_j
             rank.ns = step.longest + time_of(machine, step.job);
             rank.bits &= ~(uint32_t)EPOCH_MASK;
             note_store(machine, step.job, NOTE_RANK, rank.bits | epoch);
+            lane->visits++;
             if (lane->path.count == 0) return rank;
             step = lane->path.at[--lane->path.count];
         } else if (!find_rank(machine, next, epoch, &rank) &&
@@ -153,17 +164,20 @@ static void lane_unlock(struct lane *lane)
     queue_unlock(&lane->lock);
 }
 
-static void lane_rank(const weft_machine *machine, struct lane *lane, unsigned epoch)
+static void lane_rank(struct critical *critical, struct lane *lane, unsigned epoch)
 {
+    const weft_machine *machine = critical->machine;
     queue_lock(&lane->lock);
     if (atomic_load_explicit(&lane->epoch, memory_order_relaxed) != epoch) {
         atomic_store_explicit(&lane->epoch, epoch, memory_order_relaxed); /* others need not wait for this */
         size_t count = lane->heap.count;
+        lane->visits = 0;
         for (lane->heap.count = 0; lane->heap.count < count;) {
             size_t hole = lane->heap.count++;
             weft_job *job = lane->heap.at[hole].job;
             settle(lane, hole, (struct entry){key_of(job, rank_of(machine, lane, job, epoch)), job});
         }
+        atomic_fetch_add(&critical->epoch_ends_at, (int64_t)lane->visits * EPOCH_NS_PER_VISIT);
     }
     while (lane->heap.count && lane->heap.at[0].key == UNRANKED) {
         weft_job *job = lane->heap.at[0].job;
@@ -190,7 +204,7 @@ static weft_job *lane_pop(struct lane *lane, const weft_filter *filter)
 bool critical_push(struct critical *critical, weft_job *job, int worker)
 {
     const weft_machine *machine = critical->machine;
-    unsigned first = worker == WEFT_NO_WORKER ? 0 : (unsigned)worker, epoch = epoch_now(machine);
+    unsigned first = worker == WEFT_NO_WORKER ? 0 : (unsigned)worker, epoch = epoch_now(critical);
     unsigned dealt = atomic_fetch_add_explicit(&critical->lanes[first].dealt, 1, memory_order_relaxed);
     struct lane *lane = &critical->lanes[(first + dealt) % (unsigned)machine->workers];
     union rank rank;
@@ -200,7 +214,8 @@ bool critical_push(struct critical *critical, weft_job *job, int worker)
         atomic_store_explicit(&critical->job_ns, time_of(machine, job), memory_order_relaxed);
     }
     queue_lock(&lane->lock);
-    bool fits = list_reserve(&lane->heap, lane->heap.count + 1);
+    bool fits = (job->depth == 0 || lane->heap.count < MOST_NESTED_IN_LANE) &&
+                list_reserve(&lane->heap, lane->heap.count + 1);
     if (fits) {
         job->reason = WEFT_REASON_PRIORITY;
         if (!is_ranked && (is_ranked = machine->successor(job, &(weft_cursor){0})))
@@ -223,8 +238,7 @@ bool critical_offers(struct critical *critical)
 {
     if (!atomic_load_explicit(&critical->in_use, memory_order_relaxed)) return false;
     if (holds_any(critical)) return true;
-    if (atomic_load_explicit(&critical->used_in, memory_order_relaxed) == epoch_now(critical->machine))
-        return false;
+    if (atomic_load_explicit(&critical->used_in, memory_order_relaxed) == epoch_now(critical)) return false;
     /* A push stores its lane's top and then loads `in_use`, so it or this sees the other's store. */
     atomic_store(&critical->in_use, false);
     if (!holds_any(critical)) return false;
@@ -242,7 +256,7 @@ weft_job *critical_pop(struct critical *critical, int worker, const weft_filter 
 {
     const weft_machine *machine = critical->machine;
     while (critical_offers(critical)) {
-        unsigned epoch = epoch_now(machine);
+        unsigned epoch = epoch_now(critical);
         struct lane *best = NULL;
         uint64_t best_key = 0;
         /* Each worker starts at a lane of its own, so that ties do not bring them all to one lock. */
@@ -251,7 +265,7 @@ weft_job *critical_pop(struct critical *critical, int worker, const weft_filter 
             uint64_t key = atomic_load_explicit(&lane->top, memory_order_relaxed);
             if (key == UNRANKED ||
                 (key && atomic_load_explicit(&lane->epoch, memory_order_relaxed) != epoch)) {
-                lane_rank(machine, lane, epoch);
+                lane_rank(critical, lane, epoch);
                 key = atomic_load_explicit(&lane->top, memory_order_relaxed);
             }
             if (key > best_key) best = lane, best_key = key;

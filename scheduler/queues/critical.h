@@ -15,7 +15,7 @@ struct critical;
 struct critical *critical_create(const weft_machine *machine);
 void critical_destroy(struct critical *critical);
 
-/* False if memory ran out. */
+/* False if memory ran out, or if the job is nested and enough others are queued. */
 bool critical_push(struct critical *critical, weft_job *job, int worker);
 weft_job *critical_pop(struct critical *critical, int worker, const weft_filter *filter);
 /* Whether it holds a job. This costs one load while long jobs are not in use. */

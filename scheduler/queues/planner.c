@@ -41,11 +41,12 @@ void planner_timed(void *state, const weft_sample *sample)
         atomic_store_explicit(&planner->has_long_jobs, true, memory_order_relaxed);
 }
 
-/* An urgent or prompt job must also come before the short ones, which work stealing holds. */
+/* Work stealing's jobs go first. So it keeps the urgent and the prompt, and gives up those of low priority.
+ */
 static inline bool goes_by_path(struct planner *planner, const weft_job *job)
 {
     return planner_has_long_jobs(planner) && job->places == WEFT_PLACE_CPU && job->priority <= 0 &&
-           !job_is_prompt(job) && profile_may_be_long(planner->machine.profile(job));
+           (job->priority < 0 || (!job_is_prompt(job) && profile_may_be_long(planner->machine.profile(job))));
 }
 
 weft_job *planner_pass_on_long_jobs(struct planner *planner, weft_job *job, int worker,

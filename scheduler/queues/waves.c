@@ -37,7 +37,9 @@ bool waves_push(struct waves *waves, weft_job *job)
 
 bool waves_admit(struct waves *waves, const weft_machine *machine, const weft_job *job, int device)
 {
-    return !is_on(waves) || machine->opens(job, device) == 0;
+    if (is_on(waves) && machine->opens(job, device)) return false;
+    waves->length += waves->opening.first != NULL;
+    return true;
 }
 
 static void begin_wave(struct waves *waves, const weft_machine *machine, int device)
@@ -108,7 +110,7 @@ weft_job *waves_pop(struct waves *waves, const weft_machine *machine, const stru
     if (state.keep_room) return take(&waves->opening);
     if (waves->advancing.first && ++waves->length <= LONGEST_WAVE) return take(&waves->advancing);
     /* Jobs may yet be chained behind those in flight, and the wave is not over before they have run. */
-    if (in_flight > 0 && !waves->advancing.first) return NULL;
+    if (in_flight > 0 && !waves->advancing.first && waves->length <= LONGEST_WAVE) return NULL;
 
     /* They came as their predecessors ended. The policy's order keeps neighbours together. */
     begin_wave(waves, machine, device);

@@ -83,6 +83,36 @@ START_TEST(the_built_in_policies_run_waves)
 }
 END_TEST
 
+static void take_time(void *const *arg)
+{
+    *(int *)arg[0] = launches;
+    timeline_spend(weft_arg(arg, 1, int64_t));
+}
+
+START_TEST(an_endless_chain_does_not_starve_a_held_job)
+{
+    enum { TILES = 16, MOST_LINKS = 150000 };
+    static weft_kernel on_host = {.name = "host", .cpu = take_time};
+    static int gate, launches_before_last;
+    begin("auto", 2, (size_t)TILES / 2 * TILE);
+    for (int round = 0; round < 3; round++) {
+        for (int i = 0; i < TILES; i++)
+            weft_task(&on_device, weft_value(i), weft_inout(tile(0, 0, i), TILE), weft_in(&gate, 1));
+        if (round > 0) continue;
+        assert_ok(weft_drain());
+        weft_task(&on_host, weft_out(&gate, 1), weft_value((int64_t)100 * MS));
+    }
+    weft_task(&on_host, weft_out(&launches_before_last, 1), weft_value((int64_t)0),
+              weft_after(weft_in(tile(0, 0, TILES - 1), TILE)));
+    int links = 0;
+    for (; links < MOST_LINKS && !launches_before_last; links++)
+        weft_task(&on_device, weft_value(0), weft_inout(tile(0, 0, 0), TILE), weft_in(&gate, 1));
+    assert_ok(weft_wait());
+    ck_assert_int_lt(links, MOST_LINKS);
+    end();
+}
+END_TEST
+
 /* ---- Shared locks ---- */
 
 /* Threads run one at a time in a simulation, so plain counts will do. */
@@ -140,6 +170,7 @@ Suite *test_suite(void)
     TCase *tcase = suite_add_case(suite, "devices");
     tcase_add_test(tcase, first_in_first_out_is_obeyed_when_memory_is_short);
     tcase_add_loop_test(tcase, the_built_in_policies_run_waves, 0, COUNT_OF(policies));
+    tcase_add_test(tcase, an_endless_chain_does_not_starve_a_held_job);
     tcase_add_loop_test(tcase, cpu_tasks_beside_a_device_seldom_take_a_shared_lock, 0, 2);
     return suite;
 }

@@ -236,6 +236,70 @@ START_TEST(one_threads_batch_does_not_hold_up_anothers_task)
 }
 END_TEST
 
+static int open_leaves, most_open_leaves;
+
+static void branch_cpu(void *const *arg)
+{
+    static weft_kernel branch = {.name = "branch", .cpu = branch_cpu};
+    char *leaves = arg[0];
+    int count = weft_arg(arg, 1, int), half = count / 2;
+    if (count == 1) {
+        open_leaves--;
+        timeline_spend(3 * (int64_t)MS);
+        return;
+    }
+    if (half == 1 && (open_leaves += 2) > most_open_leaves) most_open_leaves = open_leaves;
+    weft_task(&branch, weft_inout(leaves, half), weft_value(half));
+    weft_task(&branch, weft_inout(leaves + half, half), weft_value(half));
+}
+
+START_TEST(a_recursion_with_long_leaves_does_not_unfold_whole)
+{
+    enum { LEAVES = 1 << 16 };
+    static char leaves[LEAVES];
+    begin(4);
+    branch_cpu((void *[]){leaves, &(int){LEAVES}});
+    assert_ok(weft_wait());
+    ck_assert_int_lt(most_open_leaves, LEAVES / 8);
+    end();
+}
+END_TEST
+
+static int started_before_last_long, started;
+
+static void long_cpu(void *const *arg)
+{
+    (void)arg;
+    started_before_last_long = started++;
+    timeline_spend(4 * (int64_t)MS);
+}
+
+static void humble_cpu(void *const *arg)
+{
+    (void)arg;
+    started++;
+    timeline_spend(100 * (int64_t)US);
+}
+
+START_TEST(short_tasks_of_low_priority_follow_long_ones)
+{
+    enum { LONG_TASKS = 8 };
+    static weft_kernel long_one = {.name = "long", .cpu = long_cpu},
+                       humble = {.name = "humble", .cpu = humble_cpu};
+    static int gate;
+    begin(2);
+    for (int round = 0; round < 2; round++) {
+        started = 0;
+        weft_task(&work, weft_value(10 * (int64_t)MS), weft_inout(&gate, 1));
+        for (int i = 0; i < LONG_TASKS; i++) weft_task(&long_one, weft_in(&gate, 1));
+        for (int i = 0; i < 30; i++) weft_task(&humble, weft_in(&gate, 1), weft_priority(-10));
+        assert_ok(weft_wait());
+    }
+    ck_assert_int_le(started_before_last_long, LONG_TASKS);
+    end();
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("irregular");
@@ -249,5 +313,7 @@ Suite *test_suite(void)
     tcase_add_test(tcase, threads_that_wait_work_side_by_side);
     tcase_add_test(tcase, a_window_full_of_blocked_tasks_widens_for_idle_workers);
     tcase_add_loop_test(tcase, one_threads_batch_does_not_hold_up_anothers_task, 0, 2);
+    tcase_add_test(tcase, a_recursion_with_long_leaves_does_not_unfold_whole);
+    tcase_add_test(tcase, short_tasks_of_low_priority_follow_long_ones);
     return suite;
 }
