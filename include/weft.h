@@ -113,6 +113,19 @@ WEFT_API int weft_release_item(weft_item access, void (*fn)(void *), weft_item s
 /* Finishes all tasks so far, but moves no data and clears no failure. For timing. */
 WEFT_API int weft_drain(void);
 
+/* ---- Recorded graphs ---- */
+
+typedef struct weft_graph weft_graph;
+
+/* From here the caller's submissions are recorded, and none runs. A wait or a release is refused. */
+WEFT_API int weft_graph_begin(void);
+/* NULL if anything was refused. */
+WEFT_API weft_graph *weft_graph_end(void);
+/* Makes those submissions here, `times` times over, with the values that they were recorded with. */
+WEFT_API int weft_graph_run(weft_graph *graph, size_t times);
+/* Runs that have been submitted still finish. It takes NULL too. */
+WEFT_API void weft_graph_free(weft_graph *graph);
+
 /* ---- Reducers ---- */
 
 WEFT_API extern const weft_reducer weft_sum_f32, weft_sum_f64, weft_sum_i32, weft_sum_i64, weft_sum_u32,

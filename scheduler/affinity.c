@@ -113,4 +113,5 @@ const weft_policy affinity_policy = {
     .route = planner_route,
     .timed = planner_timed,
     .inherits = urgency_inherits,
+    POLICY_PLANS(planner_push_home),
 };

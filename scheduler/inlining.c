@@ -44,6 +44,16 @@ bool profile_may_be_long(const weft_profile *profile)
                                                     load(profile->notes[MEAN_NS]) >= long_ns / LEAST_SHARE);
 }
 
+int64_t profile_mean_ns(const weft_profile *profile)
+{
+    return (load(profile->notes[HISTORY]) & FIRST_SAMPLES) < 2 ? -1 : load(profile->notes[MEAN_NS]);
+}
+
+bool profile_is_erratic(const weft_profile *profile)
+{
+    return (load(profile->notes[HISTORY]) & IS_PARENT) || load(profile->notes[DEBT_NS]) > 0;
+}
+
 /* A first call often pays for page faults and for a library's start, so its time counts only until the next.
  */
 static int64_t next_mean(int64_t mean, int64_t samples, const weft_sample *sample)

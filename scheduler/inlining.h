@@ -27,6 +27,11 @@ enum grade profile_grade(const weft_profile *profile);
 /* Whether its tasks are of GRADE_LONG, or enough of them to outweigh the planning of the rest. */
 bool profile_may_be_long(const weft_profile *profile);
 
+/* What its next task will probably take. Negative until two have been timed. */
+int64_t profile_mean_ns(const weft_profile *profile);
+/* Whether a task may take far longer than that: it is a parent, or one has lately. */
+bool profile_is_erratic(const weft_profile *profile);
+
 static inline bool profile_is_brief(const weft_profile *profile)
 {
     return __atomic_load_n(&profile->brief, __ATOMIC_RELAXED);

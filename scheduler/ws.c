@@ -106,6 +106,11 @@ void ws_push(void *state, weft_job *job, int worker)
     }
 }
 
+void ws_push_home(void *state, weft_job *job, int home)
+{
+    keep(state, home, job, true);
+}
+
 static struct ws_worker *neighbour(struct ws *ws, int worker, int nearness)
 {
     return &ws->workers[ws->machine.neighbours[(ptrdiff_t)worker * (ws->machine.workers - 1) + nearness]];
@@ -307,4 +312,5 @@ const weft_policy ws_policy = {
     .backlog = ws_backlog,
     .route = ws_route,
     POLICY_HELPERS,
+    POLICY_PLANS(ws_push_home),
 };

@@ -61,6 +61,24 @@ WEFT_API const void *weft_submitter(void);
 WEFT_API int weft_refuse(const weft_item *items, size_t count, int status, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 
+/* ---- A library's calls in a recorded graph ---- */
+
+/* 0 unless the caller is recording. Otherwise a number that no other recording has. */
+WEFT_API uint64_t weft_recording(void);
+
+/* A deferred task serves once, so a library records the call that makes it. Each repetition passes a copy of
+ * the `bytes` at `data` to `call`, inside weft_graph_run. `items` are only checked. */
+WEFT_API int weft_record_call(int (*call)(const void *data), const void *data, size_t bytes,
+                              const weft_item *items, size_t count);
+
+/* Each run first passes the object to `on_run`, which may refuse the run with weft_refuse. `on_free` gets it
+ * when the graph is freed, and may not call Weft. If this fails, neither is called. */
+WEFT_API int weft_record_object(void *object, int (*on_run)(void *object), void (*on_free)(void *object));
+
+/* weft_release for memory that a call has allocated for its own tasks. A recording keeps it until its graph
+ * is freed. */
+WEFT_API int weft_release_temporary(weft_item access, void (*fn)(void *), weft_item site);
+
 #ifdef __cplusplus
 }
 #endif

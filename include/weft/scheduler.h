@@ -216,6 +216,54 @@ typedef struct weft_machine {
     void (*set_stocked)(int worker, bool stocked);
 } weft_machine;
 
+/* ---- Recorded graphs ---- */
+
+/* A graph's tasks that share a profile. */
+typedef struct weft_kind {
+    const weft_profile *profile;
+    size_t tasks, bytes; /* in one repetition */
+    int64_t notes[2];    /* the policy's; zeros while the graph has no plan */
+} weft_kind;
+
+/* In place of a kind: a node that only joins edges, and one that combines a reduction. */
+#define WEFT_NODE_JOINS UINT32_MAX
+#define WEFT_NODE_COMBINES (UINT32_MAX - 1)
+
+/* One of a graph's tasks. */
+typedef struct weft_node {
+    uintptr_t output;             /* where the largest access that it writes begins, or 0 */
+    const uint32_t *predecessors; /* earlier nodes */
+    uint32_t predecessor_count;
+    uint32_t kind;
+} weft_node;
+
+typedef struct weft_outline {
+    weft_kind *kinds;
+    size_t kind_count;
+    const weft_node *nodes; /* only for `plan` */
+    size_t node_count;
+} weft_outline;
+
+/* A strand is a job that runs several nodes in turn. It is ready when all that they wait for has finished,
+ * and their successors hear of them only at its end. */
+typedef struct weft_turn {
+    uint32_t node;
+    uint16_t home; /* the worker that its strand is meant for */
+    bool starts_strand;
+} weft_turn;
+
+typedef struct weft_plan {
+    weft_turn *turns; /* has room for each node once, after its predecessors */
+    /* At most 2 << this many repetitions are under way at once. Up to WEFT_MAX_LEAD_LOG. */
+    unsigned lead_log;
+    bool depth_first; /* a worker follows a strand by its successor, and not by the earliest that is ready */
+} weft_plan;
+
+#define WEFT_MAX_LEAD_LOG 8
+
+/* How a graph's next repetitions run. A change waits for those that are under way. */
+enum weft_repetition { WEFT_REPEAT_BY_SUBMITTING, WEFT_REPEAT_BY_PLAN, WEFT_REPEAT_BY_NEW_PLAN };
+
 #define WEFT_NO_WORKER (-1)
 
 /* Calls that name different workers or devices, or WEFT_NO_WORKER, may come at the same time. */
@@ -258,7 +306,14 @@ typedef struct weft_policy {
      * submitted since the last look. If NULL, no task's priority is ever raised. */
     bool (*inherits)(void *state, const weft_profile *predecessor, size_t live, size_t fresh);
 
-    void *reserved[8]; /* zeros, so that later hooks do not change the size */
+    /* For recorded graphs of CPU tasks. Unless all three are set, their tasks are submitted one by one.
+     * `repeats` is asked before a run, and then every few repetitions. `plan` fails if memory ran out. */
+    enum weft_repetition (*repeats)(void *state, const weft_outline *outline);
+    bool (*plan)(void *state, const weft_outline *outline, weft_plan *plan);
+    /* Takes a strand from any thread. One that is interrupted comes back through `push`. */
+    void (*push_home)(void *state, weft_job *job, int home);
+
+    void *reserved[5]; /* zeros, so that later hooks do not change the size */
 } weft_policy;
 
 /* What a plug-in defines. */

@@ -1,4 +1,5 @@
 /* Submitting a deferred task. deferred/progress.c takes it from there. */
+#include "runtime/api/graphs.h"
 #include "runtime/api/submit.h"
 #include "runtime/base/error.h"
 #include "runtime/deferred/inheritance.h"
@@ -55,6 +56,8 @@ int weft_submit_deferred(weft_kernel *kernel, weft_deferred *task, const weft_it
     struct submit_context here;
     int status = submit_context_open(&here);
     if (status) return runtime_owe_failure(status);
+    status = record_forbid("weft_submit_deferred, unlike weft_record_call,");
+    if (status) return status;
     status = check_request(&request);
     if (status == 0) status = enter(&here, &request);
     if (status == 0) return 0;

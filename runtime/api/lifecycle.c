@@ -1,5 +1,6 @@
 #include "runtime/api/lifecycle.h"
 
+#include "runtime/api/graphs.h"
 #include "runtime/api/machine.h"
 #include "runtime/api/queries.h"
 #include "runtime/api/release.h"
@@ -14,6 +15,7 @@
 #include "runtime/memory/directory.h"
 #include "runtime/model/costs.h"
 #include "runtime/offload/device_set.h"
+#include "runtime/recorded/repetition.h"
 #include "runtime/wait/await.h"
 #include <string.h>
 #include <time.h>
@@ -113,8 +115,8 @@ static int set_up_process(void)
     handle_forks();
     if (!forks_are_handled) return error_no_memory();
     unwind_before_catch = run_await_unwinding;
-    engine.up = (struct upcalls){await_children, device_set_wake, progress_post, progress_step,
-                                 progress_pause_polling};
+    engine.up = (struct upcalls){await_children,         device_set_wake,     progress_post, progress_step,
+                                 progress_pause_polling, repetition_end_step, record_abandon};
     submitter_init(&nobody, &top.context);
     nobody.gone = true;
     fence_setup();

@@ -1,6 +1,7 @@
 /* Giving bytes up: as a task, or if the task is refused, by ways that need no memory. */
 #include "runtime/api/release.h"
 
+#include "runtime/api/graphs.h"
 #include "runtime/api/submit.h"
 #include "runtime/base/error.h"
 #include "runtime/graph/failure.h"
@@ -128,9 +129,11 @@ int weft_release_item(weft_item access, void (*fn)(void *), weft_item site)
         if (fn) fn((void *)access.as.box.p);
         return 0;
     }
+    int status = record_forbid("weft_release");
+    if (status) return status;
     access.tag.mode = WEFT_OUT;
     const weft_item items[] = {access, weft_value(fn), site};
-    int status = submit_recorded(&release, items, array_length(items), TASK_UNSKIPPABLE | TASK_DISCARDS);
+    status = submit_recorded(&release, items, array_length(items), TASK_UNSKIPPABLE | TASK_DISCARDS);
     if (unlikely(status) && status != WEFT_EINVAL) release_refused(&access, fn ? fn : do_nothing);
     return status;
 }

@@ -7,6 +7,7 @@
 #include "runtime/graph/failure.h"
 #include "runtime/graph/insert.h"
 #include "runtime/offload/device_set.h"
+#include "runtime/recorded/recording.h"
 #include "runtime/wait/window.h"
 #include "runtime/workers/signals.h"
 #include <stdarg.h>
@@ -42,6 +43,7 @@ static bool insert_doomed(struct submit_context *here, const struct request *ref
 
 NOINLINE int submit_refuse(struct submit_context *here, const struct request *request, int status)
 {
+    if (here->submitter->recording) return recording_spoil(here->submitter->recording, status);
     struct failure *failure = failure_create(status);
     submit_context_lock(here);
     if (!insert_doomed(here, request, failure)) failure_post(here->submitter, failure);
@@ -227,7 +229,12 @@ int submit_recorded(weft_kernel *kernel, const weft_item *items, size_t count, u
     status = request_scan(&request);
     if (likely(status == 0) && !here.caller) status = check_nesting(current_frame);
     if (likely(status == 0)) status = find_places(&request);
-    if (likely(status == 0) && unlikely(!run_or_insert(&here, &request))) status = error_no_memory();
+    /* A graph's release is never part of another graph. */
+    if (unlikely(here.submitter->recording) && !(flags & TASK_DISCARDS)) {
+        if (status == 0) status = recording_add_task(here.submitter->recording, &request);
+    } else if (likely(status == 0) && unlikely(!run_or_insert(&here, &request))) {
+        status = error_no_memory();
+    }
     if (likely(status == 0)) return 0;
     failure_name_task(kernel, request.file, request.line, "was refused");
     return submit_refuse(&here, &request, status);

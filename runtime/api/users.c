@@ -1,6 +1,6 @@
 #include "runtime/api/users.h"
 
-#include "runtime/api/lifecycle.h"
+#include "runtime/api/graphs.h"
 #include "runtime/api/wait.h"
 #include "runtime/base/error.h"
 #include "runtime/graph/failure.h"
@@ -192,6 +192,7 @@ int weft_shutdown(void)
     WATCH_CALL;
     NO_CANCELLATION;
     if (runtime_is_joining_caller()) return 0;
+    if (record_forbid("weft_shutdown")) return WEFT_EINVAL;
     if (current_frame || thread_is_the_runtimes) return shut_down_in_task();
     pthread_mutex_lock(&users.lock);
     bool unused = !load_relaxed(&runtime_is_up) && !is_wanted() && !runtime_owes_failure();

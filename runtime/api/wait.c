@@ -1,7 +1,7 @@
 /* The calls that hand bytes back to the program. */
 #include "runtime/api/wait.h"
 
-#include "runtime/api/lifecycle.h"
+#include "runtime/api/graphs.h"
 #include "runtime/api/release.h"
 #include "runtime/base/error.h"
 #include "runtime/graph/failure.h"
@@ -25,8 +25,9 @@ static inline int pass(enum trace_call call)
 
 static int open_for_wait(struct submit_context *here)
 {
-    int status = submit_context_open(here);
-    if (unlikely(status)) {
+    int status = record_forbid("a wait");
+    if (unlikely(status)) return status;
+    if (unlikely(status = submit_context_open(here))) {
         error_log("%s", weft_error());
     } else if (here->caller) {
         runtime_collect_owed(here);
@@ -147,8 +148,9 @@ static NOINLINE int begin_scope(void)
 {
     WATCH_CALL;
     struct submit_context here;
-    int status = submit_context_open(&here);
-    if (status) return runtime_owe_failure(status);
+    int status = record_forbid("a scope");
+    if (status) return status;
+    if ((status = submit_context_open(&here))) return runtime_owe_failure(status);
     submit_context_lock(&here);
     submitter_begin_scope(here.submitter);
     submit_context_unlock(&here);

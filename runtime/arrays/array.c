@@ -2,6 +2,7 @@
 
 #include "checkpoint/claim.h"
 #include "layout.h"
+#include "recorded.h"
 #include "spread.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -125,7 +126,7 @@ static uint64_t layout_note(const weft_layout *layout)
 
 weft_array *weft_array_create(const weft_layout *wanted)
 {
-    if (group_connect() != 0) return NULL;
+    if (call_forbid_recording("weft_array_create") != 0 || group_connect() != 0) return NULL;
     weft_layout layout = wanted ? *wanted : (weft_layout){0};
     const char *fault = wanted ? layout_complete(&layout, group.ranks) : "its layout is a null pointer";
     if (fault) {
@@ -134,7 +135,7 @@ weft_array *weft_array_create(const weft_layout *wanted)
     }
     uint64_t identity = layout_note(&layout);
     weft_array *array = calloc(1, sizeof *array + (layout.fill ? layout.element : 0));
-    if (array) *array = (weft_array){.layout = layout, .identity = identity};
+    if (array) *array = (weft_array){.layout = layout, .identity = identity, .holders = 1};
     if (array) claims_add_user();
     if (array && array_fill_in(array)) return array;
     weft_array_destroy(array);
@@ -145,14 +146,15 @@ weft_array *weft_array_create(const weft_layout *wanted)
 
 void weft_array_destroy(weft_array *array)
 {
-    if (!array) return;
+    if (!array || call_forbid_recording("weft_array_destroy") != 0) return;
     spreads_free(array);
     weft_check_keep_(array->memory, 0);
     if (array->memory) weft_release(array->memory, array->memory_bytes, free);
     for (int d = 0; d < 3; d++) free(array->axes[d].stripes);
     free(array->spreads);
     free(array->concerns);
-    free(array);
+    array->is_destroyed = true;
+    array_let_go(array);
     claims_remove_user();
 }
 

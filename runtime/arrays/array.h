@@ -7,6 +7,7 @@
 #define WEFT_ARRAYS_ARRAY_H
 
 #include "group.h"
+#include <stdatomic.h>
 
 /* What all pieces with one index in one dimension share. */
 struct stripe {
@@ -40,6 +41,10 @@ struct weft_array {
     struct spread **spreads; /* for each piece; NULL until it concerns this rank */
     bool *concerns;          /* for each piece: it is near, or has a spread */
     size_t newest_spread;    /* its piece's number plus 1, or 0 */
+
+    uint64_t recording;    /* weft_recording() at its last use */
+    atomic_size_t holders; /* the program until it destroys the array, and graphs */
+    bool is_destroyed;
 };
 
 enum piece_form { PIECE_PLAIN, PIECE_WITH_HALO, PIECE_INFO };

@@ -76,13 +76,65 @@ int weft_ranks(void)
     return group.ranks;
 }
 
+/* ---- What a recorded graph repeats ---- */
+
+static int note_repeat(const void *word)
+{
+    call_note(*(const uint64_t *)word);
+    return 0;
+}
+
+static int end_repeat(const void *unused)
+{
+    (void)unused;
+    call_end();
+    return 0;
+}
+
+void call_record_note(uint64_t word)
+{
+    weft_record_call(note_repeat, &word, sizeof word, NULL, 0);
+}
+
+void call_record_end(void)
+{
+    weft_record_call(end_repeat, NULL, 0, NULL, 0);
+}
+
+int call_forbid_recording(const char *name)
+{
+    if (!weft_recording()) return 0;
+    return weft_refuse(NULL, 0, WEFT_EINVAL, "%s cannot come between weft_graph_begin and weft_graph_end",
+                       name);
+}
+
+/* One call of the transport. */
+struct exchange {
+    enum weft_role role;
+    weft_item access, site;
+    int peer;
+    const weft_reducer *op;
+};
+
+static int exchange_submit(const void *data)
+{
+    const struct exchange *self = data;
+    if (weft_recording())
+        return weft_record_call(exchange_submit, self, sizeof *self, (weft_item[]){self->access, self->site},
+                                2);
+    if (self->role == WEFT_ROLE_COLLECTIVE) return group.allreduce(self->access, self->op, self->site);
+    return (self->role == WEFT_ROLE_SEND ? group.send : group.recv)(self->access, self->peer, self->site);
+}
+
+/* ---- Moving bytes ---- */
+
 int weft_allreduce_at(weft_item inout, const weft_reducer *op, weft_item site)
 {
     group_join();
     if (fault[0]) return weft_refuse(&inout, 1, WEFT_ECONFIG, "%s", fault);
     if (group.ranks == 1) return 0;
     call_note(CALL_ALLREDUCE);
-    int status = group.allreduce(inout, op, site);
+    int status = exchange_submit(&(struct exchange){WEFT_ROLE_COLLECTIVE, inout, site, .op = op});
     call_end();
     return status;
 }
@@ -161,6 +213,9 @@ int move_submit(const struct move *move, const weft_item *site)
 {
     bool sends = move->from_rank == group.rank, receives = move->to_rank == group.rank;
     if (sends && receives) return copy_submit(move, site);
-    if (sends) return group.send(box_item(&move->from, 3, WEFT_IN), move->to_rank, *site);
-    return receives ? group.recv(box_item(&move->to, 3, WEFT_OUT), move->from_rank, *site) : 0;
+    if (!sends && !receives) return 0;
+    return exchange_submit(sends ? &(struct exchange){WEFT_ROLE_SEND, box_item(&move->from, 3, WEFT_IN),
+                                                      *site, .peer = move->to_rank}
+                                 : &(struct exchange){WEFT_ROLE_RECEIVE, box_item(&move->to, 3, WEFT_OUT),
+                                                      *site, .peer = move->from_rank});
 }

@@ -16,11 +16,19 @@ extern __attribute__((visibility("hidden"))) uint64_t group_job;
 /* The first call waits for all ranks. */
 int group_connect(void);
 
+/* These put the two calls below into the graph that is being recorded. */
+void call_record_note(uint64_t word);
+void call_record_end(void);
+
 /* A call that all ranks must make alike first notes what tells it from others, then submits its messages, and
  * then ends. */
 static inline void call_note(uint64_t word)
 {
     if (group.ranks == 1) return;
+    if (weft_recording()) {
+        call_record_note(word);
+        return;
+    }
     uint64_t digest = (group.ledger->digest ^ word) * UINT64_C(0x9e3779b97f4a7c15);
     group.ledger->digest = digest ^ digest >> 29;
 }
@@ -28,9 +36,16 @@ static inline void call_note(uint64_t word)
 static inline void call_end(void)
 {
     if (group.ranks == 1) return;
+    if (weft_recording()) {
+        call_record_end();
+        return;
+    }
     __atomic_store_n(&group.ledger->calls, group.ledger->calls + 1, __ATOMIC_RELEASE);
     if (group.end_call) group.end_call();
 }
+
+/* Refuses the call of that name if the caller is recording a graph. */
+int call_forbid_recording(const char *name);
 
 enum call {
     CALL_EACH = 1,

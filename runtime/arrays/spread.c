@@ -1,5 +1,6 @@
 #include "spread.h"
 
+#include "recorded.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -271,13 +272,14 @@ int weft_array_forget_at(weft_item piece)
 {
     struct use use;
     if (!use_of_item(&piece, &use)) return piece_refuse(&piece, "weft_array_forget", NULL, 0);
+    items_touch(&piece, 1);
     call_note(use.array->identity + CALL_FORGET);
     call_note(use.number);
     call_end();
     neighbours_drop(&use, &(struct use){.array = use.array}, 2);
     struct spread *spread = use.array->spreads[use.number];
     if (spread) spread->lacks_copy = false;
-    if (!spread || !spread->copy) return 0;
+    if (!spread || !spread->copy || array_is_in_graph(use.array)) return 0;
     char *copy = spread->copy;
     spread->copy = NULL;
     return weft_release(copy, use.array->slab_bytes, free);

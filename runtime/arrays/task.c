@@ -1,6 +1,7 @@
 /* Tasks on pieces: who runs them, and what moves before and after. */
 #include "task.h"
 
+#include "recorded.h"
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -202,6 +203,7 @@ int items_refuse(size_t count)
 int weft_array_submit(weft_kernel *kernel, const weft_item *items, size_t count)
 {
     if (!items) return weft_submit(kernel, items, count);
+    items_touch(items, count);
     uint64_t digest = digest_if_far(items, count);
     if (digest == 0) return task_submit(kernel, items, count, true);
     call_note(digest);
@@ -233,6 +235,7 @@ int weft_visit_(const weft_item *items, size_t count, weft_piece *pieces, size_t
     bool fits = self.use_count == count - 1 && self.use_count <= room;
     for (size_t i = 0; i < self.use_count; i++) fits &= !uses[i].is_info;
     if (!fits) return visit_refuse(&self, room);
+    items_touch(items, count);
     if (pieces) call_note(self.digest);
     if (pieces) inputs_fetch(&self);
     if (!pieces || !runs_here(&self)) {

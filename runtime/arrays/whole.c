@@ -1,4 +1,5 @@
 /* Gathering and scattering. */
+#include "recorded.h"
 #include "task.h"
 
 /* The plain array. If it will not do, the transfers still take place, with no bytes, and so fail. */
@@ -37,6 +38,7 @@ static int whole_move(weft_array *array, const weft_item *item, int root, bool g
         return weft_refuse(item, gathers, WEFT_EINVAL, "a gather or scatter at %s:%ld was refused: %s",
                            site->as.site.file, site->as.site.line,
                            array ? "its root is no rank" : "the array is a null pointer");
+    array_touch(array, weft_recording());
     call_note(array->identity + (gathers ? CALL_GATHER : CALL_SCATTER));
     call_note((uint64_t)root);
     struct box whole = {0};

@@ -386,46 +386,72 @@ static int collective_refuse(enum kind kind, const weft_item *out, weft_item sit
                        site.as.site.file, site.as.site.line, fault);
 }
 
-static int collective_enter(enum kind kind, weft_item in, weft_item out, const weft_reducer *op, int root,
-                            MPI_Comm comm, weft_item site, bool stamped)
+struct collective_call {
+    enum kind kind;
+    weft_item in, out;
+    const weft_reducer *op;
+    int root;
+    MPI_Comm comm;
+    weft_item site;
+    bool is_stamped;
+};
+
+/* Lists this rank's accesses and then the site, in room for three. Returns 0, or what it was refused with. */
+static int collective_describe(struct collective *self, const struct collective_call *call, weft_item *items,
+                               size_t *count)
 {
+    enum kind kind = call->kind;
+    self->root = call->root;
+    self->op = call->op;
+    if (call->op) fegetmode(&self->mode);
+    bool is_root = call->root == self->line->rank;
+    bool reads = is_root || (kind != BCAST && kind != SCATTER);
+    bool writes = kind == BCAST ? !is_root : is_root || (kind != REDUCE && kind != GATHER);
+    weft_item in = call->in, out = call->out;
+    in.tag.mode = WEFT_IN;
+    out.tag.mode = WEFT_OUT;
+    *count = 0;
+    if (reads) items[(*count)++] = in;
+    if (writes) items[(*count)++] = out;
+    items[(*count)++] = call->site;
+    const weft_item *output = writes ? &call->out : NULL;
+    const char *fault = collective_measure(self, reads ? &call->in : NULL, output);
+    return fault ? collective_refuse(kind, output, call->site, WEFT_EINVAL, fault) : 0;
+}
+
+static int collective_call_make(const void *data)
+{
+    const struct collective_call *call = data;
     struct line *line;
-    const char *fault = line_find(comm, stamped ? MPI_THREAD_SERIALIZED : MPI_THREAD_MULTIPLE, &line);
+    const char *fault =
+        line_find(call->comm, call->is_stamped ? MPI_THREAD_SERIALIZED : MPI_THREAD_MULTIPLE, &line);
     if (!fault && line->is_inter) fault = "it has an intercommunicator";
-    if (fault) return collective_refuse(kind, &out, site, WEFT_EINVAL, fault);
-    struct collective *collective = collective_queue(line, kind, stamped ? &site : NULL);
+    if (fault) return collective_refuse(call->kind, &call->out, call->site, WEFT_EINVAL, fault);
+    weft_item items[3];
+    size_t count;
+    if (weft_recording())
+        return collective_describe(&(struct collective){.line = line, .kind = call->kind}, call, items,
+                                   &count)
+                   ?: weft_record_call(collective_call_make, call, sizeof *call, items, count);
+
+    struct collective *collective = collective_queue(line, call->kind, call->is_stamped ? &call->site : NULL);
     /* Open MPI makes a duplicate by further collectives on the original, and takes the program's for them if
      * they come in between. So the program does not go on until it is made. */
     static weft_kernel duplicate_kernel = {.name = "(duplicate)"};
     condition_await(&duplicate_kernel, line_is_duplicated, line);
-    collective->root = root;
-    collective->op = op;
-    if (op) fegetmode(&collective->mode);
-    bool is_root = root == line->rank;
-    bool reads = is_root || (kind != BCAST && kind != SCATTER);
-    bool writes = kind == BCAST ? !is_root : is_root || (kind != REDUCE && kind != GATHER);
-    fault = collective_measure(collective, reads ? &in : NULL, writes ? &out : NULL);
-    int status = fault ? collective_refuse(kind, writes ? &out : NULL, site, WEFT_EINVAL, fault) : 0;
-
-    weft_item items[3];
-    size_t count = 0;
-    in.tag.mode = WEFT_IN;
-    out.tag.mode = WEFT_OUT;
-    if (reads) items[count++] = in;
-    if (writes) items[count++] = out;
-    items[count++] = site;
-    return operation_submit(&collective->operation, &kinds[kind].kernel, items, count, status);
+    int status = collective_describe(collective, call, items, &count);
+    return operation_submit(&collective->operation, &kinds[call->kind].kernel, items, count, status);
 }
 
 static int collective_submit(enum kind kind, weft_item in, weft_item out, const weft_reducer *op, int root,
                              MPI_Comm comm, weft_item site)
 {
-    return collective_enter(kind, in, out, op, root, comm, site, false);
+    return collective_call_make(&(struct collective_call){kind, in, out, op, root, comm, site, false});
 }
 
 int collective_submit_stamped(weft_item inout, const weft_reducer *op, MPI_Comm comm, weft_item site)
 {
-    return collective_enter(ALLREDUCE, inout, inout, op, 0, comm, site, true);
+    return collective_call_make(&(struct collective_call){ALLREDUCE, inout, inout, op, 0, comm, site, true});
 }
 
 int weft_mpi_allreduce_at(weft_item inout, const weft_reducer *op, MPI_Comm comm, weft_item site)

@@ -57,7 +57,7 @@ void condition_await(weft_kernel *kernel, condition_test *holds, const void *sub
 {
     traffic_lock();
     bool has_ended = holds(subject);
-    struct watcher *watcher = has_ended ? NULL : operation_create(sizeof *watcher);
+    struct watcher *watcher = has_ended || weft_recording() ? NULL : operation_create(sizeof *watcher);
     traffic_unlock();
     if (!watcher) {
         if (!has_ended) condition_poll_for(holds, subject);

@@ -10,7 +10,8 @@ typedef bool condition_test(const void *subject);
 bool condition_flag_is_set(const void *flag);
 
 /* The caller runs tasks meanwhile, since other ranks may need them, but waits for none: they may need what it
- * has yet to submit. `kernel` names the wait in traces and stall reports. Called without the lock. */
+ * has yet to submit. `kernel` names the wait in traces and stall reports. Called without the lock. One that
+ * is recording a graph only polls. */
 void condition_await(weft_kernel *kernel, condition_test *holds, const void *subject);
 /* The same, but it only polls, so the runtime may be down. */
 void condition_poll_for(condition_test *holds, const void *subject);

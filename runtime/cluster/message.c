@@ -252,10 +252,20 @@ static const char *call_name(bool sends)
     weft_refuse(&access, !sends, status, "%s at %s:%ld was refused: " format, call_name(sends), \
                 site.as.site.file, site.as.site.line, ##__VA_ARGS__)
 
+static bool access_fits(const weft_item *access, bool sends)
+{
+    return item_is_access(access) && access->tag.mode != (sends ? WEFT_OUT : WEFT_IN);
+}
+
+static int access_refuse(bool sends, weft_item access, weft_item site)
+{
+    return REFUSE(WEFT_EINVAL, "it takes a %s access", sends ? "weft_in" : "weft_out");
+}
+
 int message_submit(struct line *line, struct mailbox *mailbox, bool sends, weft_item access, int peer,
                    int tag, weft_item site)
 {
-    bool fits = item_is_access(&access) && access.tag.mode != (sends ? WEFT_OUT : WEFT_IN);
+    bool fits = access_fits(&access, sends);
     struct parcel parcel = fits ? parcel_of(&access) : (struct parcel){0};
     bool is_posted = false;
     traffic_lock();
@@ -265,7 +275,7 @@ int message_submit(struct line *line, struct mailbox *mailbox, bool sends, weft_
     if (!message) send_refuse(mailbox, peer, tag);
     traffic_unlock();
     if (!message) return REFUSE(WEFT_ENOMEM, OUT_OF_MEMORY);
-    int status = fits ? 0 : REFUSE(WEFT_EINVAL, "it takes a %s access", sends ? "weft_in" : "weft_out");
+    int status = fits ? 0 : access_refuse(sends, access, site);
     access.tag.mode = sends ? WEFT_IN : WEFT_OUT;
     bool must_wait = sends && mailbox->is_unguarded;
     status = operation_submit(&message->operation, sends ? &send_kernel : &receive_kernel,
@@ -279,10 +289,23 @@ int message_submit(struct line *line, struct mailbox *mailbox, bool sends, weft_
     return refusal_restore(status, cause);
 }
 
-static int submit_checked(bool sends, weft_item access, int peer, int tag, MPI_Comm comm, weft_item site)
+/* A call of weft_mpi_send or weft_mpi_recv. */
+struct message_call {
+    bool sends;
+    weft_item access;
+    int peer, tag;
+    MPI_Comm comm;
+    weft_item site;
+};
+
+static int message_call_make(const void *data)
 {
+    const struct message_call *call = data;
+    const weft_item access = call->access, site = call->site;
+    bool sends = call->sends;
+    int peer = call->peer, tag = call->tag;
     struct line *line;
-    const char *fault = line_find(comm, MPI_THREAD_MULTIPLE, &line);
+    const char *fault = line_find(call->comm, MPI_THREAD_MULTIPLE, &line);
     if (fault) return REFUSE(WEFT_EINVAL, "%s", fault);
     if (peer == MPI_PROC_NULL) return 0;
     if (peer < 0 || peer >= line->peers)
@@ -291,15 +314,17 @@ static int submit_checked(bool sends, weft_item access, int peer, int tag, MPI_C
     if (tag < 0 || tag > tag_limit())
         return REFUSE(WEFT_EINVAL, "it has tag %d, but tags go from 0 to %d%s", tag, tag_limit(),
                       tag == MPI_ANY_TAG ? ", and MPI_ANY_TAG has no sequential meaning" : "");
-    return message_submit(line, &line->shared, sends, access, peer, tag, site);
+    if (!weft_recording()) return message_submit(line, &line->shared, sends, access, peer, tag, site);
+    if (!access_fits(&access, sends)) return access_refuse(sends, access, site);
+    return weft_record_call(message_call_make, call, sizeof *call, (weft_item[]){access, site}, 2);
 }
 
 int weft_mpi_send_at(weft_item in, int rank, int tag, MPI_Comm comm, weft_item site)
 {
-    return submit_checked(true, in, rank, tag, comm, site);
+    return message_call_make(&(struct message_call){true, in, rank, tag, comm, site});
 }
 
 int weft_mpi_recv_at(weft_item out, int rank, int tag, MPI_Comm comm, weft_item site)
 {
-    return submit_checked(false, out, rank, tag, comm, site);
+    return message_call_make(&(struct message_call){false, out, rank, tag, comm, site});
 }

@@ -41,6 +41,10 @@ struct upcalls {
     void (*post_deferred)(struct task *task);
     void (*poll)(void);
     int64_t (*poll_and_pause)(struct spin *spin);
+    /* For a strand whose step has finished. Lists what the worker, if any, should go on with. */
+    void (*end_step)(struct task *strand, struct worker *worker, struct task_list *ready);
+    /* For a submitter that ends while it records. */
+    void (*abandon_recording)(struct submitter *submitter);
 };
 
 enum { LARGEST_WINDOW = 16384 };

@@ -49,6 +49,8 @@ void family_link(struct context *children, struct task *parent)
 
 bool family_end_submissions(struct context *children, struct worker *worker)
 {
+    if (unlikely(children->parent_submitter.recording))
+        engine.up.abandon_recording(&children->parent_submitter);
     if (unlikely(children->reductions.all.count) && !graph_close_reductions(children, NULL))
         failure_break(&children->parent_submitter.outermost);
     ready_push_all(&children->ready, worker);

@@ -19,6 +19,14 @@ static inline void ready_push(struct task *task, struct worker *worker)
     if (unlikely(places != WEFT_PLACE_CPU)) engine.up.wake_devices(places);
 }
 
+static inline void ready_push_home(struct task *strand, int home)
+{
+    uint32_t depth = strand->job.depth;
+    uint64_t holders = strand->context->holders;
+    engine.policy.push_home(engine.policy_state, &strand->job, home);
+    if (wakeup_may_be_due(holders)) wakeup_for_work(holders, depth);
+}
+
 static inline void ready_push_all(struct task_list *list, struct worker *worker)
 {
     for (struct task *task; (task = task_list_take(list));) ready_push(task, worker);

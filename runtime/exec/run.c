@@ -6,6 +6,7 @@
 #include "runtime/check/watch.h"
 #include "runtime/exec/family.h"
 #include "runtime/exec/ready.h"
+#include "runtime/exec/strand.h"
 #include "runtime/exec/timing.h"
 #include "runtime/graph/failure.h"
 #include "runtime/graph/reduction.h"
@@ -101,6 +102,7 @@ static bool leaves_bytes_to_children(const struct task *task)
 
 static NOINLINE enum start prepare_on_host(struct task *task, struct worker *worker)
 {
+    if ((task->flags & TASK_STRAND) && task->kernel == &reduction_combiner) reduction_rearm(task);
     enum start start = run_admit(task, worker);
     if (start == START_GO && context_needs(task->context, ATTENTION_DEVICES)) {
         start = coherence_claim_host(task);
@@ -207,12 +209,41 @@ static void end_escaped(void *data)
     run_end_and_push(frame);
 }
 
+ALWAYS_INLINE void call_body(struct frame *frame, struct task *task, struct worker *worker)
+{
+    if (timing_sample_is_due(worker) || task->job.followed || !task_is_brief(task)) {
+        timing_call(frame, task->arg);
+        /* Before a wait can return, and the program block a signal. */
+        if (!frame->outer && signals_thread_mask && is_last(task, worker)) signals_rest();
+    } else {
+        frame_call(frame, task->arg);
+    }
+}
+
+/* Steps share a frame for as long as none needs anything but its call. */
+static NOINLINE void call_steps(struct frame *frame, struct strand *strand)
+{
+    struct task *task = &strand->task;
+    struct worker *worker = frame->worker;
+    for (const struct step *next = strand->step + 1;; strand_bind(strand, next++)) {
+        bool goes_on = next != strand->end && next->flags == TASK_STRAND;
+        if (goes_on) args_prefetch(next->arg, next->read_args, next->written_args);
+        frame->kernel = task->kernel;
+        frame->size_class = task->size_class;
+        frame->open_scopes = 0;
+        signals_admit();
+        call_body(frame, task, worker);
+        if (!goes_on || task->flags != TASK_STRAND) return;
+    }
+}
+
 struct task *run_task(struct worker *worker, struct task *task)
 {
     struct frame frame;
     frame.children = NULL;
     signals_admit();
-    if (unlikely(task->flags | load_relaxed(&task->context->attention))) {
+    unsigned attention = load_relaxed(&task->context->attention);
+    if (unlikely((task->flags & ~TASK_STRAND) | attention)) {
         enum start start = prepare_on_host(task, worker);
         if (start != START_GO) return start == START_SKIP ? run_finish(task, worker) : NULL;
         if (task->flags & TASK_HAS_CHILDREN) frame.children = task->children;
@@ -233,19 +264,17 @@ struct task *run_task(struct worker *worker, struct task *task)
     if (unlikely(task->flags & TASK_WATCHED)) {
         worker->calls++;
         watch_run(task, worker->id, call_watched, &frame);
-    } else if (timing_sample_is_due(worker) || task->job.followed || !task_is_brief(task)) {
-        timing_call(&frame, task->arg);
-        /* Before a wait can return, and the program block a signal. */
-        if (!frame.outer && signals_thread_mask && is_last(task, worker)) signals_rest();
+    } else if (unlikely(task->flags == TASK_STRAND) && !attention) {
+        call_steps(&frame, strand_of(task));
     } else {
-        frame_call(&frame, task->arg);
+        call_body(&frame, task, worker);
     }
     cleanup_pop(&frame.on_escape);
     current_frame = frame.outer;
     return end_frame(&frame);
 }
 
-static NOINLINE void wind_up(struct task *task, struct worker *worker, struct task_list *ready)
+NOINLINE void run_wind_up(struct task *task, struct worker *worker, struct task_list *ready)
 {
     if (task->flags & TASK_HAS_CHILDREN) family_close(task->children, worker);
     if (task->flags & TASK_WATCHED) watch_finish(task);
@@ -257,7 +286,13 @@ static NOINLINE void wind_up(struct task *task, struct worker *worker, struct ta
 static inline void retire(struct task *task, struct worker *worker, struct task_list *ready)
 {
     if (unlikely(task->job.followed)) engine.policy.finished(engine.policy_state, &task->job);
-    if (unlikely(task->flags)) wind_up(task, worker, ready);
+    if (unlikely(task->flags)) {
+        if (task->flags & TASK_STRAND) {
+            engine.up.end_step(task, worker, ready);
+            return;
+        }
+        run_wind_up(task, worker, ready);
+    }
     uint64_t state = task_release(task, ready);
     if (unlikely(state & STATE_WATCHED)) wakeup_watchers(task);
     if (unlikely(state & STATE_HOLDS_PARENT)) {

@@ -24,6 +24,9 @@ static inline struct task *run_queued(struct worker *worker, struct task *task)
 /* With no worker, all successors are pushed. */
 struct task *run_finish(struct task *task, struct worker *worker);
 
+/* The part of that which undoes what the task's flags say. It lists the tasks that get its tokens. */
+void run_wind_up(struct task *task, struct worker *worker, struct task_list *ready);
+
 /* For an unrecorded frame whose body has returned. It gets a record if it has failed or has live children. */
 void run_settle_frame(struct frame *frame);
 /* Finishes a recorded frame whose body has returned, and pushes its successors. */

@@ -58,7 +58,7 @@ static inline void submit_context_unlock(struct submit_context *here)
 {
     if (here->context->ready.first) ready_push_all(&here->context->ready, submit_context_slot(here));
     if (!here->caller) return;
-    here->caller->expects_quiet = context_is_idle(here->context);
+    here->caller->expects_quiet = context_is_idle(here->context) && !here->submitter->recording;
     guard_leave(here->caller);
 }
 

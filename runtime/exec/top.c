@@ -38,6 +38,7 @@ static void caller_detach(void *data)
 {
     struct caller *caller = data;
     guard_enter(caller);
+    if (caller->submitter.recording) engine.up.abandon_recording(&caller->submitter);
     caller->submitter.gone = true;
     guard_leave(caller);
     current_caller = NULL;

@@ -1,5 +1,6 @@
 #include "runtime/graph/context.h"
 
+#include "runtime/graph/footprint.h"
 #include <string.h>
 
 enum {
@@ -88,6 +89,7 @@ void context_reset(struct context *context)
     bool large = context->slots.count > KEPT_SLOTS;
     if (large) free_slabs(context);
     regions_reset(&context->regions);
+    if (unlikely(context->runs.capacity)) footprints_forget(context);
     submitter_clear(&context->parent_submitter);
     context->inline_misses = 0;
     store_relaxed(&context->defers, false);
@@ -172,6 +174,14 @@ void context_compact(struct context *context)
     }
     context->reaped = 0;
     context->issued.count = kept;
+    raise_watermark(context);
+}
+
+void context_skip_orders(struct context *context, uint64_t count)
+{
+    assert(context_is_idle(context));
+    regions_reset(&context->regions); /* refs are compared modulo their range */
+    context->next_order += count;
     raise_watermark(context);
 }
 

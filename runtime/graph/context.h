@@ -29,13 +29,21 @@ struct submitter {
     bool gone;
     bool departed; /* it is gone, and its load counts in `top.departed` */
     struct reserve_list reserve;
+    struct weft_graph *recording; /* which takes its submissions, or NULL */
 };
 
 /* Reasons to leave the fast paths. Each is set before any task that it concerns becomes ready. */
 enum attention {
     ATTENTION_FAILURES = 1 << 0,
-    ATTENTION_DEVICES = 1 << 1, /* some bytes may be on a device */
-    ATTENTION_WATCHED = 1 << 2, /* every task needs a record */
+    ATTENTION_DEVICES = 1 << 1,   /* some bytes may be on a device */
+    ATTENTION_WATCHED = 1 << 2,   /* every task needs a record */
+    ATTENTION_RECORDING = 1 << 3, /* the parent's submissions are recorded */
+};
+
+/* The latest run of a recorded graph. It may be done. */
+struct graph_run {
+    task_ref ref;
+    struct footprint *footprint;
 };
 
 /* The first group of fields is for any thread. The second belongs to the holder: the parent's body,
@@ -65,6 +73,7 @@ struct context {
     VECTOR(task_ref) predecessors; /* of the task being inserted */
     struct task_list ready;        /* made ready by the holder, and not yet dispatched */
     struct region_table regions;
+    VECTOR(struct graph_run) runs;
     struct shape_index reductions; /* the open ones */
     uint32_t inherited_at;         /* the order at which priorities were last passed back through the graph */
     uint32_t urgent_tasks;
@@ -139,6 +148,9 @@ bool context_reap(struct context *context);
 void context_compact(struct context *context);
 /* How many of the issued tasks come before `ref`, the reaped ones included. */
 size_t context_position(const struct context *context, task_ref ref);
+
+/* For an idle context: leaves out that many orders. */
+void context_skip_orders(struct context *context, uint64_t count);
 
 /* Reaping looks at records that workers are using, so it is done in batches. */
 #define REAP_EVERY 32

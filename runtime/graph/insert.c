@@ -1,6 +1,7 @@
 #include "runtime/graph/insert.h"
 
 #include "runtime/base/error.h"
+#include "runtime/graph/footprint.h"
 #include "runtime/graph/reduction.h"
 #include "runtime/graph/validate.h"
 #include "runtime/trace/record.h"
@@ -48,7 +49,8 @@ ALWAYS_INLINE bool consult_regions(struct context *context, struct submitter *su
     return vector_reserve(&table->uses, request->accesses) &&
            (likely(request->plain) ? find_regions(context, request, true)
                                    : find_any_regions(context, request)) &&
-           regions_consult(context, submitter);
+           regions_consult(context, submitter) &&
+           (likely(!context->runs.count) || footprints_follow_runs(context));
 }
 
 static unsigned char *payload_reserve(struct task *task, size_t bytes)
@@ -198,6 +200,19 @@ struct task *graph_insert(struct context *context, struct submitter *submitter, 
     return task;
 }
 
+struct task *graph_insert_run(struct context *context, struct submitter *submitter,
+                              const struct request *request, struct footprint *footprint, bool *ready)
+{
+    struct task *task = task_build(context, submitter, request);
+    if (!task) return NULL;
+    task->accesses = &footprint_access;
+    task->access_count = 1;
+    task_ref ref;
+    *ready = context_issue(context, submitter, 0, &ref);
+    footprint_note_run(context, footprint, ref);
+    return task;
+}
+
 /* The combining task writes the target, so it follows all members and precedes every later access. An
  * `interim` one lets later members, which touch only their copies, go ahead. */
 static bool close_reduction(struct context *context, struct reduction *reduction, bool interim)
@@ -259,4 +274,16 @@ bool graph_consult(struct context *context, struct submitter *submitter, const s
     if (unlikely(context->reductions.all.count) && !is_adopted && !close_reductions_under(context, request))
         return false;
     return consult_regions(context, submitter, request);
+}
+
+bool graph_consult_run(struct context *context, struct footprint *footprint)
+{
+    for (size_t i = context->reductions.all.count; i-- > 0;) {
+        struct reduction *reduction = reduction_of(context->reductions.all.at[i]);
+        if (footprint_meets(footprint, &reduction->entry.shape, true) &&
+            !close_reduction(context, reduction, false))
+            return false;
+    }
+    context->regions.overlaps_met = context->predecessors.count = 0;
+    return footprint_follow_siblings(context, footprint);
 }

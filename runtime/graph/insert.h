@@ -14,6 +14,11 @@ bool graph_consult(struct context *context, struct submitter *submitter, const s
 struct task *graph_insert(struct context *context, struct submitter *submitter, const struct request *request,
                           bool *ready);
 
+/* The same two steps for a run of a recorded graph. Its request has no accesses. */
+bool graph_consult_run(struct context *context, struct footprint *footprint);
+struct task *graph_insert_run(struct context *context, struct submitter *submitter,
+                              const struct request *request, struct footprint *footprint, bool *ready);
+
 /* Adds the tasks that combine open reductions: those that `scope` has a part in, or all if NULL. */
 bool graph_close_reductions(struct context *context, const struct scope *scope);
 

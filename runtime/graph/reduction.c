@@ -151,15 +151,33 @@ static bool fold_all(struct reduction *reduction, void *target)
     return folded;
 }
 
+static void add_member(struct reduction *reduction)
+{
+    reduction->from_children[reduction->members] = NULL;
+    fill_with_identity(reduction, reduction->lines[reduction->members++].bytes);
+}
+
 /* The target is NULL if it could not be brought to the host. */
 static void combine(void *const *arg)
 {
     struct reduction *reduction = *(struct reduction **)arg[1];
+    unsigned members = reduction->members;
     if (reduction->may_race) pthread_mutex_lock(&target_lock);
     bool folded = fold_all(reduction, reduction->diverted ? reduction->diverted : arg[0]);
     if (reduction->may_race) pthread_mutex_unlock(&target_lock);
     if (!folded) failure_set(reduction->combiner, WEFT_ETASK);
-    free(reduction);
+    if (!reduction->is_kept) {
+        free(reduction);
+        return;
+    }
+    while (reduction->members < members) add_member(reduction);
+}
+
+void reduction_rearm(struct task *combiner)
+{
+    struct reduction *reduction = *(struct reduction **)combiner->arg[1];
+    reduction->combiner = combiner;
+    combiner->arg[0] = (void *)reduction->entry.shape.base;
 }
 
 weft_kernel reduction_combiner = {.name = "(combine)", .cpu = combine};
@@ -211,12 +229,6 @@ bool reduction_admits(const struct reduction *reduction, const struct shape *tar
     if (reduction->float_mode != mode) return false;
     if (!is_ordered(reduction) && !reduction_orders(target)) return true;
     return shape_equal(&reduction->entry.shape, target) && reduction->members < MOST_ORDERED_MEMBERS;
-}
-
-static void add_member(struct reduction *reduction)
-{
-    reduction->from_children[reduction->members] = NULL;
-    fill_with_identity(reduction, reduction->lines[reduction->members++].bytes);
 }
 
 bool reduction_join(struct submitter *submitter, struct access *access, const weft_reducer *op)

@@ -18,7 +18,7 @@ union copy_line {
     void *top;
 };
 
-/* Open while it is in its context's index. The combining task frees it. */
+/* Open while it is in its context's index. The combining task frees it, unless it is kept. */
 struct reduction {
     struct index_entry entry;
     const weft_reducer *op;
@@ -27,6 +27,7 @@ struct reduction {
     float_mode float_mode;
     uint16_t members;      /* if it is ordered */
     bool may_race;         /* with the combining of another context's reduction */
+    bool is_kept;          /* by a recorded graph, which combines it in each repetition */
     void *diverted;        /* what it is folded into in place of its target, or NULL */
     struct task *combiner; /* once it is closed */
     struct reduction *next_abandoned;
@@ -61,6 +62,9 @@ void reduction_seal(struct context *context, struct reduction *reduction);
  * NULL, and breaks their scopes. Returns a list for reductions_free, once their members are done. */
 struct reduction *reductions_abandon(struct context *context, const struct shape *shape);
 void reductions_free(struct reduction *abandoned);
+
+/* For a task in hand that combines a kept reduction, before it is prepared. */
+void reduction_rearm(struct task *combiner);
 
 /* ---- For whoever has a member in hand ---- */
 

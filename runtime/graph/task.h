@@ -39,6 +39,7 @@ enum task_flag {
     TASK_DEFERRED = 1 << 10,    /* `deferred` is set */
     TASK_WATCHED = 1 << 11,     /* `watch` is set */
     TASK_FLOAT_MODE = 1 << 12,  /* `float_mode` is set; without this it is 0 */
+    TASK_STRAND = 1 << 13,      /* the record is a strand's, and stands for each of its steps in turn */
 };
 
 /* After those of enum weft_mode. */
@@ -177,15 +178,20 @@ static inline void task_raise(struct task *task)
 }
 
 /* What items_prefetch does for a task with no record. */
+ALWAYS_INLINE void args_prefetch(void *const *arg, unsigned read_args, unsigned written_args)
+{
+    for (unsigned left = written_args; left; left &= left - 1)
+        __builtin_prefetch(arg[__builtin_ctz(left)], 1);
+    for (unsigned left = read_args; left; left &= left - 1) __builtin_prefetch(arg[__builtin_ctz(left)], 0);
+}
+
 static inline void task_prefetch_data(const struct task *task)
 {
-    if (unlikely((uintptr_t)task->arg - (uintptr_t)task->payload >= INLINE_PAYLOAD))
+    if (unlikely((uintptr_t)task->arg - (uintptr_t)task->payload >= INLINE_PAYLOAD) &&
+        !(task->flags & TASK_STRAND))
         for (size_t offset = 0; offset < SPILL_HOT_BYTES; offset += CACHE_LINE)
             __builtin_prefetch((const char *)task->arg + offset, 1);
-    for (unsigned left = task->written_args; left; left &= left - 1)
-        __builtin_prefetch(task->arg[__builtin_ctz(left)], 1);
-    for (unsigned left = task->read_args; left; left &= left - 1)
-        __builtin_prefetch(task->arg[__builtin_ctz(left)], 0);
+    args_prefetch(task->arg, task->read_args, task->written_args);
 }
 
 /* Only while a trace is written. It stands before the arguments, in a line that is read anyway. */

@@ -1,6 +1,7 @@
 /* This rank's part of a skeleton's domain, and where its operands lie there. */
 #include "run.h"
 
+#include "runtime/arrays/recorded.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,6 +17,11 @@ void *run_allocate(struct run *run, size_t element, size_t bytes)
     return memory;
 }
 
+void run_release(char *memory, size_t bytes)
+{
+    if (memory) weft_release_temporary(weft_in(memory, bytes), free, weft_here());
+}
+
 static struct view view_allocate(struct run *run, size_t element, const size_t size[3])
 {
     return (struct view){box_packed(run_allocate(run, element, element * size_volume(size)), element, size),
@@ -24,7 +30,7 @@ static struct view view_allocate(struct run *run, size_t element, const size_t s
 
 static void view_release(const struct view *view)
 {
-    if (view->is_copy && view->box.data) weft_release(view->box.data, box_bytes(&view->box), free);
+    if (view->is_copy) run_release(view->box.data, box_bytes(&view->box));
 }
 
 static bool layout_has_halo(const weft_layout *layout)
@@ -143,6 +149,8 @@ static void band_find(struct run *run)
 
 bool regions_find(struct run *run)
 {
+    uint64_t recording = weft_recording();
+    for (size_t i = 0; i < run->pass->count; i++) array_touch(run_array(run, i), recording);
     wholes_find(run);
     bool joins = pieces_join(run);
     size_t pieces = weft_array_pieces(run->leader);

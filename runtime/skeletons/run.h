@@ -81,6 +81,8 @@ bool run_refuse(struct run *run, int status, const char *format, ...) __attribut
 /* Aligned for any type of `element` bytes, and never empty. NULL after a refusal; tasks on that are refused
  * in turn, which tells the other ranks. */
 void *run_allocate(struct run *run, size_t element, size_t bytes);
+/* Frees it after the tasks that use it. It takes NULL too. */
+void run_release(char *memory, size_t bytes);
 bool run_writes(const struct run *run, const weft_array *array);
 
 /* Finds the domain. All ranks come to the same verdict. */

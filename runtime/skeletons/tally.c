@@ -1,6 +1,5 @@
 #include "tally.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 struct tally tally_create(struct run *run, size_t partials, size_t entries)
@@ -24,11 +23,6 @@ static struct entry *entries_of(const struct tally *tally, char *block)
 void tally_note(const struct tally *tally, size_t index, struct entry entry)
 {
     if (tally->block) entries_of(tally, tally->block)[index] = entry;
-}
-
-void tally_release(const struct tally *tally)
-{
-    if (tally->block) weft_release(tally->block, tally->bytes, free);
 }
 
 /* tally, identity, block, outcome, its length */
@@ -99,5 +93,5 @@ void tally_close(struct run *run, const struct tally *tally)
         run_note(run, weft_array_scatter_at(run_array(run, 0), box_item(&box, 1, WEFT_IN), WEFT_EVERY_RANK,
                                             run->site));
     }
-    if (data) weft_release(data, length * size, free);
+    run_release(data, length * size);
 }

@@ -21,6 +21,5 @@ struct tally tally_create(struct run *run, size_t partials, size_t entries);
 void tally_note(const struct tally *tally, size_t index, struct entry entry);
 /* Submits what fills the target. For a scan, each partial result becomes the total of all before it. */
 void tally_close(struct run *run, const struct tally *tally);
-void tally_release(const struct tally *tally);
 
 #endif

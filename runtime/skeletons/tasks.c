@@ -263,7 +263,7 @@ static void fold_submit(struct sweep sweep)
     sweep_make(&sweep, &pass->kernel);
     tally_close(sweep.run, &tally);
     if (pass->shape == WEFT_RUNNING_) sweep_make(&sweep, &pass->carry);
-    tally_release(&tally);
+    run_release(tally.block, tally.bytes);
 }
 
 int weft_pass_run_(weft_pass_ *pass, const void *const *arguments)

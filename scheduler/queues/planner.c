@@ -67,6 +67,11 @@ void planner_push(void *state, weft_job *job, int worker)
     if (!is_planned || !ready_list_push(&planner->list, job)) ws_push(planner->ws, job, worker);
 }
 
+void planner_push_home(void *state, weft_job *job, int home)
+{
+    ws_push_home(((struct planner *)state)->ws, job, home);
+}
+
 long planner_backlog(void *state, int worker, const weft_job *next)
 {
     struct planner *planner = state;

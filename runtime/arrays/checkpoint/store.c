@@ -75,6 +75,8 @@ bool store_describe(const weft_item *item, bool saving, struct store_entry *entr
 
 int store_check_call(const char *folder, const weft_item *items, size_t count, bool saving)
 {
+    if (call_forbid_recording(saving ? "weft_checkpoint_save" : "weft_checkpoint_restore"))
+        return WEFT_EINVAL;
     char fault[100] = "";
     struct store_entry entry;
     for (size_t i = count; i-- > 0;)

@@ -27,7 +27,9 @@ static enum waiting call_waits(program *p, const node *call, unsigned depth)
 {
     CXCursor callee = node_callee(call);
     const char *name = cursor_name(callee);
-    if (among(name, "weft_wait weft_wait_on_items weft_scope_end weft_shutdown weft_release_item"))
+    /* The tasks of a recording do not start until its graph is run. */
+    if (among(name,
+              "weft_wait weft_wait_on_items weft_scope_end weft_shutdown weft_release_item weft_graph_end"))
         return WAITS;
     if (!*name || depth == DEEPEST_CALL) return WAITS_PERHAPS;
     if (call_task(p, call) || g_str_has_prefix(name, "weft_") || tree_is_library(p->tree, callee))
