@@ -19,7 +19,7 @@ enum weft_status {
     WEFT_EBUILD = -4,  /* a kernel did not compile */
     WEFT_EDEVICE = -5, /* a device is missing, refused a command or was lost */
     WEFT_ECONFIG = -6, /* a bad setting */
-    WEFT_ELIMIT = -7,  /* tasks nest too deeply */
+    WEFT_ELIMIT = -7,  /* tasks nest too deeply, or a graph is too large */
     WEFT_ESYSTEM = -8, /* a thread or a file could not be had, or a fork left work behind */
     WEFT_ECHECK = -9,  /* WEFT_CHECK found that a declaration is wrong */
 };

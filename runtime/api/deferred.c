@@ -58,6 +58,7 @@ int weft_submit_deferred(weft_kernel *kernel, weft_deferred *task, const weft_it
     if (status) return runtime_owe_failure(status);
     status = record_forbid("weft_submit_deferred, unlike weft_record_call,");
     if (status) return status;
+    if (!here.caller && !load_relaxed(&tasks_have_deferred)) store_relaxed(&tasks_have_deferred, true);
     status = check_request(&request);
     if (status == 0) status = enter(&here, &request);
     if (status == 0) return 0;

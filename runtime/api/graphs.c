@@ -10,6 +10,8 @@
 #include "runtime/workers/signals.h"
 #include <weft/deferred.h>
 
+atomic_bool tasks_have_deferred;
+
 static void graph_drop(struct weft_graph *graph)
 {
     if (atomic_fetch_sub(&graph->users, 1) > 1) return;
@@ -59,6 +61,11 @@ static bool finish_children(struct submit_context *here)
     return true;
 }
 
+static bool run_has_plan(struct run *run)
+{
+    return !load_relaxed(&tasks_have_deferred) && repeater_has_plan(run->repeater, run->graph);
+}
+
 static void repeat(struct run *run, size_t times)
 {
     struct submit_context *here = &run->here;
@@ -67,12 +74,12 @@ static void repeat(struct run *run, size_t times)
         context_alert(here->context, ATTENTION_FAILURES);
     bool is_planned = false;
     while (times) {
-        is_planned = repeater_has_plan(run->repeater, run->graph) && finish_children(here);
+        is_planned = run_has_plan(run) && finish_children(here);
         if (!is_planned) submit_once(run->graph);
         times -= is_planned ? repeater_run(run->repeater, here, times) : 1;
     }
     /* The tasks have been timed now, so the next run need not stop to plan. */
-    if (!is_planned && finish_children(here)) repeater_has_plan(run->repeater, run->graph);
+    if (!is_planned && finish_children(here)) run_has_plan(run);
 }
 
 static void run_cpu(void *const *arg)
@@ -124,7 +131,7 @@ static bool insert_run(struct submit_context *here, struct weft_graph *graph, si
 static bool needs_its_caller(const struct submit_context *here, const struct weft_graph *graph)
 {
     return graph->has_calls || here->submitter->recording || trace_is_on || watch_is_on ||
-           here->context->is_in_reduction;
+           here->context->is_in_reduction || load_relaxed(&tasks_have_deferred);
 }
 
 static int record_inner_graph(struct weft_graph *outer, struct weft_graph *inner, size_t times)

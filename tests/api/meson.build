@@ -12,7 +12,7 @@ api_args = [
 
 foreach name : ['items', 'ordering', 'reducers', 'nesting', 'window', 'threads', 'waiting', 'failure', 'misuse',
                 'lifecycle', 'starting', 'environment', 'machine', 'deferred', 'shortcuts', 'arrays', 'bits',
-                'escapes']
+                'escapes', 'graphs']
   test('api-' + name,
     executable('api-' + name, name + '.c', c_args: api_args, link_with: fixture,
       dependencies: [test_support, libm, cc.find_library('dl', required: false)]),

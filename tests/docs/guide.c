@@ -49,6 +49,26 @@ static void reduction_try(void)
     expect(dot == 32 && weft_wait() == 0);
 }
 
+static double residual;
+
+static void shrink_cpu(void *const *arg)
+{
+    weft_arg(arg, 1, double) = weft_arg(arg, 2, double) = weft_arg(arg, 0, double) * 0.9;
+}
+
+static void step(const double *from, double *to)
+{
+    static weft_kernel shrink = {.name = "shrink", .cpu = shrink_cpu};
+    weft_task(&shrink, weft_in(from, 1), weft_out(to, 1), weft_out(&residual, 1));
+}
+
+static void recording_try(void)
+{
+    double u[] = {1}, v[1];
+#include "guide/recorded.inc"
+    expect(weft_wait() == 0 && u[0] == residual && residual > 7.05e-10 && residual < 7.06e-10);
+}
+
 static void device_try(void)
 {
     double x[] = {2, 4, 6, 8};
@@ -66,6 +86,7 @@ int main(void)
     overlaps_try();
     tiles_try();
     reduction_try();
+    recording_try();
     device_try();
     weft_fail("on purpose");
 #include "guide/failure.inc"
