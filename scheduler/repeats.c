@@ -43,6 +43,15 @@ static bool suits_a_plan(const weft_outline *outline)
     return true;
 }
 
+/* A large graph is planned only once it is sure to be repeated often enough to pay for that. */
+static bool plan_pays(const weft_outline *outline)
+{
+    enum { PLANNING_NS = 4000, SAVED_NS = 200, UNNOTICED_NS = 30000000 };
+    double tasks = 0;
+    for (size_t i = 0; i < outline->kind_count; i++) tasks += (double)outline->kinds[i].tasks;
+    return tasks * (PLANNING_NS - SAVED_NS * (double)outline->repetitions) < UNNOTICED_NS;
+}
+
 enum weft_repetition repeats_choose(void *state, const weft_outline *outline)
 {
     (void)state;
@@ -52,7 +61,7 @@ enum weft_repetition repeats_choose(void *state, const weft_outline *outline)
         notes[DOUBTS] = suits && !plan_seems_wrong(outline) ? 0 : notes[DOUBTS] + 1;
         if (notes[DOUBTS] < MOST_DOUBTS) return WEFT_REPEAT_BY_PLAN;
     }
-    return suits ? WEFT_REPEAT_BY_NEW_PLAN : WEFT_REPEAT_BY_SUBMITTING;
+    return suits && plan_pays(outline) ? WEFT_REPEAT_BY_NEW_PLAN : WEFT_REPEAT_BY_SUBMITTING;
 }
 
 bool repeats_plan(void *state, const weft_outline *outline, weft_plan *plan)

@@ -240,6 +240,7 @@ typedef struct weft_node {
 typedef struct weft_outline {
     weft_kind *kinds;
     size_t kind_count;
+    uint64_t repetitions;   /* that the graph's runs have asked for, the current one included */
     const weft_node *nodes; /* only for `plan` */
     size_t node_count;
 } weft_outline;

@@ -69,7 +69,7 @@ static bool run_has_plan(struct run *run)
 static void repeat(struct run *run, size_t times)
 {
     struct submit_context *here = &run->here;
-    run->repeater = repeater_take(run->graph);
+    run->repeater = repeater_take(run->graph, times);
     if (context_needs(current_frame->task->context, ATTENTION_FAILURES))
         context_alert(here->context, ATTENTION_FAILURES);
     bool is_planned = false;

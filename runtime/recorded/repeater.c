@@ -73,15 +73,18 @@ static struct repeater *repeater_create(struct weft_graph *graph)
     return NULL;
 }
 
-struct repeater *repeater_take(struct weft_graph *graph)
+struct repeater *repeater_take(struct weft_graph *graph, size_t times)
 {
     if (graph->uses_devices || !engine.policy.repeats || !engine.policy.plan || !engine.policy.push_home)
         return NULL;
     struct repeater *repeater = atomic_exchange(&graph->repeater, NULL);
-    if (repeater && repeater->run == load_relaxed(&kernels_run) && repeater->float_mode == float_mode_get())
-        return repeater;
-    repeater_free(repeater);
-    return repeater_create(graph);
+    if (!repeater || repeater->run != load_relaxed(&kernels_run) ||
+        repeater->float_mode != float_mode_get()) {
+        repeater_free(repeater);
+        repeater = repeater_create(graph);
+    }
+    if (repeater) repeater->outline.repetitions += size_min(times, UINT32_MAX);
+    return repeater;
 }
 
 void repeater_give_back(struct weft_graph *graph, struct repeater *repeater)

@@ -6,7 +6,7 @@
 #include "runtime/recorded/recording.h"
 
 /* NULL if the graph's tasks can only be submitted, which needs no memory here. */
-struct repeater *repeater_take(struct weft_graph *graph);
+struct repeater *repeater_take(struct weft_graph *graph, size_t times);
 void repeater_give_back(struct weft_graph *graph, struct repeater *repeater);
 void repeater_free(struct repeater *repeater);
 
