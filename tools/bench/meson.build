@@ -47,8 +47,9 @@ foreach name, compiler_name : {'libgomp': 'gcc', 'libomp': 'clang'}
     bench_programs += custom_target('weft-bench-' + name,
       input: ['adapters/openmp.c', 'features/openmp.c', bench_library],
       output: 'weft-bench-' + name,
-      depend_files: ['adapters/adapter.h', 'adapters/taskwait.h', 'features/features.h', 'workloads/flow.h',
-                     'workloads/graph.h', 'workloads/recursion.h', 'workloads/rounds.h', 'workloads/tree.h'],
+      depend_files: ['adapters/adapter.h', 'adapters/taskwait.h', 'features/features.h', 'workloads/call.h',
+                     'workloads/flow.h', 'workloads/graph.h', 'workloads/recursion.h', 'workloads/rounds.h',
+                     'workloads/tree.h'],
       command: [compiler, '-std=gnu11', '-O3', '-g', '-fopenmp', '-Wall', '-Wextra',
                 get_option('werror') ? ['-Werror'] : [], '-I', meson.current_source_dir(),
                 '-I', meson.current_build_dir(), '@INPUT@', '-o', '@OUTPUT@',
@@ -89,6 +90,11 @@ elif bench_peers
   message('The benchmark leaves out Taskflow: it needs version 4, which -Dtaskflow=PREFIX can name, and C++20')
 endif
 
+bench_config.set10('HAVE_STATIC', have_cpp)
+if have_cpp
+  bench_programs += executable('weft-bench-static', 'adapters/static.cpp', dependencies: [bench_runner, threads])
+endif
+
 subdir('device')
 subdir('mixed')
 subdir('cluster')
@@ -125,6 +131,18 @@ endforeach
 if bench_tested_peers.length() > 0
   test('peers', bench_driver, args: ['--quick', '--threads=1', bench_tested_peers,
     '--row=[1-3finov]*', '--row=a[cf]*', '--row=wa*', '--row=commute', '--row=re*', '--row=sc*', '--row=graph-random'], suite: 'bench', timeout: 120)
+endif
+bench_tested_builders = []
+foreach name, runtime : {'TBB': 'tbb-built', 'TASKFLOW': 'tf-built'}
+  bench_tested_builders += bench_config.get('HAVE_' + name) == 1 ? ['--runtime', runtime] : []
+endforeach
+if bench_tested_builders.length() > 0
+  test('built peers', bench_driver, args: ['--quick', '--threads=1', bench_tested_builders, 'recorded'],
+    suite: 'bench', timeout: 120)
+endif
+if have_cpp
+  test('static schedule', bench_driver, args: ['--quick', '--threads=3', '--runtime=static', 'recorded'],
+    suite: 'bench', timeout: 120)
 endif
 test('dropped dependence', find_program('tests/dropped_dependence.sh'),
   args: [bench_driver, bench_careless], suite: 'bench', timeout: 120)

@@ -14,16 +14,20 @@
 #include "workloads/matrix.h"
 #include "workloads/tree.h"
 
-static const char usage[] = "arguments: THREADS SECONDS CASE, where CASE is one of\n"
-                            "  graph NAME TASKS STEPS   cell updates, each delayed by STEPS multiplications\n"
-                            "  job FEATURE SIZE ROUND TASKS STEPS   see workloads/job.h; a ROUND of 0\n"
-                            "                           is all the tasks, and one of -N is an Nth of them\n"
-                            "  fib N\n"
-                            "  scoped-fib N             with a scope in each call\n"
-                            "  tree NODES STEPS         deep and unbalanced\n"
-                            "  cholesky TILES ORDER\n"
-                            "The case is repeated for at least SECONDS. `weft-bench --verbose` shows the\n"
-                            "arguments and the environment of each run.";
+static const char usage[] =
+    "arguments: THREADS SECONDS CASE, where CASE is one of\n"
+    "  graph NAME TASKS STEPS   cell updates, each delayed by STEPS multiplications\n"
+    "  repeat NAME TASKS STEPS DELAYS   the same, in 2, 4, 8 or more whole periods;\n"
+    "                           DELAYS is even, uneven or shifting. A graph of at\n"
+    "                           least BENCH_BUILD tasks (1) is built first, or none for 0\n"
+    "  job FEATURE SIZE ROUND TASKS STEPS   see workloads/job.h; a ROUND of 0\n"
+    "                           is all the tasks, and one of -N is an Nth of them\n"
+    "  fib N\n"
+    "  scoped-fib N             with a scope in each call\n"
+    "  tree NODES STEPS         deep and unbalanced\n"
+    "  cholesky TILES ORDER\n"
+    "The case is repeated for at least SECONDS. `weft-bench --verbose` shows the\n"
+    "arguments and the environment of each run.";
 
 struct tally {
     double seconds, tasks;
@@ -49,6 +53,11 @@ static bool lacks(bool lacking)
 
 static double flow_time(const struct flow *flow)
 {
+    if (flow->built) {
+        double start = clock_seconds();
+        adapter.rerun((flow->tasks + flow->built - 1) / flow->built);
+        return clock_seconds() - start;
+    }
     if (adapter.attach) adapter.attach(flow);
     double start = clock_seconds();
     adapter.flow(flow);
@@ -57,15 +66,16 @@ static double flow_time(const struct flow *flow)
     return seconds;
 }
 
-/* Every pass starts from the data as it is now. A quarter of a pass warms up threads and pools first. */
+/* Every pass starts from the data as it is now. A quarter of a pass warms up threads and pools first.
+ * A built graph gets three, since a runtime may plan from what it has timed. */
 static struct tally flow_measure(const struct flow *flow, double seconds)
 {
-    if (lacks(!adapter.flow)) return (struct tally){0};
+    if (lacks(!adapter.flow && !flow->built)) return (struct tally){0};
     size_t bytes = flow->graph.blocks * flow->block_bytes;
     char *initial = memcpy(memory_get(bytes, 1), flow->data, bytes);
     struct flow warm_up = *flow;
     warm_up.tasks /= 4;
-    flow_time(&warm_up);
+    for (int i = 0; i < (flow->built ? 3 : 1); i++) flow_time(&warm_up);
 
     struct tally tally = {0};
     double end = clock_seconds() + seconds;
@@ -85,7 +95,7 @@ static void flow_free(struct flow *flow)
     free(flow->graph.tasks);
 }
 
-static void graph_case(char **argument, double seconds)
+static struct flow cell_flow_make(char **argument)
 {
     struct flow flow = {.tasks = integer_parse(argument[1], "TASKS", 1, 1000000000),
                         .value = integer_parse(argument[2], "STEPS", 0, 1000000000),
@@ -94,7 +104,37 @@ static void graph_case(char **argument, double seconds)
     struct cell *cells = memory_get(flow.graph.blocks, sizeof *cells);
     cells_fill(cells, flow.graph.blocks);
     flow.data = (char *)cells;
+    return flow;
+}
+
+static void graph_case(char **argument, double seconds)
+{
+    struct flow flow = cell_flow_make(argument);
     flow_measure(&flow, seconds);
+    flow_free(&flow);
+}
+
+/* The tasks in a number of periods that is a power of two, so that a smaller such graph divides a larger. */
+static size_t periods_cover(const struct graph *graph, size_t least)
+{
+    size_t tasks = graph->length;
+    while (tasks < least) tasks *= 2;
+    return tasks;
+}
+
+static void repeat_case(char **argument, double seconds)
+{
+    struct flow flow = cell_flow_make(argument), part = flow;
+    delays_choose(argument[3]);
+    flow.tasks = 2 * periods_cover(&flow.graph, flow.tasks / 2);
+    const char *text = getenv("BENCH_BUILD");
+    size_t least = text ? integer_parse(text, "BENCH_BUILD", 0, 1000000000) : 1;
+    if (least && adapter.build) {
+        flow.built = part.tasks = periods_cover(&flow.graph, least < flow.tasks ? least : flow.tasks);
+        adapter.build(&part);
+    }
+    flow_measure(&flow, seconds);
+    if (flow.built) adapter.discard();
     flow_free(&flow);
 }
 
@@ -214,8 +254,8 @@ static const struct {
     int arguments;
     void (*run)(char **argument, double seconds);
 } cases[] = {
-    {"graph", 3, graph_case},           {"job", 5, job_case},   {"fib", 1, fib_case},
-    {"scoped-fib", 1, scoped_fib_case}, {"tree", 2, tree_case},
+    {"graph", 3, graph_case},       {"repeat", 4, repeat_case},         {"job", 5, job_case},
+    {"fib", 1, fib_case},           {"scoped-fib", 1, scoped_fib_case}, {"tree", 2, tree_case},
 #if HAVE_BLAS
     {"cholesky", 2, cholesky_case},
 #endif

@@ -10,13 +10,15 @@ struct flow {
     size_t tasks;
     char *data;
     size_t block_bytes;
-    long value; /* passed to every task */
+    long value;   /* passed to every task */
+    size_t built; /* the tasks of the graph that was built beforehand, or 0 */
 };
 
 /* SCOPED_FIB waits as a library must: for its own children only. The peers' waits always do. */
 enum recursion { FIB, SCOPED_FIB, TREE };
 
-/* Any member may be NULL. Only `flow` and `recurse` are timed, and they return when all tasks are done. */
+/* Any member may be NULL. Only `flow`, `recurse` and `rerun` are timed, and they return when all tasks are
+ * done. */
 struct adapter {
     void (*start)(int threads);
     void (*stop)(void);
@@ -24,6 +26,11 @@ struct adapter {
     void (*detach)(const struct flow *flow);
     void (*flow)(const struct flow *flow);
     long (*recurse)(enum recursion recursion, long n);
+    /* A graph of all the flow's tasks, which are whole periods. A process builds one, and the flow outlasts
+     * it. */
+    void (*build)(const struct flow *flow);
+    void (*rerun)(size_t times);
+    void (*discard)(void);
 };
 
 #ifdef __cplusplus

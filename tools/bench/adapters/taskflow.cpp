@@ -1,9 +1,7 @@
-/* Taskflow builds the graph as it runs, but finds no dependences from data. A programmer would know each
- * task's predecessors, so they are worked out before the time starts. */
+/* Taskflow builds the graph as it runs, or beforehand. Either way it is handed the edges. */
 #include "bench_config.h"
 
 #if HAVE_TASKFLOW
-#include <algorithm>
 #include <bit>
 #include <functional>
 #include <optional>
@@ -16,6 +14,7 @@ struct call_group {
     tf::TaskGroup tasks = executor->task_group();
 };
 
+#include "adapters/edges.h"
 #include "features/features.h"
 #include "support.h"
 #include "workloads/flow.h"
@@ -24,11 +23,7 @@ struct call_group {
 /* The submitter waits after each `period` tasks. */
 static size_t period;
 
-/* Task i follows predecessors[first[i]] and those up to first[i + 1]. */
-static struct {
-    std::vector<uint32_t> predecessors, first;
-    size_t reach; /* the most that a task's number exceeds a predecessor's by */
-} edges;
+static edge_list edges;
 
 static struct {
     tf::TaskGroup *group;
@@ -37,32 +32,9 @@ static struct {
     size_t submitted, until_wait;
 } run;
 
-/* Leaves out the edges that a wait, or the readers between two writers, make needless. */
 static void flow_attach(const struct flow *flow)
 {
-    struct block {
-        std::vector<uint32_t> writer, readers; /* at most one writer */
-    };
-    std::vector<block> blocks(flow->graph.blocks);
-    std::vector<uint32_t> found;
-    edges = {{}, {0}, 0};
-    for (uint32_t i = 0; i < flow->tasks; i++) {
-        const graph_task &task = flow->graph.tasks[i % flow->graph.length];
-        block &out = blocks[task.out];
-        found = out.readers.empty() ? out.writer : out.readers;
-        out.writer = {i};
-        out.readers.clear();
-        for (int k = 0; k < task.inputs; k++) {
-            block &in = blocks[task.in[k]];
-            found.insert(found.end(), in.writer.begin(), in.writer.end());
-            in.readers.push_back(i);
-        }
-        std::sort(found.begin(), found.end());
-        auto begin = std::lower_bound(found.begin(), found.end(), period ? i - i % period : 0);
-        if (begin != found.end()) edges.reach = std::max<size_t>(edges.reach, i - *begin);
-        std::unique_copy(begin, found.end(), std::back_inserter(edges.predecessors));
-        edges.first.push_back(edges.predecessors.size());
-    }
+    edges = edges_find(&flow->graph, flow->tasks, period);
 }
 
 static inline void task_submit(const struct flow *flow, const struct graph_task *task)
@@ -94,6 +66,31 @@ static void flow_run(const struct flow *flow)
         run = {};
     };
     executor->async(submitter).get();
+}
+
+static std::optional<tf::Taskflow> built;
+
+static void graph_build(const struct flow *flow)
+{
+    edges = edges_find(&flow->graph, flow->tasks, 0);
+    tf::Taskflow &graph = built.emplace();
+    std::vector<tf::Task> nodes;
+    for (size_t i = 0; i < flow->tasks; i++) {
+        const graph_task *task = graph_task_at(&flow->graph, i);
+        nodes.push_back(graph.emplace([flow, task] { task_call(flow, task); }));
+        for (uint32_t k = edges.first[i]; k < edges.first[i + 1]; k++)
+            nodes[i].succeed(nodes[edges.predecessors[k]]);
+    }
+}
+
+static void graph_rerun(size_t times)
+{
+    executor->run_n(*built, times).wait();
+}
+
+static void graph_discard()
+{
+    built.reset();
 }
 
 static inline void calls_begin(enum recursion /*unused*/)
@@ -131,6 +128,7 @@ static void runtime_stop()
     executor.reset();
 }
 
-const struct adapter adapter = {runtime_start, runtime_stop, flow_attach, nullptr, flow_run, recursion_run};
+const struct adapter adapter = {runtime_start, runtime_stop, flow_attach, nullptr,      flow_run,
+                                recursion_run, graph_build,  graph_rerun, graph_discard};
 const struct features features = {};
 #endif

@@ -63,6 +63,27 @@ static void flow_run(const struct flow *flow)
     status_check(weft_wait());
 }
 
+static weft_graph *recorded;
+
+static void graph_record(const struct flow *flow)
+{
+    status_check(weft_graph_begin());
+    flow_submit(flow);
+    recorded = weft_graph_end();
+    status_check(recorded == NULL);
+}
+
+static void graph_rerun(size_t times)
+{
+    status_check(weft_graph_run(recorded, times));
+    status_check(weft_wait());
+}
+
+static void graph_discard(void)
+{
+    weft_graph_free(recorded);
+}
+
 #define CALL_FUNCTION(name)                          \
     static void name##_cpu(void *const *arg)         \
     {                                                \
@@ -103,5 +124,10 @@ static void runtime_stop(void)
     status_check(weft_shutdown());
 }
 
-const struct adapter adapter = {
-    .start = runtime_start, .stop = runtime_stop, .flow = flow_run, .recurse = recursion_root};
+const struct adapter adapter = {.start = runtime_start,
+                                .stop = runtime_stop,
+                                .flow = flow_run,
+                                .recurse = recursion_root,
+                                .build = graph_record,
+                                .rerun = graph_rerun,
+                                .discard = graph_discard};

@@ -39,6 +39,12 @@ static void chain_create(struct program *p, const size_t *size)
     for (size_t i = 0; i < size[0]; i++) call_add(p, (struct call){BUMP, 1, {0}, {1, 1}});
 }
 
+static void recorded_chain_create(struct program *p, const size_t *size)
+{
+    p->period = size[0];
+    chain_create(p, &(size_t){size[0] * size[1]});
+}
+
 static void stream_create(struct program *p, const size_t *size)
 {
     size_t blocks = size[0], floats = size[1] * 1024 / sizeof(float);
@@ -104,11 +110,9 @@ struct program program_create(char *const *words, int count)
         const char *name;
         int sizes;
         void (*create)(struct program *p, const size_t *size);
-    } cases[] = {{"chain", 1, chain_create},
-                 {"stream", 3, stream_create},
-                 {"matmul", 2, matmul_create},
-                 {"cholesky", 2, cholesky_create},
-                 {"stencil", 4, stencil_create}};
+    } cases[] = {{"chain", 1, chain_create},       {"recorded-chain", 2, recorded_chain_create},
+                 {"stream", 3, stream_create},     {"matmul", 2, matmul_create},
+                 {"cholesky", 2, cholesky_create}, {"stencil", 4, stencil_create}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         if (count != 1 + cases[i].sizes || strcmp(words[0], cases[i].name) != 0) continue;
         size_t size[4];
@@ -117,7 +121,8 @@ struct program program_create(char *const *words, int count)
         cases[i].create(&program, size);
         return program;
     }
-    errx(2, "usage: THREADS SECONDS CASE, where CASE is one of: chain LAUNCHES, stream BLOCKS KIB ROUNDS, "
+    errx(2, "usage: THREADS SECONDS CASE, where CASE is one of: chain LAUNCHES, recorded-chain LAUNCHES "
+            "TIMES, stream BLOCKS KIB ROUNDS, "
             "matmul TILES ORDER, cholesky TILES ORDER, stencil BANDS ROWS WIDTH STEPS");
 }
 

@@ -29,12 +29,13 @@ struct program {
     struct block *blocks;
     struct call *calls;
     size_t block_count, call_count, floats;
+    size_t period; /* if not 0, the calls repeat after this many, and Weft records them */
     float *data;
     size_t diagonal_order; /* for Cholesky: the order of its tiles */
 };
 
-/* The cases are: chain LAUNCHES, stream BLOCKS KIB ROUNDS, matmul TILES ORDER, cholesky TILES ORDER and
- * stencil BANDS ROWS WIDTH STEPS. The caller supplies `data`. */
+/* The cases are: chain LAUNCHES, recorded-chain LAUNCHES TIMES, stream BLOCKS KIB ROUNDS, matmul TILES ORDER,
+ * cholesky TILES ORDER and stencil BANDS ROWS WIDTH STEPS. The caller supplies `data`. */
 struct program program_create(char *const *words, int count);
 void program_fill(const struct program *program);
 void program_free(struct program *program);

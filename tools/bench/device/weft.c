@@ -1,19 +1,13 @@
 /* The program as a user of Weft writes it: ordinary memory, and a stencil's halo as part of one access. */
-#include <err.h>
 #include <stdlib.h>
 #include <weft.h>
 
 #include "device/program.h"
+#include "status.h"
 #include "support.h"
 
 static weft_kernel kernels[KERNEL_COUNT], relax = {.name = "relax_with_halo", .file = KERNELS_PATH};
-
-void runner_start(struct program *program)
-{
-    for (int i = 0; i < KERNEL_COUNT; i++)
-        kernels[i] = (weft_kernel){.name = kernel_facts[i].name, .file = KERNELS_PATH};
-    program->data = memory_get(program->floats, sizeof(float));
-}
+static weft_graph *recorded;
 
 static void call_submit(const struct program *program, const struct call *call)
 {
@@ -37,10 +31,26 @@ static void call_submit(const struct program *program, const struct call *call)
     weft_submit(call->kernel == RELAX ? &relax : &kernels[call->kernel], items, (size_t)(item - items));
 }
 
+void runner_start(struct program *program)
+{
+    for (int i = 0; i < KERNEL_COUNT; i++)
+        kernels[i] = (weft_kernel){.name = kernel_facts[i].name, .file = KERNELS_PATH};
+    program->data = memory_get(program->floats, sizeof(float));
+    if (!program->period) return;
+    status_check(weft_graph_begin());
+    for (size_t i = 0; i < program->period; i++) call_submit(program, &program->calls[i]);
+    recorded = weft_graph_end();
+    status_check(recorded == NULL);
+}
+
 void runner_run(const struct program *program)
 {
-    for (size_t i = 0; i < program->call_count; i++) call_submit(program, &program->calls[i]);
-    if (weft_wait() != 0) errx(1, "%s", weft_error());
+    if (recorded) {
+        status_check(weft_graph_run(recorded, program->call_count / program->period));
+    } else {
+        for (size_t i = 0; i < program->call_count; i++) call_submit(program, &program->calls[i]);
+    }
+    status_check(weft_wait());
 }
 
 void runner_attach(const struct program *program)
@@ -55,6 +65,7 @@ void runner_detach(const struct program *program)
 
 void runner_stop(struct program *program)
 {
+    weft_graph_free(recorded);
     weft_shutdown();
     free(program->data);
 }

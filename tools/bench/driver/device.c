@@ -167,6 +167,7 @@ void device_section(void)
 {
     static const struct job jobs[] = {
         {"10,000 launches", "chain 10000", "chain 100", NULL, 0},
+        {"the same, recorded", "recorded-chain 10 1000", "recorded-chain 10 10", NULL, 0},
         {"stream", "stream 32 2048 4", "stream 4 64 1", NULL, 0},
         {"matrix product", "matmul 4 128", "matmul 2 16", NULL, 0},
         {"stencil", "stencil 8 256 2048 40", "stencil 3 4 16 3", NULL, 0},

@@ -1,4 +1,5 @@
-/* The sections grain and plot: how short tasks may be before the threads stop paying off. */
+/* The sections grain, plot, recorded and uneven: how short tasks may be before the threads stop paying off.
+ */
 #include <err.h>
 #include <math.h>
 #include <stdio.h>
@@ -16,17 +17,21 @@
 static const double TARGET = 80;     /* percent */
 static const double SHORTEST = 0.03; /* microseconds */
 
+#define WEFT_RUNTIMES (RUNTIME_BIT(WEFT) | RUNTIME_BIT(SUBMITTING) | RUNTIME_BIT(OTHER))
+
 struct point {
     double length; /* sequential microseconds per task */
     double efficiency;
 };
 
-/* A pass is about 20 ms of work for each thread, so that its start and end count for little. */
-static void trial_set_length(struct trial *trial, int graph, double microseconds)
+/* A pass is about 20 ms of work for each thread, so that its start and end count for little. With `delays`,
+ * the graph is repeated whole, and the runner rounds the tasks up by as much again. */
+static void trial_set_length(struct trial *trial, int graph, const char *delays, double microseconds)
 {
-    double tasks = options.threads * fmin(fmax(20e3 / microseconds, 250), 20e3);
-    trial_set(trial, 0, "graph %s %.0f %ld", graph_name(graph), options.quick ? 500 : tasks,
-              steps_of(microseconds));
+    double each = delays ? fmin(10e3 / microseconds, 64e3) : fmin(20e3 / microseconds, 20e3);
+    double tasks = options.quick ? 500 : options.threads * fmax(each, 250);
+    trial_set(trial, 0, "%s %s %.0f %ld %s", delays ? "repeat" : "graph", graph_name(graph), tasks,
+              steps_of(microseconds), delays ? delays : "");
 }
 
 static void points_measure(struct trial *trial, unsigned runtimes, int repetitions, struct point *points)
@@ -64,13 +69,15 @@ struct grains {
 /* Goes from long tasks to short ones, so that a runtime meets the target at every length above its
  * figure. One that misses it is tuned at that length and measured again, more times, before it
  * drops out. Only the entries of those in `left` change. */
-static void graph_search(int graph, unsigned left, struct grains *grains)
+static void graph_search(int graph, const char *delays, unsigned left, struct grains *grains)
 {
     struct trial trial = {0};
     struct point last_good[RUNTIME_COUNT] = {0}, points[RUNTIME_COUNT] = {0};
-    double longest = options.quick ? 16 : 64.0 * options.threads, factor = options.quick ? 16 : M_SQRT2;
+    /* A whole period of long tasks would take seconds. */
+    double longest = options.quick ? delays ? 1 : 16 : (delays ? 2.0 : 64.0) * options.threads;
+    double factor = options.quick ? 16 : M_SQRT2;
     for (int i = 0; left && longest / pow(factor, i) >= SHORTEST; i++) {
-        trial_set_length(&trial, graph, longest / pow(factor, i));
+        trial_set_length(&trial, graph, delays, longest / pow(factor, i));
         points_measure(&trial, left, (options.repetitions + 1) / 2, points);
         unsigned missed = points_below_target(left, points);
         if (missed && !options.quick) {
@@ -108,26 +115,76 @@ static void range_ratios_print(unsigned runtimes, const struct grains *apart, co
     }
 }
 
-void grain_section(void)
+static void grains_print(const char *title, const char *delays, unsigned runtimes)
 {
-    unsigned runtimes = options.runtimes & FLOW_RUNTIMES & ~RUNTIME_BIT(SEQUENTIAL);
     if (!runtimes) return;
-    struct comparison table = {"grain: task length in µs from which efficiency stays at 80% or more", "graph",
-                               runtimes, .higher_wins = false};
+    struct comparison table = {title, "graph", runtimes, .higher_wins = false};
     comparison_begin(&table);
     struct grains grains[GRAPH_COUNT] = {0};
     int stencil = graph_find("stencil"), range = graph_find("stencil-range");
-    unsigned with_regions = runtimes & (RUNTIME_BIT(WEFT) | RUNTIME_BIT(OTHER));
+    unsigned with_regions = runtimes & WEFT_RUNTIMES;
     for (int graph = 0; graph < GRAPH_COUNT; graph++) {
         if (!graph_is_chosen(graph)) continue;
         /* For the peers, the two stencils are one program. */
         bool repeats = graph == range && graph_is_chosen(stencil);
         if (repeats) grains[range] = grains[stencil];
-        graph_search(graph, repeats ? with_regions : runtimes, &grains[graph]);
+        graph_search(graph, delays, repeats ? with_regions : runtimes, &grains[graph]);
         comparison_add(&table, graph_name(graph), grains[graph].lengths, grains[graph].marks);
     }
     if (graph_is_chosen(stencil) && graph_is_chosen(range))
         range_ratios_print(with_regions, &grains[stencil], &grains[range]);
+}
+
+void grain_section(void)
+{
+    grains_print("grain: task length in µs from which efficiency stays at 80% or more", NULL,
+                 options.runtimes & FLOW_RUNTIMES & ~RUNTIME_BIT(SEQUENTIAL));
+}
+
+void recorded_section(void)
+{
+    grains_print("recorded: task length in µs from which efficiency stays at 80% or more; the goal is 2x",
+                 "even", options.runtimes & (WEFT_RUNTIMES | RECORDED_RIVALS));
+}
+
+static void uneven_row_print(int graph, const char *delays, const double *lengths, int count)
+{
+    row_begin(graph_name(graph));
+    row_add_text(delays);
+    for (int i = 0; i < count; i++) {
+        struct trial trial = {0};
+        struct point points[RUNTIME_COUNT];
+        trial_set_length(&trial, graph, delays, lengths[i]);
+        points_measure(&trial, RUNTIME_BIT(WEFT) | RUNTIME_BIT(SUBMITTING), options.repetitions, points);
+        row_add_number(points[WEFT].efficiency);
+        row_add_number(points[WEFT].efficiency / points[SUBMITTING].efficiency);
+    }
+    row_end();
+}
+
+/* Such tasks may never reach the target, so this compares at fixed lengths. */
+void uneven_section(void)
+{
+    static const double usual[] = {0.3, 3, 15};
+    if (!(options.runtimes & RUNTIME_BIT(WEFT))) return;
+    const double *lengths = options.length_count ? options.lengths : usual;
+    int count = options.length_count ? options.length_count : options.quick ? 1 : (int)COUNT_OF(usual);
+    char labels[MOST_LENGTHS][32];
+    const char *headings[2 + 2 * MOST_LENGTHS] = {"graph", "lengths"};
+    for (int i = 0; i < count; i++) {
+        snprintf(labels[i], sizeof labels[i], "at %g", lengths[i]);
+        headings[2 + 2 * i] = labels[i];
+        headings[3 + 2 * i] = "ratio";
+    }
+    table_begin(
+        "uneven: a recorded graph's efficiency in percent at each mean length in µs, and its speed over\n"
+        "that of submitting; the goal is 1",
+        headings, 2 + 2 * count);
+    for (int graph = 0; graph < GRAPH_COUNT; graph++) {
+        if (!graph_is_chosen(graph)) continue;
+        uneven_row_print(graph, "uneven", lengths, count);
+        uneven_row_print(graph, "shifting", lengths, count);
+    }
 }
 
 static void curves_draw(int graph, unsigned runtimes, struct plot_point curves[][MOST_LENGTHS], int count)
@@ -172,7 +229,7 @@ void plot_section(void)
         struct point points[RUNTIME_COUNT] = {0};
         double efficiencies[RUNTIME_COUNT];
         char label[32];
-        trial_set_length(&trial, graph, lengths[i]);
+        trial_set_length(&trial, graph, NULL, lengths[i]);
         if (i % 3 == 0) trial_tune(&trial, table.runtimes);
         points_measure(&trial, table.runtimes, options.repetitions, points);
         RUNTIME_EACH (runtime, table.runtimes) {

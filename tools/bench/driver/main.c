@@ -24,6 +24,8 @@ static const struct {
     {"table", table_section, "everything that users call, beside the best peer"},
     {"plot", plot_section, "efficiency against task length, as a table and an SVG file"},
     {"grain", grain_section, "the task length at which the threads reach 80% efficiency"},
+    {"recorded", recorded_section, "the same for a recorded graph, against graphs that are built beforehand"},
+    {"uneven", uneven_section, "a recorded graph against submitting, on tasks of widely different lengths"},
     {"cholesky", cholesky_section, "tiled Cholesky on OpenBLAS"},
     {"scale", scale_section, "Weft alone: memory, growing task counts and idleness"},
     {"device", device_section, "one OpenCL device, against hand-written OpenCL and StarPU"},
@@ -44,12 +46,12 @@ static void help_print(void)
         printf("  %-18s%s\n", sections[i].name, sections[i].summary);
     puts("\nOptions:\n"
          "  --row PATTERN     only these rows of the table, such as 'reduce*'; may be repeated\n"
-         "  --graph NAME      only this graph of grain, or the plot's; may be repeated\n"
+         "  --graph NAME      only this graph of grain, recorded or uneven, or the plot's; may be repeated\n"
          "  --case NAME       only this case of mixed; may be repeated\n"
          "  --runtime NAME    only this runtime, beside the sequential one; may be repeated\n"
          "  --threads N       the default is the cores available\n"
          "  --repetitions N   runs behind each median; the default is 3\n"
-         "  --at US[,US]...   the plot's task lengths, in microseconds\n"
+         "  --at US[,US]...   the task lengths of plot and uneven, in microseconds\n"
          "  --plot FILE       where the plot goes; the default is efficiency.svg beside this program\n"
          "  --libomp FOLDER   also run the libomp.so in FOLDER or FOLDER/lib, as libomp-new\n"
          "  --other PROGRAM   also run this runner (another build's weft-bench-weft, say), as other\n"

@@ -12,7 +12,7 @@ struct options {
     unsigned graphs;              /* a bit for each one to run; 0 for the usual ones */
     unsigned cases;               /* likewise, for `mixed` */
     unsigned runtimes;            /* likewise */
-    double lengths[MOST_LENGTHS]; /* in microseconds, for the plot */
+    double lengths[MOST_LENGTHS]; /* in microseconds, for `plot` and `uneven` */
     int length_count;
     const char *plot;
     const char *rows[MOST_PATTERNS]; /* shell patterns */

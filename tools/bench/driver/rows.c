@@ -95,6 +95,8 @@ const struct row rows[] = {
     {"skeleton-2500", "", skeleton_measure, "2500", .tasks = 40},
 #endif
     {"device-launch", "one of a chain, on PoCL", device_measure, "chain 3000", .tasks = 3000},
+    {"device-recorded", "the same, as 300 runs of a graph of 10", device_measure, "recorded-chain 10 300",
+     .tasks = 3000},
     {"device-stencil", "one of 90 tiles' steps, on PoCL", device_measure, "stencil 9 50 700 10", .tasks = 90},
     {"mpi-24", "ping-pong of 24 bytes, one way", messages_measure, .words = "ping-pong 24 1000"},
     {"mpi-50000", "", messages_measure, .words = "ping-pong 50000 300"},

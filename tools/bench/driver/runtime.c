@@ -10,6 +10,7 @@
 
 // clang-format off
 #define WAIT_PERIODS {"BENCH_WAIT_EVERY=64", "BENCH_WAIT_EVERY=16", "BENCH_WAIT_EVERY=256", ""}
+#define BUILT_SIZES {"BENCH_BUILD=2048", "BENCH_BUILD=1", "BENCH_BUILD=256", "BENCH_BUILD=16384", "BENCH_BUILD=1e9"}
 #define OPENMP_KNOBS WAIT_PERIODS, {"OMP_WAIT_POLICY=active", ""}
 #define LIBOMP_KNOBS OPENMP_KNOBS, {"", "KMP_ENABLE_TASK_THROTTLING=0"}, {"", "KMP_TASK_STEALING_CONSTRAINT=0"}
 // clang-format on
@@ -24,6 +25,8 @@ static const struct {
 } runtimes[RUNTIME_COUNT] = {
     [SEQUENTIAL] = {"sequential", "weft-bench-sequential", .built = true},
     [WEFT] = {"weft", "weft-bench-weft", .built = true},
+    [SUBMITTING] = {"submitting", "weft-bench-weft", .built = true, .fixed = "BENCH_BUILD=0"},
+    [STATIC] = {"static", "weft-bench-static", .built = HAVE_STATIC},
     [OTHER] = {.name = "other"},
     [LIBGOMP] = {"libgomp", "weft-bench-libgomp", HAVE_LIBGOMP, "OMP_PROC_BIND=true", {OPENMP_KNOBS}},
     [LIBOMP] = {"libomp", "weft-bench-libomp", HAVE_LIBOMP, "OMP_PROC_BIND=true", {LIBOMP_KNOBS}},
@@ -37,6 +40,8 @@ static const struct {
                  {"STARPU_SCHED=lws", "STARPU_SCHED=ws", "STARPU_SCHED=eager", "STARPU_SCHED=prio"}}},
     [TBB] = {"tbb", "weft-bench-tbb", .built = HAVE_TBB},
     [TASKFLOW] = {"taskflow", "weft-bench-taskflow", HAVE_TASKFLOW, .knobs = {WAIT_PERIODS}},
+    [TBB_BUILT] = {"tbb-built", "weft-bench-tbb", HAVE_TBB, .knobs = {BUILT_SIZES}},
+    [TASKFLOW_BUILT] = {"tf-built", "weft-bench-taskflow", HAVE_TASKFLOW, .knobs = {BUILT_SIZES}},
 };
 
 /* Worked out at the start: where each runner is, and one variable that holds a path. */

@@ -6,17 +6,36 @@
 
 #include "driver/command.h"
 
-/* The peers are those from LIBGOMP on. OTHER is any runner that the user names. */
-enum { SEQUENTIAL, WEFT, OTHER, LIBGOMP, LIBOMP, LIBOMP_NEW, STARPU, TBB, TASKFLOW, RUNTIME_COUNT };
+/* The peers are those from LIBGOMP on. OTHER is any runner that the user names. Where WEFT records its
+ * graph, SUBMITTING is Weft without. */
+enum {
+    SEQUENTIAL,
+    WEFT,
+    SUBMITTING,
+    STATIC,
+    OTHER,
+    LIBGOMP,
+    LIBOMP,
+    LIBOMP_NEW,
+    STARPU,
+    TBB,
+    TASKFLOW,
+    TBB_BUILT,
+    TASKFLOW_BUILT,
+    RUNTIME_COUNT
+};
 
 #define RUNTIME_BIT(runtime) (1U << (runtime))
-#define FLOW_RUNTIMES (~RUNTIME_BIT(TBB))
+/* These are only for comparison with recorded graphs. */
+#define RECORDED_RIVALS \
+    (RUNTIME_BIT(SUBMITTING) | RUNTIME_BIT(STATIC) | RUNTIME_BIT(TBB_BUILT) | RUNTIME_BIT(TASKFLOW_BUILT))
+#define FLOW_RUNTIMES (~(RUNTIME_BIT(TBB) | RECORDED_RIVALS))
 
 #define RUNTIME_EACH(runtime, set)                                 \
     for (int(runtime) = 0; (runtime) < RUNTIME_COUNT; (runtime)++) \
         if ((set) >> (runtime)&1)
 
-enum { MOST_KNOBS = 4, MOST_CHOICES = 4 };
+enum { MOST_KNOBS = 4, MOST_CHOICES = 5 };
 
 /* The choice made for each of a runtime's knobs. All zeros is the usual best. */
 struct settings {

@@ -5,6 +5,8 @@
 void table_section(void);
 void plot_section(void);
 void grain_section(void);
+void recorded_section(void);
+void uneven_section(void);
 void cholesky_section(void);
 void scale_section(void);
 void device_section(void);

@@ -7,13 +7,14 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
-#include "irregular/program.h"
+#include "irregular/harness.h"
 #include "support.h"
 
 #define ALLOWED_RATIO 1.1
 #define UNCONSTRAINED "KMP_ENABLE_TASK_THROTTLING=0 KMP_TASK_STEALING_CONSTRAINT=0"
 
-enum { WEFT, LIBGOMP, LIBOMP, RUNTIME_COUNT, MOST_SETTINGS = 4 };
+/* AGAIN submits a program after as many passes as RECORDED has had. */
+enum { WEFT, RECORDED, AGAIN, LIBGOMP, LIBOMP, RUNTIME_COUNT, MOST_SETTINGS = 4 };
 
 /* A runtime's time is that of its best setting. */
 static struct runtime {
@@ -21,6 +22,8 @@ static struct runtime {
     char *runner, *preload;
 } runtimes[RUNTIME_COUNT] = {
     [WEFT] = {.name = "weft", .settings = {""}},
+    [RECORDED] = {.name = "weft", .settings = {"IRREGULAR_WAY=recorded"}},
+    [AGAIN] = {.name = "weft", .settings = {"IRREGULAR_WAY=again"}},
     [LIBGOMP] = {.name = "libgomp", .settings = {"OMP_WAIT_POLICY=passive", "OMP_WAIT_POLICY=active"}},
     [LIBOMP] = {.name = "libomp",
                 .settings = {"OMP_WAIT_POLICY=passive " UNCONSTRAINED,
@@ -31,7 +34,7 @@ static struct runtime {
 static struct {
     char *pattern, *workers;
     int repetitions, limit_seconds;
-    gboolean check, verbose;
+    gboolean check, verbose, no_peers;
 } options = {.repetitions = 1, .limit_seconds = 2};
 
 struct row {
@@ -50,6 +53,7 @@ static GStrv environment_new(const struct runtime *runtime, const char *setting,
     g_autofree char *top_priority = g_strdup_printf("%d", TOP_PRIORITY);
     GStrv environment = g_environ_setenv(g_get_environ(), "WEFT_CACHE", cache, TRUE);
     environment = g_environ_setenv(environment, "OMP_MAX_TASK_PRIORITY", top_priority, TRUE);
+    environment = g_environ_unsetenv(environment, "IRREGULAR_WAY");
     if (runtime->preload) environment = g_environ_setenv(environment, "LD_PRELOAD", runtime->preload, TRUE);
     g_auto(GStrv) words = g_strsplit_set(setting, " =", -1);
     for (char **word = words; *word; word += 2)
@@ -64,7 +68,8 @@ static double number_after(const char *text, const char *label)
     return g_ascii_strtod(found + strlen(label), NULL);
 }
 
-/* In ms, with no learned costs. It is INFINITY past the limit, and for a peer that fails. */
+/* In ms, with no learned costs. It is INFINITY past the limit, and for a peer that fails. It is NAN for a
+ * program that cannot be recorded. */
 static double run_time(const struct runtime *runtime, const char *setting, struct row *row)
 {
     g_autoptr(GError) error = NULL;
@@ -83,9 +88,11 @@ static double run_time(const struct runtime *runtime, const char *setting, struc
                 status == 0 ? output : "unfinished\n");
 
     if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) return INFINITY;
+    if (WIFEXITED(status) && WEXITSTATUS(status) == CANNOT_RECORD) return NAN;
     if (!g_spawn_check_wait_status(status, &error)) {
-        warnx("%s on %s with %s workers: %s", row->program, runtime->name, row->workers, error->message);
-        if (runtime == &runtimes[WEFT]) exit(1);
+        warnx("%s on %s with %s workers: %s %s", row->program, runtime->name, row->workers, error->message,
+              setting);
+        if (runtime < &runtimes[LIBGOMP]) exit(1);
         return INFINITY;
     }
     row->longest_ms = number_after(output, "longest task");
@@ -96,12 +103,14 @@ static double run_time(const struct runtime *runtime, const char *setting, struc
 /* Tries each setting once, and returns the median of the repetitions of the best. */
 static double runtime_time(const struct runtime *runtime, struct row *row)
 {
+    if (options.no_peers && runtime >= &runtimes[LIBGOMP]) return NAN;
     if (!g_file_test(runtime->runner, G_FILE_TEST_IS_EXECUTABLE)) return NAN;
     g_autofree double *samples = g_new(double, options.repetitions);
     const char *best = runtime->settings[0];
     samples[0] = INFINITY;
     for (const char *const *setting = runtime->settings; *setting; setting++) {
         double ms = run_time(runtime, *setting, row);
+        if (isnan(ms)) return NAN;
         if (ms >= samples[0]) continue;
         samples[0] = ms;
         best = *setting;
@@ -113,35 +122,56 @@ static double runtime_time(const struct runtime *runtime, struct row *row)
 static void time_print(double ms)
 {
     if (isfinite(ms)) {
-        printf(" %7.0f |", ms);
+        printf(" %8.0f |", ms);
     } else {
-        printf(" %7s |", isnan(ms) ? "-" : "stopped");
+        printf(" %8s |", isnan(ms) ? "-" : "stopped");
     }
 }
 
-/* Returns whether Weft is within the allowance. */
-static bool row_print(struct row *row)
+struct score {
+    int rows, within;
+};
+
+/* Prints whether `ms` is within the allowance over `rival_ms`, unless either was not measured. */
+static void verdict_print(double ms, double rival_ms, const struct row *row, struct score *score)
+{
+    bool is_measured = !isnan(ms) && !isnan(rival_ms);
+    bool is_within = isfinite(ms) && ms <= ALLOWED_RATIO * rival_ms + row->longest_ms;
+    printf(" %-6s |", !is_measured ? "-" : is_within ? "yes" : "NO");
+    score->rows += is_measured;
+    score->within += is_within;
+}
+
+static void row_print(struct row *row, struct score *submitted, struct score *recorded)
 {
     double ms[RUNTIME_COUNT];
-    for (int i = 0; i < RUNTIME_COUNT; i++) ms[i] = runtime_time(&runtimes[i], row);
-    double peer_ms = fmin(ms[LIBGOMP], ms[LIBOMP]), allowed_ms = ALLOWED_RATIO * peer_ms + row->longest_ms;
-    bool is_within = isfinite(ms[WEFT]) && ms[WEFT] <= allowed_ms;
+    for (int i = 0; i < RUNTIME_COUNT; i++)
+        ms[i] = i == AGAIN && isnan(ms[RECORDED]) ? NAN : runtime_time(&runtimes[i], row);
     printf("| %-20s | %7s |", row->program, row->workers);
     time_print(row->work_ms / g_ascii_strtod(row->workers, NULL));
-    for (int i = 0; i < RUNTIME_COUNT; i++) time_print(ms[i]);
+    time_print(ms[WEFT]);
+    time_print(ms[LIBGOMP]);
+    time_print(ms[LIBOMP]);
     time_print(row->longest_ms);
-    printf(" %-6s |\n", isnan(peer_ms) ? "-" : is_within ? "yes" : "NO");
+    verdict_print(ms[WEFT], fmin(ms[LIBGOMP], ms[LIBOMP]), row, submitted);
+    time_print(ms[AGAIN]);
+    time_print(ms[RECORDED]);
+    verdict_print(ms[RECORDED], ms[AGAIN], row, recorded);
+    putchar('\n');
     fflush(stdout);
-    return is_within;
 }
 
 static void head_print(void)
 {
     printf("Times in ms. `even` is the work over the workers, and `longest` is the longest task. Weft is "
            "`within` if\n"
-           "it takes at most %.1f times the better peer, plus that task. A run is stopped after %d s.\n\n"
-           "| program              | workers |    even |    Weft | libgomp |  libomp | longest | within |\n"
-           "|----------------------|--------:|--------:|--------:|--------:|--------:|--------:|--------|\n",
+           "it takes at most %.1f times the better peer, plus that task. A run is stopped after %d s.\n"
+           "`again` is Weft's third pass in one process, and `recorded` is that pass from recorded graphs,\n"
+           "with the same allowance over `again`. Programs with threads of their own are not recorded.\n\n"
+           "| program              | workers |     even |     Weft |  libgomp |   libomp |  longest | within "
+           "|    again | recorded | within |\n"
+           "|----------------------|--------:|---------:|---------:|---------:|---------:|---------:|--------"
+           "|---------:|---------:|--------|\n",
            ALLOWED_RATIO, options.limit_seconds);
 }
 
@@ -155,6 +185,7 @@ static void options_parse(int argc, char **argv)
          "SECONDS"},
         {"libweft", 0, 0, G_OPTION_ARG_FILENAME, &runtimes[WEFT].preload, "Use another libweft.so", "FILE"},
         {"libomp", 0, 0, G_OPTION_ARG_FILENAME, &runtimes[LIBOMP].preload, "Use another libomp.so", "FILE"},
+        {"no-peers", 0, 0, G_OPTION_ARG_NONE, &options.no_peers, "Leave out libgomp and libomp", NULL},
         {"check", 0, 0, G_OPTION_ARG_NONE, &options.check, "Only check Weft's results, with short sleeps",
          NULL},
         {"verbose", 0, 0, G_OPTION_ARG_NONE, &options.verbose, "Print each run's command and time", NULL},
@@ -168,6 +199,7 @@ static void options_parse(int argc, char **argv)
     if (options.repetitions < 1 || options.limit_seconds < 1)
         errx(2, "repetitions and the limit must be positive");
 
+    runtimes[RECORDED].preload = runtimes[AGAIN].preload = runtimes[WEFT].preload;
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     for (struct runtime *runtime = runtimes; runtime < runtimes + RUNTIME_COUNT; runtime++) {
         runtime->runner = g_strconcat(self, "-", runtime->name, NULL);
@@ -195,24 +227,26 @@ int main(int argc, char **argv)
     options_parse(argc, argv);
     g_auto(GStrv) programs = programs_list();
     g_auto(GStrv) counts = g_strsplit(options.workers ? options.workers : "2,16,64,128", ",", -1);
-    int rows = 0, within = 0;
+    int rows = 0;
+    struct score submitted = {0}, recorded = {0};
     for (char **program = programs; *program; program++) {
         if (options.pattern && !g_pattern_match_simple(options.pattern, *program)) continue;
         for (char **workers = counts; *workers; workers++, rows++) {
             struct row row = {*program, *workers, NAN, NAN};
             if (options.check) {
-                run_time(&runtimes[WEFT], "", &row);
+                for (int i = WEFT; i <= RECORDED; i++) run_time(&runtimes[i], runtimes[i].settings[0], &row);
                 continue;
             }
             if (rows == 0) head_print();
-            within += row_print(&row);
+            row_print(&row, &submitted, &recorded);
         }
     }
     if (rows == 0) errx(2, "the options leave nothing to run");
     if (options.check) {
-        printf("%d runs gave the sequential result.\n", rows);
+        printf("%d rows gave the sequential result.\n", rows);
     } else {
-        printf("\nWeft is within the allowance in %d of %d rows.\n", within, rows);
+        printf("\nWeft is within the allowance in %d of %d rows, and its recorded graphs in %d of %d.\n",
+               submitted.within, submitted.rows, recorded.within, recorded.rows);
     }
     return 0;
 }

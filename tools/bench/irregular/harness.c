@@ -27,6 +27,8 @@ static struct {
     cell *cells;
     atomic_long cell_count;
     _Atomic cell result;
+    cell timed_result;
+    bool is_timed;
 } run;
 
 /* The sleeps that the sequential run asks for. A task's time leaves out its children's. */
@@ -108,6 +110,13 @@ void threads_run(int count, void (*body)(int thread, int workers))
     }
 }
 
+/* Also clears the cells and the result for another run. */
+static cell result_take(void)
+{
+    for (long i = atomic_exchange(&run.cell_count, 0); i-- > 0; run.cells[i] = 0) result_add(run.cells[i]);
+    return atomic_exchange(&run.result, 0);
+}
+
 /* The clock starts once the new threads have had time to become idle. */
 void program_time(void)
 {
@@ -120,13 +129,10 @@ void program_time(void)
     }
     run.seconds = clock_seconds() - start;
     alarm(0);
-}
-
-/* Also clears the cells and the result for another run. */
-static cell result_take(void)
-{
-    for (long i = atomic_exchange(&run.cell_count, 0); i-- > 0; run.cells[i] = 0) result_add(run.cells[i]);
-    return atomic_exchange(&run.result, 0);
+    cell result = result_take();
+    if (run.is_timed && result != run.timed_result) errx(1, "two passes of %s differ", run.program->name);
+    run.timed_result = result;
+    run.is_timed = true;
 }
 
 int main(int argc, char **argv)
@@ -147,11 +153,11 @@ int main(int argc, char **argv)
 
     prctl(PR_SET_TIMERSLACK, 1000); /* in ns; new threads inherit it */
     runtime_run(run.program, run.workers);
-    cell result = result_take();
 
     run.is_sequential = true;
     run.program->run(run.workers);
-    if (result != result_take()) errx(1, "%s did not give the sequential result", run.program->name);
+    if (run.timed_result != result_take())
+        errx(1, "%s did not give the sequential result", run.program->name);
     printf("%.3f ms; longest task %.3f ms; work %.3f ms\n", run.seconds * 1e3, work.longest_ms,
            work.total_ms);
     free(run.cells);

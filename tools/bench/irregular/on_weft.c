@@ -1,13 +1,18 @@
-/* The programs on Weft. A device's kernel is a native kernel on PoCL, so it is asynchronous, as on a GPU. */
+/* The programs on Weft. A device's kernel is a native kernel on PoCL, so it is asynchronous, as on a GPU.
+ *
+ * With IRREGULAR_WAY=again, the third pass of a program is timed. IRREGULAR_WAY=recorded also makes a graph
+ * of each stretch of top-level submissions between two waits. The first pass records them, and the others
+ * only run them. */
 #include <err.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <weft/opencl.h>
 
 #include "irregular/harness.h"
 #include "support.h"
 
-enum { MOST_ACCESSES = MOST_INPUTS + 2 };
+enum { MOST_ACCESSES = MOST_INPUTS + 2, PASSES = 3, MOST_GRAPHS = 1024 };
 
 /* A task's first argument. The cells that it names follow: the inputs, `out` and `inout`. */
 struct call {
@@ -18,6 +23,15 @@ struct call {
 };
 
 static bool is_running;
+
+/* It is false inside a task, since only the program's own submissions are recorded. */
+static _Thread_local bool records;
+
+static struct {
+    weft_graph *graphs[MOST_GRAPHS];
+    int next;
+    bool is_open; /* there have been submissions since the last wait */
+} stretches;
 
 static void status_require(int status)
 {
@@ -35,7 +49,10 @@ static void call_perform(const struct call *call, void *const *cells)
 
 void task_on_cpu(void *const *arg)
 {
+    bool caller_records = records;
+    records = false;
     call_perform(arg[0], arg + 1);
+    records = caller_records;
 }
 
 /* OpenCL turns each of `buffers` from a cl_mem into an address. */
@@ -70,8 +87,28 @@ int task_enqueue(void *queue, void *const *arg)
                                  count ? places : NULL, 0, NULL, NULL);
 }
 
+/* Returns whether an earlier pass has recorded the stretch. */
+static bool stretch_open(void)
+{
+    if (stretches.next == MOST_GRAPHS) errx(1, "a program may have %d graphs", MOST_GRAPHS);
+    bool is_recorded = stretches.graphs[stretches.next] != NULL;
+    if (!is_recorded && !stretches.is_open) status_require(weft_graph_begin());
+    stretches.is_open = true;
+    return is_recorded;
+}
+
+static void stretch_run(void)
+{
+    if (!records || !stretches.is_open) return;
+    stretches.is_open = false;
+    weft_graph **graph = &stretches.graphs[stretches.next++];
+    if (!*graph) *graph = weft_graph_end();
+    status_require(!*graph || weft_graph_run(*graph, 1));
+}
+
 void runtime_submit(struct kernel *kernel, const struct task *task)
 {
+    if (records && stretch_open()) return;
     struct call call = {kernel, task->id, task->size, 0, task->out != NULL, task->inout != NULL};
     weft_item items[MOST_ACCESSES + 2];
     size_t count = 1;
@@ -87,16 +124,19 @@ void runtime_submit(struct kernel *kernel, const struct task *task)
 
 void runtime_wait(void)
 {
+    stretch_run();
     status_require(weft_wait());
 }
 
 void scope_begin(void)
 {
+    stretch_run();
     if (is_running) status_require(weft_scope_begin());
 }
 
 void scope_end(void)
 {
+    stretch_run();
     if (is_running) status_require(weft_scope_end());
 }
 
@@ -115,6 +155,8 @@ static void *thread_main(void *argument)
 
 void runtime_threads(int count, void (*body)(int thread, int workers), int workers)
 {
+    /* The threads would get other cells in each pass. */
+    if (records) exit(CANNOT_RECORD);
     struct thread *threads = memory_get((size_t)count, sizeof *threads);
     for (int i = 0; i < count; i++) {
         threads[i] = (struct thread){.body = body, .number = i, .workers = workers};
@@ -140,8 +182,14 @@ void runtime_run(const struct program *program, int workers)
         runtime_submit(&open_device, &(struct task){0});
         runtime_wait();
     }
+    const char *way = getenv("IRREGULAR_WAY");
+    records = way && strcmp(way, "recorded") == 0;
     is_running = true;
-    program_time();
-    is_running = false;
+    for (int pass = 0; pass < (way ? PASSES : 1); pass++) {
+        stretches.next = 0;
+        program_time();
+    }
+    is_running = records = false;
+    for (int i = 0; i < stretches.next; i++) weft_graph_free(stretches.graphs[i]);
     status_require(weft_shutdown());
 }

@@ -10,10 +10,15 @@ run() {
 
 run --row graph-independent --row graph-chains
 
-for graph in stencil stencil-range wavefront cholesky fft random; do
-    if output=$(run --row "graph-$graph"); then
-        echo "a dropped dependence went unnoticed on the graph $graph"
+caught() {
+    if output=$(run "$@"); then
+        echo "a dropped dependence went unnoticed with $*"
         exit 1
     fi
     echo "$output" | grep 'wrong result from other'
+}
+
+for graph in stencil stencil-range wavefront cholesky fft random; do
+    caught --row "graph-$graph"
 done
+caught --graph stencil recorded

@@ -1,11 +1,23 @@
 #include "workloads/cell.h"
 
+#include <err.h>
+#include <string.h>
+
 #include "support.h"
 #include "workloads/kinds.h"
 
 void cells_fill(struct cell *cells, size_t count)
 {
-    for (size_t i = 0; i < count; i++) cells[i].value = word_scramble(i);
+    for (size_t i = 0; i < count; i++) cells[i] = (struct cell){word_scramble(i), i};
+}
+
+static enum { EVEN, UNEVEN, SHIFTING } delays;
+
+void delays_choose(const char *name)
+{
+    static const char *const names[] = {"even", "uneven", "shifting"};
+    for (delays = EVEN; strcmp(name, names[delays]) != 0;)
+        if (++delays == COUNT_OF(names)) errx(2, "delays are even, uneven or shifting, not \"%s\"", name);
 }
 
 /* Hides a number from the optimiser, at no cost. */
@@ -36,6 +48,11 @@ static inline void cell_update(long steps, struct cell *out, int inputs, const s
 {
     uint64_t value = out->value * 5 + 1;
     for (int i = 0; i < inputs; i++) value = value_absorb(value, in[i]);
+    if (delays != EVEN) {
+        uint64_t task = out->number;
+        for (int i = 0; i < inputs; i++) task = task << 16 | in[i]->number;
+        steps = (steps << word_scramble(delays == UNEVEN ? task : value) % 8) / 32;
+    }
     out->value = value_delay(value, steps);
 }
 

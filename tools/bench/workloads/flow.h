@@ -3,22 +3,9 @@
 #ifndef BENCH_FLOW_H
 #define BENCH_FLOW_H
 
-#include "adapters/adapter.h"
-#include "workloads/kinds.h"
+#include "workloads/call.h"
 
 static inline void task_submit(const struct flow *flow, const struct graph_task *task);
-
-static inline char *flow_block(const struct flow *flow, size_t block)
-{
-    return flow->data + block * flow->block_bytes;
-}
-
-/* Runs a task here and now. */
-static inline void task_call(const struct flow *flow, const struct graph_task *task)
-{
-    task_bodies[task->kind](flow->value, flow_block(flow, task->out), flow_block(flow, task->in[0]),
-                            flow_block(flow, task->in[1]), flow_block(flow, task->in[2]));
-}
 
 static inline void flow_submit(const struct flow *flow)
 {

@@ -8,9 +8,19 @@
 
 enum { NONE = -1 };
 
-static struct graph graph_new(int length, int blocks)
+static struct graph graph_new(int length, int blocks, int width)
 {
-    return (struct graph){.tasks = memory_get(length, sizeof(struct graph_task)), .blocks = blocks};
+    return (struct graph){
+        .tasks = memory_get(length, sizeof(struct graph_task)), .blocks = blocks, .width = width};
+}
+
+/* Each thread has a band of columns. A triangle's rows are dealt back and forth. */
+size_t graph_owner(const struct graph *graph, size_t block, size_t threads)
+{
+    if (graph->width) return block % graph->width * threads / graph->width;
+    size_t row = 0;
+    while (block > row) block -= ++row;
+    return row / threads % 2 ? threads - 1 - row % threads : row % threads;
 }
 
 /* Adds an update of `out` from those of a, b and c that are not NONE. */
@@ -27,7 +37,7 @@ static struct graph_task *graph_add(struct graph *graph, int out, int a, int b, 
 
 static struct graph chains_of(int width)
 {
-    struct graph graph = graph_new(width, width);
+    struct graph graph = graph_new(width, width, width);
     for (int i = 0; i < width; i++) graph_add(&graph, i, NONE, NONE, NONE);
     return graph;
 }
@@ -46,7 +56,7 @@ static struct graph chains_make(void)
 static struct graph stencil_make(void)
 {
     enum { WIDTH = 32 };
-    struct graph graph = graph_new(2 * WIDTH, 2 * WIDTH);
+    struct graph graph = graph_new(2 * WIDTH, 2 * WIDTH, WIDTH);
     for (int from = 0; from <= WIDTH; from += WIDTH)
         for (int i = 0; i < WIDTH; i++)
             graph_add(&graph, WIDTH - from + i, i > 0 ? from + i - 1 : NONE, from + i,
@@ -64,7 +74,7 @@ static struct graph stencil_range_make(void)
 static struct graph wavefront_make(void)
 {
     enum { SIDE = 64 };
-    struct graph graph = graph_new(SIDE * SIDE, SIDE * SIDE);
+    struct graph graph = graph_new(SIDE * SIDE, SIDE * SIDE, SIDE);
     for (int i = 0; i < SIDE * SIDE; i++)
         graph_add(&graph, i, i >= SIDE ? i - SIDE : NONE, i % SIDE ? i - 1 : NONE, NONE);
     return graph;
@@ -72,7 +82,7 @@ static struct graph wavefront_make(void)
 
 struct graph graph_cholesky(int tiles, const int kinds[4])
 {
-    struct graph graph = graph_new(cholesky_task_count(tiles), tile_block(tiles, 0));
+    struct graph graph = graph_new(cholesky_task_count(tiles), tile_block(tiles, 0), 0);
     for (int k = 0; k < tiles; k++) {
         graph_add(&graph, tile_block(k, k), NONE, NONE, NONE)->kind = kinds[0];
         for (int i = k + 1; i < tiles; i++)
@@ -96,7 +106,7 @@ static struct graph cholesky_make(void)
 static struct graph fft_make(void)
 {
     enum { STAGES = 8, WIDTH = 1 << STAGES };
-    struct graph graph = graph_new(STAGES * WIDTH, 2 * WIDTH);
+    struct graph graph = graph_new(STAGES * WIDTH, 2 * WIDTH, WIDTH);
     for (int stage = 0; stage < STAGES; stage++) {
         int from = stage % 2 * WIDTH;
         for (int i = 0; i < WIDTH; i++)
@@ -108,7 +118,7 @@ static struct graph fft_make(void)
 static struct graph random_make(void)
 {
     enum { LENGTH = 16384, BLOCKS = 1024 };
-    struct graph graph = graph_new(LENGTH, BLOCKS);
+    struct graph graph = graph_new(LENGTH, BLOCKS, BLOCKS);
     uint64_t seed = 1;
     for (int task = 0; task < LENGTH; task++) {
         int block[4] = {NONE, NONE, NONE, NONE};

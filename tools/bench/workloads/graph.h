@@ -6,6 +6,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* `out` and `in` number blocks, and are all different. */
 struct graph_task {
     uint8_t kind, inputs;
@@ -15,6 +19,7 @@ struct graph_task {
 struct graph {
     struct graph_task *tasks;
     size_t length, blocks;
+    size_t width;    /* of the rows that the blocks form, or 0 for a triangle of tiles */
     bool has_ranges; /* a task's inputs are consecutive, and a runtime with regions names them as one */
 };
 
@@ -24,6 +29,9 @@ enum { GRAPH_COUNT = 8, GRAPH_MOST_TILES = 256 };
 const char *graph_name(int index);
 int graph_find(const char *name);
 struct graph graph_make(int index);
+
+/* The thread that a programmer would give the block to. */
+size_t graph_owner(const struct graph *graph, size_t block, size_t threads);
 
 /* Right-looking Cholesky. `kinds` are those of potrf, trsm, syrk and gemm. */
 struct graph graph_cholesky(int tiles, const int kinds[4]);
@@ -44,5 +52,9 @@ static inline double cholesky_gflops(int tiles, int order, double ns_per_task)
     double n = (double)tiles * order;
     return n * n * n / 3 / (ns_per_task * cholesky_task_count(tiles));
 }
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif
