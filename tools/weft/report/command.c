@@ -47,7 +47,7 @@ int report_command(int argc, char **argv)
         findings_print(out, &findings);
     }
     findings_clear(&findings);
-    analysis_free(analysis);
+    report_analysis_free(analysis);
     graph_free(graph);
     trace_free(trace);
     return !output_close(out, path);
