@@ -1,6 +1,9 @@
-/* A static schedule with no runtime. Each thread has a core, updates its own blocks in the program's order,
- * and counts its tasks. It spins on another's count only where an edge crosses between them. */
+/* A static schedule with no runtime. Each thread has a core, updates its own blocks in a fixed order, and
+ * counts its tasks. It spins on another's count only where an edge crosses between them. */
 #include <atomic>
+#include <climits>
+#include <cstdlib>
+#include <numeric>
 #include <sched.h>
 #include <thread>
 
@@ -58,6 +61,12 @@ static long tasks_before(const lane &lane, long period)
     return period * (long)lane.steps.size();
 }
 
+static inline void blocks_prefetch(const struct flow *flow, const graph_task *task)
+{
+    __builtin_prefetch(flow_block(flow, task->out), 1);
+    for (int i = 0; i < task->inputs; i++) __builtin_prefetch(flow_block(flow, task->in[i]));
+}
+
 static void periods_run(lane &own, long first, long end)
 {
     const struct flow flow = *built;
@@ -74,6 +83,7 @@ static void periods_run(lane &own, long first, long end)
                     spin_until(
                         [&] { return (count = other.done.load(std::memory_order_acquire)) >= needed; });
             }
+            if (&step != &own.steps.back()) blocks_prefetch(&flow, &(&step)[1].task);
             task_call(&flow, &step.task);
             done++;
             if (step.is_awaited) own.done.store(done, std::memory_order_release);
@@ -92,18 +102,38 @@ static void thread_main(size_t thread)
     }
 }
 
-/* The second of two periods has all the edges that any later one has. */
-static void waits_find(size_t length, const std::vector<wait> &places)
+/* The program's, or with BENCH_BY_DEPTH that of the longest path to each task, which leaves more time for an
+ * edge to cross in a graph that has no structure. */
+static std::vector<size_t> order_choose(const edge_list &edges, size_t length)
 {
-    edge_list edges = edges_find(&built->graph, 2 * length, 0);
-    for (size_t i = 0; i < length; i++) {
+    std::vector<size_t> order(length), depths(length);
+    std::iota(order.begin(), order.end(), 0);
+    if (!getenv("BENCH_BY_DEPTH")) return order;
+    for (size_t i = 0; i < length; i++)
+        for (uint32_t k = edges.first[i]; k < edges.first[i + 1]; k++)
+            depths[i] = std::max(depths[i], depths[edges.predecessors[k]] + 1);
+    std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) { return depths[a] < depths[b]; });
+    return order;
+}
+
+/* The second of two periods has all the edges that any later one has. A wait that an earlier one
+ * covers is left out. */
+static void waits_find(const edge_list &edges, const std::vector<size_t> &order,
+                       const std::vector<wait> &places)
+{
+    size_t length = order.size();
+    std::vector<long> covered(lanes.size() * lanes.size(), LONG_MIN);
+    for (size_t i : order) {
         lane &own = lanes[places[i].thread];
         for (uint32_t k = edges.first[length + i]; k < edges.first[length + i + 1]; k++) {
             wait wait = places[edges.predecessors[k] % length];
-            if (wait.thread == places[i].thread) continue;
             lane &other = lanes[wait.thread];
-            other.steps[wait.count - 1].is_awaited = true;
+            step &awaited = other.steps[wait.count - 1];
             if (edges.predecessors[k] < length) wait.count -= tasks_before(other, 1);
+            long &latest = covered[places[i].thread * lanes.size() + wait.thread];
+            if (&other == &own || wait.count <= latest) continue;
+            latest = wait.count;
+            awaited.is_awaited = true;
             own.waits.push_back(wait);
             own.steps[places[i].count - 1].wait_count++;
         }
@@ -113,14 +143,16 @@ static void waits_find(size_t length, const std::vector<wait> &places)
 static void schedule_build(const struct flow *flow)
 {
     built = flow;
-    std::vector<wait> places; /* what awaits each task */
-    for (size_t i = 0; i < flow->tasks; i++) {
+    edge_list edges = edges_find(&flow->graph, 2 * flow->tasks, 0);
+    std::vector<size_t> order = order_choose(edges, flow->tasks);
+    std::vector<wait> places(flow->tasks); /* what awaits each task */
+    for (size_t i : order) {
         const graph_task *task = graph_task_at(&flow->graph, i);
         size_t thread = graph_owner(&flow->graph, task->out, lanes.size());
         lanes[thread].steps.push_back({*task, false, 0});
-        places.push_back({thread, tasks_before(lanes[thread], 1)});
+        places[i] = {thread, tasks_before(lanes[thread], 1)};
     }
-    waits_find(flow->tasks, places);
+    waits_find(edges, order, places);
     for (size_t i = 1; i < lanes.size(); i++) lanes[i].thread = std::thread(thread_main, i);
     core_take(0);
 }

@@ -17,8 +17,6 @@
 static const double TARGET = 80;     /* percent */
 static const double SHORTEST = 0.03; /* microseconds */
 
-#define WEFT_RUNTIMES (RUNTIME_BIT(WEFT) | RUNTIME_BIT(SUBMITTING) | RUNTIME_BIT(OTHER))
-
 struct point {
     double length; /* sequential microseconds per task */
     double efficiency;
@@ -122,7 +120,7 @@ static void grains_print(const char *title, const char *delays, unsigned runtime
     comparison_begin(&table);
     struct grains grains[GRAPH_COUNT] = {0};
     int stencil = graph_find("stencil"), range = graph_find("stencil-range");
-    unsigned with_regions = runtimes & WEFT_RUNTIMES;
+    unsigned with_regions = runtimes & (RUNTIME_BIT(WEFT) | RUNTIME_BIT(SUBMITTING) | RUNTIME_BIT(OTHER));
     for (int graph = 0; graph < GRAPH_COUNT; graph++) {
         if (!graph_is_chosen(graph)) continue;
         /* For the peers, the two stencils are one program. */
@@ -144,7 +142,7 @@ void grain_section(void)
 void recorded_section(void)
 {
     grains_print("recorded: task length in µs from which efficiency stays at 80% or more; the goal is 2x",
-                 "even", options.runtimes & (WEFT_RUNTIMES | RECORDED_RIVALS));
+                 "even", options.runtimes & (RUNTIME_BIT(WEFT) | RUNTIME_BIT(OTHER) | RECORDED_RIVALS));
 }
 
 static void uneven_row_print(int graph, const char *delays, const double *lengths, int count)

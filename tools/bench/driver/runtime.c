@@ -26,7 +26,7 @@ static const struct {
     [SEQUENTIAL] = {"sequential", "weft-bench-sequential", .built = true},
     [WEFT] = {"weft", "weft-bench-weft", .built = true},
     [SUBMITTING] = {"submitting", "weft-bench-weft", .built = true, .fixed = "BENCH_BUILD=0"},
-    [STATIC] = {"static", "weft-bench-static", .built = HAVE_STATIC},
+    [STATIC] = {"static", "weft-bench-static", HAVE_STATIC, .knobs = {{"BENCH_BY_DEPTH=1", ""}}},
     [OTHER] = {.name = "other"},
     [LIBGOMP] = {"libgomp", "weft-bench-libgomp", HAVE_LIBGOMP, "OMP_PROC_BIND=true", {OPENMP_KNOBS}},
     [LIBOMP] = {"libomp", "weft-bench-libomp", HAVE_LIBOMP, "OMP_PROC_BIND=true", {LIBOMP_KNOBS}},

@@ -110,7 +110,6 @@ static double runtime_time(const struct runtime *runtime, struct row *row)
     samples[0] = INFINITY;
     for (const char *const *setting = runtime->settings; *setting; setting++) {
         double ms = run_time(runtime, *setting, row);
-        if (isnan(ms)) return NAN;
         if (ms >= samples[0]) continue;
         samples[0] = ms;
         best = *setting;
