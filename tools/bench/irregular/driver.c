@@ -141,6 +141,12 @@ static void verdict_print(double ms, double rival_ms, const struct row *row, str
     score->within += is_within;
 }
 
+static void score_print(const char *subject, const struct score *score)
+{
+    if (score->rows)
+        printf("\n%s within the allowance in %d of %d rows.\n", subject, score->within, score->rows);
+}
+
 static void row_print(struct row *row, struct score *submitted, struct score *recorded)
 {
     double ms[RUNTIME_COUNT];
@@ -244,8 +250,8 @@ int main(int argc, char **argv)
     if (options.check) {
         printf("%d rows gave the sequential result.\n", rows);
     } else {
-        printf("\nWeft is within the allowance in %d of %d rows, and its recorded graphs in %d of %d.\n",
-               submitted.within, submitted.rows, recorded.within, recorded.rows);
+        score_print("Weft is", &submitted);
+        score_print("Recorded graphs are", &recorded);
     }
     return 0;
 }
