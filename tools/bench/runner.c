@@ -66,8 +66,7 @@ static double flow_time(const struct flow *flow)
     return seconds;
 }
 
-/* Every pass starts from the data as it is now. A quarter of a pass warms up threads and pools first.
- * A built graph gets three, since a runtime may plan from what it has timed. */
+/* Every pass starts from the data as it is now. A quarter of a pass warms up threads and pools first. */
 static struct tally flow_measure(const struct flow *flow, double seconds)
 {
     if (lacks(!adapter.flow && !flow->built)) return (struct tally){0};
@@ -75,7 +74,8 @@ static struct tally flow_measure(const struct flow *flow, double seconds)
     char *initial = memcpy(memory_get(bytes, 1), flow->data, bytes);
     struct flow warm_up = *flow;
     warm_up.tasks /= 4;
-    for (int i = 0; i < (flow->built ? 3 : 1); i++) flow_time(&warm_up);
+    for (size_t i = 0; flow->built && i < adapter.runs_to_plan; i++) adapter.rerun(1);
+    flow_time(&warm_up);
 
     struct tally tally = {0};
     double end = clock_seconds() + seconds;

@@ -31,6 +31,7 @@ struct adapter {
     void (*build)(const struct flow *flow);
     void (*rerun)(size_t times);
     void (*discard)(void);
+    size_t runs_to_plan; /* of that graph; they finish the building, and are not timed */
 };
 
 #ifdef __cplusplus

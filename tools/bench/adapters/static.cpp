@@ -176,6 +176,6 @@ static void lanes_make(int threads)
     lanes = std::vector<lane>(threads);
 }
 
-const struct adapter adapter = {lanes_make, nullptr,        nullptr,        nullptr,         nullptr,
-                                nullptr,    schedule_build, schedule_rerun, schedule_discard};
+const struct adapter adapter = {lanes_make, nullptr,        nullptr,        nullptr,          nullptr,
+                                nullptr,    schedule_build, schedule_rerun, schedule_discard, 1};
 const struct features features = {};

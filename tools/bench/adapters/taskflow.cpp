@@ -128,7 +128,7 @@ static void runtime_stop()
     executor.reset();
 }
 
-const struct adapter adapter = {runtime_start, runtime_stop, flow_attach, nullptr,      flow_run,
-                                recursion_run, graph_build,  graph_rerun, graph_discard};
+const struct adapter adapter = {runtime_start, runtime_stop, flow_attach, nullptr,       flow_run,
+                                recursion_run, graph_build,  graph_rerun, graph_discard, 1};
 const struct features features = {};
 #endif

@@ -75,5 +75,5 @@ static void runtime_stop()
     thread_limit.reset();
 }
 
-const struct adapter adapter = {runtime_start,  runtime_stop, nullptr,     nullptr,      nullptr,
-                                recursion_root, graph_build,  graph_rerun, graph_discard};
+const struct adapter adapter = {runtime_start,  runtime_stop, nullptr,     nullptr,       nullptr,
+                                recursion_root, graph_build,  graph_rerun, graph_discard, 1};

@@ -130,4 +130,5 @@ const struct adapter adapter = {.start = runtime_start,
                                 .recurse = recursion_root,
                                 .build = graph_record,
                                 .rerun = graph_rerun,
-                                .discard = graph_discard};
+                                .discard = graph_discard,
+                                .runs_to_plan = 24};

@@ -163,7 +163,7 @@ static void uneven_row_print(int graph, const char *delays, const double *length
 /* Such tasks may never reach the target, so this compares at fixed lengths. */
 void uneven_section(void)
 {
-    static const double usual[] = {0.3, 3, 15};
+    static const double usual[] = {0.3, 2, 10};
     if (!(options.runtimes & RUNTIME_BIT(WEFT))) return;
     const double *lengths = options.length_count ? options.lengths : usual;
     int count = options.length_count ? options.length_count : options.quick ? 1 : (int)COUNT_OF(usual);
