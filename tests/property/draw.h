@@ -13,7 +13,7 @@ typedef struct style {
     uint32_t max_accesses, max_run, max_rows;
     uint32_t element, ld; /* what most regions share, so that tiles interleave */
     uint32_t odd, repeat; /* chances of a region unlike the others, and of one from the pool */
-    uint32_t extras, stall, fault, nest, portable, priority, sync;
+    uint32_t extras, stall, fault, nest, portable, priority, sync, graphs;
     bool in_place; /* devices hand aligned lines to each other */
     uint32_t pool_size;
     region pool[MAX_POOL];
@@ -23,9 +23,10 @@ typedef struct generator {
     program *program;
     limits limit;
     uint64_t random;
-    bool faulty, marathon;
+    bool faulty, marathon, records;
     bool roams;         /* no task is tied to one device, so after a loss only poison can fail its waits */
     uint32_t last_wait; /* the top level's */
+    uint32_t discount;  /* steps that do not count towards the program's length */
     style style;
 } generator;
 
@@ -47,5 +48,7 @@ void draw_style(generator *g);
 region draw_region(generator *g, const territory *where);
 /* Fills in a task, all but its children. */
 void draw_task(generator *g, const territory *where, step *task);
+/* The same for one that is recorded, and so must suit any state of the bytes. */
+void draw_recorded_task(generator *g, const territory *where, step *task);
 
 #endif

@@ -134,6 +134,7 @@ void draw_style(generator *g)
     s->portable = (g->limit.devices ? draw_among(g, 50, 500, 1000) : draw_among(g, 0, 0, 0, 50)) / rarity;
     s->priority = draw_among(g, 0, 0, 0, 20, 500);
     s->sync = g->marathon ? draw_among(g, 0, 0, 2) : draw_among(g, 0, 10, 40, 150);
+    s->graphs = g->records ? draw_among(g, 30, 100, 400) / rarity : 0;
     if (!s->in_place) return;
     /* Accesses that overlap within a task are copied, so most tasks have one, and it overwrites. */
     memset(s->modes, WEFT_OUT, sizeof s->modes - 2);

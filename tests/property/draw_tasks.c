@@ -107,3 +107,19 @@ void draw_task(generator *g, const territory *where, step *task)
     draw_accesses(g, where, task);
     task_remove_ambiguity(task);
 }
+
+void draw_recorded_task(generator *g, const territory *where, step *task)
+{
+    draw_task(g, where, task);
+    task->is_recorded = task->in_any_order = true;
+    task->skipped = false;
+    if (task->fault == FAULT_FAILS) task->fault = FAULT_NONE;
+    /* A device has no way to tell which repeat it is running. */
+    if (task->signature) task->witnessed = false;
+    for (region *r = task->regions; r < task->regions + task->count; r++) {
+        if (g->faulty && r->after && r->mode == WEFT_OUT) r->mode = WEFT_INOUT;
+        if (region_span(r) && (r->mode == WEFT_OUT || r->mode == WEFT_INOUT)) task->in_any_order = false;
+    }
+    /* A repeat that stood in for another would fail in its place. */
+    task->nests = !task->signature && !(g->faulty && task->in_any_order) && draw_chance(g, g->style.nest);
+}

@@ -19,6 +19,7 @@ typedef struct level {
 
 static void emit_task(generator *g, level *l);
 static void emit_steps(generator *g, level *l, uint32_t count);
+static void emit_frees(generator *g, level *l);
 
 static step *emit(generator *g, level *l, enum step_kind kind, int region_count)
 {
@@ -124,9 +125,13 @@ static void emit_wait_on(generator *g, level *l)
     }
 }
 
-/* Uses what a scope handed back of one task's bytes. */
+/* Uses what a scope handed back of one step's bytes. */
 static void emit_uses(generator *g, level *l, const step *task, uint32_t scope)
 {
+    if (task->kind == STEP_RUN)
+        for (const step *repeat = task->body; repeat; repeat = repeat->next)
+            if (draw_below(g, task->times) == 0) emit_uses(g, l, repeat, scope);
+    if (task->kind != STEP_TASK || task_is_refused(task)) return;
     for (const region *r = task->regions; r < task->regions + task->count; r++) {
         if (r->after || region_is_poisoned(r) || region_has_run_before(r, scope)) continue;
         bool may_write = r->mode == WEFT_OUT || r->mode == WEFT_INOUT;
@@ -156,8 +161,7 @@ static void emit_scope(generator *g, level *l)
     }
     scope->fails = inner.failed;
     scope->next_fault = g->program->step_count + 1;
-    for (const step *s = scope->body; s; s = s->next)
-        if (s->kind == STEP_TASK && !task_is_refused(s)) emit_uses(g, l, s, scope->id);
+    for (const step *s = scope->body; s; s = s->next) emit_uses(g, l, s, scope->id);
     /* The scope's own poison is gone, but any from an earlier failure is not. */
     if (scope->fails) emit_healing(g, l, level_has_failure(l) ? emit_overwrite : heal_after_wait_on);
 }
@@ -199,22 +203,189 @@ static bool emit_children(generator *g, step *parent, int depth)
     }
     bool crowded = g->marathon && depth == 1 && draw_chance(g, 3);
     emit_steps(g, &children, crowded ? MARATHON_STEPS / 4 : 1 + draw_below(g, draw_among(g, 3, 12)));
+    emit_frees(g, &children);
     /* A failure that passes up also poisons what the parent reduces into, at an open point of that run. */
     if (parent->own || (reduces && children.failed) || draw_chance(g, 400)) emit_wait(g, &children);
     return children.failed;
+}
+
+static void task_interpret(generator *g, level *l, step *task, uint32_t chance_of_children)
+{
+    model_start_task(task);
+    bool may_nest =
+        !task->signature && !task->skipped && !task_is_refused(task) && l->where->depth < MAX_DEPTH;
+    if (may_nest && draw_chance(g, chance_of_children))
+        l->failed |= emit_children(g, task, l->where->depth + 1);
+    model_end_task(task);
+    l->failed |= task->skipped || task->fault != FAULT_NONE;
 }
 
 static void emit_task(generator *g, level *l)
 {
     step *task = emit(g, l, STEP_TASK, 0);
     draw_task(g, l->where, task);
-    model_start_task(task);
-    bool may_nest =
-        !task->signature && !task->skipped && !task_is_refused(task) && l->where->depth < MAX_DEPTH;
-    if (may_nest && draw_chance(g, g->style.nest)) l->failed |= emit_children(g, task, l->where->depth + 1);
-    model_end_task(task);
-    l->failed |= task->skipped || task->fault != FAULT_NONE;
+    task_interpret(g, l, task, g->style.nest);
 }
+
+/* ---- Recorded graphs ---- */
+
+static bool holds_arena(const generator *g, const territory *where)
+{
+    const region *first = where->windows;
+    return first->space == g->program->arena && first->mode == WEFT_INOUT && first->rank == 1 &&
+           region_span(first) == g->program->arena_bytes;
+}
+
+/* One that was recorded here, or at the top level if this task has all its bytes. NULL if there is none. */
+static graph *draw_graph(generator *g, const territory *where)
+{
+    graph *drawn = NULL;
+    for (graph *older = g->program->graphs; older; older = older->older) {
+        if (older->where != where && !(older->where && older->where->depth == 0 && holds_arena(g, where)))
+            continue;
+        drawn = older;
+        if (draw_chance(g, 500)) break;
+    }
+    if (drawn && drawn->where != where) drawn->is_lent = true;
+    return drawn;
+}
+
+/* The cost that one run may have. */
+static uint32_t run_budget(const generator *g, const level *l)
+{
+    return MIN(g->limit.steps, g->marathon ? 6000 : 600) >> 3 * l->where->depth;
+}
+
+static void emit_repeat(generator *g, level *l, step *original)
+{
+    step *task = emit(g, l, STEP_TASK, 0);
+    task->original = original;
+    task->count = original->count;
+    task->regions = original->regions;
+    task->signature = original->signature;
+    task->pace = original->pace;
+    task->scratch_bytes = original->scratch_bytes;
+    task->witnessed = original->witnessed;
+    task->in_any_order = original->in_any_order;
+    if (task->witnessed && !task->in_any_order && draw_chance(g, g->style.fault / 4))
+        task->fault = FAULT_FAILS;
+    task->skipped = task_reads_poison(task);
+    if (!task->skipped) original->last_repeat = (original->last_repeat ?: original)->next_repeat = task;
+    task_interpret(g, l, task, original->nests ? 700 : 0);
+}
+
+static void emit_repetitions(generator *g, level *l, const step *run)
+{
+    for (uint32_t left = run->times; left; left--) {
+        for (step *s = run->graph->recording->body; s; s = s->next) {
+            if (s->kind == STEP_RUN)
+                emit_repetitions(g, l, s);
+            else
+                emit_repeat(g, l, s);
+        }
+    }
+}
+
+static void emit_run(generator *g, level *l, graph *drawn)
+{
+    step *run = emit(g, l, STEP_RUN, 0);
+    run->graph = drawn;
+    uint32_t wanted = draw_among(g, 0, 1, 1, 2, 3, 5, 9, 30, 80, 1 + draw_below(g, 1200));
+    run->times = MIN(wanted, 1 + run_budget(g, l) / drawn->cost);
+    level repeats = {.where = l->where, .tail = &run->body};
+    uint32_t discount = g->discount;
+    emit_repetitions(g, &repeats, run);
+    g->discount = discount + (g->program->step_count - run->id) * 7 / 8;
+    l->failed |= repeats.failed;
+}
+
+/* Whether a repeat will be skipped is not yet known. So it must never join a run of commute or reduce
+ * accesses, where that would be ambiguous, and a reader before it ends those. */
+static void reader_fill(generator *g, step *reader, const step *task)
+{
+    reader->is_recorded = reader->witnessed = reader->in_any_order = true;
+    reader->regions = program_allocate(g->program, task->count * sizeof *reader->regions);
+    for (const region *r = task->regions; r < task->regions + task->count; r++) {
+        if (!region_commutes(r)) continue;
+        region *read = &reader->regions[reader->count++];
+        *read = *r;
+        read->mode = WEFT_IN;
+        read->after = false;
+    }
+}
+
+static void record_task(generator *g, level *body, graph *made)
+{
+    enum { CHEAP_NS = 5000 };
+    step **link = body->tail, *reader = emit(g, body, STEP_TASK, 0), *task = emit(g, body, STEP_TASK, 0);
+    draw_recorded_task(g, body->where, task);
+    if (g->faulty) reader_fill(g, reader, task);
+    if (reader->count == 0) *link = task;
+    made->cost += 1 + task->pause_ns / CHEAP_NS + 8 * task->nests;
+    made->is_spoilt |= task_is_refused(task);
+}
+
+static void emit_recording(generator *g, level *l)
+{
+    step *recording = emit(g, l, STEP_RECORD, 0);
+    graph *made = recording->graph = program_allocate(g->program, sizeof *made);
+    *made = (graph){.recording = recording, .cost = 1, .older = g->program->graphs};
+    level body = {.where = l->where, .tail = &recording->body};
+    uint32_t budget = run_budget(g, l) / 2;
+    for (uint32_t left = draw_below(g, draw_among(g, 4, 8, 20, 80)); left && made->cost <= budget + 2;
+         left--) {
+        graph *inner = draw_chance(g, 50) ? draw_graph(g, l->where) : NULL;
+        if (!inner || inner->cost > budget) {
+            record_task(g, &body, made);
+            continue;
+        }
+        step *run = emit(g, &body, STEP_RUN, 0);
+        run->graph = inner;
+        run->times = draw_below(g, 4);
+        made->cost += run->times * inner->cost;
+    }
+    g->program->graphs = made;
+    if (made->is_spoilt) return;
+    made->where = l->where;
+    if (draw_chance(g, 700)) emit_run(g, l, made);
+}
+
+static void emit_free(generator *g, level *l, graph *unwanted)
+{
+    unwanted->where = NULL;
+    if (!unwanted->is_lent) emit(g, l, STEP_FREE, 0)->graph = unwanted;
+}
+
+static void emit_frees(generator *g, level *l)
+{
+    for (graph *older = g->program->graphs; older; older = older->older)
+        if (older->where == l->where) emit_free(g, l, older);
+}
+
+/* A parent whose children may be runs of the top level's graphs. */
+static void emit_borrower(generator *g, level *l)
+{
+    step *task = emit(g, l, STEP_TASK, 1);
+    task->regions[0] = l->where->windows[0];
+    task->witnessed = true;
+    task->skipped = task_reads_poison(task);
+    task_interpret(g, l, task, 1000);
+}
+
+static void emit_graph_step(generator *g, level *l)
+{
+    graph *drawn = draw_chance(g, 750) ? draw_graph(g, l->where) : NULL;
+    if (!drawn)
+        emit_recording(g, l);
+    else if (draw_chance(g, 150))
+        emit_free(g, l, drawn);
+    else if (holds_arena(g, l->where) && g->program->arena_bytes <= 4096 && draw_chance(g, 150))
+        emit_borrower(g, l);
+    else
+        emit_run(g, l, drawn);
+}
+
+/* ---- Programs ---- */
 
 static void emit_synchronisation(generator *g, level *l)
 {
@@ -239,12 +410,19 @@ static void emit_synchronisation(generator *g, level *l)
     }
 }
 
+static uint32_t length_so_far(const generator *g)
+{
+    return g->program->step_count - g->discount;
+}
+
 static void emit_steps(generator *g, level *l, uint32_t count)
 {
-    for (uint32_t end = g->program->step_count + count; g->program->step_count < end;) {
+    for (uint32_t end = length_so_far(g) + count; length_so_far(g) < end;) {
         /* Left alone, poison spreads until nothing runs. */
         if (draw_chance(g, g->style.sync + (l->failed && !g->marathon ? 60 : 0)))
             emit_synchronisation(g, l);
+        else if (draw_chance(g, g->style.graphs))
+            emit_graph_step(g, l);
         else
             emit_task(g, l);
     }
@@ -262,6 +440,7 @@ program *program_generate(uint64_t seed, enum company company, limits limit)
     /* A wait tells only one failure, so a planted one could hide a loss. */
     g.faulty = scoped && !limit.devices_lose;
     g.roams = limit.devices_lose && draw_chance(&g, 700);
+    g.records = draw_chance(&g, limit.recorders);
     p->arena_bytes =
         g.marathon ? draw_among(&g, 4096, 65536, 65536) : draw_among(&g, 48, 256, 1024, 4096, 32768);
     p->arena = space_create(p, 0, p->arena_bytes);
@@ -272,10 +451,11 @@ program *program_generate(uint64_t seed, enum company company, limits limit)
     level top = {.where = &where, .tail = &p->steps};
     emit_host(&g, &top, where.windows[0], WEFT_OUT);
     uint32_t length = MIN(limit.steps, g.marathon ? MARATHON_STEPS : draw_among(&g, 12, 60, 300, 1200));
-    while (p->step_count < length) {
+    while (length_so_far(&g) < length) {
         draw_style(&g);
         emit_steps(&g, &top, 1 + draw_below(&g, length / 2 + 1));
     }
+    emit_frees(&g, &top);
     emit_wait(&g, &top);
     return p;
 }

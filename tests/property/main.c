@@ -4,6 +4,7 @@
  *   PROPERTY_PROGRAMS  how many programs to run (100)
  *   PROPERTY_TASKS     it goes on with more until it has submitted this many tasks (0)
  *   PROPERTY_STEPS     roughly the most steps in one (no limit)
+ *   PROPERTY_GRAPHS    how many programs in a thousand record and run graphs (400)
  *   PROPERTY_DEVICES   how many devices the runtime must have and use (0)
  *   PROPERTY_FAULTS    1 if devices may fail: no task is tied to one, and each program has a fresh runtime
  *   PROPERTY_LOSSES    1 if devices may be lost with data: a wait must then be right, or report that
@@ -19,7 +20,7 @@ enum { THREADS = 3, RESTART_PERIOD = 40, SPARE_PROGRAMS = 200, LONGEST_BYSTANDER
 
 static struct {
     unsigned long routes[ROUTE_MASK + 1], children, device_children, failed, refused, skipped, submitted,
-        excused;
+        excused, repeats;
 } tally;
 
 static bool printing;
@@ -40,9 +41,11 @@ static void require(bool holds, const char *what)
 static void tally_steps(const step *s, bool nested)
 {
     for (; s; s = s->next) {
+        if (s->kind == STEP_RECORD) continue;
         tally_steps(s->body, nested || s->kind == STEP_TASK);
         if (s->kind != STEP_TASK) continue;
         tally.routes[s->witness & ROUTE_MASK]++;
+        tally.repeats += s->original != NULL;
         tally.children += nested;
         tally.device_children += nested && (s->witness & ROUTE_MASK) == ROUTE_DEVICE;
         tally.failed += s->fault == FAULT_FAILS && !s->skipped;
@@ -151,6 +154,7 @@ static bool seed_run(uint32_t seed, limits limit)
 
     bool lost = false;
     for (int i = 0; i < count; i++) {
+        program_finish(programs[i]);
         tally_steps(programs[i]->steps, false);
         tally.submitted += programs[i]->submitted;
         tally.excused += programs[i]->excused;
@@ -165,8 +169,8 @@ int main(void)
     uint32_t first = setting("PROPERTY_SEED", 1), count = setting("PROPERTY_PROGRAMS", 100),
              tasks = setting("PROPERTY_TASKS", 0);
     limits limit = {(int)setting("PROPERTY_DEVICES", 0), setting("PROPERTY_STEPS", UINT32_MAX),
-                    setting("PROPERTY_FAULTS", 0), setting("PROPERTY_LOSSES", 0),
-                    setting("PROPERTY_CHECKED", 0)};
+                    setting("PROPERTY_GRAPHS", 400),     setting("PROPERTY_FAULTS", 0),
+                    setting("PROPERTY_LOSSES", 0),       setting("PROPERTY_CHECKED", 0)};
     printing = setting("PROPERTY_PRINT", 0);
 
     require(weft_init(NULL) == WEFT_OK, "the runtime starts");
@@ -182,7 +186,8 @@ int main(void)
     }
     require(weft_shutdown() == WEFT_OK, "it stops");
 
-    printf("Tasks submitted: %lu. Programs that a loss ended: %lu.\n", tally.submitted, tally.excused);
+    printf("Tasks submitted: %lu. Repeated by graphs: %lu. Programs that a loss ended: %lu.\n",
+           tally.submitted, tally.repeats, tally.excused);
     printf("Tasks seen to run: %lu queued, %lu inside their submission, %lu on devices.\n"
            "Children: %lu, of which %lu on devices. Failed: %lu. Refused: %lu. Skipped: %lu.\n",
            tally.routes[ROUTE_QUEUED], tally.routes[ROUTE_INLINE], tally.routes[ROUTE_DEVICE], tally.children,

@@ -12,6 +12,9 @@ foreach workers : ['1', '2', '16']
       'PROPERTY_PROGRAMS': sanitized ? '20' : '60'})
   test('property-devices-workers-' + workers, property, suite: 'property', timeout: 600,
     env: test_env + two_devices + {'WEFT_WORKERS': workers, 'PROPERTY_PROGRAMS': sanitized ? '8' : '25'})
+  test('property-plans-workers-' + workers, property, suite: 'property', timeout: 600, depends: shuffler,
+    env: test_env + shuffled + {'WEFT_WORKERS': workers, 'WEFT_DEVICES': 'none', 'PROPERTY_GRAPHS': '1000',
+      'PROPERTY_SEED': workers + '01', 'PROPERTY_PROGRAMS': sanitized ? '15' : '60'})
 endforeach
 
 # Each on programs of its own, under the layer that poses as a GPU. Slow kernels keep many tasks in flight.

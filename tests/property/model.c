@@ -95,7 +95,7 @@ void model_start_task(step *task)
         views[count++] = model_view(r);
     }
     uint8_t scratch[MAX_SCRATCH_BYTES];
-    task->digest = mix(views, count, task->id, scratch, task->scratch_bytes);
+    task->digest = mix(views, count, (task->original ?: task)->id, scratch, task->scratch_bytes);
 }
 
 void model_end_task(const step *task)

@@ -63,11 +63,15 @@ static void task_print(const step *task, FILE *out)
 
 static void steps_print(const step *s, int depth, FILE *out)
 {
-    static const char *const kinds[] = {"task", "host", "release", "wait", "wait_on", "scope", "drain"};
+    static const char *const kinds[] = {"task",  "host",  "release", "wait", "wait_on",
+                                        "scope", "drain", "record",  "run",  "free"};
     for (; s; s = s->next) {
         fprintf(out, "%*s#%u %s", 4 * depth, "", s->id, kinds[s->kind]);
         for (int i = 0; i < s->count; i++) region_print(&s->regions[i], out);
         if (s->kind == STEP_TASK) task_print(s, out);
+        if (s->original) fprintf(out, ", a repeat of #%u", s->original->id);
+        if (s->kind == STEP_RUN || s->kind == STEP_FREE) fprintf(out, " #%u", s->graph->recording->id);
+        if (s->kind == STEP_RUN) fprintf(out, " %u times", s->times);
         fprintf(out, "%s%s\n", s->calls_back ? " with callback" : "", s->fails ? " -> error" : "");
         steps_print(s->body, depth + 1, out);
     }

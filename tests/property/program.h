@@ -57,7 +57,18 @@ typedef struct signature {
     uint8_t ranks[DEVICE_SLOTS];
 } signature;
 
-enum step_kind { STEP_TASK, STEP_HOST, STEP_RELEASE, STEP_WAIT, STEP_WAIT_ON, STEP_SCOPE, STEP_DRAIN };
+enum step_kind {
+    STEP_TASK,
+    STEP_HOST,
+    STEP_RELEASE,
+    STEP_WAIT,
+    STEP_WAIT_ON,
+    STEP_SCOPE,
+    STEP_DRAIN,
+    STEP_RECORD,
+    STEP_RUN,
+    STEP_FREE,
+};
 enum pace { PACE_CHEAP, PACE_BUSY, PACE_FICKLE, PACE_KINDS };
 enum place { PLACE_ANY, PLACE_CPU, PLACE_OPENCL, PLACE_DEVICE_0 };
 enum fault { FAULT_NONE, FAULT_FAILS, FAULT_NULL, FAULT_PITCH, FAULT_OVERFLOW, FAULT_REDUCER, FAULT_KINDS };
@@ -69,7 +80,7 @@ typedef struct step {
     region *regions;
     struct program *program;
     struct step *next;
-    struct step *body; /* of a parent or a scope */
+    struct step *body; /* of a parent, a scope or a recording; a run's is its repeats */
 
     /* Tasks */
     const signature *signature; /* NULL without a device version */
@@ -82,6 +93,19 @@ typedef struct step {
     bool witnessed, skipped;
     uint64_t digest, witness; /* the interpreter's, and the real run's */
 
+    /* The runtime gets only a recorded task, and the interpreter only its repeats. Each of those has its own
+     * children and its own luck. The kernel finds out by its digest which one it is. */
+    bool is_recorded, nests;
+    struct step *original;                  /* of a repeat */
+    struct step *next_repeat, *last_repeat; /* a list from the original, of those that are not skipped */
+    struct step *_Atomic claimed_up_to;
+    atomic_bool claimed;
+    bool in_any_order; /* a repeat that no byte orders against the others, so it may stand in for one */
+
+    /* Recordings, runs and frees */
+    struct graph *graph;
+    uint32_t times;
+
     /* Waits of all kinds */
     bool fails, through_scope;
     bool only_reads;                   /* a scope that clears no poison of the program's, even if it fails */
@@ -91,6 +115,16 @@ typedef struct step {
     const uint8_t *expected; /* the runs that a host step reads, packed */
     bool calls_back;         /* of a release */
 } step;
+
+typedef struct graph {
+    const step *recording;
+    const struct territory *where; /* it was recorded, or NULL once no further step may name it */
+    uint32_t cost;                 /* of a repetition, in cheap tasks */
+    bool is_spoilt;                /* by a task that is refused */
+    bool is_lent;                  /* a task runs it, at a time that its recorder does not know */
+    weft_graph *handle;
+    struct graph *older;
+} graph;
 
 /* Who submits: one thread; one of several with an arena each; or several that take turns. */
 enum company { COMPANY_ALONE, COMPANY_NEIGHBOURS, COMPANY_TURNS };
@@ -106,6 +140,7 @@ typedef struct program {
     uint32_t arena_bytes, step_count;
     space *arena;
     step *steps;
+    graph *graphs; /* the newest */
     struct block *blocks;
 } program;
 
@@ -113,9 +148,10 @@ typedef struct program {
 typedef struct limits {
     int devices;
     uint32_t steps;
-    bool devices_fail; /* so every task must be free to run on the CPU */
-    bool devices_lose; /* and take the only copies of some bytes with them */
-    bool checked;      /* under WEFT_CHECK, no child declares a witness, for its parent has not */
+    uint32_t recorders; /* how many programs in a thousand use graphs */
+    bool devices_fail;  /* so every task must be free to run on the CPU */
+    bool devices_lose;  /* and take the only copies of some bytes with them */
+    bool checked;       /* under WEFT_CHECK, no child declares a witness, for its parent has not */
 } limits;
 
 /* elements.c */
@@ -142,6 +178,8 @@ void task_submit(step *task);
 step *step_run(step *s);
 void steps_run(step *first);
 void program_run(const program *p);
+/* After the last wait: checks that every repeat has run, and frees the graphs that are left. */
+void program_finish(const program *p);
 
 static inline view region_view(const region *r, uint8_t *base)
 {

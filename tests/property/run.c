@@ -21,6 +21,7 @@ static void task_check(const step *task)
 static void tasks_check(const step *s, const step *end, bool host_is_current)
 {
     for (; s != end; s = s->next) {
+        if (s->kind == STEP_RECORD || s->in_any_order) continue;
         if (s->kind == STEP_TASK && s->witnessed && !s->program->excused &&
             (host_is_current || !s->signature))
             task_check(s);
@@ -104,6 +105,17 @@ static step *scope_run(step *scope)
     return next;
 }
 
+static void recording_run(const step *recording)
+{
+    graph *made = recording->graph;
+    if (weft_graph_begin() != WEFT_OK) step_report(recording, "it did not begin: %s", weft_error());
+    steps_run(recording->body);
+    made->handle = weft_graph_end();
+    if (recording->program->excused) return;
+    if (made->is_spoilt ? made->handle || !strstr(weft_error(), "was refused") : !made->handle)
+        step_report(recording, "it gave %s graph: %s", made->handle ? "a" : "no", weft_error());
+}
+
 step *step_run(step *s)
 {
     if (s->program->excused && s->kind != STEP_WAIT) return s->next;
@@ -132,6 +144,16 @@ step *step_run(step *s)
         status_check(s, weft_drain());
         tasks_check(s->settles, s, false);
         break;
+    case STEP_RECORD:
+        recording_run(s);
+        break;
+    case STEP_RUN:
+        status_check(s, weft_graph_run(s->graph->handle, s->times));
+        break;
+    case STEP_FREE:
+        weft_graph_free(s->graph->handle);
+        s->graph->handle = NULL;
+        break;
     }
     return s->next;
 }
@@ -146,4 +168,17 @@ void program_run(const program *p)
     if (p->scoped) scope_begin(p->steps);
     steps_run(p->steps);
     if (p->scoped) status_check(p->steps, weft_scope_end());
+}
+
+void program_finish(const program *p)
+{
+    for (const graph *made = p->graphs; made; made = made->older) {
+        weft_graph_free(made->handle);
+        for (const step *task = made->recording->body; task && !p->excused; task = task->next) {
+            for (const step *repeat = task->next_repeat; repeat; repeat = repeat->next_repeat) {
+                if (repeat->witnessed) task_check(repeat);
+                tasks_check(repeat->body, NULL, true);
+            }
+        }
+    }
 }

@@ -57,6 +57,25 @@ static void task_run_children(const step *task)
     if (task->own) task->own->host = NULL;
 }
 
+/* Its atomic operations are relaxed, so that they hide no race from ThreadSanitizer. NULL if a lost device
+ * has changed what runs. */
+static step *repeat_claim(step *original, uint64_t digest)
+{
+    step *last = atomic_load_explicit(&original->claimed_up_to, memory_order_relaxed) ?: original;
+    for (step *repeat = last->next_repeat; repeat; repeat = repeat->next_repeat) {
+        bool is_it = repeat->digest == digest &&
+                     !atomic_exchange_explicit(&repeat->claimed, true, memory_order_relaxed);
+        bool is_taken = atomic_load_explicit(&repeat->claimed, memory_order_relaxed);
+        if (is_taken && repeat == last->next_repeat)
+            atomic_store_explicit(&original->claimed_up_to, last = repeat, memory_order_relaxed);
+        if (is_it) return repeat;
+        if (!is_taken && !original->in_any_order && !original->program->may_lose)
+            step_report(repeat, "it read the wrong bytes");
+    }
+    if (!original->program->may_lose) step_report(original, "it read the wrong bytes, or ran too often");
+    return NULL;
+}
+
 static void mix_cpu(void *const *arg)
 {
     step *task = weft_arg(arg++, 0, step *);
@@ -70,8 +89,11 @@ static void mix_cpu(void *const *arg)
     if (task->pause_ns) task_pause(task, views, count);
     for (uint32_t i = 0; i < payload_sizes[task->payload]; i++)
         if (((const uint8_t *)*arg)[i] != payload_byte(task, i)) step_report(task, "its value is damaged");
+    /* A value is the task's own to change. */
+    if (task->payload) memset(*arg, 0, payload_sizes[task->payload]);
     if (task->payload || task->signature) arg++;
     uint64_t digest = mix(views, count, task->id, task->scratch_bytes ? *arg : NULL, task->scratch_bytes);
+    if (task->witnessed && task->is_recorded && !(task = repeat_claim(task, digest))) return;
     if (task->witnessed) {
         if (!task->signature && task->witness) step_report(task, "it ran twice");
         task->witness = witness_of(digest, being_submitted == task ? ROUTE_INLINE : ROUTE_QUEUED);
@@ -94,7 +116,7 @@ static weft_kernel portables[SIGNATURE_KINDS] = {{.name = "mix_lines", .cpu = mi
 static weft_kernel *task_kernel(const step *task)
 {
     if (task->signature) return &portables[task->signature - signatures];
-    return task->body && task->pace != PACE_FICKLE ? &parent : &leaves[task->pace];
+    return (task->body || task->nests) && task->pace != PACE_FICKLE ? &parent : &leaves[task->pace];
 }
 
 typedef struct item_list {

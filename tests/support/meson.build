@@ -10,6 +10,9 @@ test_require = declare_dependency(
   include_directories: include_directories('.'),
   dependencies: weft)
 
+shuffler = shared_module('shuffler', 'shuffler.c', include_directories: public_include, dependencies: threads)
+shuffled = {'WEFT_SCHED': shuffler.full_path()}
+
 # Add to it with `test_env + {...}`. The caches keep tests out of the user's home folder.
 test_env = {
   'WEFT_CACHE': meson.project_build_root() / 'cache' / 'weft',
