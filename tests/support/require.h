@@ -13,6 +13,12 @@ bool fails_with(int status, const char *fragment);
 #define require_ok(call) require((call) == WEFT_OK)
 #define require_failure(call, fragment) require(fails_with(call, fragment))
 
+/* Makes the call inside a recording. Both it and the graph must be refused for that cause, and nothing else
+ * must fail. */
+#define require_unrecordable(call, fragment)                          \
+    (require_ok(weft_graph_begin()), require_failure(call, fragment), \
+     require(!weft_graph_end() && fails_with(WEFT_EINVAL, fragment)), require_ok(weft_wait()))
+
 /* Fails with the cause "no luck". */
 extern weft_kernel unlucky;
 
