@@ -10,6 +10,8 @@ arrays_programs = get_option('b_sanitize') == 'none' ? 16 : 4
 
 test('arrays-property', arrays_property, suite: 'arrays', timeout: 300, env: test_env + arrays_env,
   args: ['1', arrays_programs.to_string()])
+test('arrays-property-plans', arrays_property, suite: 'arrays', timeout: 300, depends: shuffler,
+  env: test_env + arrays_env + shuffled + {'WEFT_DEVICES': 'none'}, args: ['100', arrays_programs.to_string()])
 test('arrays-promises', arrays_promises, suite: 'arrays', timeout: 120, env: test_env)
 test('arrays-checkpoints', executable('arrays-checkpoints', 'checkpoints.c', dependencies: test_support),
   suite: 'arrays', timeout: 120, env: test_env)

@@ -209,6 +209,82 @@ static void each_stands_for_a_loop(void)
     weft_array_destroy(b);
 }
 
+/* Each piece adds its left neighbour's value, so every repetition needs fresh halos. */
+static void statements_and_reductions_are_recorded(void)
+{
+    enum { PIECES = 7, TIMES = 5 };
+    static weft_kernel sum = {.name = "sum", .cpu = sum_cpu};
+    weft_layout layout = {.element = 8, .size = {PIECES}, .piece = {1}, .halo = {1}, .edge = {WEFT_PERIODIC}};
+    weft_array *a = weft_array_create(&layout);
+    double values[PIECES] = {1, 2, 3, 4, 5, 6, 7}, total = 0, expected = 0;
+    size_t one = 1;
+    weft_piece at[2];
+    weft_array_scatter(a, weft_in(values, PIECES), WEFT_EVERY_RANK);
+    require_ok(weft_graph_begin());
+    for (int i = 0; i < PIECES; i++) {
+        weft_with_pieces (at, weft_piece_halo(a, i), weft_piece_inout(a, i))
+            weft_task(&sum, weft_value(one), weft_in((double *)at[0].data, 1),
+                      weft_inout((double *)at[1].data, 1));
+        weft_array_task(&sum, weft_value(one), weft_piece_in(a, i), weft_reduce(&total, 1, &weft_sum_f64));
+    }
+    weft_allreduce(weft_inout(&total, 1), &weft_sum_f64);
+    weft_graph *graph = weft_graph_end();
+    require_ok(weft_graph_run(graph, TIMES));
+    weft_array_destroy(a);
+    weft_graph_free(graph);
+    require_ok(weft_wait());
+    for (int repetition = 0; repetition < TIMES; repetition++) {
+        expected *= weft_ranks();
+        for (int i = 0; i < PIECES; i++) expected += values[i] += values[(i + PIECES - 1) % PIECES];
+    }
+    require(total == expected);
+}
+
+static void some_calls_cannot_be_recorded(void)
+{
+    static weft_kernel sum = {.name = "sum", .cpu = sum_cpu};
+    const weft_layout layout = {.element = 8, .size = {4}, .piece = {1}, .fill = &(double){3}};
+    weft_array *a = weft_array_create(&layout);
+    require_unrecordable(weft_array_create(&layout) ? WEFT_OK : WEFT_EINVAL,
+                         "weft_array_create cannot come between weft_graph_begin and weft_graph_end");
+    require_unrecordable((weft_array_destroy(a), WEFT_EINVAL), "weft_array_destroy cannot come between");
+    require_unrecordable(weft_array_wait(a, WEFT_IN), "a wait cannot come between");
+    require_unrecordable(weft_array_wait(a, WEFT_INOUT), "a wait cannot come between");
+    require_unrecordable(weft_checkpoint_save("unused", weft_whole(a)), "weft_checkpoint_save cannot come");
+    require_unrecordable(weft_checkpoint_restore("unused", weft_whole(a)), "weft_checkpoint_restore cannot");
+    require_unrecordable(
+        weft_array_task(&count, weft_piece_in(a, 3), weft_piece_inout(a, 0), weft_piece_in(a, 4)),
+        "there is no piece (4)");
+
+    /* The last piece has not been sent, although the last of those recordings did note that. */
+    double values[4];
+    weft_array_task(&sum, weft_value((size_t)1), weft_piece_in(a, 3), weft_piece_inout(a, 0));
+    weft_array_gather(a, weft_out(values, 4), WEFT_EVERY_RANK);
+    weft_array_destroy(a);
+    require(runs_take() == 0 && values[0] == 6 && values[3] == 3);
+}
+
+static void a_graph_is_refused_once_its_array_is_destroyed(void)
+{
+    weft_array *a = weft_array_create(&(weft_layout){.element = 8, .size = {4}, .piece = {1}});
+    require_ok(weft_graph_begin());
+    weft_array_task(&count, weft_piece_in(a, 3), weft_piece_inout(a, 0));
+    weft_graph *inner = weft_graph_end();
+    require_ok(weft_graph_begin());
+    require_ok(weft_graph_run(inner, 2));
+    weft_graph *outer = weft_graph_end();
+    require_ok(weft_graph_run(outer, 3));
+    weft_array_destroy(a);
+    require(runs_take() == (weft_rank() == 0 ? 6 : 0));
+
+    require_failure(weft_graph_run(inner, 1), "an array of the graph has been destroyed");
+    weft_graph_free(inner);
+    require_failure(weft_graph_run(outer, 1), "an array of the graph has been destroyed");
+    require_failure(weft_wait(), "an array of the graph has been destroyed");
+    require_unrecordable(weft_graph_run(outer, 1), "an array of the graph has been destroyed");
+    weft_graph_free(outer);
+}
+
 int main(void)
 {
     tasks_run_on_the_owner_of_what_they_write();
@@ -216,6 +292,9 @@ int main(void)
     a_piece_is_sent_once_until_it_changes();
     statements_see_pieces_as_tasks_do();
     each_stands_for_a_loop();
+    statements_and_reductions_are_recorded();
+    some_calls_cannot_be_recorded();
+    a_graph_is_refused_once_its_array_is_destroyed();
     choices_depend_on_the_size_alone();
     bad_layouts_are_refused();
     bad_calls_fail_every_rank_that_depends_on_them();

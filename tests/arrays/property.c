@@ -9,13 +9,32 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <weft/deferred.h>
 
-enum { ARRAYS = 3, STEPS = 120 };
+enum { ARRAYS = 3, STEPS = 120, MOST_GRAPHS = 6 };
 
 static model models[ARRAYS];
 static int dimensions;
 static bool has_failures, failed;
 static int64_t compared, failures_seen;
+
+/* A graph's steps are drawn again from the same state: once to record them, and then for each repetition. */
+static bool submits = true, interprets = true;
+
+typedef struct graph {
+    weft_graph *handle;
+    uint64_t random_state;
+    unsigned alive; /* a bit for each graph that it can run */
+} graph;
+
+static graph graphs[MOST_GRAPHS];
+static unsigned graph_count, graphs_alive;
+
+/* What each array was last gathered into on this rank. */
+static struct gathered {
+    uint8_t bytes[sizeof models->bytes], expected[sizeof models->bytes];
+    bool is_unchecked, poisoned;
+} gathered[ARRAYS];
 
 static void blend_cpu(void *const *arg)
 {
@@ -96,6 +115,7 @@ static recipe task_interpret(recipe what, const slot slots[SLOTS])
     view views[SLOTS];
     bool poisoned = what.fails;
     forms_widen(&what, (const weft_piece *[]){&slots[0].piece, &slots[1].piece, &slots[2].piece});
+    if (!interprets) return what;
     for (int i = 0; i < SLOTS; i++) {
         const slot *s = &slots[i];
         const form *f = &what.forms[i];
@@ -123,6 +143,7 @@ static void task_step(void)
     }
     recipe what = task_interpret(recipe_draw(slots, has_failures && random_below(60) == 0), slots);
     int place = 1 + (int)random_below(3);
+    if (!submits) return;
     require_ok(weft_array_task(&kernels[dimensions - 1], weft_value(what), items[0], items[1], items[2],
                                weft_grid(1),
                                weft_on(what.fails || weft_device_count() == 0 ? WEFT_CPU : place)));
@@ -152,7 +173,7 @@ static void each_step(model *m)
         for (int i = 0; i < SLOTS; i++) slots[i].piece = weft_array_piece(slots[i].model->array, number);
         task_interpret(what, slots);
     }
-    require_ok(weft_array_submit(&kernel, items, 2 * SLOTS + 1));
+    if (submits) require_ok(weft_array_submit(&kernel, items, 2 * SLOTS + 1));
 }
 
 static int root_draw(void)
@@ -162,16 +183,27 @@ static int root_draw(void)
 
 static void gather_step(model *m, int root)
 {
-    static uint8_t gathered[sizeof m->bytes];
+    struct gathered *into = &gathered[m - models];
     size_t bytes = m->count * m->layout.element;
-    require_ok(weft_array_gather(m->array, weft_out(gathered, bytes), root));
-    if (root != WEFT_EVERY_RANK && root != weft_rank()) return;
-    int status = weft_wait_on(weft_in(gathered, bytes));
-    if (memchr(m->poisoned, true, m->count)) {
+    if (submits) require_ok(weft_array_gather(m->array, weft_out(into->bytes, bytes), root));
+    if (!interprets || (root != WEFT_EVERY_RANK && root != weft_rank())) return;
+    memcpy(into->expected, m->bytes, bytes);
+    into->poisoned = memchr(m->poisoned, true, m->count);
+    into->is_unchecked = true;
+}
+
+static void gathered_check(const model *m)
+{
+    struct gathered *into = &gathered[m - models];
+    size_t bytes = m->count * m->layout.element;
+    if (!into->is_unchecked) return;
+    into->is_unchecked = false;
+    int status = weft_wait_on(weft_in(into->bytes, bytes));
+    if (into->poisoned) {
         require_failure(status, "no luck");
         failures_seen++;
     } else {
-        require(status == WEFT_OK && memcmp(gathered, m->bytes, bytes) == 0);
+        require(status == WEFT_OK && memcmp(into->bytes, into->expected, bytes) == 0);
         compared++;
     }
 }
@@ -182,11 +214,18 @@ static void scatter_step(model *m)
     int root = root_draw();
     uint8_t *source = malloc(bytes);
     require(source != NULL);
-    for (size_t i = 0; i < bytes; i++) source[i] = m->bytes[i] = (uint8_t)random_below(256);
-    memset(m->poisoned, false, m->count);
+    for (size_t i = 0; i < bytes; i++) source[i] = (uint8_t)random_below(256);
+    if (interprets) {
+        memcpy(m->bytes, source, bytes);
+        memset(m->poisoned, false, m->count);
+    }
+    if (!submits) {
+        free(source);
+        return;
+    }
     bool needed = root == WEFT_EVERY_RANK || root == weft_rank();
     require_ok(weft_array_scatter(m->array, weft_in(needed ? source : NULL, bytes), root));
-    weft_release(source, bytes, free);
+    require_ok(weft_release_temporary(weft_in(source, bytes), free, weft_here()));
 }
 
 /* The program reads and changes its pieces through their pointers. */
@@ -207,6 +246,7 @@ static void host_step(model *m)
 
 static void wait_step(void)
 {
+    for (int i = 0; i < ARRAYS; i++) gathered_check(&models[i]);
     int64_t any = weft_wait() != WEFT_OK;
     require_ok(weft_allreduce(weft_inout(&any, 1), &weft_max_i64));
     require(weft_wait() == WEFT_OK && any == failed);
@@ -215,27 +255,100 @@ static void wait_step(void)
     failed = false;
 }
 
+/* One that never waits, and so may be recorded. */
+static void submission_step(model *m)
+{
+    uint32_t kind = random_below(97);
+    if (kind < 81) {
+        task_step();
+    } else if (kind < 84) {
+        each_step(m);
+    } else if (kind < 92) {
+        size_t number = random_below(weft_array_pieces(m->array));
+        if (submits) require_ok(weft_array_forget(m->array, number));
+    } else if (kind < 96) {
+        gather_step(m, root_draw());
+    } else {
+        scatter_step(m);
+    }
+}
+
+static void run_step(unsigned alive, uint32_t most_times);
+
+static void graph_steps(const graph *g)
+{
+    uint64_t outer_state = random_state;
+    random_state = g->random_state;
+    for (uint32_t left = 1 + random_below(10); left; left--) {
+        if (random_below(12) == 0)
+            run_step(g->alive, 2);
+        else
+            submission_step(&models[random_below(ARRAYS)]);
+    }
+    random_state = outer_state;
+}
+
+static void run_step(unsigned alive, uint32_t most_times)
+{
+    uint32_t number = random_below(MOST_GRAPHS), times = random_below(most_times + 1);
+    if (!alive) return;
+    while (!(alive >> number & 1)) number = (number + 1) % MOST_GRAPHS;
+    bool outer_submits = submits;
+    if (submits) require_ok(weft_graph_run(graphs[number].handle, times));
+    submits = false;
+    for (; interprets && times; times--) graph_steps(&graphs[number]);
+    submits = outer_submits;
+}
+
+static void record_step(void)
+{
+    if (graph_count == MOST_GRAPHS) return;
+    graph *g = &graphs[graph_count];
+    *g = (graph){.random_state = random_below(UINT32_MAX), .alive = graphs_alive};
+    require_ok(weft_graph_begin());
+    interprets = false;
+    graph_steps(g);
+    interprets = true;
+    require((g->handle = weft_graph_end()) != NULL);
+    graphs_alive |= 1U << graph_count++;
+}
+
+static void free_step(unsigned number)
+{
+    if (graphs_alive >> number & 1) weft_graph_free(graphs[number].handle);
+    graphs_alive &= ~(1U << number);
+}
+
+static void graph_step(void)
+{
+    uint32_t kind = random_below(10);
+    if (kind < 2 || !graphs_alive) {
+        record_step();
+    } else if (kind < 4) {
+        free_step(random_below(graph_count));
+    } else {
+        run_step(graphs_alive, 4);
+    }
+}
+
 static void program_run(uint32_t seed, bool late)
 {
     random_state = seed;
     dimensions = 1 + (int)(seed % 3);
     has_failures = seed % 4 == 0;
+    uint32_t graph_steps_in_100 = seed % 5 < 3 ? 16 : 0;
+    graph_count = 0;
     for (int i = 0; i < ARRAYS; i++)
         model_create(&models[i], dimensions, !has_failures, i == 1 && random_below(3) ? &models[0] : NULL);
     if (late) sleep(1);
     for (int step = 0; step < STEPS; step++) {
         model *m = &models[random_below(ARRAYS)];
         uint32_t kind = random_below(100);
-        if (kind < 81) {
-            task_step();
-        } else if (kind < 84) {
-            each_step(m);
-        } else if (kind < 92) {
-            require_ok(weft_array_forget(m->array, random_below(weft_array_pieces(m->array))));
-        } else if (kind < 96) {
-            gather_step(m, root_draw());
+        if (kind < graph_steps_in_100) {
+            graph_step();
         } else if (kind < 97) {
-            scatter_step(m);
+            submission_step(m);
+            gathered_check(m);
         } else if (kind < 98) {
             wait_step();
         } else if (!has_failures) {
@@ -245,6 +358,7 @@ static void program_run(uint32_t seed, bool late)
     for (int i = 0; i < ARRAYS; i++) gather_step(&models[i], WEFT_EVERY_RANK);
     wait_step();
     for (int i = 0; i < ARRAYS; i++) weft_array_destroy(models[i].array);
+    for (unsigned i = 0; i < graph_count; i++) free_step(i);
 }
 
 int main(int argc, char **argv)
