@@ -265,6 +265,91 @@ static void arrays_outlive_the_communicator_that_they_joined(void)
     for (int i = 0; i < ranks; i++) require(all[i] == ranks - 1 - i);
 }
 
+struct relay {
+    long mine[MAX_RANKS * N], all[MAX_RANKS * N], share[2 * N];
+};
+
+static void stir_cpu(void *const *arg)
+{
+    long *x = arg[0];
+    const long *other = arg[1];
+    for (long i = 0; i < (long)ranks * N; i++) x[i] = (3 * x[i] + other[i % N] + rank + i) % 1000003;
+}
+
+/* Each collective works on what the one before it gave, so every repetition sends other values. */
+static void relay_step(struct relay *r)
+{
+    static weft_kernel stir = {.name = "stir", .cpu = stir_cpu};
+    size_t all = (size_t)ranks * N;
+    require_ok(weft_mpi_allreduce(weft_inout(r->mine, N), &weft_sum_i64, WORLD));
+    require_ok(weft_mpi_allgather(weft_in(r->mine + 1, N), weft_out(r->all, all), WORLD));
+    require_ok(weft_task(&stir, weft_inout(r->all, all), weft_in(r->mine, N)));
+    require_ok(weft_mpi_alltoall(weft_in(r->all, all), weft_out(r->mine, all), WORLD));
+    require_ok(weft_mpi_reduce(weft_inout(r->mine + N, N), &weft_max_i64, 1, WORLD));
+    require_ok(weft_mpi_gather(weft_in(r->mine + N, N), weft_out(rank ? NULL : r->all, all), 0, WORLD));
+    require_ok(weft_mpi_scatter(weft_in(r->all, all), weft_out2d(r->share, 1, N, 2), 0, WORLD));
+    require_ok(weft_mpi_bcast(weft_inout(r->share, 1), 1, WORLD));
+    require_ok(weft_task(&stir, weft_inout(r->mine, all), weft_in(r->share, N)));
+}
+
+/* One rank in turn makes the calls itself. The last turn is nobody's. */
+static void recorded_ones_match_those_that_are_called(void)
+{
+    enum { TIMES = 6 };
+    struct relay expected = {.mine = {rank, 1, 2}};
+    for (int i = 0; i < TIMES; i++) relay_step(&expected);
+    for (int caller = 0; caller <= ranks; caller++) {
+        struct relay got = {.mine = {rank, 1, 2}};
+        require_ok(weft_graph_begin());
+        relay_step(&got);
+        weft_graph *graph = weft_graph_end();
+        require_ok(weft_graph_run(graph, 2));
+        relay_step(&got);
+        for (int i = 3; rank == caller && i < TIMES; i++) relay_step(&got);
+        require_ok(weft_graph_run(graph, rank == caller ? 0 : TIMES - 3));
+        weft_graph_free(graph);
+        require(weft_wait() == WEFT_OK && memcmp(&got, &expected, sizeof got) == 0);
+    }
+}
+
+/* Nothing is said to the other ranks while one records, not even on a communicator that is new to Weft. */
+static void one_rank_records_alone(void)
+{
+    MPI_Comm comm;
+    MPI_Comm_dup(WORLD, &comm);
+    long x = 1;
+    weft_graph *graph = NULL;
+    if (rank == 0) {
+        require_ok(weft_graph_begin());
+        require_ok(weft_mpi_allreduce(weft_inout(&x, 1), &weft_sum_i64, comm));
+        require((graph = weft_graph_end()) != NULL);
+    }
+    MPI_Barrier(comm);
+    for (int i = 0; i < 2; i++)
+        require_ok(graph ? weft_graph_run(graph, 1)
+                         : weft_mpi_allreduce(weft_inout(&x, 1), &weft_sum_i64, comm));
+    weft_graph_free(graph);
+    MPI_Comm_free(&comm);
+    require(weft_wait() == WEFT_OK && x == (long)ranks * ranks);
+}
+
+static void bad_arguments_are_named_when_they_are_recorded(void)
+{
+    long x[2] = {0}, y[MAX_RANKS + 1];
+    require_unrecordable(weft_mpi_allreduce(weft_out(x, 1), &weft_sum_i64, WORLD), "its input is no weft_in");
+    require_unrecordable(weft_mpi_allreduce(weft_inout(x, 1), NULL, WORLD), "it needs a reducer");
+    require_unrecordable(weft_mpi_reduce(weft_inout((int *)x, 1), &weft_sum_i64, 0, WORLD),
+                         "of another type");
+    require_unrecordable(weft_mpi_allgather(weft_in(x, 1), weft_in(y, ranks), WORLD), "its output is no");
+    require_unrecordable(weft_mpi_alltoall(weft_in(y, ranks + 1), weft_out(y, ranks), WORLD), "equal share");
+    require_unrecordable(weft_mpi_bcast(weft_inout(x, 1), ranks, WORLD), "its root is no rank");
+    require_unrecordable(weft_mpi_bcast(weft_inout(x, 1), 0, MPI_COMM_NULL), "is MPI_COMM_NULL");
+    require_unrecordable(weft_mpi_bcast(weft_inout((long *)NULL, 1), 0, WORLD), "null pointer");
+    x[0] = 1;
+    weft_mpi_allreduce(weft_inout(x, 1), &weft_sum_i64, WORLD);
+    require(weft_wait() == WEFT_OK && x[0] == ranks);
+}
+
 const test tests[] = {
     TEST(each_gives_the_result_of_mpi),
     TEST(a_reducer_may_be_the_programs_own),
@@ -276,6 +361,9 @@ const test tests[] = {
     TEST(differences_are_errors),
     TEST(freeing_waits_for_that_communicator_alone),
     TEST(bad_arguments_are_named),
+    TEST(recorded_ones_match_those_that_are_called),
+    TEST(one_rank_records_alone),
+    TEST(bad_arguments_are_named_when_they_are_recorded),
     TEST(an_intercommunicator_carries_only_messages),
     TEST(arrays_outlive_the_communicator_that_they_joined),
     {0},

@@ -195,6 +195,95 @@ static void a_long_failure_keeps_its_first_cause(void)
     weft_wait();
 }
 
+static void bump_cpu(void *const *arg)
+{
+    long *x = arg[0];
+    for (size_t i = 0; i < weft_arg(arg, 1, size_t); i++) x[i] = 2 * x[i] + rank;
+    if (x[0] == weft_arg(arg, 2, long)) weft_fail("no luck");
+}
+
+static void submit_bump(long *x, size_t count, long unlucky_value)
+{
+    static weft_kernel bump = {.name = "bump", .cpu = bump_cpu};
+    require_ok(weft_task(&bump, weft_inout(x, count), weft_value(count), weft_value(unlucky_value)));
+}
+
+static void swap_step(size_t count, long unlucky_value)
+{
+    submit_bump(a, count, unlucky_value);
+    require_ok(weft_mpi_send(weft_in(a, count), PEER, 0, WORLD));
+    require_ok(weft_mpi_recv(weft_out(a, count), PEER, 0, WORLD));
+}
+
+/* The ranks divide the same 12 steps differently among calls, runs, and runs inside a recording. */
+static void recorded_messages_match_in_the_order_of_their_runs(void)
+{
+    for (size_t count = 1; count <= LARGE; count *= LARGE) {
+        submit_fill(a, count, 0);
+        require_ok(weft_graph_begin());
+        swap_step(count, -1);
+        weft_graph *one = weft_graph_end();
+        require_ok(weft_graph_begin());
+        require_ok(weft_graph_run(one, 2));
+        swap_step(count, -1);
+        weft_graph *three = weft_graph_end();
+        require_ok(weft_graph_run(one, rank ? 2 : 8));
+        weft_graph_free(one);
+        swap_step(count, -1);
+        require_ok(weft_graph_run(three, rank ? 3 : 1));
+        weft_graph_free(three);
+        require_ok(weft_wait());
+        for (size_t i = 0; i < count; i++) require(a[i] == ((long)i << 12) + (rank ? 0xAAA : 0x555));
+    }
+}
+
+/* Rank 0 fails in the fourth repetition, when the value that began on rank 1 comes to 10. */
+static void a_failure_in_one_repetition_reaches_the_peer(void)
+{
+    submit_fill(a, 1, 0);
+    require_ok(weft_graph_begin());
+    swap_step(1, rank ? -1 : 10);
+    weft_graph *graph = weft_graph_end();
+    require_ok(weft_graph_run(graph, 3));
+    require_ok(weft_wait());
+    require_ok(weft_graph_run(graph, 5));
+    require_failure(weft_wait(), "no luck");
+    submit_fill(a, 1, 100);
+    require_ok(weft_graph_run(graph, 1));
+    weft_graph_free(graph);
+    require(weft_wait() == WEFT_OK && a[0] == 200 + PEER);
+}
+
+/* The graph has only tasks. Its second needs a message that the peer can send only after its own first. */
+static void part_of_a_run_goes_ahead_of_a_receive(void)
+{
+    long mine = 1, theirs = 0;
+    require_ok(weft_graph_begin());
+    submit_bump(&mine, 1, -1);
+    submit_bump(&theirs, 1, -1);
+    weft_graph *graph = weft_graph_end();
+    require_ok(weft_mpi_recv(weft_out(&theirs, 1), PEER, 0, WORLD));
+    require_ok(weft_graph_run(graph, 2));
+    require_ok(weft_mpi_send(weft_in(&mine, 1), PEER, 0, WORLD));
+    weft_graph_free(graph);
+    require(weft_wait() == WEFT_OK && theirs == 4 * (4 + 3 * PEER) + 3 * rank);
+}
+
+static void mistakes_are_refused_when_they_are_recorded(void)
+{
+    long x = rank;
+    require_unrecordable(weft_mpi_recv(weft_out(&x, 1), MPI_ANY_SOURCE, 0, WORLD), "MPI_ANY_SOURCE has no");
+    require_unrecordable(weft_mpi_recv(weft_out(&x, 1), PEER, MPI_ANY_TAG, WORLD), "MPI_ANY_TAG has no");
+    require_unrecordable(weft_mpi_send(weft_in(&x, 1), 2, 0, WORLD), "names rank 2");
+    require_unrecordable(weft_mpi_send(weft_in(&x, 1), PEER, 0, MPI_COMM_NULL), "MPI_COMM_NULL");
+    require_unrecordable(weft_mpi_send(weft_in((long *)NULL, 1), PEER, 0, WORLD), "null pointer");
+    require_unrecordable(weft_mpi_send(weft_out(&x, 1), PEER, 0, WORLD), "it takes a weft_in");
+    require_unrecordable(weft_mpi_recv(weft_in(&x, 1), PEER, 0, WORLD), "it takes a weft_out");
+    weft_mpi_send(weft_in(&x, 1), PEER, 0, WORLD);
+    weft_mpi_recv(weft_out(&x, 1), PEER, 0, WORLD);
+    require(weft_wait() == WEFT_OK && x == PEER);
+}
+
 static void a_message_over_2_gib(void)
 {
     size_t count = ((size_t)1 << 28) + 12345;
@@ -221,6 +310,10 @@ const test tests[] = {
     TEST(mistakes_are_refused_and_nobody_hangs),
     TEST(tags_go_as_high_as_mpi_allows),
     TEST(a_long_failure_keeps_its_first_cause),
+    TEST(recorded_messages_match_in_the_order_of_their_runs),
+    TEST(a_failure_in_one_repetition_reaches_the_peer),
+    TEST(part_of_a_run_goes_ahead_of_a_receive),
+    TEST(mistakes_are_refused_when_they_are_recorded),
     {"a_message_over_2_gib", a_message_over_2_gib, true},
     {0},
 };
