@@ -55,17 +55,19 @@ static void totals_try(const struct trial *trial, longs a)
     double product, expected_product = 1;
     peak top, expected_top = none;
     histogram counts, expected_counts = empty;
+    repeats_begin(trial);
     require_ok(weft_minimum(&least, a));
     require_ok(weft_maximum(&most, weft_map(bumped, b)));
     require_ok(weft_product(&product, weft_map(sign, a)));
     require_ok(weft_fold(&top, higher, none, weft_map(peak_at, a, weft_position())));
     require_ok(weft_fold(&counts, merge, empty, weft_map(counted, a)));
+    repeats_end(trial);
     long *got = array_read(b);
     for (size_t i = 0; i < trial->count; i++) {
         long x = trial->plain[i];
-        require(got[i] == x + 1);
+        require(got[i] == x + trial->times);
         if (x < expected_least) expected_least = x;
-        if (x + 1 > expected_most) expected_most = x + 1;
+        if (got[i] > expected_most) expected_most = got[i];
         expected_product *= sign(x);
         expected_top = higher(expected_top, peak_at(x, (long)i));
         expected_counts.bins[labs(x) % 40]++;
@@ -92,10 +94,12 @@ static void lines_try(const struct trial *trial, longs a)
         row_sums[y] += trial->plain[i];
         column_sums[x] += trial->plain[i];
     }
+    repeats_begin(trial);
     require_ok(weft_sum(weft_by_row(rows), a));
     require_ok(weft_sum(weft_by_column(columns), a));
     require_ok(weft_set(b, weft_pairs(gap, rows, columns, 3)));
     require_ok(weft_sum(weft_by_row(rows), weft_pairs(gap, rows, columns, 3)));
+    repeats_end(trial);
     long *pairs = array_read(b), *got = array_read(rows);
     EACH_CELL (trial, x, y, z, i) {
         require(pairs[i] == gap(row_sums[y], column_sums[x], 3));
@@ -124,8 +128,10 @@ static long affine(long x)
 static void scan_try(const struct trial *trial, longs a)
 {
     longs b = array_new(trial->out);
+    repeats_begin(trial);
     require_ok(weft_scan(b, composed, 1 << 16, weft_map(affine, a)));
     require_ok(weft_sum(weft_running(b), b));
+    repeats_end(trial);
     long *got = array_read(b), running = 1 << 16, sum = 0;
     for (size_t i = 0; i < trial->count; i++) {
         sum += running = composed(running, affine(trial->plain[i]));

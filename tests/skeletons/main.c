@@ -4,6 +4,9 @@
 #include <math.h>
 #include <string.h>
 
+/* Odd, so that an array that is reversed each time ends up reversed. */
+enum { REPEATS = 3 };
+
 longs array_new(weft_layout layout)
 {
     longs a = {weft_array_create(&layout)};
@@ -27,10 +30,24 @@ long *array_read(longs a)
     return plain;
 }
 
-static void trial_run(weft_layout layout, enum weft_spread in, enum weft_spread out)
+void repeats_begin(const struct trial *trial)
+{
+    if (trial->times > 1) require_ok(weft_graph_begin());
+}
+
+void repeats_end(const struct trial *trial)
+{
+    if (trial->times == 1) return;
+    weft_graph *graph = weft_graph_end();
+    require_ok(weft_graph_run(graph, 1));
+    require_ok(weft_graph_run(graph, (size_t)trial->times - 1));
+    weft_graph_free(graph);
+}
+
+static void trial_run(weft_layout layout, enum weft_spread in, enum weft_spread out, int times)
 {
     layout.element = sizeof(long);
-    struct trial trial = {.in = layout, .out = layout, .count = 1};
+    struct trial trial = {.in = layout, .out = layout, .count = 1, .times = times};
     trial.in.spread = in;
     trial.out.spread = out;
     for (int d = 0; d < 3; d++) trial.count *= trial.size[d] = d < layout.dimensions ? layout.size[d] : 1;
@@ -67,7 +84,10 @@ int main(int argc, char **argv)
         {.dimensions = 2, .size = {large / 7, 7}},
         {.dimensions = 3, .size = {edge + 2, edge + 1, edge}},
     };
-    for (size_t i = 0; i < sizeof plain / sizeof *plain; i++) trial_run(plain[i], WEFT_BLOCK, WEFT_BLOCK);
+    for (size_t i = 0; i < sizeof plain / sizeof *plain; i++) {
+        trial_run(plain[i], WEFT_BLOCK, WEFT_BLOCK, 1);
+        if (i % 3 == 1) trial_run(plain[i], WEFT_BLOCK, WEFT_BLOCK, REPEATS);
+    }
 
     const weft_layout cut[] = {
         {.dimensions = 1, .size = {101}, .piece = {23}},
@@ -78,9 +98,12 @@ int main(int argc, char **argv)
     const enum weft_spread spreads[][2] = {{WEFT_BLOCK, WEFT_BLOCK},           {WEFT_CYCLIC, WEFT_CYCLIC},
                                            {WEFT_REPLICATED, WEFT_REPLICATED}, {WEFT_BLOCK, WEFT_REPLICATED},
                                            {WEFT_REPLICATED, WEFT_BLOCK},      {WEFT_CYCLIC, WEFT_BLOCK}};
-    for (size_t i = 0; i < sizeof cut / sizeof *cut; i++)
-        for (size_t s = 0; s < (large ? sizeof spreads / sizeof *spreads : 1); s++)
-            trial_run(cut[i], spreads[s][0], spreads[s][1]);
+    for (size_t i = 0; i < sizeof cut / sizeof *cut; i++) {
+        for (size_t s = 0; s < (large ? sizeof spreads / sizeof *spreads : 1); s++) {
+            trial_run(cut[i], spreads[s][0], spreads[s][1], 1);
+            if ((i + s) % 2 == 0) trial_run(cut[i], spreads[s][0], spreads[s][1], REPEATS);
+        }
+    }
     refusals_try();
     require_ok(weft_shutdown());
     return EXIT_SUCCESS;

@@ -45,8 +45,10 @@ static long first_mark(const particle *p)
 static void fused_try(const struct trial *trial, longs a, longs b)
 {
     const struct options options = {true, 9};
+    repeats_begin(trial);
     require_ok(weft_set(b, weft_map(located, a, weft_index(0), 0, 0, weft_position())));
     require_ok(weft_set(b, weft_zip(blend, weft_map(thrice, b), a, 2.5, options, 4)));
+    repeats_end(trial);
     long *got = array_read(b);
     EACH_CELL (trial, x, y, z, i)
         require(got[i] ==
@@ -58,8 +60,10 @@ static void indices_try(const struct trial *trial, longs a, longs b)
 {
     if (trial->in.dimensions < 3) return;
     const size_t *piece = weft_array_layout(b.array)->piece;
+    repeats_begin(trial);
     require_ok(weft_set(
         b, weft_map(located, a, weft_local_index(0), weft_index(1), weft_local_index(2), weft_index(2))));
+    repeats_end(trial);
     long *got = array_read(b);
     EACH_CELL (trial, x, y, z, i)
         require(got[i] == located(trial->plain[i], (int)(x % piece[0]), y, (long)(z % piece[2]), z));
@@ -81,11 +85,13 @@ static void structs_try(const struct trial *trial, longs a, longs b)
     weft_array_of(particle) particles = {weft_array_create(&layout)};
     longs table = weft_new(longs, .size = {4}, .spread = WEFT_REPLICATED);
     long bonus = 0, marks = -1, expected_marks = 0;
+    repeats_begin(trial);
     require_ok(weft_scatter(table, entries, 4));
     require_ok(weft_task(&bonus_set, weft_out(&bonus, 1)));
     require_ok(weft_set(particles, weft_map(particle_make, a, weft_random(42))));
     require_ok(weft_each(particle_split, particles, a, b, weft_all(table), weft_result(bonus)));
     require_ok(weft_sum(&marks, weft_map(first_mark, particles)));
+    repeats_end(trial);
     weft_free(particles, table);
     long *got = array_read(b);
     for (size_t i = 0; i < trial->count; i++) {

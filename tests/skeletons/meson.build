@@ -16,6 +16,8 @@ skeleton_large = is_plain ? '70001' : '20011'
 
 test('skeletons-workers', skeletons_agree, args: ['cpu', skeleton_large], env: skeleton_env, suite: 'skeletons',
   timeout: 120)
+test('skeletons-plans', skeletons_agree, args: ['cpu', '2003'], env: skeleton_env + shuffled, depends: shuffler,
+  suite: 'skeletons', timeout: 120)
 if get_option('b_sanitize') != 'thread'
   test('skeletons-errors', find_program('../weftcc/diagnostics.sh'), args: [weftcc, files('errors.txt')],
     env: skeleton_env, suite: 'skeletons', timeout: 120)

@@ -3,10 +3,11 @@
 #include <string.h>
 
 static const long fill = 77;
+enum { MODULUS = 1000003 }; /* or repeated steps would overflow */
 
 static long line(const long u[5], long scale)
 {
-    return u[0] + 2 * u[1] + 3 * u[2] + scale * u[3] + 5 * u[4];
+    return (u[0] + 2 * u[1] + 3 * u[2] + scale * u[3] + 5 * u[4]) % MODULUS;
 }
 
 static long square(const long u[3][5])
@@ -14,7 +15,7 @@ static long square(const long u[3][5])
     long sum = 0;
     for (int y = 0; y < 3; y++)
         for (int x = 0; x < 5; x++) sum += (5 * y + x + 1) * u[y][x];
-    return sum;
+    return sum % MODULUS;
 }
 
 static long cube(const long u[3][3][5])
@@ -24,7 +25,7 @@ static long cube(const long u[3][3][5])
         for (int y = 0; y < 3; y++)
             for (int x = 0; x < 5; x++) sum += (15 * z + 5 * y + x + 1) * u[z][y][x];
     }
-    return sum;
+    return sum % MODULUS;
 }
 
 static long neighbour(const struct trial *trial, const long *u, enum weft_edge edge, const long at[3])
@@ -49,6 +50,7 @@ static void step_expect(const struct trial *trial, enum weft_edge edge, const lo
                 for (long h = -2; h <= 2; h++)
                     v[i] +=
                         ++weight * neighbour(trial, u, edge, (long[]){(long)x + h, (long)y + j, (long)z + k});
+        v[i] %= MODULUS;
     }
 }
 
@@ -75,9 +77,15 @@ static void edge_try(const struct trial *trial, enum weft_edge edge)
     longs u = input_new(trial, with_halo(trial->in, edge)), v = array_new(with_halo(trial->out, edge));
     long *now = malloc((trial->count + 1) * sizeof(long)), *next = malloc((trial->count + 1) * sizeof(long));
     step_expect(trial, edge, trial->plain, next);
-    step_expect(trial, edge, next, now);
-    step_expect(trial, edge, now, next);
-    for (int i = 0; i < 3; i++) require_ok(step(trial->in.dimensions, i % 2 ? v : u, i % 2 ? u : v));
+    for (int left = trial->times; left; left--) {
+        step_expect(trial, edge, next, now);
+        step_expect(trial, edge, now, next);
+    }
+    require_ok(step(trial->in.dimensions, u, v));
+    repeats_begin(trial);
+    require_ok(step(trial->in.dimensions, v, u));
+    require_ok(step(trial->in.dimensions, u, v));
+    repeats_end(trial);
     long *got = array_read(v);
     require(memcmp(got, next, trial->count * sizeof(long)) == 0);
     free(got);

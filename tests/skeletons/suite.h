@@ -13,6 +13,7 @@ struct trial {
     weft_layout in, out;
     size_t size[3], count;
     long *plain; /* what the inputs hold */
+    int times;   /* that the skeletons run; if more than once, from a recorded graph */
 };
 
 longs array_new(weft_layout layout);
@@ -26,6 +27,10 @@ long *array_read(longs a);
         for (size_t y = 0; y < (trial)->size[1]; y++)    \
             for (size_t x = 0; x < (trial)->size[0]; x++, i++)
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+/* The skeletons between these two run `trial->times` times. Their graph is freed while they do. */
+void repeats_begin(const struct trial *trial);
+void repeats_end(const struct trial *trial);
 
 void maps_try(const struct trial *trial);
 void folds_try(const struct trial *trial);
