@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <weft/deferred.h>
 
@@ -209,6 +210,109 @@ static int defer(void)
     int status = weft_wait();
     require(status || total == 9, "the deferred task took its turn");
     return status;
+}
+
+/* ---- Recorded graphs ---- */
+
+/* It doubles the total, and adds 3. */
+static void submit_step(void)
+{
+    struct ballast ones;
+    for (size_t i = 0; i < sizeof ones / sizeof(int64_t); i++) ones.amounts[i] = 1;
+    weft_task(&copy, weft_out(copies, 1), weft_in(&total, 1));
+    weft_task(&add, weft_reduce(&total, 1, &weft_sum_i64), weft_in(copies, 2));
+    weft_task(&add, weft_reduce(&total, 1, &weft_sum_i64), weft_value((int64_t)1));
+    weft_task(&add, weft_commute(&total, 1), weft_value((int64_t)1));
+    weft_task(&tree, weft_inout(&total, 1), weft_value((int64_t)0));
+    weft_task(&tile, weft_inout2d(grid, SIDE / 2, SIDE / 2, SIDE), weft_value(ones),
+              weft_scratch(sizeof ones));
+}
+
+/* One graph runs among other tasks and inside a second, and both are freed before their runs are over. */
+static int repeat_steps(void)
+{
+    memset(grid, 0, sizeof grid);
+    int status = weft_graph_begin();
+    if (status) return status;
+    submit_step();
+    weft_graph *step = weft_graph_end();
+    if (!step) return WEFT_ENOMEM;
+    submit_set(&total, 1);
+    weft_graph_run(step, 5);
+    weft_task(&add, weft_reduce(&total, 1, &weft_sum_i64), weft_value((int64_t)-124));
+    weft_graph_run(step, 2);
+    if ((status = weft_graph_begin()) == 0) {
+        weft_graph_run(step, 1);
+        weft_task(&tree, weft_inout(&grid[SIDE], 1), weft_value((int64_t)1));
+        status = recording_run(3);
+    }
+    weft_graph_free(step);
+    if (status) return status;
+    require(weft_wait_on(weft_in(&total, 1)) || total == 125, "the awaited total is right");
+    status = weft_wait();
+    require(status || (total == 125 && grid[0] == 10 && grid[SIDE] == 16), "the repetitions are right");
+    return status;
+}
+
+static void countdown_cpu(void *const *arg)
+{
+    if (--weft_arg(arg, 0, int64_t) == 0) weft_fail("no luck");
+}
+
+static void repeater_cpu(void *const *arg)
+{
+    static weft_kernel countdown = {.name = "countdown", .cpu = countdown_cpu};
+    if (weft_graph_begin()) return;
+    weft_task(&countdown, weft_inout((int64_t *)arg[0], 1));
+    weft_task(&copy, weft_out((int64_t *)arg[1], 1), weft_in((int64_t *)arg[0], 1));
+    if (recording_run(9)) weft_fail("%s", weft_error());
+}
+
+static int fail_in_a_repetition(void)
+{
+    static weft_kernel repeater = {.name = "repeater", .cpu = repeater_cpu};
+    total = copies[0] = 5;
+    weft_task(&repeater, weft_inout(&total, 1), weft_inout(copies, 1));
+    int status = weft_wait();
+    require(status && total >= 0 && copies[0] > 0, "a failure is told, and later repetitions are skipped");
+    return strstr(weft_error(), "no luck") ? 0 : status;
+}
+
+static void temporary_free(void *cell)
+{
+    free(cell);
+    releases++;
+}
+
+/* A temporary is freed once, after its tasks, whatever is refused. */
+static int repeat_with_a_temporary(void)
+{
+    total = 1;
+    releases = 0;
+    int64_t *cell = malloc(sizeof *cell);
+    if (!cell) return weft_refuse(NULL, 0, WEFT_ENOMEM, "out of memory for a temporary");
+    int status = weft_graph_begin();
+    if (status) {
+        free(cell);
+        return status;
+    }
+    weft_task(&copy, weft_out(cell, 1), weft_in(&total, 1), weft_priority(1));
+    weft_task(&add, weft_inout(&total, 1), weft_in(cell, 1));
+    weft_release_temporary(weft_in(cell, 1), temporary_free, weft_here());
+    if ((status = recording_run(4)) == 0) status = weft_wait();
+    require(status || total == 16, "the temporary held its values");
+    require_clear(status);
+    if (status) {
+        inject_disarm();
+        status = weft_wait() ?: status;
+    }
+    require(releases == 1, "a temporary is freed once");
+    return status;
+}
+
+int stages_run_on_graphs(void)
+{
+    return repeat_steps() ?: fail_in_a_repetition() ?: repeat_with_a_temporary();
 }
 
 int stages_run_on_cpu(void)

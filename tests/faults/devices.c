@@ -67,6 +67,22 @@ static int release_a_row(void)
     return status;
 }
 
+/* The model takes each bump when it is recorded, so that is once. */
+static int repeat_bumps(void)
+{
+    memset(grid, 0, sizeof grid);
+    memset(expected, 0, sizeof expected);
+    int status = weft_graph_begin();
+    if (status) return status;
+    submit_bump(0, 0, weft_on_device(0));
+    submit_bump(0, TILE / 2, weft_on(WEFT_CPU));
+    if ((status = recording_run(2))) return status;
+    for (int i = 0; i < SIDE * SIDE; i++) expected[i] *= 2;
+    status = assure_handed_back(weft_wait());
+    require(status || memcmp(grid, expected, sizeof grid) == 0, "the repeated grid is right");
+    return status;
+}
+
 int stages_run_on_devices(void)
 {
     static weft_kernel parent = {.name = "parent", .cpu = parent_cpu};
@@ -91,5 +107,5 @@ int stages_run_on_devices(void)
     status = assure_handed_back(weft_wait());
     require(status || (memcmp(grid, expected, sizeof grid) == 0 && count == 12 * TILE * TILE),
             "the grid is right");
-    return status ? status : release_a_row();
+    return status ?: release_a_row() ?: repeat_bumps();
 }

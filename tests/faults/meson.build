@@ -26,6 +26,8 @@ checked = {'WEFT_CHECK': '1', 'WEFT_STALL': '1min'}
 sweeps = {
   'one-worker': ['cpu', 1, {'WEFT_WORKERS': '1'}],
   'arrays': ['arrays', 5, {}],
+  'graphs': ['graphs', 3, {}],
+  'graphs-plans': ['graphs', 1, shuffled + {'WEFT_WORKERS': '1'}],
   'recorded': ['cpu', 3, recorded + {'WEFT_WORKERS': '3'}],
   'checked': ['cpu', 41, checked],
   'devices-checked': ['devices', 307, with_devices + checked],
@@ -46,6 +48,6 @@ foreach name, entry : sweeps
     stride = {'checked': 3, 'devices-checked': 17}.get(name, 1)
   endif
   test('faults-' + name, sweep, args: [entry[0], stride.to_string(), (first % stride).to_string()], suite: 'faults',
-    env: sweep_env + entry[2], timeout: 600)
+    env: sweep_env + entry[2], depends: shuffler, timeout: 600)
   first += 17
 endforeach

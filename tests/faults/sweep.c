@@ -1,8 +1,8 @@
 /* Fails each allocation, thread creation and file operation of a program in turn: first that one alone, and
  * then all from that one on. Settings come from the environment.
  *
- * usage: sweep cpu|devices|arrays STRIDE FIRST   tries every STRIDE-th operation, or every FAULTS_STRIDE-th
- */
+ * usage: sweep cpu|devices|arrays|graphs STRIDE FIRST
+ * It tries every STRIDE-th operation, or every FAULTS_STRIDE-th. */
 #include "inject.h"
 #include "stages.h"
 
@@ -40,6 +40,15 @@ void require_clear(int status)
     require(status == WEFT_OK || (inject_victim() && named), "an error names its cause");
 }
 
+int recording_run(size_t times)
+{
+    weft_graph *graph = weft_graph_end();
+    if (!graph) return WEFT_ENOMEM;
+    weft_graph_run(graph, times);
+    weft_graph_free(graph);
+    return 0;
+}
+
 /* Returns whether the program got as far as that operation. */
 static bool trial_run(long number, bool lasting)
 {
@@ -75,9 +84,10 @@ static void folder_remove(void)
 
 int main(int argc, char **argv)
 {
-    if (argc != 4) errx(2, "usage: sweep cpu|devices|arrays STRIDE FIRST");
+    if (argc != 4) errx(2, "usage: sweep cpu|devices|arrays|graphs STRIDE FIRST");
     stages_run = strcmp(argv[1], "cpu") == 0      ? stages_run_on_cpu
                  : strcmp(argv[1], "arrays") == 0 ? stages_run_on_arrays
+                 : strcmp(argv[1], "graphs") == 0 ? stages_run_on_graphs
                                                   : stages_run_on_devices;
     const char *chosen = getenv("FAULTS_STRIDE");
     long stride = strtol(chosen ? chosen : argv[2], NULL, 10), first = chosen ? 0 : strtol(argv[3], NULL, 10);
