@@ -1,5 +1,6 @@
 /* Runs a stream of tiny random tasks, and compares the cells that they work on with a sequential run's. Each
- * round has its own policy, number of workers and number of submitting threads.
+ * round has its own policy, number of workers and number of submitting threads. Some tasks come from recorded
+ * graphs.
  *
  * usage: soak TASKS [FIRST-ROUND [SECONDS]] */
 #include "dice.h"
@@ -15,6 +16,7 @@
 #include <weft.h>
 
 enum { CELLS = 512, MOST_WORKERS = 64, MOST_THREADS = 3, ROUND_TASKS = 400000, HANG_SECONDS = 120 };
+enum { MOST_RECORDED = 64 };
 
 enum effect { UPDATE, FILL, COMMUTE, REDUCE, PARENT };
 
@@ -131,18 +133,38 @@ static void cells_compare(const struct submitter *self, uint32_t first, uint32_t
             errx(EXIT_FAILURE, "cell %u is wrong after %" PRIu64 " tasks", i, self->tasks);
 }
 
+/* The graph is freed while it runs. */
+static void graph_run(struct submitter *self, const struct range *range)
+{
+    struct op ops[MOST_RECORDED];
+    uint32_t count = 1 + dice_roll(&self->dice, MOST_RECORDED >> dice_roll(&self->dice, 5));
+    require_ok(weft_graph_begin());
+    for (uint32_t i = 0; i < count; i++) {
+        ops[i] = op_draw(&self->dice, range);
+        op_submit(&ops[i], self->cells);
+    }
+    weft_graph *graph = weft_graph_end();
+    for (uint32_t runs = 1 + dice_roll(&self->dice, 2); runs; runs--) {
+        uint32_t times = dice_roll(&self->dice, 1U << dice_roll(&self->dice, 8));
+        require_ok(weft_graph_run(graph, times));
+        for (uint32_t i = 0; i < times * count; i++) self->tasks += op_model(&ops[i % count], self->model);
+    }
+    weft_graph_free(graph);
+}
+
 /* Short bursts make threads fall asleep and wake, and long ones fill the window. */
 static void burst_run(struct submitter *self)
 {
     static const uint32_t queued_in_64[] = {0, 1, 8, 32};
     uint64_t *dice = &self->dice;
     const struct range range = {0, CELLS >> dice_roll(dice, 7), queued_in_64[dice_roll(dice, 4)]};
-    bool scoped = dice_roll(dice, 4) == 0;
+    bool scoped = dice_roll(dice, 4) == 0, records = dice_roll(dice, 4) == 0;
     if (scoped) require_ok(weft_scope_begin());
     for (uint32_t left = 1U << dice_roll(dice, 14); left; left--) {
         struct op op = op_draw(dice, &range);
         op_submit(&op, self->cells);
         self->tasks += op_model(&op, self->model);
+        if (records && dice_roll(dice, left + 8) < 2) graph_run(self, &range);
     }
     if (scoped) require_ok(weft_scope_end());
     uint32_t cell = dice_roll(dice, range.cells);
