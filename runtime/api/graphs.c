@@ -1,5 +1,6 @@
 #include "runtime/api/graphs.h"
 
+#include "runtime/api/release.h"
 #include "runtime/api/submit.h"
 #include "runtime/base/error.h"
 #include "runtime/graph/failure.h"
@@ -12,8 +13,9 @@
 
 atomic_bool tasks_have_deferred;
 
-static void graph_drop(struct weft_graph *graph)
+static void graph_drop(void *data)
 {
+    struct weft_graph *graph = data;
     if (atomic_fetch_sub(&graph->users, 1) > 1) return;
     repeater_free(graph->repeater);
     for (size_t i = 0; i < graph->inner_graphs.count; i++) graph_drop(graph->inner_graphs.at[i]);
@@ -32,6 +34,26 @@ static int submit_once(const struct weft_graph *graph)
         if (first == 0) first = status;
     }
     return first;
+}
+
+static void let_go_cpu(void *const *arg)
+{
+    graph_drop(*(struct weft_graph **)arg[1]);
+}
+
+/* Ends a run as its calls would have ended: a task for each temporary drops its poison and its copies on
+ * devices. Those hold the graph, which the tasks before them do not. */
+static void release_temporaries(struct weft_graph *graph)
+{
+    static weft_kernel kernel = {.name = "(release)", .cpu = let_go_cpu};
+    for (size_t i = 0; i < graph->temporaries.count; i++) {
+        const struct shape *bytes = &graph->temporaries.at[i].bytes;
+        const weft_item items[] = {weft_out((char *)bytes->base, bytes->run), weft_value(graph)};
+        atomic_fetch_add(&graph->users, 1);
+        if (submit_recorded(&kernel, items, array_length(items), TASK_UNSKIPPABLE | TASK_DISCARDS))
+            release_refused(items, graph_drop, graph);
+    }
+    for (size_t i = 0; i < graph->inner_graphs.count; i++) release_temporaries(graph->inner_graphs.at[i]);
 }
 
 /* ---- A run as one task, whose children are the graph's ---- */
@@ -80,6 +102,7 @@ static void repeat(struct run *run, size_t times)
     }
     /* The tasks have been timed now, so the next run need not stop to plan. */
     if (!is_planned && finish_children(here)) run_has_plan(run);
+    if (context_needs(here->context, ATTENTION_FAILURES | ATTENTION_DEVICES)) release_temporaries(run->graph);
 }
 
 static void run_cpu(void *const *arg)
@@ -164,26 +187,8 @@ int weft_graph_run(weft_graph *graph, size_t times)
         int later = submit_once(graph);
         if (status == 0) status = later;
     }
+    if (!outer) release_temporaries(graph);
     return status;
-}
-
-static void let_go_cpu(void *const *arg)
-{
-    graph_drop(*(struct weft_graph **)arg[1]);
-}
-
-/* Tasks that the caller has submitted one by one hold no graph. So a task after them does, for each
- * temporary, and drops its copies on devices. If that is refused, the memory is never freed. */
-static void hold_until_unused(struct weft_graph *graph)
-{
-    static weft_kernel kernel = {.name = "(release)", .cpu = let_go_cpu};
-    for (size_t i = 0; i < graph->temporaries.count; i++) {
-        const struct shape *bytes = &graph->temporaries.at[i].bytes;
-        const weft_item items[] = {weft_out((char *)bytes->base, bytes->run), weft_value(graph)};
-        atomic_fetch_add(&graph->users, 1);
-        submit_recorded(&kernel, items, array_length(items), TASK_UNSKIPPABLE | TASK_DISCARDS);
-    }
-    for (size_t i = 0; i < graph->inner_graphs.count; i++) hold_until_unused(graph->inner_graphs.at[i]);
 }
 
 void graphs_discard(struct weft_graph *graph)
@@ -196,7 +201,5 @@ void graphs_discard(struct weft_graph *graph)
 void weft_graph_free(weft_graph *graph)
 {
     WATCH_CALL;
-    if (!graph) return;
-    if (load_acquire(&runtime_is_up)) hold_until_unused(graph);
-    graphs_discard(graph);
+    if (graph) graphs_discard(graph);
 }

@@ -15,6 +15,7 @@ enum { PATIENCE_NS = 1000000, MOST_POSTPONED = 64 };
 struct release {
     struct shape bytes;
     void (*fn)(void *);
+    void *argument;
     struct reduction *abandoned; /* those that would have been combined into the bytes later */
     uint64_t number;             /* of one that is postponed, from 1 */
 };
@@ -45,7 +46,7 @@ static void carry_out(const struct release *release, struct context *context)
     reductions_free(release->abandoned);
     if (context_needs(context, ATTENTION_DEVICES)) coherence_discard(&release->bytes);
     if (watch_is_on) watch_discard(context->parent, &release->bytes);
-    release->fn((void *)release->bytes.base);
+    release->fn(release->argument);
 }
 
 static bool postpone(struct release *release)
@@ -96,18 +97,18 @@ static void release_after_all(struct submit_context here, struct release *releas
 }
 
 /* The tasks that run meanwhile may change weft_error(). */
-static NOINLINE void release_refused(const weft_item *access, void (*fn)(void *))
+NOINLINE void release_refused(const weft_item *access, void (*fn)(void *), void *argument)
 {
     size_t bytes;
     if (item_check_access(access, &bytes)) return;
     bool lacks_hold = !current_frame && !runtime_is_held && !thread_is_the_runtimes;
     if (!bytes || (current_frame && !current_frame->children) || (lacks_hold && !runtime_hold_if_up())) {
-        fn((void *)access->as.box.p);
+        fn(argument);
         return;
     }
     WATCH_CALL;
     char *cause = strdup(weft_error());
-    struct release release = {.bytes = item_shape(access), .fn = fn};
+    struct release release = {.bytes = item_shape(access), .fn = fn, .argument = argument};
     if (current_frame) {
         release_after_all(submit_context_in(current_frame), &release);
     } else if (current_caller) {
@@ -134,6 +135,7 @@ int weft_release_item(weft_item access, void (*fn)(void *), weft_item site)
     access.tag.mode = WEFT_OUT;
     const weft_item items[] = {access, weft_value(fn), site};
     status = submit_recorded(&release, items, array_length(items), TASK_UNSKIPPABLE | TASK_DISCARDS);
-    if (unlikely(status) && status != WEFT_EINVAL) release_refused(&access, fn ? fn : do_nothing);
+    if (unlikely(status) && status != WEFT_EINVAL)
+        release_refused(&access, fn ? fn : do_nothing, (void *)access.as.box.p);
     return status;
 }

@@ -229,8 +229,7 @@ int submit_recorded(weft_kernel *kernel, const weft_item *items, size_t count, u
     status = request_scan(&request);
     if (likely(status == 0) && !here.caller) status = check_nesting(current_frame);
     if (likely(status == 0)) status = find_places(&request);
-    /* A graph's release is never part of another graph. */
-    if (unlikely(here.submitter->recording) && !(flags & TASK_DISCARDS)) {
+    if (unlikely(here.submitter->recording)) {
         if (status == 0) status = recording_add_task(here.submitter->recording, &request);
     } else if (likely(status == 0) && unlikely(!run_or_insert(&here, &request))) {
         status = error_no_memory();

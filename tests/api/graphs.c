@@ -487,6 +487,61 @@ START_TEST(a_library_records_calls_objects_and_temporaries)
 }
 END_TEST
 
+static void free_graph_cpu(void *const *arg)
+{
+    gate_pass(weft_arg(arg, 0, gate *));
+    weft_graph_free(weft_arg(arg, 1, weft_graph *));
+}
+
+static void mark_released(void *temporary)
+{
+    *(long *)temporary = -1;
+}
+
+/* The task that frees the graph comes before the run's tasks, and knows nothing of them. With a call in the
+ * graph, the caller of the run submits those itself. */
+START_TEST(temporaries_outlast_a_run_whoever_frees_the_graph)
+{
+    static weft_kernel free_graph = {.name = "free_graph", .cpu = free_graph_cpu};
+    runtime_start(2);
+    long x = 7, copy = 0, temporary = 0;
+    gate held = {0};
+    assert_ok(weft_graph_begin());
+    if (_i) assert_ok(weft_record_call(add_later, &x, sizeof x, NULL, 0));
+    submit_copy(&temporary, &x);
+    submit_copy(&copy, &temporary);
+    assert_ok(weft_release_temporary(weft_in(&temporary, 1), mark_released, weft_here()));
+    weft_graph *graph = recording_end();
+    assert_ok(weft_task(&free_graph, weft_value((uintptr_t)&held), weft_value((uintptr_t)graph),
+                        weft_inout(&x, 1), weft_priority(1)));
+    assert_ok(weft_graph_run(graph, 2));
+    gate_open(&held);
+    assert_ok(weft_wait());
+    ck_assert(copy == 7 && temporary == -1);
+}
+END_TEST
+
+/* A call that is made again has a new temporary, and so no poison from the time before. */
+START_TEST(a_run_leaves_no_poison_on_its_temporaries)
+{
+    runtime_start(2);
+    long x = 0, copy = 0, temporary = 0;
+    assert_ok(weft_graph_begin());
+    if (_i) assert_ok(weft_record_call(add_later, &x, sizeof x, NULL, 0));
+    assert_ok(weft_task(&nothing, weft_inout(&temporary, 1), weft_in(&x, 1)));
+    submit_copy(&copy, &temporary);
+    assert_ok(weft_release_temporary(weft_in(&temporary, 1), mark_released, weft_here()));
+    weft_graph *graph = recording_end();
+    assert_ok(weft_task(&unlucky, weft_out(&x, 1)));
+    assert_ok(weft_graph_run(graph, 1));
+    submit_set(&x, 1);
+    assert_ok(weft_graph_run(graph, 1));
+    assert_ok(weft_wait_on(weft_in(&copy, 1)));
+    weft_graph_free(graph);
+    assert_fails(weft_wait(), WEFT_ETASK, "no luck");
+}
+END_TEST
+
 /* Each receive ends only after the send that is submitted behind it. */
 static struct {
     weft_deferred receives[MANY];
@@ -574,6 +629,8 @@ Suite *test_suite(void)
 
     TCase *libraries = suite_add_case(suite, "libraries");
     add_test_by_workers(libraries, a_library_records_calls_objects_and_temporaries);
+    tcase_add_loop_test(libraries, temporaries_outlast_a_run_whoever_frees_the_graph, 0, 2);
+    tcase_add_loop_test(libraries, a_run_leaves_no_poison_on_its_temporaries, 0, 2);
     add_test_by_workers(libraries, tasks_that_submit_deferred_ones_hold_up_no_others);
     return suite;
 }
