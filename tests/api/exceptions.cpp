@@ -135,6 +135,27 @@ void throw_in_a_reducer()
     REQUIRE(weft_wait() == WEFT_OK && x == 1);
 }
 
+/* The reducer throws only after many repetitions, when the graph has long had a plan. */
+void throw_in_a_repeated_reducer()
+{
+    static const weft_reducer bounded = {"bounded", sizeof(int), nullptr,
+                                         [](void *into, const void *from, size_t) {
+                                             if ((*(int *)into += *(const int *)from) == 3000)
+                                                 throw std::overflow_error("too many");
+                                         },
+                                         WEFT_TYPE_OTHER};
+    int x = 0;
+    REQUIRE(weft_graph_begin() == WEFT_OK);
+    weft_task(&increment, weft_reduce(&x, 1, &bounded));
+    weft_graph *graph = weft_graph_end();
+    weft_graph_run(graph, 4000);
+    REQUIRE_FAILURE("too many");
+    x = 0;
+    weft_graph_run(graph, 100);
+    weft_graph_free(graph);
+    REQUIRE(weft_wait() == WEFT_OK && x == 100);
+}
+
 void throw_in_an_enqueue_function()
 {
     static weft_kernel enqueuer = {"enqueuer", nullptr, nullptr, [](void *, void *const *) -> int {
@@ -156,6 +177,7 @@ int main()
         throw_each_kind(0, false);
         throw_in_families();
         throw_in_a_reducer();
+        throw_in_a_repeated_reducer();
         throw_in_an_enqueue_function();
         REQUIRE(weft_shutdown() == WEFT_OK);
     }

@@ -249,6 +249,90 @@ START_TEST(tasks_round_as_the_caller_of_the_run_does)
 }
 END_TEST
 
+/* The map x -> scale x + offset. Composing these is associative, and shows any change of order. */
+typedef struct affine {
+    uint32_t scale, offset;
+} affine;
+
+static void compose(void *into, const void *from, size_t count)
+{
+    const affine *then = from;
+    for (affine *map = into; count--; map++, then++)
+        *map = (affine){map->scale * then->scale, map->offset * then->scale + then->offset};
+}
+
+static const affine identity = {1, 0};
+static const weft_reducer composition = {"compose", sizeof identity, &identity, compose, WEFT_TYPE_OTHER};
+
+static void compose_cpu(void *const *arg)
+{
+    for (int i = 0; i < 2; i++) compose((affine *)arg[0] + i, arg[1], 1);
+}
+
+static weft_kernel member = {.name = "compose", .cpu = compose_cpu};
+
+static void delegate_cpu(void *const *arg)
+{
+    assert_ok(weft_task(&member, weft_reduce(weft_arg(arg, 2, affine *), 2, &composition),
+                        weft_value(weft_arg(arg, 1, affine))));
+}
+
+static void runtime_start_shuffled(int workers)
+{
+    assert_ok(weft_init(&(weft_config){.workers = workers, .devices = "none", .sched = SHUFFLER}));
+}
+
+/* Each target overlaps the next, so no edge by bytes keeps the first members from their next repetition.
+ * Every third member leaves its part to a child. */
+START_TEST(small_reductions_keep_their_order_in_any_plan)
+{
+    enum { TARGETS = 5, MEMBERS = 40, TIMES = 200 };
+    static weft_kernel delegate = {.name = "delegate", .cpu = delegate_cpu};
+    runtime_start_shuffled(worker_counts[_i]);
+    for (uint32_t members = 1; members <= MEMBERS; members *= MEMBERS) {
+        affine maps[TARGETS + 1], expected[TARGETS + 1];
+        for (int i = 0; i <= TARGETS; i++) maps[i] = expected[i] = identity;
+        assert_ok(weft_graph_begin());
+        for (uint32_t i = 0; i < TARGETS * members; i++) {
+            affine map = {2 * i + 3, i}, *target = &maps[i / members];
+            assert_ok(weft_task(i % 3 == 2 ? &delegate : &member, weft_reduce(target, 2, &composition),
+                                weft_value(map), weft_value((uintptr_t)target)));
+        }
+        weft_graph *graph = recording_end();
+        assert_ok(weft_graph_run(graph, TIMES));
+        weft_graph_free(graph);
+        assert_ok(weft_wait());
+        for (int left = TIMES; left; left--)
+            for (uint32_t i = 0; i < TARGETS * members; i++)
+                compose_cpu((void *[]){&expected[i / members], &(affine){2 * i + 3, i}});
+        ck_assert_mem_eq(maps, expected, sizeof maps);
+    }
+}
+END_TEST
+
+static void run_graph_cpu(void *const *arg)
+{
+    for (int i = 0; i < 20; i++) assert_ok(weft_graph_run(weft_arg(arg, 0, weft_graph *), 10));
+}
+
+START_TEST(tasks_run_one_graph_at_the_same_time)
+{
+    enum { PARENTS = 8 };
+    static weft_kernel run_graph = {.name = "run_graph", .cpu = run_graph_cpu};
+    runtime_start_shuffled(worker_counts[_i]);
+    long input = 0;
+    latch runs = {0};
+    assert_ok(weft_graph_begin());
+    for (int i = 0; i < 3; i++) submit_raise(&runs, weft_in(&input, 1));
+    weft_graph *graph = recording_end();
+    for (int i = 0; i < PARENTS; i++)
+        assert_ok(weft_task(&run_graph, weft_value((uintptr_t)graph), weft_in(&input, 1)));
+    assert_ok(weft_wait());
+    weft_graph_free(graph);
+    ck_assert_int_eq(latch_count(&runs), PARENTS * 20L * 10 * 3);
+}
+END_TEST
+
 /* ---- Failure ---- */
 
 enum ending { BY_FAILING, BY_EXITING, BY_JUMPING };
@@ -615,6 +699,8 @@ Suite *test_suite(void)
     add_test_by_workers(meaning, other_threads_go_on_while_one_records);
     tcase_add_test(meaning, a_graph_outlives_the_runtime);
     add_test_by_workers(meaning, tasks_round_as_the_caller_of_the_run_does);
+    add_test_by_workers(meaning, small_reductions_keep_their_order_in_any_plan);
+    add_test_by_workers(meaning, tasks_run_one_graph_at_the_same_time);
 
     TCase *failure = suite_add_case(suite, "failure");
     add_test_by_workers(failure, a_failure_skips_only_what_depends_on_it);

@@ -7,6 +7,7 @@ fixture = static_library('api-fixture', 'fixture.c', dependencies: test_support)
 slowed = get_option('b_sanitize') != 'none' or get_option('b_coverage') or meson.is_cross_build()
 api_args = [
   '-DSANITIZED=@0@'.format(slowed.to_int()),
+  '-DSHUFFLER="@0@"'.format(shuffler.full_path()),
   '-DTELLTALE_VENDORS="@0@/"'.format(meson.current_build_dir()),
 ]
 
@@ -16,7 +17,7 @@ foreach name : ['items', 'ordering', 'reducers', 'nesting', 'window', 'threads',
   test('api-' + name,
     executable('api-' + name, name + '.c', c_args: api_args, link_with: fixture,
       dependencies: [test_support, libm, cc.find_library('dl', required: false)]),
-    suite: 'api', timeout: 600, depends: telltale,
+    suite: 'api', timeout: 600, depends: [telltale, shuffler],
     env: test_env + {'WEFT_WORKERS': ''})
 endforeach
 
