@@ -44,6 +44,9 @@ bool draw_chance(generator *g, uint32_t thousandths);
 region region_of_bytes(space *s, uint32_t offset, uint32_t bytes, enum weft_mode mode);
 
 void draw_style(generator *g);
+/* Changes the style to many tasks in one mode on few regions, with no writer. Their edges go through joins.
+ */
+void draw_crowd(generator *g);
 /* Returns a part of a window, with that window's mode. */
 region draw_region(generator *g, const territory *where);
 /* Fills in a task, all but its children. */

@@ -142,3 +142,13 @@ void draw_style(generator *g)
     s->portable = 1000 / rarity;
     s->sync = g->marathon ? 2 : 300;
 }
+
+void draw_crowd(generator *g)
+{
+    style *s = &g->style;
+    memset(s->modes, (int)draw_among(g, WEFT_IN, WEFT_IN, WEFT_COMMUTE, WEFT_REDUCE), sizeof s->modes);
+    s->max_accesses = 1;
+    s->pool_size = 2;
+    s->repeat = 1000;
+    s->extras = s->nest = s->stall = 0;
+}

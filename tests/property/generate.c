@@ -331,10 +331,13 @@ static void emit_recording(generator *g, level *l)
     graph *made = recording->graph = program_allocate(g->program, sizeof *made);
     *made = (graph){.recording = recording, .cost = 1, .older = g->program->graphs};
     level body = {.where = l->where, .tail = &recording->body};
-    uint32_t budget = run_budget(g, l) / 2;
-    for (uint32_t left = draw_below(g, draw_among(g, 4, 8, 20, 80)); left && made->cost <= budget + 2;
-         left--) {
-        graph *inner = draw_chance(g, 50) ? draw_graph(g, l->where) : NULL;
+    uint32_t budget = run_budget(g, l) / 2, length = draw_below(g, draw_among(g, 4, 8, 20, 80));
+    style usual = g->style;
+    bool is_crowded = draw_chance(g, 150);
+    if (is_crowded) length += 100;
+    for (uint32_t left = length; left && made->cost <= budget + 2; left--) {
+        if (is_crowded && (left == length || draw_chance(g, 40))) draw_crowd(g);
+        graph *inner = draw_chance(g, is_crowded ? 0 : 50) ? draw_graph(g, l->where) : NULL;
         if (!inner || inner->cost > budget) {
             record_task(g, &body, made);
             continue;
@@ -344,6 +347,7 @@ static void emit_recording(generator *g, level *l)
         run->times = draw_below(g, 4);
         made->cost += run->times * inner->cost;
     }
+    g->style = usual;
     g->program->graphs = made;
     if (made->is_spoilt) return;
     made->where = l->where;
