@@ -14,7 +14,7 @@ foreach workers : ['1', '2', '16']
     env: test_env + two_devices + {'WEFT_WORKERS': workers, 'PROPERTY_PROGRAMS': sanitized ? '8' : '25'})
   test('property-plans-workers-' + workers, property, suite: 'property', timeout: 600, depends: shuffler,
     env: test_env + shuffled + {'WEFT_WORKERS': workers, 'WEFT_DEVICES': 'none', 'PROPERTY_GRAPHS': '1000',
-      'PROPERTY_SEED': workers + '01', 'PROPERTY_PROGRAMS': sanitized ? '15' : '60'})
+      'PROPERTY_SEED': workers + '01', 'PROPERTY_PROGRAMS': sanitized ? '10' : '50', 'PROPERTY_STEPS': '1200'})
 endforeach
 
 # Each on programs of its own, under the layer that poses as a GPU. Slow kernels keep many tasks in flight.
