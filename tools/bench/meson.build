@@ -38,20 +38,22 @@ if not bench_peers
 endif
 
 # Each OpenMP library goes with its own compiler, whichever builds the rest.
+bench_openmp_commands = {}
 foreach name, compiler_name : {'libgomp': 'gcc', 'libomp': 'clang'}
   compiler = find_program(compiler_name, required: false)
   found = bench_peers and compiler.found() and run_command(compiler, '-fopenmp', '-x', 'c', '/dev/null',
     '-shared', '-o', meson.current_build_dir() / name + '-probe', check: false).returncode() == 0
   bench_config.set10('HAVE_' + name.to_upper(), found)
   if found
+    bench_openmp_commands += {name: [compiler, '-std=gnu11', '-O3', '-g', '-fopenmp', '-Wall', '-Wextra',
+                                     get_option('werror') ? ['-Werror'] : []]}
     bench_programs += custom_target('weft-bench-' + name,
       input: ['adapters/openmp.c', 'features/openmp.c', bench_library],
       output: 'weft-bench-' + name,
       depend_files: ['adapters/adapter.h', 'adapters/taskwait.h', 'features/features.h', 'workloads/call.h',
                      'workloads/flow.h', 'workloads/graph.h', 'workloads/recursion.h', 'workloads/rounds.h',
                      'workloads/tree.h'],
-      command: [compiler, '-std=gnu11', '-O3', '-g', '-fopenmp', '-Wall', '-Wextra',
-                get_option('werror') ? ['-Werror'] : [], '-I', meson.current_source_dir(),
+      command: [bench_openmp_commands[name], '-I', meson.current_source_dir(),
                 '-I', meson.current_build_dir(), '@INPUT@', '-o', '@OUTPUT@',
                 bench_blas_flags],
       build_by_default: true)
@@ -100,6 +102,7 @@ subdir('mixed')
 subdir('cluster')
 if not is_disabler(weftcc)
   subdir('annotated')
+  subdir('solvers')
 endif
 subdir('skeletons')
 
@@ -113,7 +116,7 @@ configure_file(output: 'bench_config.h', configuration: bench_config)
 bench_driver = executable('weft-bench', 'driver/cholesky.c', 'driver/cluster.c', 'driver/command.c',
   'driver/device.c', 'driver/grain.c', 'driver/main.c', 'driver/mixed.c', 'driver/overview.c', 'driver/rows.c',
   'driver/runtime.c', 'driver/scale.c', 'driver/shell.c', 'driver/table.c', 'driver/tasks.c', 'driver/trial.c',
-  'driver/skeletons.c', 'support.c', 'workloads/graph.c',
+  'driver/skeletons.c', 'driver/solvers.c', 'support.c', 'workloads/graph.c',
   include_directories: internal_include,
   dependencies: [weft, libm],
   link_with: [mixed_cases, glib.found() ? weft_plot : []],
@@ -131,6 +134,7 @@ endforeach
 if bench_tested_peers.length() > 0
   test('peers', bench_driver, args: ['--quick', '--threads=1', bench_tested_peers,
     '--row=[1-3finov]*', '--row=a[cf]*', '--row=wa*', '--row=commute', '--row=re*', '--row=sc*', '--row=graph-random'], suite: 'bench', timeout: 120)
+  test('solvers of peers', bench_driver, args: ['--quick', '--threads=1', bench_tested_peers, 'solvers'], suite: 'bench')
 endif
 bench_tested_builders = []
 foreach name, runtime : {'TBB': 'tbb-built', 'TASKFLOW': 'tf-built'}

@@ -27,6 +27,7 @@ static const struct {
     {"recorded", recorded_section, "the same for a recorded graph, against graphs that are built beforehand"},
     {"uneven", uneven_section, "a recorded graph against submitting, on tasks of widely different lengths"},
     {"cholesky", cholesky_section, "tiled Cholesky on OpenBLAS"},
+    {"solvers", solvers_section, "iterative solvers, submitted and recorded, against OpenMP's loops"},
     {"scale", scale_section, "Weft alone: memory, growing task counts and idleness"},
     {"device", device_section, "one OpenCL device, against hand-written OpenCL and StarPU"},
     {"overlap", overlap_section, "transfers and kernels on a simulated GPU, against hand-written OpenCL"},
@@ -48,6 +49,7 @@ static void help_print(void)
          "  --row PATTERN     only these rows of the table, such as 'reduce*'; may be repeated\n"
          "  --graph NAME      only this graph of grain, recorded or uneven, or the plot's; may be repeated\n"
          "  --case NAME       only this case of mixed; may be repeated\n"
+         "  --solver NAME     only this solver, or NAME:SIZE[:SLABS A TASK]; may be repeated\n"
          "  --runtime NAME    only this runtime, beside the sequential one; may be repeated\n"
          "  --threads N       the default is the cores available\n"
          "  --repetitions N   runs behind each median; the default is 3\n"
@@ -63,6 +65,8 @@ static void help_print(void)
     for (int i = 0; i < GRAPH_COUNT; i++) printf(" %s", graph_name(i));
     printf("\nCases:");
     for (int i = 0; i < CASE_COUNT; i++) printf(" %s", mixed_cases[i].name);
+    printf("\nSolvers:");
+    solvers_list();
     printf("\nRuntimes:");
     for (int i = 0; i < RUNTIME_COUNT; i++) printf(" %s", runtime_name(i));
     putchar('\n');
@@ -113,19 +117,27 @@ static void options_complete(unsigned present)
 
 static void options_parse(int argc, char **argv)
 {
-    static const struct option known[] = {
-        {"graph", required_argument, NULL, 'g'},   {"row", required_argument, NULL, 'w'},
-        {"case", required_argument, NULL, 'c'},    {"runtime", required_argument, NULL, 'r'},
-        {"threads", required_argument, NULL, 't'}, {"repetitions", required_argument, NULL, 'n'},
-        {"at", required_argument, NULL, 'a'},      {"plot", required_argument, NULL, 'p'},
-        {"libomp", required_argument, NULL, 'l'},  {"other", required_argument, NULL, 'o'},
-        {"quick", no_argument, NULL, 'q'},         {"verbose", no_argument, NULL, 'v'},
-        {"help", no_argument, NULL, 'h'},          {NULL, 0, NULL, 0}};
+    static const struct option known[] = {{"graph", required_argument, NULL, 'g'},
+                                          {"row", required_argument, NULL, 'w'},
+                                          {"case", required_argument, NULL, 'c'},
+                                          {"runtime", required_argument, NULL, 'r'},
+                                          {"threads", required_argument, NULL, 't'},
+                                          {"repetitions", required_argument, NULL, 'n'},
+                                          {"at", required_argument, NULL, 'a'},
+                                          {"plot", required_argument, NULL, 'p'},
+                                          {"libomp", required_argument, NULL, 'l'},
+                                          {"other", required_argument, NULL, 'o'},
+                                          {"quick", no_argument, NULL, 'q'},
+                                          {"verbose", no_argument, NULL, 'v'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {"solver", required_argument, NULL, 's'},
+                                          {NULL, 0, NULL, 0}};
     const char *libomp_folder = NULL, *other_runner = NULL;
     for (int letter; (letter = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
         if (letter == 'g') options.graphs |= 1U << graph_find(optarg);
         if (letter == 'w') rows_choose(optarg);
         if (letter == 'c') options.cases |= 1U << case_find(optarg);
+        if (letter == 's') solvers_choose(optarg);
         if (letter == 'r') options.runtimes |= RUNTIME_BIT(runtime_find(optarg));
         if (letter == 't') options.threads = (int)integer_parse(optarg, "--threads", 1, 4096);
         if (letter == 'n')

@@ -17,6 +17,8 @@ struct options {
     const char *plot;
     const char *rows[MOST_PATTERNS]; /* shell patterns */
     int row_count;
+    const char *solvers[MOST_PATTERNS]; /* NAME[:SIZE[:BLOCK]] */
+    int solver_count;
 };
 
 extern struct options options;

@@ -8,6 +8,7 @@ void grain_section(void);
 void recorded_section(void);
 void uneven_section(void);
 void cholesky_section(void);
+void solvers_section(void);
 void scale_section(void);
 void device_section(void);
 void overlap_section(void);
@@ -21,5 +22,9 @@ void kernels_section(void);
 
 /* Exits unless the shell pattern matches a row of the table. */
 void rows_check_pattern(const char *pattern);
+
+/* For --solver, and for --help. */
+void solvers_choose(const char *choice);
+void solvers_list(void);
 
 #endif
