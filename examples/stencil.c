@@ -1,6 +1,6 @@
 /* Heat spreading over a square plate. A task reads its tile and a halo of one cell, which overlaps the
  * tiles around it. That overlap is all the ordering there is: no barrier separates the steps, and the
- * program copies no halo. */
+ * program copies no halo. Two steps, there and back, are recorded and then repeated. */
 #include "example.h"
 
 #include <math.h>
@@ -70,8 +70,14 @@ int main(int argc, char **argv)
     size_t ld = n + 2, cells = ld * ld;
 
     float *plate[2] = {plate_create(cells), plate_create(cells)};
-    for (size_t step = 0; step < steps; step++)
-        step_submit(n, tile, plate[step % 2], plate[1 - step % 2], on);
+    weft_graph_begin();
+    step_submit(n, tile, plate[0], plate[1], on);
+    step_submit(n, tile, plate[1], plate[0], on);
+    weft_graph *two_steps = weft_graph_end();
+    example_require(two_steps ? 0 : WEFT_EINVAL);
+    weft_graph_run(two_steps, steps / 2);
+    weft_graph_free(two_steps);
+    if (steps % 2) step_submit(n, tile, plate[0], plate[1], on);
     example_require(weft_wait());
 
     float *expected[2] = {plate_create(cells), plate_create(cells)};
