@@ -10,8 +10,9 @@
 
 typedef struct run {
     problem what;
-    weft_array *grids[2]; /* step n reads grids[n % 2] */
-    bool *borders;        /* whether each piece lies next to another rank's */
+    weft_array *grids[2];  /* step n reads grids[n % 2] */
+    bool *borders;         /* whether each piece lies next to another rank's */
+    weft_graph *two_steps; /* from an even step on; NULL with waves */
     recorder frames;
 } run;
 
@@ -146,15 +147,39 @@ static void steps_in_waves(run *self, long first, int count)
             for (int t = 0; t < count; t++) rows_advance(self, y - t, z - t, h, d, first + t);
 }
 
+static weft_graph *two_steps_record(run *self)
+{
+    weft_graph_begin();
+    step_borders_first(self, 0);
+    step_borders_first(self, 1);
+    weft_graph *graph = weft_graph_end();
+    if (!graph) console_fail("%s", weft_error());
+    return graph;
+}
+
+/* Submits some of the steps that are left, and returns how many. */
+static int steps_submit(run *self, long step, long left)
+{
+    enum { PAIRS_IN_A_RUN = 64 };
+    if (self->two_steps && step % 2 == 0 && left >= 2) {
+        int pairs = left / 2 < PAIRS_IN_A_RUN ? (int)(left / 2) : PAIRS_IN_A_RUN;
+        weft_graph_run(self->two_steps, pairs);
+        /* That returns at once, so the progress shown would run ahead. */
+        if (left / 2 > pairs) simulation_require(weft_drain());
+        return 2 * pairs;
+    }
+    int count = left < self->what.waves ? (int)left : self->what.waves;
+    if (count == 1)
+        step_borders_first(self, step);
+    else
+        steps_in_waves(self, step, count);
+    return count;
+}
+
 static void run_steps(run *self, long step, long past)
 {
     while (step < past) {
-        int count = past - step < self->what.waves ? (int)(past - step) : self->what.waves;
-        if (count == 1)
-            step_borders_first(self, step);
-        else
-            steps_in_waves(self, step, count);
-        step += count;
+        step += steps_submit(self, step, past - step);
         if (weft_rank() == 0) console_progress(step, (double)step * STEP, (double)self->what.steps * STEP);
     }
 }
@@ -194,6 +219,7 @@ int main(int argc, char **argv)
     run_report(&self, 0, "start");
 
     double began = example_seconds();
+    if (what->waves == 1) self.two_steps = two_steps_record(&self);
     for (long frame = 0, step = 0; frame <= what->frames; frame++) {
         long past = what->steps * frame / what->frames;
         run_steps(&self, step, past);
@@ -204,6 +230,7 @@ int main(int argc, char **argv)
     if (weft_rank() == 0) console_speed(what->steps, problem_voxels(what), example_seconds() - began);
     run_report(&self, what->steps, "end");
 
+    weft_graph_free(self.two_steps);
     free(self.borders);
     recorder_close(&self.frames);
     for (int i = 0; i < 2; i++) weft_array_destroy(self.grids[i]);
