@@ -37,6 +37,15 @@ START_TEST(workers_and_policies_agree)
     }
 }
 
+/* Frames begin at odd steps and at even ones, and each takes several runs of the graph. */
+START_TEST(recorded_steps_agree_with_waves)
+{
+    static const struct simulation s = {"\"$CALCIUM\" --cells 18,19,21 --steps 399 --frames 3", "--block 6,7",
+                                        "calcium-0003.vtk"};
+    reference_make(&s);
+    run_compare(&s, "", "--waves 1", 1e-12);
+}
+
 START_TEST(ranks_agree)
 {
     g_autofree char *prefix = g_strdup_printf("\"$MPIEXEC\" -n %d", 4 - _i);
@@ -81,7 +90,9 @@ START_TEST(gas_survives_a_lost_device)
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("agreement");
-    tcase_add_loop_test(case_add(suite, "workers"), workers_and_policies_agree, 0, G_N_ELEMENTS(simulations));
+    TCase *workers = case_add(suite, "workers");
+    tcase_add_loop_test(workers, workers_and_policies_agree, 0, G_N_ELEMENTS(simulations));
+    tcase_add_test(workers, recorded_steps_agree_with_waves);
     TCase *ranks = case_add(suite, "ranks"), *devices = case_add(suite, "devices");
     tcase_add_loop_test(ranks, ranks_agree, 0, G_N_ELEMENTS(simulations));
     tcase_add_test(ranks, a_killed_rank_restarts);
