@@ -26,11 +26,12 @@ subdir('scheduler')
 subdir('devices')
 
 symbol_versions = meson.current_source_dir() / 'runtime/libweft.map'
+core_args = cc.get_supported_arguments('-fno-semantic-interposition', '-fno-plt', '-mprfchw')
 # Workers and thread-exit hooks outlive a dlclose, so the code must stay mapped.
 libweft = shared_library('weft', runtime_sources, scheduler_sources, device_sources,
   include_directories: internal_include,
   dependencies: core_deps,
-  c_args: cc.get_supported_arguments('-fno-semantic-interposition', '-fno-plt', '-mprfchw'),
+  c_args: core_args,
   gnu_symbol_visibility: 'hidden',
   link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions', '-Wl,--version-script=' + symbol_versions],
   link_depends: symbol_versions,
@@ -58,6 +59,18 @@ install_subdir('include/weft', install_dir: get_option('includedir'), exclude_fi
 import('pkgconfig').generate(libweft,
   description: 'A task runtime for CPU cores and OpenCL devices',
   libraries_private: ['-lOpenCL', '-lhwloc', '-lnuma', '-lm', '-ldl', '-pthread'])
+
+# It has a private copy of the runtime, so that a program's own Weft tasks never meet its OpenMP tasks.
+subdir('runtime/openmp')
+openmp_symbols = meson.current_source_dir() / 'runtime/openmp/libweft-omp.map'
+libweft_omp = shared_library('weft-omp', openmp_sources, no_device_sources,
+  dependencies: weft_internal,
+  c_args: core_args,
+  gnu_symbol_visibility: 'hidden',
+  link_args: ['-Wl,-z,nodelete', '-Wl,--version-script=' + openmp_symbols],
+  link_depends: openmp_symbols,
+  version: meson.project_version(),
+  install: true)
 
 # It lies beside libweft, which looks for it there.
 subdir('runtime/cluster')

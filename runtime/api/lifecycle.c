@@ -129,6 +129,7 @@ static int start_parts(const weft_config *config, bool keep_settings)
 {
     int status = set_up_process();
     if (status == 0 && !keep_settings) status = settings_read(&engine.settings, config);
+    if (engine.guests) engine.settings.stall_ns = engine.settings.stall_signal = 0;
     if (status || (status = watch_setup(&engine.settings))) return status;
     if (engine.settings.trace[0])
         trace_start(engine.settings.trace, time_base ? TRACE_VIRTUAL_TIME : TRACE_REAL_TIME);

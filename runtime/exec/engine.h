@@ -47,6 +47,15 @@ struct upcalls {
     void (*abandon_recording)(struct submitter *submitter);
 };
 
+/* The workers may be another runtime's threads, which come and go. The runtime then has none of its own, no
+ * top level, and no links from a context to its parent. */
+struct guests {
+    /* Work has been queued, and no worker is searching. */
+    void (*summon)(void);
+    /* Whether the holder of a context, which is waiting, may run that task of another. */
+    bool (*is_needed)(const struct context *waiting, const struct task *task);
+};
+
 enum { LARGEST_WINDOW = 16384 };
 
 /* Written only at start and stop, but for `window` when devices come into use. */
@@ -59,6 +68,7 @@ struct engine {
     atomic_bool stopping;
     uint64_t started_at;
     struct upcalls up;
+    const struct guests *guests; /* or NULL */
     struct settings settings;
     struct topology topology;
 };

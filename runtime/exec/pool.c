@@ -104,10 +104,12 @@ static int create_workers(weft_machine (*describe)(void))
     engine.policy_state = engine.policy.create(&machine);
     if (!engine.policy_state) return error_no_memory();
 
-    fence_choose(engine.worker_count);
+    /* Guests leave too often to interrupt every core for it. */
+    fence_choose(engine.guests ? MAX_WORKERS : engine.worker_count);
     heartbeat_setup();
     wakeup_setup();
-    parking_setup(engine.worker_count - 1);
+    parking_setup(engine.guests ? 0 : engine.worker_count - 1);
+    if (engine.guests) return 0;
     store_relaxed(&spare_home, 0);
     thread_size_stacks(engine.worker_count);
     for (int i = 1; i < engine.worker_count; i++) {

@@ -150,6 +150,7 @@ void wakeup_for_work(uint64_t holders, uint32_t depth)
 {
     if (parking_recruit()) return;
     wake_parents(holders, depth);
+    if (engine.guests) engine.guests->summon();
     if (atomic_load(&candidates.looked)) call_candidate(true);
 }
 

@@ -12,7 +12,8 @@ enum { ANY_TASK_AFTER_NS = 10000 };
 
 static bool takes_any(const struct waiter *waiter)
 {
-    return !waiter->selection && !waiter->only_own && !waiter->end_order && waiter->here->context->depth == 0;
+    return !waiter->selection && !waiter->only_own && !waiter->end_order &&
+           waiter->here->context == &top.context;
 }
 
 static bool admits(const weft_filter *filter, const weft_job *job)
@@ -22,6 +23,7 @@ static bool admits(const weft_filter *filter, const weft_job *job)
     const struct task *task = task_of(job);
     if (waiter->only_brief && !task_is_brief(task)) return false;
     if (takes_any(waiter)) return true;
+    if (engine.guests && task->context != context) return engine.guests->is_needed(context, task);
     while (task && task->job.depth > context->depth) task = load_acquire(&task->context->ancestor);
     if (!task || task->context != context) return false;
     bool is_late = waiter->end_order && task->job.order >= waiter->end_order && !task->commutes;
@@ -76,7 +78,8 @@ static void sleep_until_target_ends(struct waiter *waiter, struct eventcount *wa
     if (waiter->choose_target && !waiter->choose_target(waiter)) return;
     struct watcher watcher = {.task = waiter->target, .wakeup = wakeup};
     watcher_list(&watcher);
-    if (task_mark(waiter->target, waiter->target_ref, STATE_WATCHED)) {
+    if (waiter->target ? task_mark(waiter->target, waiter->target_ref, STATE_WATCHED)
+                       : !waiter->is_over(waiter)) {
         trace_waiter(waiter, TRACE_STATE_SLEEPING);
         signals_note();
         eventcount_wait(wakeup, token, waiter->timeout_ns);
@@ -182,7 +185,8 @@ static void *help_elsewhere(void *waiter)
 static bool help_on_enough_stack(struct waiter *waiter)
 {
     pthread_t thread;
-    if (waiter->here->caller || likely(thread_stack_is_ample()) || thread_stack_room() < STACK_LOW ||
+    if (waiter->here->caller || likely(thread_stack_is_ample()) || engine.guests ||
+        thread_stack_room() < STACK_LOW ||
         thread_start(&thread, "worker", waiter->here->worker->id, help_elsewhere, waiter) != 0)
         return help_here(waiter);
     return thread_join(thread) != NULL;

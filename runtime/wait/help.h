@@ -8,7 +8,8 @@
 struct waiter {
     struct submit_context *here;
     bool (*is_over)(struct waiter *waiter);
-    /* The task whose end wakes it. A record lasts as long as its context, so it can be watched unlocked. */
+    /* The task whose end wakes it. A record lasts as long as its context, so it can be watched unlocked.
+     * A task's body may have none, if whoever ends its wait notifies its slot's `parent_wakeup`. */
     struct task *target;
     task_ref target_ref;
     /* If set, it chooses the target before each sleep, and returns false if the wait may be over. */

@@ -15,19 +15,6 @@
 extern const char libc_single_threaded __asm__("__libc_single_threaded")
     __attribute__((weak, visibility("default")));
 
-struct affinity affinity_save(void)
-{
-    struct affinity affinity = {0};
-    sched_getaffinity(0, sizeof affinity, affinity.cpus);
-    return affinity;
-}
-
-/* An empty mask, from a save that failed, is refused. */
-void affinity_restore(const struct affinity *affinity)
-{
-    sched_setaffinity(0, sizeof *affinity, affinity->cpus);
-}
-
 /* A library that was loaded privately, as Python loads them, has to be asked for by name. */
 static void *openmp_open(void)
 {

@@ -41,8 +41,19 @@ bool topology_is_on_core_of(const struct topology *topology, int worker);
 struct affinity {
     cpu_set_t cpus[8192 / CPU_SETSIZE];
 };
-struct affinity affinity_save(void);
-void affinity_restore(const struct affinity *affinity);
+
+static inline struct affinity affinity_save(void)
+{
+    struct affinity affinity = {0};
+    sched_getaffinity(0, sizeof affinity, affinity.cpus);
+    return affinity;
+}
+
+/* An empty mask, from a save that failed, is refused. */
+static inline void affinity_restore(const struct affinity *affinity)
+{
+    sched_setaffinity(0, sizeof *affinity, affinity->cpus);
+}
 
 /* NUMA nodes go by the operating system's numbers. */
 #define TOPOLOGY_NO_NODE (-1)

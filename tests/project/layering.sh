@@ -83,7 +83,7 @@ earlier=runtime/builtins.h below=
 while read -r folder; do
     earlier+="|$folder"
     check "$folder includes only the folders before it" silent includes_outside "$folder" "$earlier"
-    [[ $folder != runtime/cluster/ ]] || continue # a library of its own
+    [[ $folder != runtime/cluster/ && $folder != runtime/openmp/ ]] || continue # libraries of their own
     [[ ! $below ]] || check "and they do not call it" silent symbols_crossing "${below#|}" "$(object_prefix "$folder")"
     below+="|$(object_prefix "$folder")"
 done < <(grep -oP '^\| .\Kruntime/\w+/' docs/architecture.md)
