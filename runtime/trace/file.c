@@ -21,9 +21,9 @@ static char claimed[sizeof name];
 static pid_t claimant;
 
 /* Opening does not block, for a pipe may have no reader. Fails with EBUSY if another process has it. */
-static int open_alone(struct stat *status)
+static int open_alone(int flags, struct stat *status)
 {
-    int file = open(name, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0666);
+    int file = open(name, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | flags, 0666);
     if (file < 0) return -1;
     int error = fcntl(file, F_SETFL, O_APPEND) || fstat(file, status) ? errno : 0;
     if (!error && S_ISREG(status->st_mode) && flock(file, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
@@ -34,26 +34,51 @@ static int open_alone(struct stat *status)
     return -1;
 }
 
-int trace_file_open(const char *setting, struct trace_header *header, bool *resumed)
+static int open_named(const char *path, const char *rank, struct stat *status)
 {
-    header->pid = (uint32_t)getpid();
-    size_t length = (size_t)snprintf(name, PATH_MAX, "%s", setting);
-    struct launcher launcher = launcher_read();
-    header->rank = launcher.rank;
-    header->ranks = launcher.ranks;
-    if (launcher.has_peers) length += (size_t)sprintf(name + length, ".rank%u", header->rank);
-
-    struct stat status = {0};
+    size_t length = (size_t)sprintf(name, "%.*s%s", PATH_MAX - 1, path, rank);
     bool parents = claimant != getpid() && strcmp(name, claimed) == 0;
     if (!parents) {
         memcpy(claimed, name, sizeof claimed);
         claimant = getpid();
     }
-    int file = parents ? -1 : open_alone(&status);
-    if (parents || (file < 0 && errno == EBUSY)) {
-        sprintf(name + length, ".pid%u", header->pid);
-        file = open_alone(&status);
+    int file = parents ? -1 : open_alone(0, status);
+    if (!parents && (file >= 0 || errno != EBUSY)) return file;
+    sprintf(name + length, ".pid%d", getpid());
+    return open_alone(0, status);
+}
+
+/* The first number that is free, so that the ranks of a job come to the same one. A process keeps it for as
+ * long as it names that folder. */
+static int open_in_folder(const char *folder, const char *rank, struct stat *status)
+{
+    static unsigned own_number;
+    static pid_t owner;
+    size_t length = strlen(folder);
+    bool has_number = owner == getpid() && strncmp(name, folder, length) == 0 && !strchr(name + length, '/');
+    for (unsigned number = has_number ? own_number : 1;; number++) {
+        sprintf(name, "%.*s%u.trace%s", PATH_MAX - 1, folder, number, rank);
+        int file = open_alone(has_number ? 0 : O_EXCL, status);
+        if (file >= 0) {
+            own_number = number;
+            owner = getpid();
+        }
+        if (file >= 0 || errno != EEXIST) return file;
     }
+}
+
+int trace_file_open(const char *setting, struct trace_header *header, bool *resumed)
+{
+    struct launcher launcher = launcher_read();
+    header->pid = (uint32_t)getpid();
+    header->rank = launcher.rank;
+    header->ranks = launcher.ranks;
+    char rank[16] = "";
+    if (launcher.has_peers) sprintf(rank, ".rank%u", header->rank);
+
+    struct stat status = {0};
+    const char *slash = strrchr(setting, '/');
+    int file = (slash && !slash[1] ? open_in_folder : open_named)(setting, rank, &status);
     if (file < 0) return -1;
 
     *resumed = status.st_dev == left_as.st_dev && status.st_ino == left_as.st_ino &&
