@@ -76,7 +76,7 @@ static long digest(const uint8_t *data, size_t bytes, enum trace_ending *ending,
         struct findings findings = findings_draw(analysis);
         page_write(sink, analysis, &findings);
         findings_clear(&findings);
-        analysis_free(analysis);
+        report_analysis_free(analysis);
         format_writer *const writers[] = {perfetto_export, paje_export, dot_export, csv_export};
         for (int i = 0; i < COUNT_OF(writers); i++) writers[i](sink, trace, graph);
     } else {

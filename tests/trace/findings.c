@@ -27,7 +27,7 @@ static void expect_only(const char *kind, double share, const char *fragment)
     }
     if (!kind) assert_contains(findings.overview, fragment);
     findings_clear(&findings);
-    analysis_free(analysis);
+    report_analysis_free(analysis);
 }
 
 /* Two tasks of 10 ms and as long as `second`, one on each worker from `start`. */
