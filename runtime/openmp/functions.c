@@ -3,20 +3,31 @@
 #include "runtime/base/error.h"
 #include "runtime/openmp/objects.h"
 #include "runtime/openmp/task.h"
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 _Atomic(struct function *) function_buckets[FUNCTION_BUCKETS];
 
+/* Readers of a trace clean up its texts, so any byte that they might change is written as in a URL. */
+static void path_escape(char *escaped, const char *path)
+{
+    for (const unsigned char *at = (const unsigned char *)path; *at; at++)
+        escaped += sprintf(escaped, *at < ' ' || *at > '~' || *at == '%' ? "%%%02X" : "%c", *at);
+}
+
 static char *function_name(outlined *fn, enum function_use use)
 {
+    static const char *const words[] = {
+        [FUNCTION_OF_TASK] = "task", [FUNCTION_OF_REGION] = "parallel", [FUNCTION_OF_BARRIER] = "barrier"};
     if (use == FUNCTION_OF_RUNTIME) return strdup("(openmp)");
     struct object object = object_holding((const void *)fn);
-    char path[PATH_MAX], *name;
-    if (!object.path || !realpath(*object.path ? object.path : "/proc/self/exe", path)) strcpy(path, "?");
-    int length = asprintf(&name, "%s %s+0x%zx", use == FUNCTION_OF_TASK ? "task" : "parallel", path,
-                          (uintptr_t)fn - object.shift);
+    /* This may run on a thread with a small stack. */
+    char *path = object.path ? realpath(*object.path ? object.path : "/proc/self/exe", NULL) : NULL;
+    char *escaped = openmp_allocate(1, 3 * strlen(path ?: "/?") + 1), *name;
+    path_escape(escaped, path ?: "/?");
+    int length = asprintf(&name, "%s %s+0x%zx", words[use], escaped, (uintptr_t)fn - object.shift);
+    free(escaped);
+    free(path);
     return length < 0 ? NULL : name;
 }
 

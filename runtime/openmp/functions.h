@@ -5,9 +5,10 @@
 #include "runtime/model/kernels.h"
 #include "runtime/openmp/libgomp.h"
 
-enum function_use { FUNCTION_OF_TASK, FUNCTION_OF_REGION, FUNCTION_OF_RUNTIME };
+enum function_use { FUNCTION_OF_TASK, FUNCTION_OF_REGION, FUNCTION_OF_BARRIER, FUNCTION_OF_RUNTIME };
 
-/* Never freed. Its name is "task PATH+0xOFFSET" or "parallel PATH+0xOFFSET", which tools can look up. */
+/* Never freed. Its name is "task PATH+0xOFFSET" or "parallel PATH+0xOFFSET", which tools can look up.
+ * "barrier PATH+0xOFFSET" stands for the code that follows the call of a barrier at that address. */
 struct function {
     outlined *fn;
     struct function *next;

@@ -1,7 +1,7 @@
 /* The start and end of parallel regions, and their barriers. libgomp does the work of both. */
 #include "runtime/openmp/attendance.h"
-#include "runtime/openmp/functions.h"
 #include "runtime/openmp/team.h"
+#include "runtime/openmp/tracing.h"
 #include "runtime/trace/record.h"
 
 struct parallel {
@@ -33,30 +33,13 @@ static void producer_main(void *data)
     if (has_produced) attendance_arrive(libgomp);
 }
 
-/* The barrier keeps the tasks inside the implicit task that the trace shows as their parent. */
-static void traced_body(void *data)
-{
-    const struct parallel *region = data;
-    region->fn(region->data);
-    TRACE(wait, TRACE_CALL_WAIT);
-    if (has_produced) attendance_arrive(region->libgomp);
-    if (team.may_cancel) {
-        region->libgomp->GOMP_barrier_cancel();
-    } else {
-        region->libgomp->GOMP_barrier();
-    }
-    TRACE(resume);
-}
-
 static void traced_main(void *data)
 {
-    struct parallel *region = data;
-    struct omp_task *implicit = team_find_task(region->libgomp);
-    if (implicit) {
-        task_run_implicit(implicit, function_of(region->fn, FUNCTION_OF_REGION), traced_body, region);
-    } else {
-        region->fn(region->data);
-    }
+    const struct parallel *region = data;
+    if (team_find_task(region->libgomp)) tracing_begin_first_part();
+    region->fn(region->data);
+    tracing_end_part();
+    if (has_produced) attendance_arrive(region->libgomp);
 }
 
 static bool is_observed(void)
@@ -81,6 +64,7 @@ ALWAYS_INLINE void region_begin(struct parallel *region, outlined **fn, void **d
         *fn = bystander_main;
     } else if (unlikely(is_observed()) &&
                team_prepare(threads ? (int)threads : libgomp->omp_get_max_threads())) {
+        tracing_begin_region(*fn);
         *fn = traced_main;
     } else if (*remembered(*fn) == *fn) {
         *fn = producer_main;
@@ -93,7 +77,7 @@ ALWAYS_INLINE void region_begin(struct parallel *region, outlined **fn, void **d
 ALWAYS_INLINE void region_end(const struct parallel *region)
 {
     if (unlikely(!region->has_place)) return;
-    TRACE(pass, TRACE_CALL_WAIT);
+    if (unlikely(trace_is_on)) tracing_end_region();
     if (team_release()) *remembered(region->fn) = region->fn;
 }
 
@@ -139,41 +123,57 @@ unsigned GOMP_parallel_reductions(REGION_PARAMETERS, unsigned flags)
 
 /* ---- Barriers, which would hold without any of this ---- */
 
-/* Returns whether a trace shows it as a wait. */
-static NOINLINE bool barrier_enter(const struct libgomp *libgomp)
+/* Returns what `trace` does, which tells a trace that the thread has stopped working. */
+static NOINLINE bool barrier_enter(const struct libgomp *libgomp, bool (*trace)(void))
 {
-    bool is_traced = trace_is_on && team_includes_caller(libgomp);
-    if (is_traced) TRACE(wait, TRACE_CALL_WAIT);
+    bool is_traced = trace_is_on && team_includes_caller(libgomp) && trace();
     if (has_produced) attendance_arrive(libgomp);
     return is_traced;
 }
 
-static void barrier_leave(const bool *is_traced)
-{
-    if (*is_traced) TRACE(resume);
-}
-
-#define RUN_BARRIER(name, ...)                                                             \
-    const struct libgomp *libgomp = CALLERS_LIBGOMP;                                       \
-    if (likely(!trace_is_on && !has_produced)) return libgomp->name(__VA_ARGS__);          \
-    __attribute__((cleanup(barrier_leave))) const bool is_traced = barrier_enter(libgomp); \
-    return libgomp->name(__VA_ARGS__)
-
-#define BARRIER(type, name) \
-    type name(void)         \
-    {                       \
-        RUN_BARRIER(name);  \
+#define BARRIER(name)                                                        \
+    void name(void)                                                          \
+    {                                                                        \
+        const struct libgomp *libgomp = CALLERS_LIBGOMP;                     \
+        if (likely(!trace_is_on && !has_produced)) return libgomp->name();   \
+        bool is_traced = barrier_enter(libgomp, tracing_end_part);           \
+        libgomp->name();                                                     \
+        if (is_traced) tracing_begin_next_part(__builtin_return_address(0)); \
     }
 
-BARRIER(void, GOMP_barrier)
-BARRIER(void, GOMP_loop_end)
-BARRIER(void, GOMP_sections_end)
-BARRIER(bool, GOMP_barrier_cancel)
-BARRIER(bool, GOMP_loop_end_cancel)
-BARRIER(bool, GOMP_sections_end_cancel)
-BARRIER(void *, GOMP_single_copy_start)
+#define CANCELLABLE_BARRIER(name)                                                             \
+    bool name(void)                                                                           \
+    {                                                                                         \
+        const struct libgomp *libgomp = CALLERS_LIBGOMP;                                      \
+        if (likely(!trace_is_on && !has_produced)) return libgomp->name();                    \
+        bool is_traced = barrier_enter(libgomp, tracing_end_part);                            \
+        bool is_cancelled = libgomp->name();                                                  \
+        if (is_traced && !is_cancelled) tracing_begin_next_part(__builtin_return_address(0)); \
+        return is_cancelled;                                                                  \
+    }
+
+BARRIER(GOMP_barrier)
+BARRIER(GOMP_loop_end)
+BARRIER(GOMP_sections_end)
+CANCELLABLE_BARRIER(GOMP_barrier_cancel)
+CANCELLABLE_BARRIER(GOMP_loop_end_cancel)
+CANCELLABLE_BARRIER(GOMP_sections_end_cancel)
+
+/* One thread passes the first of these at once, and meets the others in the second. So neither ends a part.
+ */
+void *GOMP_single_copy_start(void)
+{
+    const struct libgomp *libgomp = CALLERS_LIBGOMP;
+    bool is_traced = barrier_enter(libgomp, tracing_pause_part);
+    void *data = libgomp->GOMP_single_copy_start();
+    if (is_traced) TRACE(resume);
+    return data;
+}
 
 void GOMP_single_copy_end(void *data)
 {
-    RUN_BARRIER(GOMP_single_copy_end, data);
+    const struct libgomp *libgomp = CALLERS_LIBGOMP;
+    bool is_traced = barrier_enter(libgomp, tracing_pause_part);
+    libgomp->GOMP_single_copy_end(data);
+    if (is_traced) TRACE(resume);
 }

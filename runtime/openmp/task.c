@@ -146,18 +146,6 @@ ALWAYS_INLINE void run_inline(struct omp_task *creator, struct function *functio
     if (spec->copy) free(call.data);
 }
 
-void task_run_implicit(struct omp_task *implicit, struct function *function, outlined *body, void *data)
-{
-    struct trace_stream *stream = trace_is_on && trace_stream_here() ? trace_own_stream : NULL;
-    if (stream) {
-        uint64_t now = clock_ticks();
-        trace_begin(stream, now, trace_submit(stream, now, &function->kernel, NULL, 0, WEFT_PLACE_CPU, 0),
-                    implicit->member->worker->id, WEFT_REASON_SUBMITTER);
-    }
-    body(data);
-    if (stream) TRACE(end);
-}
-
 /* ---- Creating ---- */
 
 struct submit_context task_submit_context(struct omp_task *task)

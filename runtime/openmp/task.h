@@ -38,9 +38,6 @@ void task_cpu(void *const *arg);
 /* For a task that is queued. */
 struct taskgroup *task_group(const struct task *task);
 
-/* Calls `body` where a trace shows it as a task of that function. */
-void task_run_implicit(struct omp_task *implicit, struct function *function, outlined *body, void *data);
-
 /* Opens the context of the task's children, if need be. */
 struct submit_context task_submit_context(struct omp_task *task);
 /* It waits for its children, or for those in a taskgroup. */

@@ -178,13 +178,20 @@ ALWAYS_INLINE const weft_item *items_record(struct trace_stream *stream, const w
     return site;
 }
 
+trace_task_id trace_next_task(const struct trace_stream *stream)
+{
+    return (uint64_t)stream->number << SERIAL_BITS | stream->last.submitted;
+}
+
 trace_task_id trace_submit(struct trace_stream *stream, uint64_t time, const weft_kernel *kernel,
                            const weft_item *items, size_t count, uint32_t places, unsigned flags)
 {
     const weft_item *site = items_record(stream, items, count);
     size_t slot = site_find(stream, kernel, site ? site->as.site.file : NULL, site ? site->as.site.line : 0);
     record(stream, TRACE_SUBMIT, time, FIELDS(slot, places, flags));
-    return (uint64_t)stream->number << SERIAL_BITS | stream->last.submitted++;
+    trace_task_id task = trace_next_task(stream);
+    stream->last.submitted++;
+    return task;
 }
 
 ALWAYS_INLINE uint64_t serial_step(struct trace_stream *stream, trace_task_id task)

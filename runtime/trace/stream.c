@@ -32,6 +32,11 @@ static struct {
     struct eventcount wakeup;
 } flusher;
 
+struct moment {
+    uint64_t ticks, ns, ns_since_1970;
+};
+static struct moment marked_origin; /* zeros if there is none */
+
 static pthread_key_t exit_key;
 static bool have_exit_key;
 
@@ -195,14 +200,26 @@ struct trace_stream *trace_stream_attach(void)
     return NULL;
 }
 
-static bool output_begin(struct trace_header *header, enum trace_clock clock)
+static struct moment moment_read(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
+    return (struct moment){clock_ticks(), clock_system_ns(),
+                           (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec};
+}
+
+void trace_mark_origin(void)
+{
+    marked_origin = moment_read();
+}
+
+static bool output_begin(struct trace_header *header, enum trace_clock clock)
+{
+    struct moment origin = marked_origin.ns ? marked_origin : moment_read();
     output.clock = clock;
-    output.first_tick = clock == TRACE_REAL_TIME ? clock_ticks() : 0;
-    output.first_ns = clock_system_ns();
-    header->origin = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    output.first_tick = clock == TRACE_REAL_TIME ? origin.ticks : 0;
+    output.first_ns = origin.ns;
+    header->origin = origin.ns_since_1970;
     header->sum = trace_header_sum(header);
     for (struct trace_stream *stream = output.streams; stream; stream = stream->next) stream_rewind(stream);
     return trace_file_write(output.file, header, sizeof *header, NULL, 0);

@@ -51,6 +51,8 @@ enum trace_clock {
     TRACE_VIRTUAL_TIME, /* times are ns from 0 */
 };
 
+/* A trace that starts later counts its times from now. */
+void trace_mark_origin(void);
 /* Sets `trace_is_on`, or logs why not. A run of this process that names the same file again adds to it. */
 void trace_start(const char *path, enum trace_clock clock);
 /* Writes everything out. Threads may go on recording, in vain. Returns whether the file is whole. */
