@@ -47,6 +47,7 @@ static bool is_observed(void)
     enum { UNKNOWN, NO, YES };
     static int answer;
     if (unlikely(answer == UNKNOWN)) {
+        team_explain_settings(); /* once, and even if the program has no task */
         const char *trace = getenv("WEFT_TRACE");
         answer = trace && *trace ? YES : NO;
     }

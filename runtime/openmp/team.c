@@ -44,7 +44,7 @@ __attribute__((constructor)) static void other_library_detect(void)
     dlerror();
 }
 
-static void settings_explain(void)
+void team_explain_settings(void)
 {
     static const char *const unmet[][2] = {{"WEFT_CHECK", "0"}, {"WEFT_DEVICES", "none"}};
     for (size_t i = 0; i < array_length(unmet); i++) {
@@ -72,7 +72,6 @@ static void engine_stop(void)
 static bool engine_start(int workers)
 {
     static const struct guests guests = {attendance_summon, children_are_needed};
-    if (!engine.guests) settings_explain();
     engine.guests = &guests;
     if (runtime_start(&(weft_config){.workers = workers, .devices = "none", .check = "0"}, false) != 0)
         return decline(weft_error());

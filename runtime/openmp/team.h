@@ -42,6 +42,9 @@ extern INTERNAL THREAD_LOCAL struct omp_task *current_task;
 /* The mark: the copy of libgomp whose team this thread is in. */
 extern INTERNAL THREAD_LOCAL const struct libgomp *bystander_of;
 
+/* Says why, if the environment asks for what OpenMP's tasks cannot have. */
+void team_explain_settings(void);
+
 /* Calls the function as a bystander. */
 void team_stand_by(const struct libgomp *libgomp, outlined *fn, void *data);
 
