@@ -71,6 +71,7 @@ libweft_omp = shared_library('weft-omp', openmp_sources, no_device_sources,
   link_depends: openmp_symbols,
   version: meson.project_version(),
   install: true)
+import('pkgconfig').generate(libweft_omp, description: 'The OpenMP tasks of programs that GCC builds, on Weft')
 
 # It lies beside libweft, which looks for it there.
 subdir('runtime/cluster')

@@ -6,9 +6,9 @@ library_packages=(gcc libc6-dev meson ninja-build pkg-config libhwloc-dev libnum
 demo_packages=(libopenblas-pthread-dev liblapacke-dev libclblast-dev libpng-dev)
 mpi_packages=(libopenmpi-dev openmpi-bin)
 # Without g++, c++ would be Clang until a later command installs it, and then change under the build.
-tool_packages=(libglib2.0-dev libjansson-dev libgsl-dev libcsv-dev g++ clang libclang-dev help2man)
+tool_packages=(libglib2.0-dev libjansson-dev libgsl-dev libcsv-dev libdw-dev g++ clang libclang-dev help2man)
 # For the tests of reports and exports.
-reader_packages=(chromium-headless-shell graphviz jq pajeng)
+reader_packages=(chromium-headless-shell gfortran graphviz jq pajeng)
 bench_packages=(g++ clang libomp-dev libstarpu-dev libtbb-dev libopenblas-pthread-dev liblapacke-dev
     "${mpi_packages[@]}")
 # Without one of these, the build leaves a part out and says so.
@@ -40,6 +40,7 @@ package_present() {
     libclang-dev) ls "$(dirname "$(readlink -f "$(command -v clang)")")/../include/clang-c/Index.h" ||
         program_links clang-c/Index.h cc ;;
     libpng-dev) pkg-config --exists libpng ;;
+    libdw-dev) pkg-config --exists libdw ;;
     libgsl-dev) pkg-config --exists gsl ;;
     libcsv-dev) program_links csv.h cc -lcsv ;;
     chromium-headless-shell) command -v "$1" || command -v chromium ;;

@@ -5,6 +5,7 @@
 #define EXIT_USAGE 2
 
 int info_command(int argc, char **argv);
+int run_command(int argc, char **argv);
 int report_command(int argc, char **argv);
 int export_command(int argc, char **argv);
 int models_command(int argc, char **argv);

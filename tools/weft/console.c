@@ -48,14 +48,19 @@ char **arguments_parse(int argc, char **argv, const struct help *help, const GOp
     return operands ? operands : g_new0(char *, 1);
 }
 
-bool file_is_trace(const char *path)
+bool file_read_trace_header(const char *path, struct trace_header *header)
 {
-    char magic[sizeof TRACE_MAGIC] = "";
+    *header = (struct trace_header){0};
     FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rb") : NULL;
     if (!file) return false;
-    bool same = fgets(magic, sizeof magic, file) && strcmp(magic, TRACE_MAGIC) == 0;
+    size_t bytes = fread(header, 1, sizeof *header, file);
     fclose(file);
-    return same;
+    return bytes >= sizeof header->magic && memcmp(header->magic, TRACE_MAGIC, sizeof header->magic) == 0;
+}
+
+bool file_is_trace(const char *path)
+{
+    return file_read_trace_header(path, &(struct trace_header){0});
 }
 
 FILE *output_open(const char *path)

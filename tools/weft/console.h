@@ -15,7 +15,9 @@ struct help {
 char **arguments_parse(int argc, char **argv, const struct help *help, const GOptionEntry *entries,
                        const GOptionEntry *more);
 
-/* Reads nothing from a pipe. */
+/* These read nothing from a pipe. The first returns whether it is a trace, and leaves zeros past a cut. */
+struct trace_header;
+bool file_read_trace_header(const char *path, struct trace_header *header);
 bool file_is_trace(const char *path);
 
 /* NULL or "-" is standard output. Exits rather than overwrite a trace, or if the file cannot be opened. */

@@ -10,6 +10,7 @@ static const struct {
     int (*run)(int argc, char **argv);
 } commands[] = {
     {"info", "cores, memory spaces, devices, schedulers and settings", NULL, info_command},
+    {"run", "an unchanged OpenMP program on Weft, and why it is slow", NULL, run_command},
     {"report", "why a traced run was slow, as text or as a page", "GLib, Jansson and libcsv",
      HAVE_REPORT ? report_command : NULL},
     {"export", "a trace for Perfetto, Paje, Graphviz or a spreadsheet", "GLib, Jansson and libcsv",
@@ -25,7 +26,7 @@ enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 static void print_usage(FILE *out)
 {
     fputs("Usage: weft COMMAND [ARGUMENT...]\n\n"
-          "Explains and predicts the runs of Weft programs. Each command has its own --help.\n\n"
+          "Runs, explains and predicts Weft and OpenMP programs. Each command has its own --help.\n\n"
           "Commands:\n",
           out);
     for (int i = 0; i < COMMAND_COUNT; i++)
@@ -35,6 +36,7 @@ static void print_usage(FILE *out)
           "  -h, --help    Print this help\n\n"
           "Examples:\n"
           "  weft info\n"
+          "  weft run --report report.html ./solver\n"
           "  WEFT_TRACE=run.trace ./solver && weft report run.trace\n",
           out);
 }

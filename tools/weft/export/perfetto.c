@@ -124,7 +124,7 @@ void perfetto_export(FILE *out, const struct trace *trace, const struct graph *g
         if (step_has_run(step)) {
             task_write(&writer, i, step);
         } else if (step->end > step->start && step->lane != TRACE_NONE) {
-            span_begin(&writer, "wait", trace_call_name(step->call), step->lane, step->start, step->end);
+            span_begin(&writer, "wait", trace_call_name(trace, step), step->lane, step->start, step->end);
             fputs("}}", out);
         }
     }

@@ -239,6 +239,10 @@ int replay_command(int argc, char **argv)
     if (job->left_out)
         warnx("warning: %u of the trace's tasks never ran%s, and are left out", job->left_out,
               job_has_network(job) ? "" : " or are messages");
+    const struct trace *trace = array_at(job->ranks, 0).trace;
+    if (trace->is_openmp && machine->cores != (int)array_count(trace->workers))
+        warnx("warning: parallel regions keep the threads that they had, and only tasks spread over other "
+              "cores");
     bool ok = policies_compare(&options, job);
     job_free(job);
     machine_free(machine);

@@ -233,7 +233,7 @@ static void program_create(const struct job *job, uint32_t rank)
         const struct trace_step *step = &array_at(trace->steps, i);
         if (!step_is_replayed_task(step) && !step_is_errand(i)) continue;
         weft_kernel *kernel = &program.kernels[step_kernel(trace, step)];
-        kernel->name = step_name(trace, step);
+        kernel->name = array_at(trace->kernels, step_kernel(trace, step)).recorded_name;
         if (step_is_errand(i)) continue;
         if (isfinite(*workload_times(workload, i))) kernel->cpu = task_run;
         if (task_may_use_device(i)) kernel->enqueue = enqueue_nothing;
@@ -291,7 +291,7 @@ static struct outcome program_run(void)
         thread_join(array_at(program.actors, i).thread);
     program.failed |= weft_wait() != 0;
     g_free(program.built_on);
-    program.busy_until = MAX(program.busy_until, network_busy_until());
+    program.busy_until = MAX(program.busy_until, network_busy_until()) + program.workload->trace->code_at_end;
     return (struct outcome){MAX(program.busy_until, simulated_fleet.busy_until) - start,
                             simulated_fleet.bytes_moved, simulator_remote_bytes(), program.device_tasks};
 }

@@ -10,6 +10,7 @@ static void kernels_tally(struct analysis *analysis)
     uint32_t devices = 0;
     array_each (task, trace->steps) {
         analysis->unrun += step_is_task(task) && !step_has_run(task) && task->end == TRACE_NEVER;
+        analysis->parts += step_is_part(trace, task);
         if (!step_has_run(task)) continue;
         struct kernel_usage *usage = &array_at(analysis->kernels, step_kernel(trace, task));
         if (usage->all.tasks == 0) usage->site = task->site;
@@ -55,6 +56,7 @@ static void cohorts_form(struct analysis *analysis)
         }
     }
     array_free(levels);
+    array_each (cohort, analysis->cohorts) array_at(analysis->kernels, cohort->kernel).rounds++;
 }
 
 /* Transfers that start at one address are taken to be of the same bytes. */

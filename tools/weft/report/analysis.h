@@ -14,6 +14,7 @@ enum charge {
     CHARGE_IMBALANCE, /* others idle while the last of many ran */
     CHARGE_CPU_ONLY,  /* devices idle while it ran, with more of it that they may not run */
     CHARGE_DEVICE_ONLY,
+    CHARGE_SMALL_TEAM, /* workers idle that a parallel region left out */
     CHARGES,
 };
 
@@ -31,6 +32,8 @@ struct cohort {
 struct kernel_usage {
     struct tally all;
     uint64_t tiny_tasks, commuting_tasks;
+    uint64_t rounds;  /* of a parallel region: the barriers that its team came to */
+    int64_t alone_ns; /* and the time in which one of its threads had all the work */
     double charges[CHARGES];
     struct cohort worst; /* the one whose imbalance cost most in one go */
     double worst_cost;
@@ -57,7 +60,7 @@ struct analysis {
     uint32_t workers, devices;
     double capacity; /* processors x the run's length */
     double in_tasks, in_program, in_runtime;
-    uint32_t unrun;
+    uint32_t unrun, parts;
 
     ARRAY(struct kernel_usage) kernels;
     ARRAY(struct cohort) cohorts;
@@ -75,6 +78,8 @@ struct analysis {
 
 /* Shorter than this, a task gains little from another core. */
 #define TINY_TASK_NS 1000
+/* Shorter than this, the work between two barriers of a parallel region is not worth their cost. */
+#define SHORT_PART_NS 5000
 
 struct analysis *analysis_create(const struct trace *trace, const struct graph *graph);
 void report_analysis_free(struct analysis *analysis);

@@ -14,6 +14,8 @@
 enum { FEWEST_BINS = 1 << 12, MOST_BINS = 1 << 17, BINS_PER_TASK = 16 };
 /* A longer stretch of the program is more than a submission, and a longer preparation more than a launch. */
 enum { SUBMISSION_NS = 5000, LAUNCH_NS = 5000000, STALL_NS = 15000000 };
+/* A thread that has this much of the work before a barrier has it all. */
+#define LONE_SHARE 0.98
 
 struct idleness {
     double workers, devices;
@@ -129,6 +131,14 @@ static void tasks_follow(struct blamer *blamer, int64_t until)
     }
 }
 
+static void imbalance_charge(struct kernel_usage *usage, const struct cohort *cohort, double cost)
+{
+    usage->charges[CHARGE_IMBALANCE] += cost;
+    if (cost <= usage->worst_cost) return;
+    usage->worst_cost = cost;
+    usage->worst = *cohort;
+}
+
 static void task_charge(struct blamer *blamer, uint32_t index, bool on_device, struct idleness idle)
 {
     struct analysis *analysis = blamer->analysis;
@@ -149,10 +159,55 @@ static void task_charge(struct blamer *blamer, uint32_t index, bool on_device, s
     }
     bool unbalanced =
         width > 1 && (width > rivals || (2 * width >= rivals && tally_is_uneven(&cohort->tally)));
-    usage->charges[unbalanced ? CHARGE_IMBALANCE : CHARGE_CHAIN] += cost;
-    if (unbalanced && cost > usage->worst_cost) {
-        usage->worst_cost = cost;
-        usage->worst = *cohort;
+    if (unbalanced) {
+        imbalance_charge(usage, cohort, cost);
+    } else {
+        usage->charges[CHARGE_CHAIN] += cost;
+    }
+}
+
+/* NULL if the part makes no more calls after that time. */
+static const struct trace_step *part_next_call(const struct blamer *blamer, uint32_t part, int64_t time)
+{
+    const struct graph *graph = blamer->analysis->graph;
+    uint32_t low = array_at(graph->first_member, part + 1), end = array_at(graph->first_member, part + 2);
+    for (uint32_t high = end; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        bool is_earlier = array_at(blamer->trace->steps, array_at(graph->members, middle)).called < time;
+        *(is_earlier ? &low : &high) = middle + is_earlier;
+    }
+    return low < end ? &array_at(blamer->trace->steps, array_at(graph->members, low)) : NULL;
+}
+
+/* A thread of a parallel region is to its tasks what a Weft program is to its own. */
+static void part_charge(struct blamer *blamer, const struct trace_slice *slice, int64_t ns, double idle)
+{
+    struct analysis *analysis = blamer->analysis;
+    const struct trace_step *part = &array_at(blamer->trace->steps, slice->what),
+                            *next = part_next_call(blamer, slice->what, slice->end);
+    if (ns < SUBMISSION_NS && next && step_is_task(next)) {
+        double *charges = array_at(analysis->kernels, step_kernel(blamer->trace, next)).charges;
+        charges[CHARGE_OVERHEAD] += (double)ns;
+        charges[CHARGE_STARVED] += idle;
+        analysis->in_tasks -= (double)ns;
+        analysis->in_runtime += (double)ns;
+        return;
+    }
+    const struct cohort *cohort = &array_at(analysis->cohorts, array_at(analysis->cohort_of, slice->what));
+    struct kernel_usage *usage = &array_at(analysis->kernels, cohort->kernel);
+    double absent = (double)analysis->workers - (double)cohort->tally.tasks;
+    double left_out = CLAMP(absent * (double)ns / (double)cohort->tally.tasks, 0, idle);
+    usage->charges[CHARGE_SMALL_TEAM] += left_out;
+    idle -= left_out;
+    if (cohort->tally.tasks == 1) return;
+    if (cohort->tally.longest < SHORT_PART_NS ||
+        (double)(part->start - part->called) > (double)part->own - tally_mean(&cohort->tally)) {
+        usage->charges[CHARGE_LATE] += idle;
+    } else if ((double)part->own >= LONE_SHARE * (double)cohort->tally.ns) {
+        usage->charges[CHARGE_CHAIN] += idle;
+        usage->alone_ns += ns;
+    } else {
+        imbalance_charge(usage, cohort, idle);
     }
 }
 
@@ -197,7 +252,10 @@ static void slice_charge(struct blamer *blamer, const struct sweep_event *event,
     struct analysis *analysis = blamer->analysis;
     const struct trace_slice *slice = event->slice;
     int64_t ns = MAX(MIN(slice->end, blamer->trace->end) - MAX(slice->start, blamer->trace->start), 0);
-    if (slice->activity == TRACE_IN_TASK) {
+    if (slice->activity == TRACE_IN_TASK &&
+        step_is_part(blamer->trace, &array_at(blamer->trace->steps, slice->what))) {
+        part_charge(blamer, slice, ns, idle.workers);
+    } else if (slice->activity == TRACE_IN_TASK) {
         task_charge(blamer, slice->what,
                     array_at(blamer->trace->lanes, event->lane).kind == TRACE_LANE_DEVICE, idle);
         array_at(blamer->lanes, event->lane).kernel =

@@ -3,11 +3,6 @@
 
 enum { FEWEST_TINY_TASKS = 50 };
 
-static const char *name_of(const struct writer *writer, const struct kernel_usage *usage)
-{
-    return array_at(writer->trace->kernels, usage - &array_at(writer->analysis->kernels, 0)).name;
-}
-
 static double overhead_each(const struct kernel_usage *usage)
 {
     return usage->charges[CHARGE_OVERHEAD] / (double)MAX(usage->all.tasks, 1);
@@ -24,25 +19,14 @@ static bool is_dwarfed(const struct kernel_usage *usage)
     return usage->all.tasks >= FEWEST_TINY_TASKS && tally_mean(&usage->all) < overhead_each(usage);
 }
 
-/* A finding for charges [first, last] of the kernels with short tasks, or of the others, and the kernel that
- * bears most of them. */
-static struct finding *charges_find(const struct writer *writer, const char *kind, bool of_short,
-                                    enum charge first, enum charge last, const struct kernel_usage **worst,
-                                    double *total)
+static bool has_short_tasks(const struct writer *writer, const struct kernel_usage *usage)
 {
-    double most = 0;
-    *total = 0;
-    *worst = NULL;
-    array_each (usage, writer->analysis->kernels) {
-        if (!usage->all.tasks || of_short != (is_tiny(usage) || is_dwarfed(usage))) continue;
-        double cost = 0;
-        for (enum charge charge = first; charge <= last; charge++) cost += usage->charges[charge];
-        *total += cost;
-        if (cost <= most) continue;
-        most = cost;
-        *worst = usage;
-    }
-    return *worst ? finding_add(writer, kind, *total) : NULL;
+    return kernel_of(writer, usage)->kind != TRACE_OPENMP_REGION && (is_tiny(usage) || is_dwarfed(usage));
+}
+
+static bool has_long_tasks(const struct writer *writer, const struct kernel_usage *usage)
+{
+    return kernel_of(writer, usage)->kind != TRACE_OPENMP_REGION && !has_short_tasks(writer, usage);
 }
 
 static const char *overhead_explain(const struct writer *writer, const struct kernel_usage *usage)
@@ -57,19 +41,21 @@ static void tiny_find(const struct writer *writer)
 {
     const struct kernel_usage *usage = NULL;
     double cost;
-    struct finding *finding = charges_find(writer, "Tiny tasks", true, 0, CHARGES - 1, &usage, &cost);
+    struct finding *finding =
+        charges_find(writer, "Tiny tasks", has_short_tasks, 0, CHARGES - 1, &usage, &cost);
     if (!finding) return;
     uint64_t others = 0;
-    array_each (other, writer->analysis->kernels)
-        others += other != usage && (is_tiny(other) || is_dwarfed(other));
-    finding->claim = SAY("Tasks of %s%s are %s, which loses %s.", name_of(writer, usage),
-                         others ? SAY(" and %s", COUNT(others, "other kernel")) : "",
-                         is_dwarfed(usage) ? "shorter than their overhead" : "too short to share out well",
-                         share_of(writer, cost));
+    array_each (other, writer->analysis->kernels) others += other != usage && has_short_tasks(writer, other);
+    finding->claim =
+        SAY("Tasks of %s%s are %s, which loses %s.", name_of(writer, usage),
+            others ? SAY(" and %s", COUNT(others, ADVISE("other kernel", "other directive"))) : "",
+            is_dwarfed(usage) ? "shorter than their overhead" : "too short to share out well",
+            share_of(writer, cost));
     finding->evidence = overhead_explain(writer, usage);
     finding->advice =
-        SAY("Give each task more work, for %s or more: larger blocks, or a cut-off in a recursion.",
-            TIME(is_tiny(usage) ? 10 * TINY_TASK_NS : 10 * overhead_each(usage)));
+        SAY("Give each task more work, for %s or more: larger blocks, or a cut-off in a recursion.%s",
+            TIME(is_tiny(usage) ? 10 * TINY_TASK_NS : 10 * overhead_each(usage)),
+            ADVISE("", " For a taskloop, raise its grainsize."));
 }
 
 static void chain_find(const struct writer *writer)
@@ -77,7 +63,7 @@ static void chain_find(const struct writer *writer)
     const struct kernel_usage *usage = NULL;
     double cost;
     struct finding *finding =
-        charges_find(writer, "Serial chain", false, CHARGE_CHAIN, CHARGE_CHAIN, &usage, &cost);
+        charges_find(writer, "Serial chain", has_long_tasks, CHARGE_CHAIN, CHARGE_CHAIN, &usage, &cost);
     if (!finding) return;
     const struct graph *graph = writer->analysis->graph;
     finding->claim = SAY("%s is idle behind the critical path through %s.", share_of(writer, cost),
@@ -91,10 +77,16 @@ static void chain_find(const struct writer *writer)
             site_of(writer, usage->site));
     bool is_held_up = (double)graph->critical_ns < 0.8 * (double)(writer->trace->end - writer->trace->start);
     finding->advice =
-        is_held_up ? "Let the chain run ahead of other work, with weft_priority or WEFT_SCHED=priority, or "
-                     "shorten it with smaller tasks."
-                   : "Split these tasks into independent ones, and declare no more than they touch. If they "
-                     "only accumulate, use weft_reduce. A weft_wait between them also makes a chain.";
+        is_held_up
+            ? ADVISE("Let the chain run ahead of other work, with weft_priority or WEFT_SCHED=priority, or "
+                     "shorten it with smaller tasks.",
+                     "Let the chain run ahead of other work, with a priority clause and "
+                     "OMP_MAX_TASK_PRIORITY, or shorten it with smaller tasks.")
+            : ADVISE(
+                  "Split these tasks into independent ones, and declare no more than they touch. If they "
+                  "only accumulate, use weft_reduce. A weft_wait between them also makes a chain.",
+                  "Split these tasks into independent ones, and drop depend clauses that they do not need. "
+                  "If they only accumulate, use task_reduction. A taskwait between them also makes a chain.");
 }
 
 static void imbalance_find(const struct writer *writer)
@@ -102,7 +94,7 @@ static void imbalance_find(const struct writer *writer)
     const struct kernel_usage *usage = NULL;
     double cost;
     struct finding *finding =
-        charges_find(writer, "Imbalance", false, CHARGE_IMBALANCE, CHARGE_IMBALANCE, &usage, &cost);
+        charges_find(writer, "Imbalance", has_long_tasks, CHARGE_IMBALANCE, CHARGE_IMBALANCE, &usage, &cost);
     if (!finding) return;
     const struct tally *worst = &usage->worst.tally;
     finding->claim =
@@ -111,10 +103,12 @@ static void imbalance_find(const struct writer *writer)
         SAY("Of %s of %s that could run side by side, the longest takes %s, and the mean is %s.",
             COUNT(worst->tasks, "task"), site_of(writer, usage->site), TIME(worst->longest),
             TIME(tally_mean(worst)));
-    finding->advice =
-        SAY("%s Drop waits that the accesses make needless, so that later work fills the gap.",
-            tally_is_uneven(worst) ? "Split the long tasks, or start them first with weft_priority."
-                                   : "Cut the work into more tasks, several for each worker.");
+    finding->advice = SAY("%s Drop waits that %s needless, so that later work fills the gap.",
+                          tally_is_uneven(worst)
+                              ? SAY("Split the long tasks, or start them first with %s.",
+                                    ADVISE("weft_priority", "a priority clause and OMP_MAX_TASK_PRIORITY"))
+                              : "Cut the work into more tasks, several for each worker.",
+                          ADVISE("the accesses make", "depend clauses could make"));
 }
 
 static void places_find(const struct writer *writer, bool on_device)
@@ -122,11 +116,10 @@ static void places_find(const struct writer *writer, bool on_device)
     const struct kernel_usage *usage = NULL;
     double cost;
     enum charge charge = on_device ? CHARGE_DEVICE_ONLY : CHARGE_CPU_ONLY;
-    struct finding *finding = charges_find(writer, "Placement", false, charge, charge, &usage, &cost);
+    struct finding *finding =
+        charges_find(writer, "Placement", has_long_tasks, charge, charge, &usage, &cost);
     if (!finding) return;
-    unsigned versions =
-        array_at(writer->trace->kernels, usage - &array_at(writer->analysis->kernels, 0)).processors;
-    bool has_both = versions == (WEFT_CPU | WEFT_OPENCL);
+    bool has_both = kernel_of(writer, usage)->processors == (WEFT_CPU | WEFT_OPENCL);
     finding->claim = SAY("%s is idle because %s runs only on %s.", share_of(writer, cost),
                          name_of(writer, usage), on_device ? "devices" : "CPU workers");
     finding->evidence = SAY("%s has tasks to spare, %s.", site_of(writer, usage->site),
@@ -144,7 +137,7 @@ static void overhead_find(const struct writer *writer)
     const struct kernel_usage *usage = NULL;
     double cost;
     struct finding *finding =
-        charges_find(writer, "Overhead", false, CHARGE_OVERHEAD, CHARGE_STARVED, &usage, &cost);
+        charges_find(writer, "Overhead", has_long_tasks, CHARGE_OVERHEAD, CHARGE_STARVED, &usage, &cost);
     if (finding) {
         finding->claim = SAY("%s goes to submitting and handing over tasks, most of all those of %s.",
                              share_of(writer, cost), name_of(writer, usage));
@@ -153,21 +146,25 @@ static void overhead_find(const struct writer *writer)
         finding->advice =
             "Use fewer, longer tasks. If one thread cannot submit fast enough, submit from inside tasks.";
     }
-    if (!(finding = charges_find(writer, "Late starts", false, CHARGE_LATE, CHARGE_LATE, &usage, &cost)))
+    if (!(finding =
+              charges_find(writer, "Late starts", has_long_tasks, CHARGE_LATE, CHARGE_LATE, &usage, &cost)))
         return;
     bool commutes = 2 * usage->commuting_tasks > usage->all.tasks;
     finding->claim =
         SAY("%s is idle though tasks of %s are ready.", share_of(writer, cost), name_of(writer, usage));
     finding->evidence =
         commutes
-            ? SAY("Tasks of %s have weft_commute accesses, and those on the same bytes run one at a time.",
-                  site_of(writer, usage->site))
+            ? SAY("Tasks of %s have %s run one at a time.", site_of(writer, usage->site),
+                  ADVISE("weft_commute accesses, and those on the same bytes",
+                         "mutexinoutset dependences, and those on the same item"))
             : SAY("Workers were slow to take tasks of %s: they were asleep, had no core, or were waiting for "
                   "other tasks.",
                   site_of(writer, usage->site));
     finding->advice =
-        commutes ? "Use weft_reduce, or commute on smaller pieces."
-                 : "Check that nothing else runs on these cores, and that WEFT_WORKERS does not exceed them.";
+        commutes ? ADVISE("Use weft_reduce, or commute on smaller pieces.",
+                          "Use task_reduction, or exclude each other on smaller pieces.")
+                 : SAY("Check that nothing else runs on these cores, and that %s does not exceed them.",
+                       ADVISE("WEFT_WORKERS", "OMP_NUM_THREADS"));
 }
 
 static void serial_find(const struct writer *writer)
@@ -184,7 +181,7 @@ static void serial_find(const struct writer *writer)
                             TIME(analysis->serial_ns), TIME(longest->end - longest->start),
                             !next                ? "a task"
                             : step_is_task(next) ? site_of(writer, next->site)
-                                                 : trace_call_name(next->call));
+                                                 : trace_call_name(writer->trace, next));
     finding->advice = "Make tasks of that code too, or submit other work before it and wait later.";
 }
 
@@ -252,15 +249,18 @@ static void build_find(const struct writer *writer)
 
 static void outside_find(const struct writer *writer)
 {
-    struct finding *finding = finding_add(writer, "Messages", writer->analysis->outside_cost);
+    struct finding *finding =
+        finding_add(writer, ADVISE("Messages", "Events"), writer->analysis->outside_cost);
     if (!finding) return;
-    finding->claim = SAY("%s is idle until a message or a checkpoint is over.",
-                         share_of(writer, writer->analysis->outside_cost));
-    finding->evidence =
-        SAY("The trace has %s.", COUNT(array_count(writer->trace->deferrals), "deferred task"));
-    finding->advice =
+    finding->claim =
+        SAY("%s is idle until %s.", share_of(writer, writer->analysis->outside_cost),
+            ADVISE("a message or a checkpoint is over", "the event of a detached task is fulfilled"));
+    finding->evidence = SAY("The trace has %s.", COUNT(array_count(writer->trace->deferrals),
+                                                       ADVISE("deferred task", "such event")));
+    finding->advice = ADVISE(
         "Report on all ranks together, by leaving .rankN off the name, to tell a late rank from a slow "
-        "network. Smaller pieces leave more work that needs no message.";
+        "network. Smaller pieces leave more work that needs no message.",
+        "Start what fulfils the events earlier, or create tasks that do not depend on them.");
 }
 
 void causes_find(const struct writer *writer)
@@ -271,7 +271,7 @@ void causes_find(const struct writer *writer)
     places_find(writer, false);
     places_find(writer, true);
     overhead_find(writer);
-    serial_find(writer);
+    (writer->trace->is_openmp ? regions_find : serial_find)(writer);
     transfers_find(writer);
     build_find(writer);
     outside_find(writer);

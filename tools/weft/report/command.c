@@ -2,7 +2,7 @@
 #include "tools/weft/commands.h"
 #include "tools/weft/report/cluster.h"
 #include "tools/weft/report/page.h"
-#include "tools/weft/trace/input.h"
+#include "tools/weft/report/report.h"
 
 static const struct help help = {
     .operands = "TRACE",
@@ -15,14 +15,32 @@ static const struct help help = {
                 "weft report run.trace -o report.html",
 };
 
-static int cluster_report(struct trace_input input, const char *path)
+bool report_cluster(struct trace_input input, const char *path, enum report_form form)
 {
     struct cluster *cluster = cluster_load(input);
-    if (!cluster) return 1;
+    if (!cluster) return false;
     FILE *out = output_open(path);
-    (path ? cluster_page_write : cluster_print)(out, cluster);
+    (form == REPORT_PAGE ? cluster_page_write : cluster_print)(out, cluster);
     cluster_free(cluster);
-    return !output_close(out, path);
+    return output_close(out, path);
+}
+
+bool report_trace(const struct trace *trace, const char *note, const char *path, enum report_form form)
+{
+    FILE *out = output_open(path);
+    struct graph *graph = graph_derive(trace);
+    struct analysis *analysis = analysis_create(trace, graph);
+    struct findings findings = findings_draw(analysis);
+    if (note) array_push(findings.notes, note);
+    if (form == REPORT_PAGE) {
+        page_write(out, analysis, &findings);
+    } else {
+        findings_print(out, &findings);
+    }
+    findings_clear(&findings);
+    report_analysis_free(analysis);
+    graph_free(graph);
+    return output_close(out, path);
 }
 
 int report_command(int argc, char **argv)
@@ -34,21 +52,10 @@ int report_command(int argc, char **argv)
         {0},
     };
     struct trace_input input = trace_input_parse(argc, argv, &help, entries);
-    if (cluster_has_traces(input.path)) return cluster_report(input, path);
+    enum report_form form = path ? REPORT_PAGE : REPORT_TEXT;
+    if (cluster_has_traces(input.path)) return !report_cluster(input, path, form);
     struct trace *trace = trace_input_load(input);
-    if (!trace) return 1;
-    FILE *out = output_open(path);
-    struct graph *graph = graph_derive(trace);
-    struct analysis *analysis = analysis_create(trace, graph);
-    struct findings findings = findings_draw(analysis);
-    if (path) {
-        page_write(out, analysis, &findings);
-    } else {
-        findings_print(out, &findings);
-    }
-    findings_clear(&findings);
-    report_analysis_free(analysis);
-    graph_free(graph);
+    bool ok = trace && report_trace(trace, NULL, path, form);
     trace_free(trace);
-    return !output_close(out, path);
+    return !ok;
 }

@@ -19,11 +19,32 @@ struct finding *finding_add(const struct writer *writer, const char *kind, doubl
     return &array_last(writer->findings->list);
 }
 
+struct finding *charges_find(const struct writer *writer, const char *kind, kernel_filter *passes,
+                             enum charge first, enum charge last, const struct kernel_usage **worst,
+                             double *total)
+{
+    double most = 0;
+    *total = 0;
+    *worst = NULL;
+    array_each (usage, writer->analysis->kernels) {
+        if (!usage->all.tasks || !passes(writer, usage)) continue;
+        double cost = 0;
+        for (enum charge charge = first; charge <= last; charge++) cost += usage->charges[charge];
+        *total += cost;
+        if (cost <= most) continue;
+        most = cost;
+        *worst = usage;
+    }
+    return *worst ? finding_add(writer, kind, *total) : NULL;
+}
+
 const char *site_of(const struct writer *writer, uint32_t index)
 {
     const struct trace_site *site = &array_at(writer->trace->sites, index);
-    const char *name = array_at(writer->trace->kernels, site->kernel).name, *slash = strrchr(site->file, '/');
-    return *site->file ? SAY("%s (%s:%u)", name, slash ? slash + 1 : site->file, site->line) : name;
+    const struct trace_kernel *kernel = &array_at(writer->trace->kernels, site->kernel);
+    const char *slash = strrchr(site->file, '/');
+    if (!*site->file || kernel->kind != TRACE_WEFT_KERNEL) return kernel->name;
+    return SAY("%s (%s:%u)", kernel->name, slash ? slash + 1 : site->file, site->line);
 }
 
 static int finding_compare(const void *a, const void *b)
@@ -38,8 +59,9 @@ static void notes_write(const struct writer *writer)
     g_autofree char *ending = trace_explain_ending(trace);
     if (ending) array_push(findings->notes, SAY("This is only part of the run: %s.", ending));
     if (trace->first_phase)
-        array_push(findings->notes, SAY("This starts at phase %u of %u; each weft_wait ends one.",
-                                        trace->first_phase + 1, trace->phases));
+        array_push(findings->notes,
+                   SAY("This starts at phase %u of %u; each %s ends one.", trace->first_phase + 1,
+                       trace->phases, ADVISE("weft_wait", "barrier")));
     int unfinished = 0;
     array_each (step, trace->steps)
         if (step_is_task(step) && step->unfinished && unfinished++ < MOST_UNFINISHED)
@@ -61,6 +83,13 @@ static void notes_write(const struct writer *writer)
             array_push(findings->notes,
                        SAY("Device %td runs on the host's cores, and competes with the workers.",
                            device - &array_at(trace->devices, 0)));
+    bool lacks_lines = false;
+    array_each (kernel, trace->kernels) lacks_lines |= kernel->kind != TRACE_WEFT_KERNEL && !*kernel->file;
+    if (lacks_lines)
+        array_push(findings->notes, "Source lines need a binary that was built with -g, and not stripped.");
+    if (trace->is_openmp)
+        array_push(findings->notes, "Waiting for critical, ordered, a lock or memory counts as work here, "
+                                    "and so does all of a nested region.");
     if (trace->simulated) array_push(findings->notes, "The times are simulated.");
 }
 
@@ -68,14 +97,19 @@ static void overview_write(const struct writer *writer)
 {
     const struct analysis *analysis = writer->analysis;
     const struct trace *trace = writer->trace;
+    const char *work = COUNT(trace->task_count - analysis->parts, "task");
+    uint64_t rounds = 0;
+    array_each (usage, analysis->kernels)
+        rounds += kernel_of(writer, usage)->kind == TRACE_OPENMP_REGION ? usage->rounds : 0;
+    if (trace->is_openmp) work = SAY("%s and %s", work, COUNT(rounds, "barrier"));
     writer->findings->overview =
         trace->task_count == 0
             ? "The program submitted no tasks."
-            : SAY("%s in %s on %s%s. Tasks fill %s. The critical path takes %s.%s",
-                  COUNT(trace->task_count, "task"), TIME(trace->end - trace->start),
-                  COUNT(analysis->workers, "worker"),
+            : SAY("%s in %s on %s%s. %s fill %s. The critical path takes %s.%s", work,
+                  TIME(trace->end - trace->start), COUNT(analysis->workers, "worker"),
                   analysis->devices ? SAY(" and %s", COUNT(analysis->devices, "device")) : "",
-                  share_of(writer, analysis->in_tasks), TIME(analysis->graph->critical_ns),
+                  ADVISE("Tasks", "Parallel regions and their tasks"), share_of(writer, analysis->in_tasks),
+                  TIME(analysis->graph->critical_ns),
                   array_count(writer->findings->list)
                       ? ""
                       : SAY(" No single cause loses as much as %.0f%%.", 100 * LEAST_SHARE));

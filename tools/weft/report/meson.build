@@ -6,5 +6,5 @@ report_page = custom_target('report_page.h', output: 'report_page.h', capture: t
 weft_report = declare_dependency(
   link_with: static_library('weft-report', 'analysis.c', 'blame.c', 'causes.c', 'cluster.c', 'cluster_page.c', 'command.c',
     'findings.c',
-    'page.c', 'phrases.c', 'timeline.c', report_page, dependencies: [trace_reader, jansson]),
+    'page.c', 'phrases.c', 'regions.c', 'timeline.c', report_page, dependencies: [trace_reader, jansson]),
   dependencies: [trace_reader, jansson])

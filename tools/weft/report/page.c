@@ -166,12 +166,13 @@ void page_write(FILE *out, const struct analysis *analysis, const struct finding
         "program", trace->program, "host", trace->host, "processor", trace->processor, "policy",
         trace->policy, "date", (double)trace->origin / 1e6, "rank", (json_int_t)trace->rank, "ranks",
         (json_int_t)trace->ranks, "workers", (json_int_t)analysis->workers, "devices",
-        (json_int_t)analysis->devices, "tasks", (json_int_t)trace->task_count, "ns",
+        (json_int_t)analysis->devices, "tasks", (json_int_t)(trace->task_count - analysis->parts), "ns",
         (json_int_t)(trace->end - trace->start), "inTasks", analysis->in_tasks, "inProgram",
         analysis->in_program, "inRuntime", analysis->in_runtime, "critical",
         (json_int_t)analysis->graph->critical_ns, "criticalTasks",
         (json_int_t)analysis->graph->critical_tasks, "links", links_pack(analysis), "crossings",
         crossings_pack(analysis));
+    json_object_set_new(data, "openmp", json_boolean(trace->is_openmp));
     findings_pack(data, findings);
     kernels_pack(data, analysis);
     timeline_pack(data, analysis);

@@ -86,6 +86,7 @@ bool blocks_read(struct reader *reader, const uint8_t *data, size_t bytes, GErro
         trace->ending = block.flags & TRACE_BLOCK_CLOSES ? TRACE_WHOLE : TRACE_UNCLOSED;
         trace->simulated = block.ticks == 0;
         if (block.ticks) reader->ns_per_tick = (double)block.ns / (double)block.ticks;
+        reader->written_at = block.ticks ? (int64_t)MIN(block.ns, READER_MAX_NS) : 0;
         array_push(stream_find(reader, block.stream)->blocks, {records, records + block.bytes});
     }
     return true;

@@ -3,13 +3,19 @@
 
 #include "tools/weft/text.h"
 
+const char *text_keep(struct trace *trace, const char *bytes, gssize length)
+{
+    g_autofree char *text = g_utf8_make_valid(bytes, length);
+    return g_string_chunk_insert_const(trace->texts, text_blank_controls(text));
+}
+
 static const char *text_read(struct trace *trace, struct stream *stream)
 {
     uint64_t length = stream_field(stream);
     length = size_min(length, (size_t)(stream->fields.end - stream->fields.at));
-    g_autofree char *text = g_utf8_make_valid((const char *)stream->fields.at, (gssize)length);
+    const char *text = text_keep(trace, (const char *)stream->fields.at, (gssize)length);
     stream->fields.at += length;
-    return g_string_chunk_insert_const(trace->texts, text_blank_controls(text));
+    return text;
 }
 
 /* The index of an equal element, which is added if there is none. Elements are whole words, with no padding.
@@ -75,6 +81,22 @@ void device_read(struct reader *reader, struct stream *stream)
     device->name = text_read(reader->trace, stream);
 }
 
+/* Equal texts have one address. Several recorded names may come to one name, as the tasks of one macro do. */
+static uint32_t kernel_find(struct reader *reader, const char *recorded_name)
+{
+    void *found = g_hash_table_lookup(reader->kernels, recorded_name);
+    if (found) return GPOINTER_TO_UINT(found) - 1;
+    struct trace_kernel kernel = {.name = recorded_name, .recorded_name = recorded_name, .file = ""};
+    openmp_kernel_resolve(reader, &kernel);
+    if (!(found = g_hash_table_lookup(reader->kernels, kernel.name))) {
+        array_push(reader->trace->kernels, kernel);
+        found = GUINT_TO_POINTER(array_count(reader->trace->kernels));
+        g_hash_table_insert(reader->kernels, (void *)kernel.name, found);
+    }
+    g_hash_table_insert(reader->kernels, (void *)recorded_name, found);
+    return GPOINTER_TO_UINT(found) - 1;
+}
+
 void site_read(struct reader *reader, struct stream *stream)
 {
     struct trace *trace = reader->trace;
@@ -85,13 +107,11 @@ void site_read(struct reader *reader, struct stream *stream)
     const char *name = text_read(trace, stream);
     site.file = text_read(trace, stream);
 
-    site.kernel = GPOINTER_TO_UINT(g_hash_table_lookup(reader->kernels, name)) - 1;
-    if (site.kernel == TRACE_NONE) {
-        site.kernel = array_count(trace->kernels);
-        array_push(trace->kernels, {.name = name});
-        g_hash_table_insert(reader->kernels, (void *)name, GUINT_TO_POINTER(site.kernel + 1));
-    }
-    array_at(trace->kernels, site.kernel).processors |= processors;
+    site.kernel = kernel_find(reader, name);
+    struct trace_kernel *kernel = &array_at(trace->kernels, site.kernel);
+    kernel->processors |= processors;
+    if (kernel->kind != TRACE_WEFT_KERNEL)
+        site = (struct trace_site){kernel->file, site.kernel, kernel->line};
     if (slot >= array_count(stream->sites)) array_resize(stream->sites, (guint)slot + 1);
     array_at(stream->sites, slot) = 1 + intern(reader->sites, trace->sites.array, &site, sizeof site);
 }

@@ -19,7 +19,7 @@ struct trace_input trace_input_parse(int argc, char **argv, const struct help *h
     g_autofree char *from = NULL;
     const GOptionEntry phases[] = {
         {"from", 0, 0, G_OPTION_ARG_STRING, &from,
-         "Leave out earlier phases, such as a warm-up; each weft_wait ends one", "N|last"},
+         "Leave out earlier phases, such as a warm-up; a weft_wait or a barrier ends one", "N|last"},
         {0},
     };
     g_auto(GStrv) operands = arguments_parse(argc, argv, help, entries, phases);

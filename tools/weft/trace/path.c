@@ -165,6 +165,7 @@ void graph_measure(struct graph *graph, const struct trace *trace)
     }
     struct timing top = {0};
     graph->critical_ns = family_time(&measurer, 0, &top);
+    if (trace->is_openmp) graph->critical_ns += trace->code_at_end;
     path_mark(&measurer, &top);
     g_free(timings);
     g_free(threads);

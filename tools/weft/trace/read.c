@@ -2,6 +2,7 @@
 #include "tools/weft/trace/merge.h"
 #include "tools/weft/trace/progress.h"
 #include "tools/weft/trace/reader.h"
+#include "tools/weft/trace/symbols.h"
 
 /* A task cannot start before it is submitted, though the clocks of two cores may say so. If that submission
  * is yet to come, the record is put off until after its stream's next one, and this returns false. */
@@ -106,6 +107,7 @@ static void streams_read(struct reader *reader)
         merge_advance(sources, stream->ended, stream->time);
     }
     array_free(sources);
+    if (reader->trace->is_openmp) openmp_run_extend(reader);
     for (guint i = 0; i < reader->streams->len; i++)
         if (reader->streams->pdata[i]) thread_close(reader, reader->streams->pdata[i]);
 }
@@ -114,7 +116,8 @@ struct trace *trace_parse(const void *data, size_t bytes, uint32_t first_phase, 
 {
     g_autoptr(GPtrArray) streams = g_ptr_array_new_with_free_func(stream_free);
     g_autoptr(GHashTable) kernels = g_hash_table_new(NULL, NULL), sites = g_hash_table_new(NULL, NULL),
-                          regions = g_hash_table_new(NULL, NULL), lanes = g_hash_table_new(NULL, NULL);
+                          regions = g_hash_table_new(NULL, NULL), lanes = g_hash_table_new(NULL, NULL),
+                          binaries = symbols_create();
     struct reader reader = {.trace = trace_create(),
                             .first_phase = first_phase,
                             .phase_is_over = true,
@@ -122,7 +125,8 @@ struct trace *trace_parse(const void *data, size_t bytes, uint32_t first_phase, 
                             .kernels = kernels,
                             .sites = sites,
                             .regions = regions,
-                            .lanes = lanes};
+                            .lanes = lanes,
+                            .binaries = binaries};
     bool ok = blocks_read(&reader, data, bytes, error);
     if (ok) streams_read(&reader);
     commands_clear(&reader);

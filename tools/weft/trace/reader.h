@@ -69,9 +69,9 @@ struct engine_queue {
 struct reader {
     struct trace *trace;
     double ns_per_tick;
-    int64_t now;
-    GPtrArray *streams; /* by number, with gaps */
-    GHashTable *kernels, *sites, *regions, *lanes;
+    int64_t now, written_at; /* the second is of the last block */
+    GPtrArray *streams;      /* by number, with gaps */
+    GHashTable *kernels, *sites, *regions, *lanes, *binaries;
     uint32_t threads, first_phase;
     bool phase_is_over;
     struct engine_queue queues[WEFT_MAX_DEVICES][TRACE_ENGINES];
@@ -92,6 +92,8 @@ void stream_free(void *data);
 
 /* ---- definitions.c ---- */
 
+/* Makes the bytes safe to show. A length of -1 is up to the first zero. */
+const char *text_keep(struct trace *trace, const char *bytes, gssize length);
 void machine_read(struct reader *reader, struct stream *stream);
 void worker_read(struct reader *reader, struct stream *stream);
 void device_read(struct reader *reader, struct stream *stream);
@@ -124,6 +126,13 @@ void state_read(struct reader *reader, struct stream *stream);
 void thread_account(struct reader *reader, struct stream *stream, uint32_t next_step);
 /* At the end of the trace. */
 void thread_close(struct reader *reader, struct stream *stream);
+
+/* ---- openmp.c ---- */
+
+/* If the recorded name is that of an OpenMP task or region, fills in what the binary says of it. */
+void openmp_kernel_resolve(struct reader *reader, struct trace_kernel *kernel);
+/* After the last record: the program's own code goes on until the trace ends. */
+void openmp_run_extend(struct reader *reader);
 
 /* ---- trace.c ---- */
 

@@ -13,7 +13,8 @@ static void thread_join_program(struct reader *reader, struct stream *stream)
 static bool thread_take_seat(struct reader *reader, struct stream *stream, uint64_t worker)
 {
     if (worker >= READER_MAX_WORKERS) return false;
-    if (worker == 0) {
+    /* In an OpenMP program, a stream of its own stands for the code outside parallel regions. */
+    if (worker == 0 && !reader->trace->is_openmp) {
         thread_join_program(reader, stream);
     } else if (stream->lane == TRACE_NONE || stream->lane == stream->own_lane ||
                array_at(reader->trace->lanes, stream->lane).number != worker) {
@@ -33,6 +34,8 @@ void thread_account(struct reader *reader, struct stream *stream, uint32_t next_
                                              [TRACE_STATE_PREPARING] = TRACE_IN_PREPARATION,
                                              [TRACE_STATE_WRITING] = TRACE_IN_RUNTIME};
         slice.activity = activities[stream->state];
+    } else if (level->waits && reader->trace->is_openmp && stream->own_lane != TRACE_NONE) {
+        lane = TRACE_NONE; /* during a parallel region, that is thread 0's */
     } else if (!level->waits && lane != TRACE_NONE) {
         level->own += slice.end - slice.start;
         if (array_count(stream->levels) > 1) {
@@ -109,13 +112,19 @@ void submit_read(struct reader *reader, struct stream *stream)
     uint64_t slot = stream_field(stream);
     if (slot >= array_count(stream->sites) || !array_at(stream->sites, slot)) return;
     if (reader->phase_is_over) phase_begin(reader);
+    bool follows_lead_in =
+        trace->is_openmp && !trace->simulated && trace->task_count == 0 && !trace->first_phase;
+    if (follows_lead_in) {
+        thread_join_program(reader, stream);
+        stream->since = 0;
+    }
     array_push(stream->tasks, array_count(trace->steps));
     struct trace_step *task = step_add(reader, stream, TRACE_CALL_SUBMIT);
     task->site = array_at(stream->sites, slot) - 1;
     task->places = (uint32_t)stream_field(stream);
     task->flags = (uint8_t)stream_field(stream);
     task->number = trace->task_count++;
-    if (task->number == 0) trace->start = reader->now;
+    if (task->number == 0 && !follows_lead_in) trace->start = reader->now;
     trace->end = reader->now;
 }
 

@@ -101,7 +101,7 @@ index_array trace_lanes_in_order(const struct trace *trace)
     return order;
 }
 
-const char *trace_call_name(unsigned call)
+const char *trace_call_name(const struct trace *trace, const struct trace_step *step)
 {
     static const char *const names[] = {
         [TRACE_CALL_SUBMIT] = "weft_submit",           [TRACE_CALL_WAIT] = "weft_wait",
@@ -109,7 +109,16 @@ const char *trace_call_name(unsigned call)
         [TRACE_CALL_SCOPE_BEGIN] = "weft_scope_begin", [TRACE_CALL_SCOPE_END] = "weft_scope_end",
         [TRACE_CALL_THROTTLE] = "held back",
     };
-    return call < array_length(names) ? names[call] : "unknown call";
+    static const char *const directives[array_length(names)] = {
+        [TRACE_CALL_WAIT] = "taskwait",
+        [TRACE_CALL_WAIT_ON] = "wait for dependences",
+        [TRACE_CALL_SCOPE_BEGIN] = "taskgroup",
+        [TRACE_CALL_SCOPE_END] = "end of taskgroup",
+    };
+    if (step->call >= array_length(names)) return "unknown call";
+    if (!trace->is_openmp || !directives[step->call]) return names[step->call];
+    return step->parent == TRACE_NONE && step->call == TRACE_CALL_WAIT ? "until the barrier"
+                                                                       : directives[step->call];
 }
 
 const char *trace_reason_name(unsigned reason)

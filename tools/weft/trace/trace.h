@@ -11,10 +11,20 @@
 #define TRACE_NONE UINT32_MAX
 #define TRACE_NEVER INT64_C(-1)
 
+enum trace_kernel_kind {
+    TRACE_WEFT_KERNEL,
+    TRACE_OPENMP_TASK,
+    TRACE_OPENMP_REGION, /* each of its tasks is a part: what one thread does up to the next barrier */
+};
+
 /* Kernels of one name count as one. */
 struct trace_kernel {
     const char *name;
-    unsigned processors; /* of enum weft_processor: those that it has a version for */
+    const char *recorded_name; /* which for OpenMP is an address */
+    unsigned processors;       /* of enum weft_processor: those that it has a version for */
+    enum trace_kernel_kind kind;
+    const char *file; /* of an OpenMP directive; empty if unknown */
+    uint32_t line;
 };
 
 struct trace_site {
@@ -141,14 +151,16 @@ struct trace {
     uint32_t pid, rank, ranks;
     enum trace_ending ending;
     size_t bytes_read, bytes;
-    bool simulated;
+    bool simulated, is_openmp;
 
     const char *policy, *processor, *host, *program;
     uint32_t cores, numa_nodes, window;
     ARRAY(struct trace_worker) workers;
     ARRAY(struct trace_device) devices;
 
-    int64_t start, end; /* from the first submission to the end of the last task or transfer */
+    /* From the first submission to the end of the last task or transfer. For OpenMP, the whole process. */
+    int64_t start, end;
+    int64_t code_at_end; /* of that, the time after the last parallel region */
     uint32_t task_count;
     uint32_t first_phase, phases;   /* the earlier ones are left out */
     ARRAY(struct trace_step) steps; /* in the order of the calls */
@@ -179,7 +191,7 @@ char *trace_explain_ending(const struct trace *trace);
 /* The lanes from top to bottom: workers, threads, and then each device's. The caller frees it. */
 index_array trace_lanes_in_order(const struct trace *trace);
 
-const char *trace_call_name(unsigned call);
+const char *trace_call_name(const struct trace *trace, const struct trace_step *step);
 const char *trace_reason_name(unsigned reason);
 const char *trace_activity_name(enum trace_activity activity);
 
@@ -196,6 +208,12 @@ static inline bool step_has_run(const struct trace_step *step)
 static inline uint32_t step_kernel(const struct trace *trace, const struct trace_step *step)
 {
     return array_at(trace->sites, step->site).kernel;
+}
+
+static inline bool step_is_part(const struct trace *trace, const struct trace_step *step)
+{
+    return step_is_task(step) &&
+           array_at(trace->kernels, step_kernel(trace, step)).kind == TRACE_OPENMP_REGION;
 }
 
 static inline const char *step_name(const struct trace *trace, const struct trace_step *step)

@@ -15,7 +15,7 @@
  *     ranks: number, workers: number, devices: number, tasks: number, ns: number, inTasks: number,
  *     inProgram: number, inRuntime: number, critical: number, criticalTasks: number, overview: string,
  *     findings: Finding[], notes: string[], reasons: string[], kernels: Kernel[], moreKernels: number,
- *     sites: Site[], links: Link[], crossings: Crossing[], lanes: PackedLane[], resolution: number,
+ *     sites: Site[], links: Link[], crossings: Crossing[], lanes: PackedLane[], resolution: number, openmp: boolean,
  *     ready: string}} Run
  */
 

@@ -40,12 +40,13 @@ function headerFill(run) {
 
     const capacity = Math.max(run.ns, 1) * (run.workers + run.devices);
     const figures = [['Run time', timeText(run.ns)], ['Tasks', countText(run.tasks)],
-        ['Time in tasks', percentText(run.inTasks / capacity)], ['Critical path', timeText(run.critical)]];
+        [run.openmp ? 'Time in regions' : 'Time in tasks', percentText(run.inTasks / capacity)], ['Critical path', timeText(run.critical)]];
     byId('figures').append(...figures.map(([name, value]) => element('div', element('dt', name), element('dd', value))));
 
     const parts = [
-        {name: 'in tasks', share: run.inTasks / capacity, colour: 'var(--ready)'},
-        {name: 'in the program, outside tasks', share: run.inProgram / capacity, colour: 'var(--program)'},
+        {name: run.openmp ? 'in parallel regions and their tasks' : 'in tasks', share: run.inTasks / capacity, colour: 'var(--ready)'},
+        {name: run.openmp ? 'outside parallel regions' : 'in the program, outside tasks',
+            share: run.inProgram / capacity, colour: 'var(--program)'},
         {name: 'in Weft', share: run.inRuntime / capacity, colour: 'var(--runtime)'},
     ];
     const idle = Math.max(0, 1 - parts.reduce((sum, part) => sum + part.share, 0));
@@ -92,6 +93,8 @@ function kernelsFill(run) {
             .map(processor => row([processor.name, ...cells(processor), '', ''], 'tr.part')),
     ]);
     byId('kernels').append(table(['Kernel', 'Tasks', 'Time', 'Share', 'Mean', 'Longest', ''], rows));
+    if (run.openmp) byId('kernels').append(element('p.quiet',
+        'In a parallel region, what one thread does from one barrier to the next counts as a task.'));
     if (run.moreKernels) byId('kernels').append(element('p.quiet', `and ${countText(run.moreKernels, 'lesser kernel')}`));
 }
 
@@ -100,7 +103,8 @@ function criticalFill(run) {
     const whole = Math.max(run.critical, 1);
     const parts = run.kernels.map((kernel, i) => ({name: kernel.name, ns: kernel.critical, colour: kernelColour(i)}));
     const rest = run.critical - parts.reduce((sum, part) => sum + part.ns, 0);
-    const name = run.moreKernels ? 'the rest' : 'the program, submitting included';
+    const name = run.moreKernels ? 'the rest' :
+        run.openmp ? 'outside parallel regions' : 'the program, submitting included';
     parts.push({name, ns: rest, colour: 'var(--program)'});
     const rows = parts.filter(part => part.ns > 0).sort((a, b) => b.ns - a.ns).map(part => row([
         element('span', swatch(part.colour), part.name), timeText(part.ns), percentText(part.ns / whole),
@@ -115,6 +119,7 @@ function criticalFill(run) {
 /** @param {Run} run */
 function transfersFill(run) {
     const section = byId('transfers');
+    if (run.openmp) return section.parentElement?.remove();
     if (run.links.length === 0) return section.append(element('p.quiet', 'No data moved to or from a device.'));
     section.append(table(['Link', 'Bytes', 'Copies', 'Time', 'Rate', 'Evictions'], run.links.map(link => row([
         `${link.from} → ${link.to}`, bytesText(link.bytes), countText(link.count), timeText(link.ns),
