@@ -46,6 +46,17 @@ driverless_runs() {
         prints 'none found' "$prefix/bin/weft" info && program_runs 0 cc saxpy.c "${static[@]}"
 }
 
+openmp_runs() { # COMMAND...
+    WEFT_STATS=1 prints '^  task .*constructs' "$@" tasks
+}
+
+openmp_links() {
+    local flags
+    read -ra flags < <(pkg-config --libs weft-omp)
+    gcc -fopenmp "$SOURCE/tests/trace/openmp/constructs.c" "${flags[@]}" -o constructs-linked &&
+        LD_LIBRARY_PATH=$prefix/lib openmp_runs ./constructs-linked
+}
+
 is_documented() { # COMMAND [SUBCOMMAND]
     local page=$prefix/share/man/man1/$1${2:+-$2}.1 help option
     help=$("$prefix/bin/$1" "${@:2}" --help) && prints "^  .*$*" sed '1,/^Examples:/d' <<<"$help" || return
@@ -85,6 +96,11 @@ done
 
 check "weft info runs from the prefix" prints WEFT_WORKERS "$prefix/bin/weft" info
 check "weft replay finds the installed machines" replay_runs
+if command -v gcc >/dev/null; then
+    gcc -fopenmp "$SOURCE/tests/trace/openmp/constructs.c" -o constructs
+    check "weft run finds the installed library" openmp_runs "$prefix/bin/weft" run ./constructs
+    check "linking that library does the same" openmp_links
+fi
 check "CMake finds it through pkg-config" cmake_serves
 check "a program runs with no OpenCL driver" driverless_runs
 check "weft has help and a man page" is_documented weft
@@ -98,10 +114,12 @@ check "weft.h needs no OpenCL header" silent opencl_headers
 check "the back ends' header is not installed" test ! -e "$prefix/include/weft/device.h"
 check "no installed header needs it" headers_stand_alone
 
+mv "$prefix" "moved prefix"
+if [[ -e constructs ]]; then check "weft run works once it is moved" openmp_runs "moved prefix/bin/weft" run ./constructs; fi
+
 annotated_runs() {
-    mv "$prefix" "moved prefix" &&
-        "moved prefix/bin/weftcc" -O2 -include weft.h "$SOURCE/examples/annotated/mergesort.c" -o mergesort &&
+    "moved prefix/bin/weftcc" -O2 -include weft.h "$SOURCE/examples/annotated/mergesort.c" -o mergesort &&
         WEFT_STATS=1 ./mergesort 1000 10 2>&1 | grep sort_line
 }
 
-if [[ -e $prefix/bin/weftcc ]]; then check "weftcc runs from the prefix, even once it is moved" annotated_runs; fi
+if [[ -e "moved prefix/bin/weftcc" ]]; then check "weftcc runs from the prefix, even once it is moved" annotated_runs; fi

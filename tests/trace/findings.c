@@ -24,6 +24,7 @@ static void expect_only(const char *kind, double share, const char *fragment)
         ck_assert_str_eq(finding->kind, kind);
         ck_assert_double_eq_tol(finding->share, share, 0.001);
         assert_contains(finding->evidence, fragment);
+        if (trace->is_openmp) ck_assert(!strcasestr(finding->advice, "weft"));
     }
     if (!kind) assert_contains(findings.overview, fragment);
     findings_clear(&findings);
@@ -98,6 +99,131 @@ START_TEST(a_devices_own_times_win_over_when_it_was_noticed)
 }
 END_TEST
 
+/* ---- OpenMP, as runtime/openmp/tracing.h records it ---- */
+
+static weft_kernel region = {.name = "parallel /absent/solver+0x10"},
+                   task = {.name = "task /absent/solver+0x20"};
+static struct trace_stream *program;
+
+static void two_threads(void)
+{
+    two_workers();
+    program = trace_stream_open();
+}
+
+/* Returns the part of thread 0. */
+static trace_task_id round_begin(uint64_t time, int threads)
+{
+    trace_task_id first = trace_next_task(program);
+    for (int i = 0; i < threads; i++) script_submit(program, time, &region, NULL, 0);
+    trace_wait(program, time, TRACE_CALL_WAIT);
+    return first;
+}
+
+static void thread_run(trace_task_id id, int thread, uint64_t start, uint64_t end)
+{
+    script_run(thread ? worker : main_thread, id, thread, start, end);
+    trace_state(thread ? worker : main_thread, end, TRACE_STATE_SLEEPING, thread);
+}
+
+static void round_run(uint64_t start, uint64_t first_ns, uint64_t second_ns)
+{
+    trace_task_id part = round_begin(start, 2);
+    thread_run(part, 0, start, start + first_ns);
+    thread_run(part + 1, 1, start, start + second_ns);
+    trace_resume(program, start + MAX(first_ns, second_ns));
+}
+
+START_TEST(a_parallel_loop_is_not_serial)
+{
+    round_run(0, 10 * MS, 10 * MS);
+    round_run(10 * MS, 10 * MS, 10 * MS);
+    expect_only(NULL, 0,
+                "0 tasks and 2 barriers in 20.0 ms on 2 workers. Parallel regions and their tasks fill 100% "
+                "of worker time. The critical path takes 20.0 ms.");
+}
+END_TEST
+
+START_TEST(uneven_parts_do_not_cancel_across_a_barrier)
+{
+    round_run(0, 10 * MS, 30 * MS);
+    round_run(30 * MS, 30 * MS, 10 * MS);
+    expect_only("Imbalance", 40.0 / 120, "has worked for 30.0 ms, and the mean is 20.0 ms");
+}
+END_TEST
+
+START_TEST(code_between_regions_is_serial)
+{
+    round_run(0, 10 * MS, 10 * MS);
+    round_run(40 * MS, 10 * MS, 10 * MS);
+    expect_only("Serial code", 30.0 / 100, "30.0 ms, comes before the parallel region at solver+0x10");
+}
+END_TEST
+
+START_TEST(a_single_thread_at_work_is_named)
+{
+    round_run(0, 0, 10 * MS);
+    expect_only("One thread", 0.5, "takes 10.0 ms");
+}
+END_TEST
+
+START_TEST(a_small_team_is_named)
+{
+    thread_run(round_begin(0, 1), 0, 0, 10 * MS);
+    trace_resume(program, 10 * MS);
+    expect_only("Small team", 0.5, "1 of the 2 threads");
+}
+END_TEST
+
+START_TEST(a_late_thread_is_no_imbalance)
+{
+    trace_task_id part = round_begin(0, 2);
+    thread_run(part, 0, 0, 10 * MS);
+    thread_run(part + 1, 1, 5 * MS, 15 * MS);
+    trace_resume(program, 15 * MS);
+    expect_only("Late threads", 10.0 / 30, "had no core");
+}
+END_TEST
+
+START_TEST(short_parts_cost_their_barriers)
+{
+    for (uint64_t time = 0; time < MS; time += 1000) {
+        trace_task_id part = round_begin(time, 2);
+        thread_run(part, 0, time + 700, time + 1000);
+        thread_run(part + 1, 1, time + 700, time + 800);
+        trace_resume(program, time + 1000);
+    }
+    expect_only("Short regions", 0.8, "1,000 times, and work for only 200 ns");
+}
+END_TEST
+
+START_TEST(a_chain_in_a_region_is_its_tasks)
+{
+    trace_task_id part = round_begin(0, 2), links[4];
+    trace_begin(main_thread, 0, part, 0, 0);
+    for (int i = 0; i < 4; i++) links[i] = SUBMIT(main_thread, 0, &task, weft_inout(cells, 1));
+    trace_end(main_thread, 0);
+    trace_state(main_thread, 0, TRACE_STATE_SLEEPING, 0);
+    thread_run(part + 1, 1, 0, 0);
+    for (uint64_t i = 0; i < 4; i++) thread_run(links[i], 1, i * 10 * MS, (i + 1) * 10 * MS);
+    trace_resume(program, 40 * MS);
+    expect_only("Serial chain", 0.5, "40.0 ms of that is in solver+0x20");
+}
+END_TEST
+
+START_TEST(creating_tiny_tasks_is_not_the_regions_work)
+{
+    trace_task_id part = round_begin(0, 2);
+    thread_run(part + 1, 1, 0, 0);
+    trace_begin(main_thread, 0, part, 0, 0);
+    for (uint64_t time = 400; time < MS; time += 500)
+        script_run(main_thread, script_submit(main_thread, time, &task, NULL, 0), 0, time, time + 100);
+    trace_end(main_thread, MS);
+    trace_resume(program, MS);
+    expect_only("Tiny tasks", 0.9, "take 100 ns each, and 400 ns more");
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("findings");
@@ -109,5 +235,17 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_chain_costs_the_other_workers);
     tcase_add_test(tests, a_device_that_cannot_help_is_named);
     tcase_add_test(tests, a_devices_own_times_win_over_when_it_was_noticed);
+
+    tests = suite_add_traced_case(suite, "openmp");
+    tcase_add_checked_fixture(tests, two_threads, NULL);
+    tcase_add_test(tests, a_parallel_loop_is_not_serial);
+    tcase_add_test(tests, uneven_parts_do_not_cancel_across_a_barrier);
+    tcase_add_test(tests, code_between_regions_is_serial);
+    tcase_add_test(tests, a_single_thread_at_work_is_named);
+    tcase_add_test(tests, a_small_team_is_named);
+    tcase_add_test(tests, a_late_thread_is_no_imbalance);
+    tcase_add_test(tests, short_parts_cost_their_barriers);
+    tcase_add_test(tests, a_chain_in_a_region_is_its_tasks);
+    tcase_add_test(tests, creating_tiny_tasks_is_not_the_regions_work);
     return suite;
 }

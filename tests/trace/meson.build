@@ -29,6 +29,13 @@ endif
 faults = executable('trace-faults', 'faults.c', dependencies: weft_replay)
 script_env = test_env + {'SOURCE': meson.project_source_root()}
 
+# run.sh builds the program itself. The target tells clang-tidy and editors its flags.
+executable('trace-openmp', 'openmp/constructs.c', c_args: '-fopenmp', link_args: '-fopenmp', build_by_default: false)
+if not meson.is_cross_build()
+  test('trace-run', find_program('run.sh'), args: [weft_tool, faults, libweft_omp, libdw.found().to_string()],
+    env: script_env, suite: 'trace', timeout: 120)
+endif
+
 have_readers = true
 foreach name : ['jq', 'dot', 'pj_dump']
   have_readers = have_readers and find_program(name, required: false).found()
