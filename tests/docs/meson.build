@@ -8,7 +8,7 @@ endif
 
 samples_script = find_program('samples.sh')
 samples_env = project_env + mpiexec_env
-samples_need = [weft_tool, weftcc, libweft_static, libweft_mpi, gpu_layer, gas, calcium, example_programs['stencil']]
+samples_need = [weft_tool, libweft_omp, weftcc, libweft_static, libweft_mpi, gpu_layer, gas, calcium, example_programs['stencil']]
 test('docs', samples_script, args: meson.project_build_root(), env: samples_env, depends: samples_need,
   suite: 'project', timeout: 600, priority: 8)
 # For `tools/dev package`.

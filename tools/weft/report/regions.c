@@ -86,8 +86,8 @@ static void late_threads_find(const struct writer *writer)
     if (!finding) return;
     finding->claim = SAY("%s is lost until threads start or leave a barrier, most of all in the %s.",
                          share_of(writer, cost), name_of(writer, usage));
-    finding->evidence = SAY("The threads start on that code %s. They were asleep, or had no core.",
-                            COUNT(usage->rounds, "time"));
+    finding->evidence =
+        SAY("Threads were asleep, or had no core, over %s of that code.", COUNT(usage->rounds, "start"));
     finding->advice = "Check that nothing else runs on these cores, and that OMP_NUM_THREADS does not exceed "
                       "them. Then try OMP_PROC_BIND=true and OMP_WAIT_POLICY=active, or fewer barriers.";
 }
