@@ -149,7 +149,8 @@ check "several programs" reports 'left 3 traces, .* most work: trace-faults' \
     sh -c './program; ./program loop && "$0" chain && ./program crash' "$faults"
 check "a program with nothing to trace" says_once 'there is no report' "$weft" run --report none.html ./program
 check "...leaves no file" test ! -e none.html
-check "no trace is left behind" silent ls tmp
+"$weft" run --report - sh -c './program loop; while echo; do :; done' 2>/dev/null | true
+check "no trace is left behind, even after a closed pipe" silent ls tmp
 PMI_RANK=1 PMI_SIZE=2 check "each rank has its own report" sh -c '"$0" run --report job.txt ./program loop && test -s job.rank1.txt' "$weft"
 WEFT_TRACE=kept.trace check "WEFT_TRACE keeps the trace" reports '^300 tasks' ./script barriers
 WEFT_TRACE=kept.trace check "...and an old one is not reported" says_once 'there is no report' "$weft" run --report none.html true

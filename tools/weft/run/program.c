@@ -88,7 +88,8 @@ static const char *file_obstacle(const char *path, const struct stat *status)
 /* It searches as execvp will. */
 void program_inspect(const char *name)
 {
-    const char *folder = strchr(name, '/') ? "" : getenv("PATH") ?: "/bin:/usr/bin";
+    const char *folder = strchr(name, '/') ? "" : getenv("PATH");
+    if (!folder) folder = "/bin:/usr/bin";
     for (const char *end = NULL; !end || *end; folder = end + 1) {
         char path[PATH_MAX];
         struct stat status;

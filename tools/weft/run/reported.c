@@ -7,6 +7,7 @@
 #include "tools/weft/run/child.h"
 #include <err.h>
 #include <glib/gstdio.h>
+#include <signal.h>
 #include <sys/wait.h>
 
 /* Each rank of a job that runs this command has a report of its own. */
@@ -145,23 +146,24 @@ static char *setting_choose(void)
     return g_build_filename(g_path_is_absolute(path) ? "/" : here, path, scratch ? "/" : NULL, NULL);
 }
 
-int program_run_reported(char **words, const char *given)
+int program_run_reported(char **words, const char *report)
 {
-    g_autofree char *report = report_name(given);
-    report_check(report);
+    g_autofree char *path = report_name(report);
+    report_check(path);
     g_autofree char *setting = setting_choose();
     g_setenv("WEFT_TRACE", setting, true);
     uint64_t start = scratch ? 0 : (uint64_t)g_get_real_time() * 1000;
     int status = child_run(words);
+    signal(SIGPIPE, SIG_IGN); /* which would leave the traces behind */
 
     g_autoptr(GPtrArray) paths = traces_list(setting, start);
     bool has_run = !WIFEXITED(status) ||
                    (WEXITSTATUS(status) != EXIT_CANNOT_RUN && WEXITSTATUS(status) != EXIT_NOT_FOUND);
     if (paths->len == 0 && has_run)
-        warnx(
-            "there is no report, since \"%s\" ran no Weft task and no parallel region that Weft could serve",
-            *words);
-    bool ok = paths->len == 0 || traces_report(paths, report);
+        warnx("there is no report, since \"%s\" left no trace; that takes a Weft task, or a parallel region "
+              "that Weft can serve",
+              *words);
+    bool ok = paths->len == 0 || traces_report(paths, path);
     scratch_remove();
     return status == 0 && !ok ? EXIT_OWN_FAILURE : child_imitate(status);
 }
