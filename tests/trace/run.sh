@@ -94,7 +94,7 @@ fi
 for folder in 'a blank' 'a:colon'; do
     mkdir -p "$folder/tools/weft" && cp "$weft" "$folder/tools/weft" && cp "$library" "$folder"
 done
-check "Weft in a path with a blank" is_served 'a blank/tools/weft/weft' run ./script tasks
+LD_LIBRARY_PATH='' check "Weft in a path with a blank" is_served 'a blank/tools/weft/weft' run ./script tasks
 check "...or with a colon" fails 'path with no colon' a:colon/tools/weft/weft run ./program
 
 # ---- What is not ----

@@ -90,7 +90,7 @@ void program_inspect(const char *name)
 {
     const char *folder = strchr(name, '/') ? "" : getenv("PATH");
     if (!folder) folder = "/bin:/usr/bin";
-    for (const char *end = NULL; !end || *end; folder = end + 1) {
+    for (const char *end = ":"; *end; folder = end + 1) {
         char path[PATH_MAX];
         struct stat status;
         end = strchrnul(folder, ':');
