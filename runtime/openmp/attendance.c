@@ -163,6 +163,11 @@ void attendance_release(void)
     if (alarm) libgomp->omp_fulfill_event(alarm);
 }
 
+bool attendance_is_held(void)
+{
+    return attendance.holds;
+}
+
 /* ---- A thread inside a summons ---- */
 
 static void work(struct worker *worker, struct task *task)
@@ -187,8 +192,10 @@ static bool try_leaving(void)
 {
     parking_end_search();
     attendance.present--;
-    if (attendance.holds) alarm_set();
-    if (!jobs_are_queued()) return true;
+    bool is_held = attendance.holds;
+    if (is_held) alarm_set();
+    /* A cancelled team takes no alarm either. */
+    if (!(is_held && team_is_cancelled()) && !jobs_are_queued()) return true;
     attendance.present++;
     parking_begin_search();
     return false;
@@ -229,11 +236,4 @@ void attendance_arrive(const struct libgomp *libgomp)
     if (!team_includes_caller(libgomp)) return;
     has_produced = false;
     if (load_acquire(&team.service) == SERVICE_GIVEN) attend(&(uintptr_t){false});
-}
-
-void attendance_run_leftovers(struct member *member)
-{
-    float_mode mode = float_mode_save();
-    work(member->worker, ready_take(member->worker, NULL));
-    float_mode_set(mode);
 }

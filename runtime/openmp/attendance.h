@@ -25,11 +25,10 @@ void attendance_add_producer(struct member *member);
 extern INTERNAL THREAD_LOCAL bool has_produced;
 /* For such a thread, at any barrier. It works there without a summons. */
 void attendance_arrive(const struct libgomp *libgomp);
-/* A cancelled team takes no summons. So there, an implicit task runs whatever it has left in the queues. */
-void attendance_run_leftovers(struct member *member);
 
 /* Barriers also wait from the first of these to the second, which any thread may call. */
 void attendance_hold(void);
 void attendance_release(void);
+bool attendance_is_held(void);
 
 #endif

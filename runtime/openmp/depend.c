@@ -35,11 +35,11 @@ static weft_item access_of(uintptr_t address, uintptr_t kind, struct dependences
 /* The old layout is the count, the number of outputs, and the addresses with the outputs first. The new one
  * is 0, the count, the numbers of out, mutexinoutset and in, their addresses, and then pointers to depend
  * objects. */
-void dependences_read(struct dependences *dependences, void **depend, const void *extra,
+void dependences_read(struct dependences *dependences, void **depend, const void *event,
                       struct request *request)
 {
     const uintptr_t *words = (const uintptr_t *)depend;
-    size_t count = !words ? 0 : words[0] ?: words[1], total = count + (extra != NULL);
+    size_t count = !words ? 0 : words[0] ?: words[1], total = count + (event != NULL);
     bool is_few = DEPENDENCES_SPARE_ITEMS + total <= array_length(dependences->few);
     dependences->items =
         likely(is_few)
@@ -54,7 +54,7 @@ void dependences_read(struct dependences *dependences, void **depend, const void
                                 .plain = is_few,
                                 .device = ANY_DEVICE,
                                 .places = WEFT_PLACE_CPU};
-    if (unlikely(extra)) item[count] = access_of((uintptr_t)extra, DEPEND_INOUT, dependences, request);
+    if (unlikely(event)) item[count] = access_of((uintptr_t)event, DEPEND_INOUT, dependences, request);
     if (count == 0) return;
     bool is_old = words[0];
     size_t outs = words[is_old ? 1 : 2], mutexes = is_old ? outs : outs + words[3],
@@ -70,6 +70,11 @@ void dependences_read(struct dependences *dependences, void **depend, const void
         const uintptr_t *object = (const uintptr_t *)addresses[i];
         item[i] = access_of(object[0], object[1], dependences, request);
     }
+    if (likely(!event)) return;
+    /* A record that commutes would let others in between the body's end and the event. */
+    for (size_t i = 0; i < count; i++)
+        if (item[i].tag.mode == WEFT_COMMUTE) item[i].tag.mode = WEFT_INOUT;
+    request->flags &= ~TASK_NEEDS_TOKENS;
 }
 
 static void inoutsets_pose_as(const struct request *request, enum weft_mode mode)

@@ -15,9 +15,9 @@ struct dependences {
     weft_item few[PLAIN_ITEMS];
 };
 
-/* Sets all of the request, for a CPU task with just those accesses. `depend` may be NULL. Unless `extra` is,
- * the task also writes that address. */
-void dependences_read(struct dependences *dependences, void **depend, const void *extra,
+/* Sets all of the request, for a CPU task with just those accesses. `depend` may be NULL. A detached task
+ * also writes the address of its `event`, which is NULL for any other. */
+void dependences_read(struct dependences *dependences, void **depend, const void *event,
                       struct request *request);
 /* graph_consult, which cannot fail. */
 void dependences_consult(const struct dependences *dependences, struct submit_context *here,

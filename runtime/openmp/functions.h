@@ -12,7 +12,8 @@ struct function {
     outlined *fn;
     struct function *next;
     /* What its tasks have been seen to do. */
-    atomic_bool has_children, waits;
+    atomic_bool has_children, waits, is_recursive;
+    _Atomic uint32_t depth; /* at which another task first created one, or 0 */
     weft_kernel kernel;
 };
 

@@ -56,6 +56,7 @@ static const struct libgomp *copy_of(void *function)
     QUERIES
 #undef CALL
     dlerror();
+    found.may_cancel = found.omp_get_cancellation();
 
     pthread_mutex_lock(&lock);
     struct libgomp *copy = copies;

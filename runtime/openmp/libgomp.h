@@ -129,6 +129,7 @@ struct libgomp {
     QUERIES
 #undef CALL
     bool is_imitation; /* another OpenMP library that has libgomp's calls too */
+    bool may_cancel;   /* OMP_CANCELLATION */
     struct libgomp *next;
 };
 

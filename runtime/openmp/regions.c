@@ -10,12 +10,18 @@ struct parallel {
     void *data;
     const struct libgomp *libgomp;
     bool has_place;
+    struct standing before; /* without the place */
 };
+
+/* Tasks also run in the barrier that follows a region's function, so its threads keep their marks. Those that
+ * libgomp keeps for this thread's next region must then have them taken off. */
+static THREAD_LOCAL bool has_marked_threads;
 
 static void bystander_main(void *data)
 {
     const struct parallel *region = data;
-    team_stand_by(region->libgomp, region->fn, region->data);
+    bystander_of = region->libgomp;
+    region->fn(region->data);
 }
 
 /* The functions of regions that have had tasks. Only the thread that has the place uses it. */
@@ -25,25 +31,33 @@ static outlined **remembered(outlined *fn)
     return &functions[(uintptr_t)fn / 16 % array_length(functions)];
 }
 
-static void producer_main(void *data)
+/* A cancelled team takes no summons, so each of its threads must come unasked. */
+static void member_arrive(const struct libgomp *libgomp)
+{
+    if (has_produced || libgomp->may_cancel) attendance_arrive(libgomp);
+}
+
+static void member_main(void *data)
 {
     const struct parallel *region = data;
     const struct libgomp *libgomp = region->libgomp;
+    bystander_of = NULL;
     region->fn(region->data);
-    if (has_produced) attendance_arrive(libgomp);
+    member_arrive(libgomp);
 }
 
-/* The barrier keeps the tasks inside the implicit task that the trace shows as their parent. */
+/* The barrier keeps the tasks inside the implicit task that the trace shows as their parent. A thread that
+ * has cancelled the region must come to no barrier. */
 static void traced_body(void *data)
 {
     const struct parallel *region = data;
     region->fn(region->data);
     TRACE(wait, TRACE_CALL_WAIT);
-    if (has_produced) attendance_arrive(region->libgomp);
-    if (team.may_cancel) {
-        region->libgomp->GOMP_barrier_cancel();
-    } else {
+    member_arrive(region->libgomp);
+    if (!team.may_cancel) {
         region->libgomp->GOMP_barrier();
+    } else if (!team_is_cancelled()) {
+        region->libgomp->GOMP_barrier_cancel();
     }
     TRACE(resume);
 }
@@ -51,6 +65,7 @@ static void traced_body(void *data)
 static void traced_main(void *data)
 {
     struct parallel *region = data;
+    bystander_of = NULL;
     struct omp_task *implicit = team_find_task(region->libgomp);
     if (implicit) {
         task_run_implicit(implicit, function_of(region->fn, FUNCTION_OF_REGION), traced_body, region);
@@ -75,15 +90,17 @@ ALWAYS_INLINE void region_begin(struct parallel *region, outlined **fn, void **d
                                 const uintptr_t *reductions)
 {
     const struct libgomp *libgomp = team_libgomp_of((const void *)*fn);
-    *region = (struct parallel){reductions, *fn, *data, libgomp, team_claim(libgomp)};
+    *region = (struct parallel){reductions, *fn, *data, libgomp, .has_place = team_claim(libgomp)};
     if (likely(region->has_place) && reductions) team.reductions = reductions;
     if (unlikely(!region->has_place)) {
+        region->before = team_step_aside(libgomp);
+        has_marked_threads |= libgomp->omp_get_level() == 0;
         *fn = bystander_main;
     } else if (unlikely(is_observed()) &&
                team_prepare(threads ? (int)threads : libgomp->omp_get_max_threads())) {
         *fn = traced_main;
-    } else if (*remembered(*fn) == *fn) {
-        *fn = producer_main;
+    } else if (*remembered(*fn) == *fn || has_marked_threads || libgomp->may_cancel) {
+        *fn = member_main;
     } else {
         return;
     }
@@ -92,7 +109,10 @@ ALWAYS_INLINE void region_begin(struct parallel *region, outlined **fn, void **d
 
 ALWAYS_INLINE void region_end(const struct parallel *region)
 {
-    if (unlikely(!region->has_place)) return;
+    if (unlikely(!region->has_place)) {
+        team_step_back(region->before);
+        return;
+    }
     TRACE(pass, TRACE_CALL_WAIT);
     if (team_release()) *remembered(region->fn) = region->fn;
 }
@@ -139,12 +159,12 @@ unsigned GOMP_parallel_reductions(REGION_PARAMETERS, unsigned flags)
 
 /* ---- Barriers, which would hold without any of this ---- */
 
-/* Returns whether a trace shows it as a wait. */
-static NOINLINE bool barrier_enter(const struct libgomp *libgomp)
+/* Returns whether a trace shows it as a wait. Unless `is_sure`, the call may prove to be no barrier. */
+static NOINLINE bool barrier_enter(const struct libgomp *libgomp, bool is_sure)
 {
     bool is_traced = trace_is_on && team_includes_caller(libgomp);
     if (is_traced) TRACE(wait, TRACE_CALL_WAIT);
-    if (has_produced) attendance_arrive(libgomp);
+    if (has_produced && is_sure) attendance_arrive(libgomp);
     return is_traced;
 }
 
@@ -153,16 +173,16 @@ static void barrier_leave(const bool *is_traced)
     if (*is_traced) TRACE(resume);
 }
 
-#define RUN_BARRIER(name, ...)                                                             \
+#define RUN_BARRIER(name, is_sure, ...)                                                             \
     const struct libgomp *libgomp = CALLERS_LIBGOMP;                                       \
     if (likely(!trace_is_on && !has_produced)) return libgomp->name(__VA_ARGS__);          \
-    __attribute__((cleanup(barrier_leave))) const bool is_traced = barrier_enter(libgomp); \
+    __attribute__((cleanup(barrier_leave))) const bool is_traced = barrier_enter(libgomp, is_sure); \
     return libgomp->name(__VA_ARGS__)
 
 #define BARRIER(type, name) \
     type name(void)         \
     {                       \
-        RUN_BARRIER(name);  \
+        RUN_BARRIER(name, true);  \
     }
 
 BARRIER(void, GOMP_barrier)
@@ -171,9 +191,14 @@ BARRIER(void, GOMP_sections_end)
 BARRIER(bool, GOMP_barrier_cancel)
 BARRIER(bool, GOMP_loop_end_cancel)
 BARRIER(bool, GOMP_sections_end_cancel)
-BARRIER(void *, GOMP_single_copy_start)
+
+/* The first thread goes straight on to the construct's body. */
+void *GOMP_single_copy_start(void)
+{
+    RUN_BARRIER(GOMP_single_copy_start, false);
+}
 
 void GOMP_single_copy_end(void *data)
 {
-    RUN_BARRIER(GOMP_single_copy_end, data);
+    RUN_BARRIER(GOMP_single_copy_end, true, data);
 }

@@ -17,21 +17,18 @@ struct target {
     void **arguments;
 };
 
-static void target_call(void *data)
+/* On the host, libgomp runs a region as if it were outside any team. */
+static void target_run(void *data)
 {
     const struct target *self = data;
+    struct standing before = team_step_aside(self->libgomp);
     if (self->move) {
         self->move(self->device, self->count, self->addresses, self->sizes, self->kinds, self->flags, NULL);
     } else {
         self->libgomp->GOMP_target_ext(self->device, self->fn, self->count, self->addresses, self->sizes,
                                        self->kinds, self->flags, NULL, self->arguments);
     }
-}
-
-/* On the host, libgomp runs a region as if it were outside any team. */
-static void target_run(void *data)
-{
-    team_stand_by(((struct target *)data)->libgomp, target_call, data);
+    team_step_back(before);
 }
 
 static size_t arguments_count(void **arguments)

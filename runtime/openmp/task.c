@@ -11,6 +11,7 @@
 #include "runtime/openmp/functions.h"
 #include "runtime/openmp/taskgroup.h"
 #include "runtime/wait/await.h"
+#include "runtime/wait/help.h"
 #include "runtime/wait/window.h"
 
 /* A task's first argument is a word with its taskgroup and these. The second is its data, or a pointer to
@@ -20,7 +21,7 @@ enum {
     HEADER_COUNTED = 1 << 1, /* in its taskgroup */
     HEADER_OWNS_DATA = 1 << 2,
     HEADER_HAS_ICVS = 1 << 3,
-    HEADER_MUST_RUN = 1 << 4, /* even if it is cancelled, for its data has destructors */
+    HEADER_MUST_RUN = 1 << 4, /* even if it is cancelled: it may have destructors, or an event to fulfil */
     HEADER_FLAGS = (1 << 5) - 1,
 };
 static_assert(_Alignof(struct taskgroup) > HEADER_FLAGS, "the flags fit beside the pointer");
@@ -28,6 +29,11 @@ static_assert(_Alignof(struct taskgroup) > HEADER_FLAGS, "the flags fit beside t
 /* Programs have a team's worth of tasks wait for each other, which works because libgomp queues every task
  * until there are this many for each thread. */
 enum { ALWAYS_QUEUED_PER_THREAD = 64 };
+
+static uint32_t always_queued(void)
+{
+    return ALWAYS_QUEUED_PER_THREAD * (uint32_t)team.size;
+}
 
 static struct taskgroup *group_of(uintptr_t header)
 {
@@ -170,16 +176,23 @@ struct submit_context task_submit_context(struct omp_task *task)
 /* The parents in a recursion are taken to wait for nothing but their children. */
 ALWAYS_INLINE bool is_recursive(const struct omp_task *creator, const struct function *function)
 {
-    return creator->function && load_relaxed(&function->has_children);
+    return creator->function && load_relaxed(&function->is_recursive);
+}
+
+/* A parent is taken to be in a recursion once tasks have created it at two depths. */
+static NOINLINE void look_for_recursion(const struct omp_task *creator, struct function *function)
+{
+    uint32_t depth = load_relaxed(&function->depth);
+    if (depth == 0) store_relaxed(&function->depth, creator->depth);
+    if (depth != 0 && depth != creator->depth) store_relaxed(&function->is_recursive, true);
 }
 
 static enum weft_route choose_route(const struct omp_task *creator, struct function *function, int priority)
 {
     struct worker *worker = creator->member->worker;
     const weft_profile *profile = kernel_profile(&function->kernel, 0);
-    uint32_t always_queued = ALWAYS_QUEUED_PER_THREAD * (uint32_t)team.size;
-    if (!is_recursive(creator, function) && creator->burst < always_queued &&
-        worker_backlog(worker, NULL) < always_queued)
+    if (!is_recursive(creator, function) && creator->burst < always_queued() &&
+        worker_backlog(worker, NULL) < always_queued())
         return WEFT_ROUTE_QUEUE;
     if (!thread_stack_is_ample() && (thread_stack_room(), !thread_stack_is_ample())) return WEFT_ROUTE_QUEUE;
     if (!engine.policy.route)
@@ -195,13 +208,25 @@ static enum weft_route choose_route(const struct omp_task *creator, struct funct
     return engine.policy.route(engine.policy_state, worker->id, &submission);
 }
 
+static bool target_is_done(struct waiter *waiter)
+{
+    return !task_is_live(waiter->target, waiter->target_ref);
+}
+
 static void await_consulted(struct submit_context *here, const struct request *request)
 {
     struct context *context = here->context;
     if (context->predecessors.count == 0) return;
     if (!context_join(context, here->submitter, 0)) openmp_abandon(OUT_OF_MEMORY);
     TRACE(wait_on, request->items, request->count);
-    await_task(here, context->predecessors.at[0]);
+    task_ref ref = context->predecessors.at[0];
+    if (unlikely(attendance_is_held())) {
+        /* Any child may be the one to fulfil a predecessor's event. */
+        help_until_over(&(struct waiter){
+            .here = here, .is_over = target_is_done, .target = context_task(context, ref), .target_ref = ref});
+    } else {
+        await_task(here, ref);
+    }
     TRACE(resume);
 }
 
@@ -212,7 +237,7 @@ static void request_add_values(struct request *request, struct omp_task *creator
     bool owns_data = spec->copy != NULL;
     uintptr_t header = (uintptr_t)creator->group | (spec->is_final ? HEADER_FINAL : 0) |
                        (owns_data ? HEADER_OWNS_DATA | HEADER_MUST_RUN : 0) |
-                       (spec->is_internal ? HEADER_MUST_RUN : 0) |
+                       (spec->is_internal || spec->event ? HEADER_MUST_RUN : 0) |
                        (taskgroup_count_up(creator) ? HEADER_COUNTED : 0);
     weft_item *item = (weft_item *)request->items;
     if (unlikely(icvs_vary())) {
@@ -243,6 +268,17 @@ static void queue(struct omp_task *creator, struct submit_context *here, struct 
     if (ready) ready_push(task, here->worker);
 }
 
+/* A creator that waits for room runs its older children, and one of those may spin until it goes on. So, as
+ * in libgomp, a child with no dependences runs at once instead. */
+static NOINLINE bool make_room_for_independent(struct submit_context *here)
+{
+    context_reap(here->context);
+    if (!submit_context_is_full(here)) return true;
+    if (worker_backlog(here->worker, NULL) >= always_queued()) return false;
+    window_await_room(here);
+    return true;
+}
+
 static NOINLINE void create_with_record(struct omp_task *creator, struct function *function,
                                         const struct task_spec *spec, enum weft_route route)
 {
@@ -250,7 +286,9 @@ static NOINLINE void create_with_record(struct omp_task *creator, struct functio
     struct dependences dependences;
     struct request request;
     struct icvs icvs;
-    bool is_undeferred = spec->is_undeferred || creator->is_final;
+    bool is_independent = !spec->depend && !spec->event;
+    bool is_undeferred = spec->is_undeferred || creator->is_final ||
+                         (unlikely(submit_context_is_full(&here)) && is_independent && !make_room_for_independent(&here));
     dependences_read(&dependences, spec->depend, spec->event, &request);
     request.kernel = &function->kernel;
     request.priority = spec->priority;
@@ -275,9 +313,7 @@ static NOINLINE void create_with_record(struct omp_task *creator, struct functio
     }
     dependences_free(&dependences);
     if (unlikely(spec->event)) event_submit(spec->event, creator, spec->depend, is_undeferred);
-    if (unlikely(submit_context_is_full(&here))) window_await_room(&here);
-    if (unlikely(team.may_cancel) && !creator->function && team_is_cancelled())
-        attendance_run_leftovers(creator->member);
+    if (unlikely(submit_context_is_full(&here)) && !is_independent) window_await_room(&here);
 }
 
 ALWAYS_INLINE void create(struct omp_task *creator, const struct task_spec *spec)
@@ -286,6 +322,8 @@ ALWAYS_INLINE void create(struct omp_task *creator, const struct task_spec *spec
         function_of(spec->fn, spec->is_internal ? FUNCTION_OF_RUNTIME : FUNCTION_OF_TASK);
     if (creator->function) function_note(&creator->function->has_children);
     bool is_in_recursion = is_recursive(creator, function);
+    if (!is_in_recursion && creator->function && load_relaxed(&function->has_children))
+        look_for_recursion(creator, function);
     enum weft_route route = WEFT_ROUTE_INLINE;
     if (!spec->is_undeferred && !creator->is_final) {
         if (!is_in_recursion || spec->priority || !thread_stack_is_ample() ||

@@ -17,17 +17,6 @@ THREAD_LOCAL const struct libgomp *bystander_of;
 static pthread_mutex_t deciding = PTHREAD_MUTEX_INITIALIZER;
 static bool has_declined;
 
-void team_stand_by(const struct libgomp *libgomp, outlined *fn, void *data)
-{
-    struct omp_task *task = current_task;
-    const struct libgomp *before = bystander_of;
-    current_task = NULL;
-    bystander_of = libgomp;
-    fn(data);
-    bystander_of = before;
-    current_task = task;
-}
-
 /* ---- The runtime ---- */
 
 static bool decline(const char *cause)
@@ -98,7 +87,7 @@ static bool can_serve(int size)
     if (!runtime_is_up && !engine_start(size)) return false;
     team.size = size;
     team.max_priority = libgomp->omp_get_max_task_priority();
-    team.may_cancel = libgomp->omp_get_cancellation();
+    team.may_cancel = libgomp->may_cancel;
     return true;
 }
 

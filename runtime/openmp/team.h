@@ -42,8 +42,25 @@ extern INTERNAL THREAD_LOCAL struct omp_task *current_task;
 /* The mark: the copy of libgomp whose team this thread is in. */
 extern INTERNAL THREAD_LOCAL const struct libgomp *bystander_of;
 
-/* Calls the function as a bystander. */
-void team_stand_by(const struct libgomp *libgomp, outlined *fn, void *data);
+/* Where a thread stood before it became a bystander. */
+struct standing {
+    struct omp_task *task;
+    const struct libgomp *bystander_of;
+};
+
+static inline struct standing team_step_aside(const struct libgomp *libgomp)
+{
+    struct standing before = {current_task, bystander_of};
+    current_task = NULL;
+    bystander_of = libgomp;
+    return before;
+}
+
+static inline void team_step_back(struct standing before)
+{
+    current_task = before.task;
+    bystander_of = before.bystander_of;
+}
 
 /* For a thread that starts a region. Returns whether that has the place, until team_release. */
 bool team_claim(const struct libgomp *libgomp);

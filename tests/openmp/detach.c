@@ -1,0 +1,158 @@
+/* Tasks that are complete only when an event has been fulfilled. */
+#include "cases.h"
+
+#include <pthread.h>
+
+/* A thread outside the team does the work, and then fulfils the event. */
+struct errand {
+    omp_event_handle_t event;
+    pthread_t thread;
+    int done;
+};
+
+static void *errand_main(void *data)
+{
+    struct errand *errand = data;
+    linger();
+    bump(errand->done);
+    omp_fulfill_event(errand->event);
+    return NULL;
+}
+
+static void errand_start(struct errand *errand, omp_event_handle_t event)
+{
+    errand->event = event;
+    require(pthread_create(&errand->thread, NULL, errand_main, errand) == 0);
+}
+
+static void errand_spawn(struct errand *errand)
+{
+    omp_event_handle_t event = 0;
+#pragma omp task detach(event) depend(out : errand->done)
+    errand_start(errand, event);
+}
+
+static void errand_end(struct errand *errand)
+{
+    require(peek(errand->done) == 1 && pthread_join(errand->thread, NULL) == 0);
+    errand->done = 0;
+}
+
+CASE_IN_SINGLE(the_body_may_fulfil_its_own_event)
+{
+    int count = 0;
+    for (int i = 0; i < 2000; i++) {
+        omp_event_handle_t event = 0;
+        int copied[2] = {i, i};
+#pragma omp task detach(event) firstprivate(copied) shared(count) if (i % 5)
+        {
+            omp_fulfill_event(event);
+            require(copied[1] == i);
+            bump(count);
+        }
+    }
+#pragma omp taskwait
+    require(count == 2000);
+}
+
+CASE(the_creator_may_fulfil_the_event)
+{
+    int steps = 0;
+#pragma omp parallel
+#pragma omp single
+    {
+        omp_event_handle_t event = 0;
+#pragma omp task detach(event) depend(out : steps)
+        bump(steps);
+#pragma omp task depend(in : steps)
+        require(bump(steps) == 3);
+        linger();
+        bump(steps);
+        omp_fulfill_event(event);
+    }
+    require(steps == 3);
+}
+
+CASE_IN_SINGLE(each_wait_includes_the_event)
+{
+    struct errand errand = {0};
+    errand_spawn(&errand);
+#pragma omp taskwait
+    errand_end(&errand);
+
+#pragma omp taskgroup
+    errand_spawn(&errand);
+    errand_end(&errand);
+
+#pragma omp taskgroup
+#pragma omp task shared(errand)
+    errand_spawn(&errand);
+    errand_end(&errand);
+
+    omp_event_handle_t event = 0;
+#pragma omp task detach(event) if (false) shared(errand)
+    errand_start(&errand, event);
+#pragma omp taskwait
+    errand_end(&errand);
+}
+
+/* libgomp may leave a team asleep if no thread of its own fulfils the last event. */
+CASE(barriers_wait_for_events_and_their_successors)
+{
+    struct errand errand = {0};
+    int followed = 0;
+#pragma omp parallel
+    for (int step = 1; step <= 2; step++) {
+#pragma omp single nowait
+        {
+            errand_spawn(&errand);
+            for (int i = 0; i < 2; i++) {
+#pragma omp task depend(in : errand.done)
+                require(peek(errand.done) && bump(followed));
+            }
+        }
+        if (step == 2) break;
+#pragma omp barrier
+#pragma omp single
+        {
+            require(followed == 2);
+            errand_end(&errand);
+        }
+    }
+    require(followed == 4);
+    errand_end(&errand);
+}
+
+CASE_IN_SINGLE(mutexinoutset_lasts_until_the_event)
+{
+    struct errand errands[3] = {0};
+    int started = 0;
+    for (int i = 0; i < 3; i++) {
+        omp_event_handle_t event = 0;
+#pragma omp task detach(event) depend(mutexinoutset : started) shared(errands, started)
+        {
+            require(bump(started) == 1 + peek(errands[0].done) + peek(errands[1].done) + peek(errands[2].done));
+            errand_start(&errands[i], event);
+        }
+    }
+#pragma omp taskwait
+    for (int i = 0; i < 3; i++) errand_end(&errands[i]);
+}
+
+/* The wait does not name the sibling, but cannot end without it. libgomp does not wait for the event. */
+CASE_IN_SINGLE(taskwait_with_depend_includes_the_event)
+{
+    omp_event_handle_t event = 0;
+    int steps = 0;
+    if (!is_on_weft()) return;
+#pragma omp task detach(event) depend(out : steps) shared(steps)
+    bump(steps);
+#pragma omp task shared(steps)
+    {
+        bump(steps);
+        omp_fulfill_event(event);
+    }
+#pragma omp taskwait depend(in : steps)
+    require(peek(steps) == 2);
+#pragma omp taskwait
+}

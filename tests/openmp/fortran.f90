@@ -1,0 +1,202 @@
+! The constructs and the library's routines as Fortran calls them. Its arguments are those of cases.c.
+program fortran
+  use omp_lib
+  implicit none
+  character(*), parameter :: names(*) = [character(16) :: 'recursion', 'dependences', 'copies', 'taskloops', &
+                                         'reductions', 'detach', 'settings', 'nest_locks', 'threadprivate', 'target']
+  character(16) :: name
+  integer :: round
+
+  if (command_argument_count() == 0) then
+    print '(a, " served")', (trim(names(round)), round = 1, size(names))
+    stop
+  end if
+  call get_command_argument(1, name)
+  do round = 1, 3
+    !$omp parallel
+    if (name == 'threadprivate') call check_threadprivate()
+    !$omp single
+    select case (name)
+    case ('recursion');   call require(fibonacci(16, .false.) == 987, 'fibonacci')
+    case ('dependences'); call check_dependences()
+    case ('copies');      call check_copies()
+    case ('taskloops');   call check_taskloops()
+    case ('reductions');  call check_reductions()
+    case ('detach');      call check_detach()
+    case ('settings');    call check_settings()
+    case ('nest_locks');  call check_nest_locks()
+    case ('target');      call check_target()
+    end select
+    !$omp end single
+    !$omp end parallel
+  end do
+
+contains
+
+  subroutine require(condition, what)
+    logical, intent(in) :: condition
+    character(*), intent(in) :: what
+    if (.not. condition) error stop 'FAILED: ' // what
+  end subroutine
+
+  recursive integer function fibonacci(n, is_final) result(total)
+    integer, value :: n
+    logical, value :: is_final
+    integer :: a, b
+    call require(omp_in_final() .eqv. is_final, 'omp_in_final')
+    total = n
+    if (n < 2) return
+    !$omp task shared(a) untied if(n /= 9)
+    a = fibonacci(n - 1, is_final)
+    !$omp end task
+    !$omp task shared(b) final(n < 6) mergeable priority(1)
+    b = fibonacci(n - 2, is_final .or. n < 6)
+    !$omp end task
+    !$omp taskyield
+    !$omp taskwait
+    total = a + b
+  end function
+
+  subroutine check_dependences()
+    integer :: blocks(4, 8), total, j, step
+    integer(omp_depend_kind) :: object
+    blocks = 0
+    total = 0
+    !$omp depobj(object) depend(mutexinoutset: total)
+    do step = 1, 20
+      do j = 1, 8
+        !$omp task depend(inout: blocks(1, j)) shared(blocks)
+        blocks(:, j) = blocks(:, j) + j
+        !$omp end task
+      end do
+      !$omp task depend(iterator(k = 1:8), in: blocks(1, k)) depend(depobj: object) shared(blocks, total)
+      call require(sum(blocks) == 144 * step, 'iterator')
+      total = total + step
+      !$omp end task
+    end do
+    !$omp taskwait depend(in: total)
+    call require(total == 210, 'mutexinoutset')
+    !$omp depobj(object) destroy
+    !$omp taskwait
+  end subroutine
+
+  subroutine check_copies()
+    integer, allocatable :: numbers(:)
+    character(5) :: word
+    integer :: i
+    do i = 1, 200
+      allocate (numbers(i), source=i)
+      word = 'first'
+      !$omp task firstprivate(numbers, word) if(mod(i, 3) /= 0)
+      call require(sum(numbers) == i * i .and. word == 'first', 'the copy')
+      numbers = 0
+      !$omp end task
+      call require(all(numbers == i), 'the original')
+      word = 'later'
+      deallocate (numbers)
+    end do
+    !$omp taskwait
+  end subroutine
+
+  subroutine check_taskloops()
+    integer :: grid(9, 7), i, j, last
+    grid = 0
+    !$omp taskloop collapse(2) grainsize(5) shared(grid) lastprivate(last)
+    do j = 1, 7
+      do i = 9, 1, -2
+        grid(i, j) = grid(i, j) + 1
+        last = 10 * j + i
+      end do
+    end do
+    call require(last == 71, 'lastprivate')
+    !$omp taskloop num_tasks(3) nogroup shared(grid)
+    do i = 2, 8, 2
+      grid(i, :) = grid(i, :) + 1
+    end do
+    !$omp taskwait
+    call require(all(grid == 1), 'each iteration once')
+  end subroutine
+
+  subroutine check_reductions()
+    integer :: total, bins(3), i
+    total = 0
+    bins = 0
+    !$omp taskgroup task_reduction(+: bins)
+    !$omp taskloop reduction(+: total) in_reduction(+: bins) grainsize(4)
+    do i = 1, 99
+      total = total + i
+      bins(mod(i, 3) + 1) = bins(mod(i, 3) + 1) + 1
+    end do
+    !$omp end taskgroup
+    call require(total == 4950 .and. all(bins == 33), 'the sums')
+  end subroutine
+
+  subroutine check_detach()
+    integer(omp_event_handle_kind) :: event
+    integer :: steps(2)
+    steps = 0
+    !$omp task detach(event) depend(out: steps(:)) shared(steps)
+    steps(1) = 1
+    !$omp end task
+    !$omp task depend(in: steps(:)) shared(steps)
+    call require(all(steps == 1), 'the successor')
+    !$omp end task
+    steps(2) = 1
+    call omp_fulfill_event(event)
+    !$omp taskwait
+  end subroutine
+
+  subroutine check_settings()
+    integer(omp_sched_kind) :: schedule
+    integer :: i, chunk
+    do i = 1, 20
+      call omp_set_num_threads(i)
+      call omp_set_schedule(omp_sched_guided, int(i, 8))
+      !$omp task private(schedule, chunk)
+      call omp_get_schedule(schedule, chunk)
+      call require(omp_get_max_threads() == i .and. schedule == omp_sched_guided .and. chunk == i, 'inherited')
+      call omp_set_num_threads(99_8)
+      !$omp end task
+    end do
+    !$omp taskwait
+    call require(omp_get_max_threads() == 20, 'kept')
+  end subroutine
+
+  subroutine check_nest_locks()
+    integer(omp_nest_lock_kind) :: lock
+    call omp_init_nest_lock(lock)
+    call omp_set_nest_lock(lock)
+    !$omp task shared(lock) if(.false.)
+    call require(omp_test_nest_lock(lock) == 0, 'the child')
+    !$omp end task
+    call require(omp_test_nest_lock(lock) == 2, 'the owner')
+    call omp_unset_nest_lock(lock)
+    call omp_unset_nest_lock(lock)
+    call omp_destroy_nest_lock(lock)
+  end subroutine
+
+  subroutine check_threadprivate()
+    integer, save :: own
+    !$omp threadprivate(own)
+    integer :: i
+    own = omp_get_thread_num()
+    !$omp barrier
+    do i = 1, 50
+      !$omp task
+      call require(own == omp_get_thread_num(), 'threadprivate')
+      !$omp end task
+    end do
+  end subroutine
+
+  subroutine check_target()
+    integer :: x(4)
+    !$omp task depend(out: x) shared(x)
+    x = 1
+    !$omp end task
+    !$omp target nowait depend(inout: x) map(tofrom: x)
+    x = 2 * x
+    !$omp end target
+    !$omp taskwait
+    call require(all(x == 2), 'target')
+  end subroutine
+end program

@@ -1,0 +1,58 @@
+# OpenMP programs as GCC builds them, each run on libgomp and on Weft. A native file may name other compilers.
+openmp_compilers = {}
+foreach suffix, name : {'c': 'gcc', 'cpp': 'g++', 'f90': 'gfortran'}
+  openmp_compilers += {suffix: find_program(name, required: false)}
+endforeach
+openmp_sanitizers = get_option('b_sanitize')
+# Under ThreadSanitizer Weft leaves the tasks to libgomp, and Clang's other sanitizers cannot meet GCC's.
+if (meson.is_cross_build() or not openmp_compilers['c'].found() or openmp_sanitizers == 'thread' or
+    (openmp_sanitizers != 'none' and cc.get_id() != 'gcc'))
+  subdir_done()
+endif
+
+openmp_flags = ['-fopenmp', '-O2', '-g', '-Wall', '-Wextra', get_option('werror') ? '-Werror' : [],
+  openmp_sanitizers == 'none' ? [] : '-fsanitize=' + openmp_sanitizers]
+openmp_gcc = [openmp_compilers['c'], openmp_flags, '-D_GNU_SOURCE', '@INPUT@', '-o', '@OUTPUT@']
+openmp_env = test_env + {'OMP_MAX_TASK_PRIORITY': '9', 'OMP_CANCELLATION': 'false',
+  # Threads that spin for long make a busy machine crawl.
+  'GOMP_SPINCOUNT': '1000',
+  'ASAN_OPTIONS': test_env['ASAN_OPTIONS'] + ':verify_asan_link_order=0'}
+openmp_cases = custom_target(input: 'cases.c', output: 'cases.o', depend_files: 'cases.h', command: [openmp_gcc, '-c'])
+
+openmp_c_files = ['tasks.c', 'depend.c', 'detach.c', 'taskloop.c', 'reductions.c', 'cancel.c', 'target.c',
+  'identity.c', 'scheduling.c', 'teams.c', 'declined.c']
+openmp_programs = {}
+foreach file : openmp_c_files + ['objects.cpp', 'fortran.f90']
+  name = file.split('.')[0]
+  compiler = openmp_compilers[file.split('.')[1]]
+  if not compiler.found()
+    message('The test openmp-' + name + ' is left out: it needs GCC\'s compiler for ' + file)
+    continue
+  endif
+  openmp_programs += {name: custom_target(input: [file, name == 'fortran' ? [] : openmp_cases], output: name,
+    command: [compiler, openmp_flags, '-D_GNU_SOURCE', '@INPUT@', '-o', '@OUTPUT@'], build_by_default: true)}
+endforeach
+
+openmp_sequential = custom_target(input: 'random/program.c', output: 'sequential.o', depend_files: 'random/program.h',
+  command: [openmp_gcc, '-c', '-fno-openmp', '-w'])
+openmp_programs += {'random': custom_target(input: ['random/main.c', 'random/program.c', openmp_sequential, openmp_cases],
+  output: 'random', command: openmp_gcc, build_by_default: true)}
+
+# A program with no OpenMP loads the plug-in, which needs a library of its own.
+openmp_library = [openmp_gcc, '-shared', '-fPIC']
+openmp_helper = custom_target(input: 'loading/helper.c', output: 'libhelper.so', command: openmp_library)
+openmp_plugin = custom_target(input: 'loading/plugin.c', output: 'plugin.so', depends: openmp_helper,
+  command: [openmp_library, '-L@OUTDIR@', '-lhelper', '-Wl,-rpath,$ORIGIN'])
+openmp_programs += {'loading': custom_target(input: ['loading/host.c', openmp_cases], output: 'host',
+  command: [openmp_gcc, '-fno-openmp', '-ldl', '-DPLUGIN="@0@"'.format(openmp_plugin.full_path())],
+  depends: openmp_plugin, build_by_default: true)}
+
+foreach name, program : openmp_programs
+  test('openmp-' + name, find_program('both.sh'), args: [libweft_omp, program], suite: 'openmp', timeout: 300,
+    env: openmp_env + (name == 'cancel' ? {'OMP_CANCELLATION': 'true'} : {}))
+endforeach
+
+# Tells clang-tidy and editors the flags of these files.
+static_library('openmp-as-plain-files', openmp_c_files, 'cases.c', 'loading/helper.c', 'loading/host.c',
+  'loading/plugin.c', 'random/main.c', 'random/program.c', have_cpp ? 'objects.cpp' : [], c_args: ['-fopenmp', '-DPLUGIN=""'], cpp_args: '-fopenmp',
+  build_by_default: false)
