@@ -5,6 +5,7 @@ library_packages=(gcc libc6-dev meson ninja-build pkg-config libhwloc-dev libnum
     ocl-icd-opencl-dev)
 demo_packages=(libopenblas-pthread-dev liblapacke-dev libclblast-dev libpng-dev)
 mpi_packages=(libopenmpi-dev openmpi-bin)
+fortran_packages=(gfortran)
 # Without g++, c++ would be Clang until a later command installs it, and then change under the build.
 tool_packages=(libglib2.0-dev libjansson-dev libgsl-dev libcsv-dev g++ clang libclang-dev help2man)
 # For the tests of reports and exports.

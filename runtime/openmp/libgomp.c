@@ -35,6 +35,7 @@ bool libgomp_is_interposed(const char *name)
 #define CALL(type, name, ...) #name,
     static const char *const names[] = {INTERPOSED_CALLS};
 #undef CALL
+    if (strncmp(name, "GOMP_", 5) != 0 && strncmp(name, "omp_", 4) != 0) return false;
     for (size_t i = 0; i < array_length(names); i++)
         if (strcmp(name, names[i]) == 0) return true;
     return false;
@@ -89,20 +90,40 @@ struct caller_object {
     const struct caller_object *next;
 };
 
+static _Atomic(const struct caller_object *) callers;
+
+static const struct caller_object *caller_holding(uintptr_t code)
+{
+    const struct caller_object *caller = load_acquire(&callers);
+    while (caller && (code < caller->object.start || code >= caller->object.end)) caller = caller->next;
+    return caller;
+}
+
+static bool is_new_caller(const struct object *object)
+{
+    return !caller_holding(object->start);
+}
+
+static const struct caller_object *caller_add(struct object object)
+{
+    struct caller_object *caller = openmp_allocate(1, sizeof *caller);
+    bool is_own = object.start == object_holding((const void *)libgomp_find).start;
+    *caller = (struct caller_object){object, is_own ? NULL : copy_of(landmark_near(&object)), load_relaxed(&callers)};
+    while (!atomic_compare_exchange_weak(&callers, &caller->next, caller)) continue;
+    return caller;
+}
+
 const struct libgomp *libgomp_find(const void *code)
 {
-    static _Atomic(const struct caller_object *) callers;
-    for (const struct caller_object *caller = load_acquire(&callers); caller; caller = caller->next)
-        if ((uintptr_t)code >= caller->object.start && (uintptr_t)code < caller->object.end)
-            return caller->libgomp;
-
+    const struct caller_object *caller = caller_holding((uintptr_t)code);
+    if (caller) return caller->libgomp;
     void *global = callers ? NULL : dlsym(RTLD_DEFAULT, LANDMARK);
     if (global) return libgomp_global = copy_of(global);
-    struct caller_object *caller = openmp_allocate(1, sizeof *caller);
-    caller->object = object_holding(code);
-    bool is_own = caller->object.start == object_holding((const void *)libgomp_find).start;
-    caller->libgomp = is_own ? NULL : copy_of(landmark_near(&caller->object));
-    caller->next = load_relaxed(&callers);
-    while (!atomic_compare_exchange_weak(&callers, &caller->next, caller)) continue;
+    caller = caller_add(object_holding(code));
+    /* In a library's constructor this thread holds the loader's lock, which the rest of its team would wait for
+     * in vain. So it looks up whatever they may call from, which includes libgomp after a tail call. */
+    if (caller->libgomp && !caller_holding((uintptr_t)caller->libgomp->GOMP_barrier))
+        caller_add(object_holding((const void *)caller->libgomp->GOMP_barrier));
+    for (struct object object; objects_find_client(is_new_caller, &object);) caller_add(object);
     return caller->libgomp;
 }

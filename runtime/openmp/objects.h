@@ -15,6 +15,9 @@ struct object {
 
 struct object object_holding(const void *code);
 
+/* Finds the code of an object that calls this library, among those that are wanted. */
+bool objects_find_client(bool (*is_wanted)(const struct object *code), struct object *code);
+
 /* True if some object could reach libgomp's own tasks or teams behind this library's back: by an old call, or
  * one that is too new to be known. It then says which. Only one thread at a time may call it, and it is quick
  * unless an object has been loaded since. */

@@ -273,10 +273,9 @@ static void queue(struct omp_task *creator, struct submit_context *here, struct 
 static NOINLINE bool make_room_for_independent(struct submit_context *here)
 {
     context_reap(here->context);
-    if (!submit_context_is_full(here)) return true;
-    if (worker_backlog(here->worker, NULL) >= always_queued()) return false;
-    window_await_room(here);
-    return true;
+    if (submit_context_is_full(here) && worker_backlog(here->worker, NULL) < always_queued())
+        context_compact(here->context);
+    return !submit_context_is_full(here);
 }
 
 static NOINLINE void create_with_record(struct omp_task *creator, struct function *function,

@@ -3,7 +3,6 @@
 #define TEST_OPENMP_CASES_H
 
 #include <omp.h>
-#include <sched.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -51,6 +50,12 @@ bool is_on_weft(void);
 #define bump(variable) __atomic_add_fetch(&(variable), 1, __ATOMIC_SEQ_CST)
 #define spin_until(condition) \
     while (!(condition)) usleep(20)
+
+/* libgomp's taskwait crashes on some mixtures of priorities. */
+static inline int priority_if_safe(int priority)
+{
+    return priority && is_on_weft() ? priority : 0;
+}
 
 /* Gives a task that should wait the time to start too early. No case needs it in order to pass. */
 static inline void linger(void)

@@ -148,7 +148,7 @@ CASE(locks_and_critical_sections_exclude_tasks)
         {
             while (!omp_test_lock(&lock)) {
 #pragma omp taskyield
-                sched_yield();
+                usleep(1);
             }
             counts[0]++;
             omp_unset_lock(&lock);

@@ -10,7 +10,8 @@ if (meson.is_cross_build() or not openmp_compilers['c'].found() or openmp_saniti
   subdir_done()
 endif
 
-openmp_flags = ['-fopenmp', '-O2', '-g', '-Wall', '-Wextra', get_option('werror') ? '-Werror' : [],
+# To GCC, a variable that only a depend clause names is unused.
+openmp_flags = ['-fopenmp', '-O2', '-g', '-Wall', '-Wextra', '-Wno-unused-variable', get_option('werror') ? '-Werror' : [],
   openmp_sanitizers == 'none' ? [] : '-fsanitize=' + openmp_sanitizers]
 openmp_gcc = [openmp_compilers['c'], openmp_flags, '-D_GNU_SOURCE', '@INPUT@', '-o', '@OUTPUT@']
 openmp_env = test_env + {'OMP_MAX_TASK_PRIORITY': '9', 'OMP_CANCELLATION': 'false',
@@ -47,10 +48,13 @@ openmp_programs += {'loading': custom_target(input: ['loading/host.c', openmp_ca
   command: [openmp_gcc, '-fno-openmp', '-ldl', '-DPLUGIN="@0@"'.format(openmp_plugin.full_path())],
   depends: openmp_plugin, build_by_default: true)}
 
+openmp_targets = [libweft_omp]
 foreach name, program : openmp_programs
+  openmp_targets += program
   test('openmp-' + name, find_program('both.sh'), args: [libweft_omp, program], suite: 'openmp', timeout: 300,
     env: openmp_env + (name == 'cancel' ? {'OMP_CANCELLATION': 'true'} : {}))
 endforeach
+alias_target('openmp-tests', openmp_targets)
 
 # Tells clang-tidy and editors the flags of these files.
 static_library('openmp-as-plain-files', openmp_c_files, 'cases.c', 'loading/helper.c', 'loading/host.c',

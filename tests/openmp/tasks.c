@@ -154,7 +154,7 @@ static long fibonacci(int n)
     if (n < 2) return n;
 #pragma omp task shared(a) untied
     a = fibonacci(n - 1);
-#pragma omp task shared(b) mergeable final(n < 6) priority(n % 3)
+#pragma omp task shared(b) mergeable final(n < 6) priority(priority_if_safe(n % 3))
     b = fibonacci(n - 2);
 #pragma omp taskyield
 #pragma omp taskwait

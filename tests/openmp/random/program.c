@@ -56,11 +56,11 @@ static void child_run(const struct child *child)
         for (int i = 0; i < child->counts[kind]; i++) value = mix(value, *child->cells[kind][i]);
     if (child->depth && roll(&seed, 3) == 0)
         value += parent_run(seed, child->depth - 1, roll(&(uint64_t){seed}, 10), child->total);
-    if (roll(&seed, 200) == 0) sched_yield();
+    if (roll(&seed, 200) == 0) usleep(1);
     for (int i = 0; i < child->counts[INOUT]; i++) *child->cells[INOUT][i] = value + (uint64_t)i;
     for (int i = 0; i < child->counts[MUTEXINOUTSET]; i++) {
         volatile uint64_t *cell = child->cells[MUTEXINOUTSET][i], before = *cell;
-        if (roll(&seed, 100) == 0) sched_yield();
+        if (roll(&seed, 100) == 0) usleep(1);
         *cell = before + value;
     }
     for (int i = 0; i < child->counts[INOUTSET]; i++) add(child->cells[INOUTSET][i], value);
@@ -116,7 +116,7 @@ static void child_create(struct parent *parent)
         TASK(if (form != 2) untied)
         child_run(&(struct child){.seed = seed, .total = total, .depth = depth});
     } else {
-        TASK(DEPENDENCES if (form != 2) final(form == 3) priority(form < 7 ? form : 0))
+        TASK(DEPENDENCES if (form != 2) final(form == 3) priority(priority_if_safe(form < 7 ? (int)form : 0)))
         child_run(&child);
     }
 }
