@@ -10,12 +10,18 @@ struct parallel {
     void *data;
     const struct libgomp *libgomp;
     bool has_place;
+    struct standing before; /* without the place */
 };
+
+/* Tasks also run in the barrier that follows a region's function, so its threads keep their marks. Those that
+ * libgomp keeps for this thread's next region must then have them taken off. */
+static THREAD_LOCAL bool has_marked_threads;
 
 static void bystander_main(void *data)
 {
     const struct parallel *region = data;
-    team_stand_by(region->libgomp, region->fn, region->data);
+    bystander_of = region->libgomp;
+    region->fn(region->data);
 }
 
 /* The functions of regions that have had tasks. Only the thread that has the place uses it. */
@@ -25,21 +31,29 @@ static outlined **remembered(outlined *fn)
     return &functions[(uintptr_t)fn / 16 % array_length(functions)];
 }
 
-static void producer_main(void *data)
+/* A cancelled team takes no summons, so each of its threads must come unasked. */
+static void member_arrive(const struct libgomp *libgomp)
+{
+    if (has_produced || libgomp->may_cancel) attendance_arrive(libgomp);
+}
+
+static void member_main(void *data)
 {
     const struct parallel *region = data;
     const struct libgomp *libgomp = region->libgomp;
+    bystander_of = NULL;
     region->fn(region->data);
-    if (has_produced) attendance_arrive(libgomp);
+    member_arrive(libgomp);
 }
 
 static void traced_main(void *data)
 {
     const struct parallel *region = data;
+    bystander_of = NULL;
     if (team_find_task(region->libgomp)) tracing_begin_first_part();
     region->fn(region->data);
     tracing_end_part();
-    if (has_produced) attendance_arrive(region->libgomp);
+    member_arrive(region->libgomp);
 }
 
 static bool is_observed(void)
@@ -59,16 +73,18 @@ ALWAYS_INLINE void region_begin(struct parallel *region, outlined **fn, void **d
                                 const uintptr_t *reductions)
 {
     const struct libgomp *libgomp = team_libgomp_of((const void *)*fn);
-    *region = (struct parallel){reductions, *fn, *data, libgomp, team_claim(libgomp)};
+    *region = (struct parallel){reductions, *fn, *data, libgomp, .has_place = team_claim(libgomp)};
     if (likely(region->has_place) && reductions) team.reductions = reductions;
     if (unlikely(!region->has_place)) {
+        region->before = team_step_aside(libgomp);
+        has_marked_threads |= libgomp->omp_get_level() == 0;
         *fn = bystander_main;
     } else if (unlikely(is_observed()) &&
                team_prepare(threads ? (int)threads : libgomp->omp_get_max_threads())) {
         tracing_begin_region(*fn);
         *fn = traced_main;
-    } else if (*remembered(*fn) == *fn) {
-        *fn = producer_main;
+    } else if (*remembered(*fn) == *fn || has_marked_threads || libgomp->may_cancel) {
+        *fn = member_main;
     } else {
         return;
     }
@@ -77,7 +93,10 @@ ALWAYS_INLINE void region_begin(struct parallel *region, outlined **fn, void **d
 
 ALWAYS_INLINE void region_end(const struct parallel *region)
 {
-    if (unlikely(!region->has_place)) return;
+    if (unlikely(!region->has_place)) {
+        team_step_back(region->before);
+        return;
+    }
     if (unlikely(trace_is_on)) tracing_end_region();
     if (team_release()) *remembered(region->fn) = region->fn;
 }
@@ -160,12 +179,12 @@ CANCELLABLE_BARRIER(GOMP_barrier_cancel)
 CANCELLABLE_BARRIER(GOMP_loop_end_cancel)
 CANCELLABLE_BARRIER(GOMP_sections_end_cancel)
 
-/* One thread passes the first of these at once, and meets the others in the second. So neither ends a part.
- */
+/* The first thread goes straight on to the construct's body, and meets the others at its end. So here no
+ * thread stays to run tasks, and neither call ends a part. */
 void *GOMP_single_copy_start(void)
 {
     const struct libgomp *libgomp = CALLERS_LIBGOMP;
-    bool is_traced = barrier_enter(libgomp, tracing_pause_part);
+    bool is_traced = trace_is_on && team_includes_caller(libgomp) && tracing_pause_part();
     void *data = libgomp->GOMP_single_copy_start();
     if (is_traced) TRACE(resume);
     return data;
