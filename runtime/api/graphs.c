@@ -150,11 +150,12 @@ static bool insert_run(struct submit_context *here, struct weft_graph *graph, si
 /* ---- The calls ---- */
 
 /* Messages match in the order of their calls. Traces and checks are of the tasks as the program made them. A
- * child's reduction takes its turn in its parent's. */
+ * child's reduction takes its turn in its parent's. Only a submission meets the limits on nesting. */
 static bool needs_its_caller(const struct submit_context *here, const struct weft_graph *graph)
 {
     return graph->has_calls || here->submitter->recording || trace_is_on || watch_is_on ||
-           here->context->is_in_reduction || load_relaxed(&tasks_have_deferred);
+           here->context->is_in_reduction || here->context->depth + 1 >= SHALLOW_NESTING ||
+           load_relaxed(&tasks_have_deferred);
 }
 
 static int record_inner_graph(struct weft_graph *outer, struct weft_graph *inner, size_t times)

@@ -517,6 +517,34 @@ START_TEST(a_recording_that_is_left_open_is_reported)
 }
 END_TEST
 
+static struct {
+    weft_graph *graph;
+    long levels;
+} descent;
+
+static void descend_cpu(void *const *arg)
+{
+    (void)arg;
+    if (descent.levels && descent.levels++ < 20000) weft_graph_run(descent.graph, 1);
+}
+
+START_TEST(a_graph_that_runs_itself_meets_the_limit_on_nesting)
+{
+    static weft_kernel descend = {.name = "descend", .cpu = descend_cpu};
+    runtime_start(1);
+    assert_ok(weft_graph_begin());
+    assert_ok(weft_task(&descend, weft_inout(&descent.levels, 1)));
+    descent.graph = recording_end();
+    assert_ok(weft_graph_run(descent.graph, MANY));
+    assert_ok(weft_wait());
+    descent.levels = 1;
+    assert_ok(weft_graph_run(descent.graph, 1));
+    assert_fails(weft_wait(), WEFT_ELIMIT, "tasks nest more than 16384 deep");
+    ck_assert_int_gt(descent.levels, 16000);
+    weft_graph_free(descent.graph);
+}
+END_TEST
+
 START_TEST(a_graph_past_the_limit_is_refused_at_once)
 {
     runtime_start(1);
@@ -711,6 +739,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(misuse, a_refusal_spoils_the_recording_and_nothing_else, 0, COUNT_OF(misuses));
     tcase_add_test(misuse, calls_without_a_graph_fail_the_next_wait);
     add_test_by_workers(misuse, a_recording_that_is_left_open_is_reported);
+    tcase_add_test(misuse, a_graph_that_runs_itself_meets_the_limit_on_nesting);
     tcase_add_test(misuse, a_graph_past_the_limit_is_refused_at_once);
 
     TCase *libraries = suite_add_case(suite, "libraries");
