@@ -13,12 +13,10 @@
 
 atomic_bool tasks_have_deferred;
 
-static void graph_drop(void *data)
+static void graph_drop(struct weft_graph *graph)
 {
-    struct weft_graph *graph = data;
     if (atomic_fetch_sub(&graph->users, 1) > 1) return;
     repeater_free(graph->repeater);
-    for (size_t i = 0; i < graph->inner_graphs.count; i++) graph_drop(graph->inner_graphs.at[i]);
     recording_free(graph);
 }
 
@@ -38,22 +36,22 @@ static int submit_once(const struct weft_graph *graph)
 
 static void let_go_cpu(void *const *arg)
 {
-    graph_drop(*(struct weft_graph **)arg[1]);
+    temporary_drop(*(struct temporary **)arg[1]);
 }
 
 /* Ends a run as its calls would have ended: a task for each temporary drops its poison and its copies on
- * devices. Those hold the graph, which the tasks before them do not. */
-static void release_temporaries(struct weft_graph *graph)
+ * devices. It also keeps the temporary alive for the tasks before it. */
+static void release_temporaries(const struct weft_graph *graph)
 {
     static weft_kernel kernel = {.name = "(release)", .cpu = let_go_cpu};
     for (size_t i = 0; i < graph->temporaries.count; i++) {
-        const struct shape *bytes = &graph->temporaries.at[i].bytes;
-        const weft_item items[] = {weft_out((char *)bytes->base, bytes->run), weft_value(graph)};
-        atomic_fetch_add(&graph->users, 1);
+        struct temporary *temporary = graph->temporaries.at[i];
+        const struct shape *bytes = &temporary->bytes;
+        const weft_item items[] = {weft_out((char *)bytes->base, bytes->run), weft_value(temporary)};
+        atomic_fetch_add(&temporary->users, 1);
         if (submit_recorded(&kernel, items, array_length(items), TASK_UNSKIPPABLE | TASK_DISCARDS))
-            release_refused(items, graph_drop, graph);
+            release_refused(items, temporary_drop, temporary);
     }
-    for (size_t i = 0; i < graph->inner_graphs.count; i++) release_temporaries(graph->inner_graphs.at[i]);
 }
 
 /* ---- A run as one task, whose children are the graph's ---- */
@@ -158,15 +156,6 @@ static bool needs_its_caller(const struct submit_context *here, const struct wef
            load_relaxed(&tasks_have_deferred);
 }
 
-static int record_inner_graph(struct weft_graph *outer, struct weft_graph *inner, size_t times)
-{
-    int status = recording_check_room(outer, inner->submissions.count, times);
-    if (status == 0 && !vector_push(&outer->inner_graphs, inner)) status = error_no_memory();
-    if (status) return recording_spoil(outer, status);
-    atomic_fetch_add(&inner->users, 1);
-    return 0;
-}
-
 int weft_graph_run(weft_graph *graph, size_t times)
 {
     WATCH_CALL;
@@ -176,7 +165,7 @@ int weft_graph_run(weft_graph *graph, size_t times)
     int status = submit_context_open(&here);
     if (status) return runtime_owe_failure(status);
     struct weft_graph *outer = here.submitter->recording;
-    if (outer && (status = record_inner_graph(outer, graph, times))) return status;
+    if (outer && (status = recording_admit_run(outer, graph, times))) return recording_spoil(outer, status);
     for (size_t i = 0; i < graph->objects.count; i++) {
         const struct kept_object *kept = &graph->objects.at[i];
         if (kept->on_run && (status = kept->on_run(kept->object))) return status;

@@ -114,8 +114,8 @@ int weft_release_temporary(weft_item access, void (*fn)(void *), weft_item site)
                      : error_set(WEFT_EINVAL, "weft_release_temporary takes a 1-D access and a function");
     if (status) return recording_spoil(graph, status);
     if (!item_is_empty(&access)) {
-        if (vector_push(&graph->temporaries, ((struct temporary){item_shape(&access), fn}))) return 0;
-        status = recording_spoil(graph, error_no_memory());
+        if ((status = recording_add_temporary(graph, item_shape(&access), fn)) == 0) return 0;
+        recording_spoil(graph, status);
     }
     /* No task will ever touch it. */
     fn((void *)access.as.box.p);

@@ -15,24 +15,28 @@ struct weft_graph *recording_create(void)
     return NULL;
 }
 
+void temporary_drop(void *temporary)
+{
+    struct temporary *self = temporary;
+    if (atomic_fetch_sub(&self->users, 1) > 1) return;
+    if (device_set_size()) coherence_discard(&self->bytes);
+    self->release((void *)self->bytes.base);
+    free(self);
+}
+
 void recording_free(struct weft_graph *graph)
 {
-    for (size_t i = 0; i < graph->temporaries.count; i++) {
-        const struct temporary *temporary = &graph->temporaries.at[i];
-        if (graph->uses_devices && device_set_size()) coherence_discard(&temporary->bytes);
-        temporary->release((void *)temporary->bytes.base);
-    }
+    for (size_t i = 0; i < graph->temporaries.count; i++) temporary_drop(graph->temporaries.at[i]);
     for (size_t i = 0; i < graph->submissions.count; i++) free(graph->submissions.at[i].data);
     vector_free(&graph->temporaries);
     vector_free(&graph->submissions);
-    vector_free(&graph->inner_graphs);
     vector_free(&graph->objects);
     footprint_drop(graph->footprint);
     free(graph->cause);
     free(graph);
 }
 
-int recording_check_room(const struct weft_graph *graph, size_t count, size_t times)
+static int recording_check_room(const struct weft_graph *graph, size_t count, size_t times)
 {
     size_t more;
     if (!__builtin_mul_overflow(count, times, &more) && more <= MAX_RECORDED - graph->submissions.count)
@@ -90,6 +94,34 @@ int recording_add_call(struct weft_graph *graph, int (*call)(const void *data), 
     if (!copy) return error_no_memory();
     if (bytes) memcpy(copy, data, bytes);
     graph->has_calls = true;
+    return 0;
+}
+
+/* The end of each run counts as a write. */
+static bool temporary_keep(struct weft_graph *graph, struct temporary *temporary)
+{
+    if (!footprint_add(graph->footprint, &temporary->bytes, true) ||
+        !vector_push(&graph->temporaries, temporary))
+        return false;
+    atomic_fetch_add(&temporary->users, 1);
+    return true;
+}
+
+int recording_add_temporary(struct weft_graph *graph, struct shape bytes, void (*release)(void *))
+{
+    struct temporary *temporary = malloc(sizeof *temporary);
+    if (temporary) *temporary = (struct temporary){.bytes = bytes, .release = release};
+    if (temporary && temporary_keep(graph, temporary)) return 0;
+    free(temporary);
+    return error_no_memory();
+}
+
+int recording_admit_run(struct weft_graph *graph, const struct weft_graph *inner, size_t times)
+{
+    int status = recording_check_room(graph, inner->submissions.count, times);
+    if (status || times == 0 || inner->submissions.count == 0) return status;
+    for (size_t i = 0; i < inner->temporaries.count; i++)
+        if (!temporary_keep(graph, inner->temporaries.at[i])) return error_no_memory();
     return 0;
 }
 

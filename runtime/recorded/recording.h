@@ -22,19 +22,18 @@ struct kept_object {
 };
 
 struct temporary {
+    atomic_size_t users; /* the graphs whose tasks touch it, and its live releases */
     struct shape bytes;
     void (*release)(void *);
 };
 
 /* Its recorder has it alone. After that, only `users` and `repeater` change. */
 struct weft_graph {
-    atomic_size_t
-        users; /* the program, its live runs and releases, and graphs that have recorded a run of it */
+    atomic_size_t users; /* the program, and its live runs */
     uint64_t number;
     VECTOR(struct submission) submissions;
     VECTOR(struct kept_object) objects;
-    VECTOR(struct temporary) temporaries;
-    VECTOR(struct weft_graph *) inner_graphs;
+    VECTOR(struct temporary *) temporaries;
     struct footprint *footprint;
     bool has_calls, uses_devices;
     int status; /* of the first refusal */
@@ -45,16 +44,17 @@ struct weft_graph {
 
 /* NULL if memory ran out. */
 struct weft_graph *recording_create(void);
-/* All but its repeater and inner graphs. A temporary may have to wait for a download, so no device's thread
- * may call this. */
+/* All but its repeater. A temporary may have to wait for a download, so no device's thread may call these. */
 void recording_free(struct weft_graph *graph);
+void temporary_drop(void *temporary);
 
 /* These set weft_error() if they fail. The request is sound, and has its places. */
 int recording_add_task(struct weft_graph *graph, const struct request *request);
 int recording_add_call(struct weft_graph *graph, int (*call)(const void *data), const void *data,
                        size_t bytes);
-/* Whether that many more submissions are within the limit. */
-int recording_check_room(const struct weft_graph *graph, size_t count, size_t times);
+int recording_add_temporary(struct weft_graph *graph, struct shape bytes, void (*release)(void *));
+/* Comes before the submissions of a run of `inner` are recorded. */
+int recording_admit_run(struct weft_graph *graph, const struct weft_graph *inner, size_t times);
 
 /* Keeps weft_error() for weft_graph_end, if it is the first. Returns `status`. */
 int recording_spoil(struct weft_graph *graph, int status);

@@ -633,6 +633,35 @@ START_TEST(temporaries_outlast_a_run_whoever_frees_the_graph)
 }
 END_TEST
 
+/* Each graph is a run of the one before, which is then freed. */
+START_TEST(a_graph_keeps_only_the_temporaries_of_those_that_it_ran)
+{
+    enum { LINKS = 20000, MOST_GROWTH = 1 << 20 };
+    runtime_start(2);
+    long x = 7, copy = 0, temporary = 0;
+    assert_ok(weft_graph_begin());
+    submit_copy(&temporary, &x);
+    submit_copy(&copy, &temporary);
+    assert_ok(weft_release_temporary(weft_in(&temporary, 1), mark_released, weft_here()));
+    weft_graph *graph = recording_end();
+    size_t bytes = mallinfo2().uordblks;
+    for (int i = 0; i < LINKS; i++) {
+        weft_graph *inner = graph;
+        weft_graph_begin();
+        weft_graph_run(inner, 0);
+        weft_graph_run(inner, 1);
+        graph = recording_end();
+        weft_graph_free(inner);
+    }
+    ck_assert_uint_lt(mallinfo2().uordblks, bytes + MOST_GROWTH);
+    ck_assert_int_eq(temporary, 0);
+    assert_ok(weft_graph_run(graph, 1));
+    weft_graph_free(graph);
+    assert_ok(weft_wait());
+    ck_assert(copy == 7 && temporary == -1);
+}
+END_TEST
+
 /* A call that is made again has a new temporary, and so no poison from the time before. */
 START_TEST(a_run_leaves_no_poison_on_its_temporaries)
 {
@@ -745,6 +774,7 @@ Suite *test_suite(void)
     TCase *libraries = suite_add_case(suite, "libraries");
     add_test_by_workers(libraries, a_library_records_calls_objects_and_temporaries);
     tcase_add_loop_test(libraries, temporaries_outlast_a_run_whoever_frees_the_graph, 0, 2);
+    tcase_add_test(libraries, a_graph_keeps_only_the_temporaries_of_those_that_it_ran);
     tcase_add_loop_test(libraries, a_run_leaves_no_poison_on_its_temporaries, 0, 2);
     add_test_by_workers(libraries, tasks_that_submit_deferred_ones_hold_up_no_others);
     return suite;
