@@ -4,17 +4,16 @@
 
 struct byte_set {
     VECTOR(struct index_entry) entries;
-    struct shape_index index; /* a search changes it */
+    struct shape_index index;
 };
 
+/* It has no lock, which a fork could leave held. */
 struct footprint {
     atomic_size_t users;
     uint64_t number;
-    pthread_mutex_t lock; /* for the rest */
     struct byte_set read, written;
-    /* The last other footprint that it was compared with, since two graphs may take turns. */
-    uint64_t compared_with;
-    bool conflicted;
+    /* Two graphs may take turns. Twice the number of the last other footprint, plus 1 if they conflict. */
+    _Atomic uint64_t last_comparison;
 };
 
 static const struct shape all_bytes = {0, INTPTR_MAX, 1, 0, 1, 0};
@@ -24,9 +23,7 @@ struct footprint *footprint_create(void)
 {
     static _Atomic uint64_t last_number;
     struct footprint *footprint = malloc(sizeof *footprint);
-    if (footprint)
-        *footprint =
-            (struct footprint){.users = 1, .number = ++last_number, .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (footprint) *footprint = (struct footprint){.users = 1, .number = ++last_number};
     return footprint;
 }
 
@@ -63,7 +60,7 @@ static bool byte_set_seal(struct byte_set *set)
     set->entries.at = realloc(entries, count * sizeof *entries) ?: entries;
     for (size_t i = 0; i < count; i++)
         if (!index_insert(&set->index, &set->entries.at[i])) return false;
-    return true;
+    return index_seal(&set->index);
 }
 
 bool footprint_seal(struct footprint *footprint)
@@ -85,37 +82,26 @@ void footprint_drop(struct footprint *footprint)
     free(footprint);
 }
 
-static bool meets_locked(struct footprint *footprint, const struct shape *shape, bool writes)
+bool footprint_meets(const struct footprint *footprint, const struct shape *shape, bool writes)
 {
-    return index_search(&footprint->written.index, shape) ||
-           (writes && index_search(&footprint->read.index, shape));
+    return index_meets(&footprint->written.index, shape) ||
+           (writes && index_meets(&footprint->read.index, shape));
 }
 
-bool footprint_meets(struct footprint *footprint, const struct shape *shape, bool writes)
-{
-    pthread_mutex_lock(&footprint->lock);
-    bool meets = meets_locked(footprint, shape, writes);
-    pthread_mutex_unlock(&footprint->lock);
-    return meets;
-}
-
-static bool meets_set_locked(struct footprint *footprint, const struct byte_set *set, bool writes)
+static bool meets_set(const struct footprint *footprint, const struct byte_set *set, bool writes)
 {
     for (size_t i = 0; i < set->entries.count; i++)
-        if (meets_locked(footprint, &set->entries.at[i].shape, writes)) return true;
+        if (footprint_meets(footprint, &set->entries.at[i].shape, writes)) return true;
     return false;
 }
 
 static bool conflicts(struct footprint *footprint, const struct footprint *other)
 {
-    pthread_mutex_lock(&footprint->lock);
-    if (footprint->compared_with != other->number)
-        footprint->conflicted = meets_set_locked(footprint, &other->written, true) ||
-                                meets_set_locked(footprint, &other->read, false);
-    footprint->compared_with = other->number;
-    bool conflicted = footprint->conflicted;
-    pthread_mutex_unlock(&footprint->lock);
-    return conflicted;
+    uint64_t last = load_relaxed(&footprint->last_comparison);
+    if (last / 2 == other->number) return last % 2;
+    bool meets = meets_set(footprint, &other->written, true) || meets_set(footprint, &other->read, false);
+    store_relaxed(&footprint->last_comparison, 2 * other->number + meets);
+    return meets;
 }
 
 /* Forgets the runs that are done, and makes room to follow the others. A task counts for more in the window
@@ -151,7 +137,7 @@ bool footprints_follow_runs(struct context *context)
     return true;
 }
 
-static bool meets_task(struct footprint *footprint, const struct task *task)
+static bool meets_task(const struct footprint *footprint, const struct task *task)
 {
     for (uint32_t i = 0; i < task->access_count; i++) {
         const struct access *access = &task->accesses[i];

@@ -19,7 +19,7 @@ bool footprint_seal(struct footprint *footprint);
 void footprint_drop(struct footprint *footprint);
 
 /* Whether an access must be ordered against the graph. */
-bool footprint_meets(struct footprint *footprint, const struct shape *shape, bool writes);
+bool footprint_meets(const struct footprint *footprint, const struct shape *shape, bool writes);
 
 /* The rest is for the context's holder. The first two add to its predecessors, and return false if memory ran
  * out. */

@@ -202,7 +202,9 @@ void index_remove(struct shape_index *index, struct index_entry *entry)
 static inline void consider(struct shape_index *index, struct index_entry *entry, const struct shape *shape)
 {
     index->effort++;
-    if (shape_overlaps(&entry->shape, shape)) vector_push_reserved(&index->hits, entry);
+    if (!shape_overlaps(&entry->shape, shape)) return;
+    if (index->hits.at) index->hits.at[index->hits.count] = entry;
+    index->hits.count++;
 }
 
 /* The columns from which a shape of a grid could reach `shape`: `count` of `total`, wrapping round. */
@@ -281,6 +283,18 @@ size_t index_search(struct shape_index *index, const struct shape *shape)
     index->hits.count = 0;
     for (size_t i = 0; i < index->all.count; i++) consider(index, index->all.at[i], shape);
     return index->hits.count;
+}
+
+bool index_seal(struct shape_index *index)
+{
+    vector_free(&index->hits); /* they are only counted from here on */
+    return index->all.count <= FEW_ENTRIES || file_all(index);
+}
+
+bool index_meets(const struct shape_index *index, const struct shape *shape)
+{
+    struct shape_index copy = *index;
+    return index_search(&copy, shape) != 0;
 }
 
 void index_free(struct shape_index *index)

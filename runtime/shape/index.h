@@ -44,6 +44,10 @@ bool index_insert(struct shape_index *index, struct index_entry *entry);
 void index_remove(struct shape_index *index, struct index_entry *entry);
 /* Fills `hits` and returns their number. */
 size_t index_search(struct shape_index *index, const struct shape *shape);
+/* Files the entries, after which the index stays as it is. False if memory ran out. */
+bool index_seal(struct shape_index *index);
+/* Whether a search of a sealed index would hit. It writes nothing, so threads need no lock. */
+bool index_meets(const struct shape_index *index, const struct shape *shape);
 /* Leaves the entries to their owners. */
 void index_free(struct shape_index *index);
 

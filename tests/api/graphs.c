@@ -333,6 +333,54 @@ START_TEST(tasks_run_one_graph_at_the_same_time)
 }
 END_TEST
 
+enum { FORKED_CELLS = 4096 };
+
+static struct {
+    weft_graph *graph;
+    long cells[FORKED_CELLS];
+    latch looks;
+    atomic_bool is_over;
+} forking;
+
+/* Each wait looks at all the graph's cells, and needs none. */
+static void *wait_between_cells(void *unused)
+{
+    while (!forking.is_over) {
+        weft_wait_on(weft_in2d(forking.cells + 1, 1, FORKED_CELLS / 2, 2));
+        latch_raise(&forking.looks);
+    }
+    return unused;
+}
+
+static void run_in_child(void)
+{
+    assert_fails(weft_wait(), WEFT_ESYSTEM, "forked with work outstanding");
+    assert_ok(weft_graph_run(forking.graph, 2));
+    submit_add(forking.cells, 1);
+    assert_ok(weft_wait());
+    ck_assert_int_eq(forking.cells[0], 3);
+}
+
+START_TEST(a_forked_child_runs_a_graph_that_another_thread_was_using)
+{
+    runtime_start(2);
+    gate held = {0};
+    assert_ok(weft_graph_begin());
+    for (int i = 0; i < FORKED_CELLS; i += 2) submit_add(&forking.cells[i], 1);
+    forking.graph = recording_end();
+    gate_hold(&held, weft_inout(forking.cells, 1));
+    assert_ok(weft_graph_run(forking.graph, 1));
+    pthread_t thread = thread_start(wait_between_cells, NULL);
+    latch_await(&forking.looks, 2);
+    for (int i = 0; i < 3; i++) child_expect(run_in_child, EXIT_SUCCESS);
+    forking.is_over = true;
+    thread_join(thread);
+    gate_open(&held);
+    weft_graph_free(forking.graph);
+    assert_ok(weft_wait());
+}
+END_TEST
+
 /* ---- Failure ---- */
 
 enum ending { BY_FAILING, BY_EXITING, BY_JUMPING };
@@ -758,6 +806,10 @@ Suite *test_suite(void)
     add_test_by_workers(meaning, tasks_round_as_the_caller_of_the_run_does);
     add_test_by_workers(meaning, small_reductions_keep_their_order_in_any_plan);
     add_test_by_workers(meaning, tasks_run_one_graph_at_the_same_time);
+
+    TCase *forks = suite_add_case(suite, "fork");
+    tcase_set_tags(forks, "beyond-tsan"); /* it cannot start threads in the child of a threaded process */
+    tcase_add_test(forks, a_forked_child_runs_a_graph_that_another_thread_was_using);
 
     TCase *failure = suite_add_case(suite, "failure");
     add_test_by_workers(failure, a_failure_skips_only_what_depends_on_it);
