@@ -215,10 +215,12 @@ int runtime_stop(int status)
     return status ? status : left;
 }
 
-/* Of the runtime's own tasks, only messages and checkpoints make anything that could be missed. */
+/* Of the runtime's own tasks, only messages, checkpoints and graphs' runs make anything that could be missed.
+ */
 static bool would_be_missed(const struct task *task)
 {
-    return !task_is_join(task) && (!kernel_is_internal(task->kernel) || load_relaxed(&task->defers));
+    return !task_is_join(task) && (!kernel_is_internal(task->kernel) || load_relaxed(&task->defers) ||
+                                   task->accesses == &footprint_access);
 }
 
 static void log_unfinished_tasks(void)

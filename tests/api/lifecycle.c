@@ -298,6 +298,17 @@ static void exit_behind_a_blocked_task(void)
     exit(CHOSEN_STATUS);
 }
 
+static void exit_with_a_graph_unrun(void)
+{
+    runtime_start(1);
+    assert_ok(weft_graph_begin());
+    submit_add(&contested, 1);
+    static weft_graph *graph;
+    graph = weft_graph_end();
+    assert_ok(weft_graph_run(graph, 1));
+    exit(CHOSEN_STATUS);
+}
+
 static void exit_while_workers_are_busy(void)
 {
     static long cells[8];
@@ -335,7 +346,7 @@ static void wait_in_an_exit_handler(void)
 }
 
 static void (*const exits[])(void) = {exit_behind_a_blocked_task, exit_while_workers_are_busy,
-                                      exit_from_a_task, wait_in_an_exit_handler};
+                                      exit_from_a_task, wait_in_an_exit_handler, exit_with_a_graph_unrun};
 
 START_TEST(a_program_may_exit_with_tasks_in_flight)
 {
@@ -344,6 +355,7 @@ START_TEST(a_program_may_exit_with_tasks_in_flight)
     const char *log = capture_end();
     if (exits[_i] == exit_behind_a_blocked_task)
         assert_contains(log, "exiting with 101 unfinished tasks, the first of kernel \"hold\"");
+    if (exits[_i] == exit_with_a_graph_unrun) assert_contains(log, "exiting with 1 unfinished task");
     if (exits[_i] == wait_in_an_exit_handler) ck_assert_str_eq(log, "");
 }
 END_TEST
