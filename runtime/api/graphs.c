@@ -62,21 +62,25 @@ struct run {
     struct submit_context here;
 };
 
-/* The graph's temporaries must outlast its tasks. */
-static void run_end(void *data)
+static void run_end(struct run *run)
 {
-    struct run *run = data;
-    if (run->here.context) await_all(&run->here, NULL);
     repeater_give_back(run->graph, run->repeater);
     graph_drop(run->graph);
 }
 
-/* False if memory ran out. */
+/* The graph's temporaries must outlast its tasks. */
+static void run_end_escaped(void *data)
+{
+    struct run *run = data;
+    if (run->here.context) await_all(&run->here, NULL);
+    run_end(run);
+}
+
+/* False if memory ran out, or behind a deferred task, which may be waiting for one that needs this worker. */
 static bool finish_children(struct submit_context *here)
 {
     if (context_is_idle(here->context)) return true;
-    if (!graph_close_reductions(here->context, NULL)) return false;
-    await_all(here, NULL);
+    if (!graph_close_reductions(here->context, NULL) || !await_all_unless_deferring(here)) return false;
     context_compact(here->context);
     return true;
 }
@@ -100,14 +104,16 @@ static void repeat(struct run *run, size_t times)
     }
     /* The tasks have been timed now, so the next run need not stop to plan. */
     if (!is_planned && finish_children(here)) run_has_plan(run);
-    if (context_needs(here->context, ATTENTION_FAILURES | ATTENTION_DEVICES)) release_temporaries(run->graph);
+    if (!context_is_idle(here->context) ||
+        context_needs(here->context, ATTENTION_FAILURES | ATTENTION_DEVICES))
+        release_temporaries(run->graph);
 }
 
 static void run_cpu(void *const *arg)
 {
     struct run run = {.graph = *(struct weft_graph **)arg[0]};
     cleanup_handler on_escape;
-    cleanup_push(&on_escape, run_end, &run);
+    cleanup_push(&on_escape, run_end_escaped, &run);
     if (submit_context_open(&run.here) == 0) repeat(&run, *(size_t *)arg[1]);
     cleanup_pop(&on_escape);
     run_end(&run);

@@ -10,6 +10,7 @@ struct finish_waiter {
     struct waiter waiter;
     struct selection selection;
     uint64_t began_at; /* only with a timeout */
+    bool leaves_deferred;
 };
 
 static void choose_earlier_target(struct finish_waiter *self)
@@ -36,7 +37,7 @@ static bool all_are_finished(struct waiter *waiter)
         choose_earlier_target(self);
         submit_context_unlock(waiter->here);
     }
-    return !waiter->target ||
+    return !waiter->target || (self->leaves_deferred && load_relaxed(&waiter->here->context->defers)) ||
            (waiter->timeout_ns && progress_is_due() && clock_ns_since(self->began_at) > waiter->timeout_ns);
 }
 
@@ -65,6 +66,14 @@ void await_all(struct submit_context *here, const struct scope *scope)
 bool await_all_unless_deferred(struct submit_context *here, int64_t patience_ns)
 {
     struct finish_waiter self = {.waiter.timeout_ns = patience_ns, .began_at = clock_ticks()};
+    submit_context_lock(here);
+    await_selection(&self, here);
+    return !self.waiter.target;
+}
+
+bool await_all_unless_deferring(struct submit_context *here)
+{
+    struct finish_waiter self = {.leaves_deferred = true};
     submit_context_lock(here);
     await_selection(&self, here);
     return !self.waiter.target;

@@ -789,6 +789,27 @@ START_TEST(tasks_that_submit_deferred_ones_hold_up_no_others)
 }
 END_TEST
 
+/* The run comes first, and must give the only worker back. */
+START_TEST(the_first_deferred_task_may_wait_for_one_beside_its_run)
+{
+    runtime_start(1);
+    static weft_kernel receiver = {.name = "receiver", .cpu = receiver_cpu},
+                       sender = {.name = "sender", .cpu = sender_cpu};
+    long received = 0, copy = 0, temporary = 0;
+    assert_ok(weft_graph_begin());
+    assert_ok(weft_task(&receiver, weft_inout(&received, 1)));
+    submit_copy(&temporary, &received);
+    submit_copy(&copy, &temporary);
+    assert_ok(weft_release_temporary(weft_in(&temporary, 1), mark_released, weft_here()));
+    weft_graph *graph = recording_end();
+    assert_ok(weft_task(&sender, weft_priority(-1)));
+    assert_ok(weft_graph_run(graph, 1));
+    weft_graph_free(graph);
+    assert_ok(weft_wait());
+    ck_assert(copy == 1 && temporary == -1);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("graphs");
@@ -829,5 +850,6 @@ Suite *test_suite(void)
     tcase_add_test(libraries, a_graph_keeps_only_the_temporaries_of_those_that_it_ran);
     tcase_add_loop_test(libraries, a_run_leaves_no_poison_on_its_temporaries, 0, 2);
     add_test_by_workers(libraries, tasks_that_submit_deferred_ones_hold_up_no_others);
+    tcase_add_test(libraries, the_first_deferred_task_may_wait_for_one_beside_its_run);
     return suite;
 }
