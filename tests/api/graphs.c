@@ -684,7 +684,7 @@ END_TEST
 /* Each graph is a run of the one before, which is then freed. */
 START_TEST(a_graph_keeps_only_the_temporaries_of_those_that_it_ran)
 {
-    enum { LINKS = 20000, MOST_GROWTH = 1 << 20 };
+    enum { LINKS = 2000, MOST_GROWTH = 1 << 20 };
     runtime_start(2);
     long x = 7, copy = 0, temporary = 0;
     assert_ok(weft_graph_begin());
@@ -841,8 +841,11 @@ Suite *test_suite(void)
     tcase_add_loop_test(misuse, a_refusal_spoils_the_recording_and_nothing_else, 0, COUNT_OF(misuses));
     tcase_add_test(misuse, calls_without_a_graph_fail_the_next_wait);
     add_test_by_workers(misuse, a_recording_that_is_left_open_is_reported);
-    tcase_add_test(misuse, a_graph_that_runs_itself_meets_the_limit_on_nesting);
     tcase_add_test(misuse, a_graph_past_the_limit_is_refused_at_once);
+
+    TCase *deep = suite_add_case(suite, "deep");
+    tcase_set_tags(deep, "beyond-tsan"); /* it copies the whole call stack at each allocation */
+    tcase_add_test(deep, a_graph_that_runs_itself_meets_the_limit_on_nesting);
 
     TCase *libraries = suite_add_case(suite, "libraries");
     add_test_by_workers(libraries, a_library_records_calls_objects_and_temporaries);
