@@ -144,7 +144,7 @@ static bool insert_run(struct submit_context *here, struct weft_graph *graph, si
     struct task *task =
         consulted ? graph_insert_run(context, here->submitter, &request, graph->footprint, &ready) : NULL;
     if (!task) atomic_fetch_sub(&graph->users, 1);
-    if (ready) ready_push(task, submit_context_slot(here));
+    if (task && ready) ready_push(task, submit_context_slot(here));
     bool full = submit_context_is_full(here);
     submit_context_unlock(here);
     if (full) window_await_room(here);
