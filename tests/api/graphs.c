@@ -359,6 +359,7 @@ static void run_in_child(void)
     submit_add(forking.cells, 1);
     assert_ok(weft_wait());
     ck_assert_int_eq(forking.cells[0], 3);
+    child_exit(EXIT_SUCCESS);
 }
 
 START_TEST(a_forked_child_runs_a_graph_that_another_thread_was_using)
