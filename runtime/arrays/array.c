@@ -124,6 +124,19 @@ static uint64_t layout_note(const weft_layout *layout)
     return group.ranks > 1 ? group.ledger->digest : 0;
 }
 
+static void array_dismantle(weft_array *array)
+{
+    spreads_free(array);
+    weft_check_keep_(array->memory, 0);
+    if (array->memory) weft_release(array->memory, array->memory_bytes, free);
+    for (int d = 0; d < 3; d++) free(array->axes[d].stripes);
+    free(array->spreads);
+    free(array->concerns);
+    array->is_destroyed = true;
+    array_let_go(array);
+    claims_remove_user();
+}
+
 weft_array *weft_array_create(const weft_layout *wanted)
 {
     if (call_forbid_recording("weft_array_create") != 0 || group_connect() != 0) return NULL;
@@ -138,7 +151,7 @@ weft_array *weft_array_create(const weft_layout *wanted)
     if (array) *array = (weft_array){.layout = layout, .identity = identity, .holders = 1};
     if (array) claims_add_user();
     if (array && array_fill_in(array)) return array;
-    weft_array_destroy(array);
+    if (array) array_dismantle(array);
     weft_refuse(NULL, 0, WEFT_ENOMEM, "out of memory for an array of %zu x %zu x %zu elements of %zu bytes",
                 layout.size[0], layout.size[1], layout.size[2], layout.element);
     return NULL;
@@ -146,16 +159,7 @@ weft_array *weft_array_create(const weft_layout *wanted)
 
 void weft_array_destroy(weft_array *array)
 {
-    if (!array || call_forbid_recording("weft_array_destroy") != 0) return;
-    spreads_free(array);
-    weft_check_keep_(array->memory, 0);
-    if (array->memory) weft_release(array->memory, array->memory_bytes, free);
-    for (int d = 0; d < 3; d++) free(array->axes[d].stripes);
-    free(array->spreads);
-    free(array->concerns);
-    array->is_destroyed = true;
-    array_let_go(array);
-    claims_remove_user();
+    if (array && call_forbid_recording("weft_array_destroy") == 0) array_dismantle(array);
 }
 
 const weft_layout *weft_array_layout(const weft_array *array)

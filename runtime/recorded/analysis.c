@@ -295,11 +295,11 @@ bool analysis_make(struct analysis *analysis, const struct weft_graph *graph, co
     bool is_made = analyse(analysis, &scratch, graph);
     if (is_made) steps_fill(analysis, &scratch, graph, kinds);
     scratch_free(&scratch);
-    if (!is_made) analysis_free(analysis);
+    if (!is_made) analysis_clear(analysis);
     return is_made;
 }
 
-void analysis_free(struct analysis *analysis)
+void analysis_clear(struct analysis *analysis)
 {
     for (size_t i = 0; i < analysis->reductions.count; i++) free(analysis->reductions.at[i]);
     vector_free(&analysis->reductions);

@@ -28,6 +28,6 @@ struct analysis {
  * the caller's floating-point mode. False if memory ran out or the graph is too large or too tangled. */
 bool analysis_make(struct analysis *analysis, const struct weft_graph *graph, const uint32_t *kinds);
 /* Leaves it as zeros. */
-void analysis_free(struct analysis *analysis);
+void analysis_clear(struct analysis *analysis);
 
 #endif

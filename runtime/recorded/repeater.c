@@ -16,7 +16,7 @@ void repeater_free(struct repeater *repeater)
 {
     if (!repeater) return;
     plan_free(repeater->plan);
-    analysis_free(&repeater->analysis);
+    analysis_clear(&repeater->analysis);
     free(repeater->outline.kinds);
     free(repeater->kind_of);
     free(repeater);

@@ -108,7 +108,7 @@ static void dispatch(struct task_list *due, struct worker *worker, bool depth_fi
             task_list_append(ready, task);
             continue;
         }
-        if (strand_of(task)->home == worker_id(worker) && task->job.priority == 0 &&
+        if (worker && strand_of(task)->home == worker->id && task->job.priority == 0 &&
             (!own || task->job.order < own->job.order)) {
             struct task *later = own;
             own = task;

@@ -108,7 +108,7 @@ struct analysis *analysis_create(const struct trace *trace, const struct graph *
     return analysis;
 }
 
-void report_analysis_free(struct analysis *analysis)
+void analysis_free(struct analysis *analysis)
 {
     arrays_free(analysis->kernels.array, analysis->cohorts.array, analysis->cohort_of.array,
                 analysis->crossings.array, analysis->crossing_of.array, analysis->ready.array, NULL);

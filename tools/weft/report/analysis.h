@@ -77,7 +77,7 @@ struct analysis {
 #define TINY_TASK_NS 1000
 
 struct analysis *analysis_create(const struct trace *trace, const struct graph *graph);
-void report_analysis_free(struct analysis *analysis);
+void analysis_free(struct analysis *analysis);
 
 /* ---- blame.c ---- */
 

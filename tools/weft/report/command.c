@@ -47,7 +47,7 @@ int report_command(int argc, char **argv)
         findings_print(out, &findings);
     }
     findings_clear(&findings);
-    report_analysis_free(analysis);
+    analysis_free(analysis);
     graph_free(graph);
     trace_free(trace);
     return !output_close(out, path);
