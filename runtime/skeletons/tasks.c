@@ -15,6 +15,7 @@ enum {
     /* In elements: what is worth a work-group of a fold, what is worth a task, and what hides its cost. */
     LEAST_IN_GROUP = 8192,
     LEAST_LIGHT = 32768,
+    LEAST_RECORDED = 2048,
     LEAST_HEAVY = 16,
     AMPLE_LIGHT = 131072,
     AMPLE_HEAVY = 1024,
@@ -76,9 +77,9 @@ static size_t elements_within(const weft_pass_ *pass, size_t room)
 
 /* Each worker gets a few tasks, and more if those are still long, so that the last ones end together. With no
  * workers, the tasks are for devices. */
-static size_t grain_choose(const struct run *run, size_t workers)
+static size_t grain_choose(const struct run *run, size_t workers, size_t least_light)
 {
-    size_t elements = 0, least = run->pass->is_heavy ? LEAST_HEAVY : LEAST_LIGHT;
+    size_t elements = 0, least = run->pass->is_heavy ? LEAST_HEAVY : least_light;
     for (size_t r = 0; r < run->region_count; r++) elements += size_volume(run->regions[r].size);
     /* Halves are not quite equal, and that alone should not double their number. */
     elements += elements / 4;
@@ -256,7 +257,7 @@ static void fold_submit(struct sweep sweep)
 {
     weft_pass_ *pass = sweep.run->pass;
     if (pass->shape == WEFT_BY_ROW_ || pass->shape == WEFT_BY_COLUMN_)
-        sweep.fixed_grain = grain_choose(sweep.run, NOMINAL_WORKERS);
+        sweep.fixed_grain = grain_choose(sweep.run, NOMINAL_WORKERS, LEAST_LIGHT);
     sweep_make(&sweep, NULL);
     struct tally tally = tally_create(sweep.run, sweep.partials, sweep.tasks);
     sweep.tally = &tally;
@@ -266,13 +267,21 @@ static void fold_submit(struct sweep sweep)
     run_release(tally.block, tally.bytes);
 }
 
+/* A plan makes tasks cheaper, and keeps their data in place. */
+static bool may_be_planned(const weft_pass_ *pass)
+{
+    return weft_recording() && weft_ranks() == 1 &&
+           (chosen_processors == WEFT_CPU || pass->kernel.version_count == 0 || weft_device_count() == 0);
+}
+
 int weft_pass_run_(weft_pass_ *pass, const void *const *arguments)
 {
     struct run run = {.pass = pass, .arguments = arguments, .site = weft_site_(pass->file, pass->line)};
     bool is_sound = run_check(&run);
     if (is_sound && regions_find(&run)) {
         size_t workers = chosen_processors == WEFT_OPENCL ? 0 : larger((size_t)weft_worker_count(), 1);
-        struct sweep sweep = {.run = &run, .grain = grain_choose(&run, workers)};
+        size_t least = may_be_planned(pass) ? LEAST_RECORDED : LEAST_LIGHT;
+        struct sweep sweep = {.run = &run, .grain = grain_choose(&run, workers, least)};
         if (pass->shape == WEFT_EACH_)
             sweep_make(&sweep, &pass->kernel);
         else
