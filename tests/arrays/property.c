@@ -225,6 +225,7 @@ static void scatter_step(model *m)
     }
     bool needed = root == WEFT_EVERY_RANK || root == weft_rank();
     require_ok(weft_array_scatter(m->array, weft_in(needed ? source : NULL, bytes), root));
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the call frees it
     require_ok(weft_release_temporary(weft_in(source, bytes), free, weft_here()));
 }
 

@@ -6,7 +6,8 @@ solver_library = static_library('solvers', 'grid.c', 'kernels.c', 'main.c', '../
 solver_parts = declare_dependency(link_with: solver_library, dependencies: libm)
 
 bench_programs += [
-  executable('weft-bench-solvers-sequential', 'openmp.c', c_args: '-Wno-unknown-pragmas', dependencies: solver_parts),
+  executable('weft-bench-solvers-sequential', 'openmp.c', c_args: '-Wno-unknown-pragmas', include_directories: '..',
+    dependencies: solver_parts),
   executable('weft-bench-solvers-weft', annotated_c.process('weft.c', extra_args: solver_flags),
     dependencies: [solver_parts, weft], link_language: 'c'),
 ]
