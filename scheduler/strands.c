@@ -221,6 +221,11 @@ static bool share_out(struct simulation *self, struct lane *lane, int64_t now)
 
 /* ---- Strands ---- */
 
+static int64_t moving_ns(const struct node *node)
+{
+    return CROSSING_NS + (int64_t)(node->cost.bytes / BYTES_PER_NS);
+}
+
 /* What the node takes on that worker, which then owns its block. */
 static int64_t node_run(struct simulation *self, uint32_t number, int worker)
 {
@@ -231,8 +236,7 @@ static int64_t node_run(struct simulation *self, uint32_t number, int worker)
     for (uint32_t i = 0; i < outline->predecessor_count && ns == node->cost.ns; i++)
         if (self->strands[self->nodes[outline->predecessors[i]].strand].worker != worker) ns += CROSSING_NS;
     int *owner = owner_of(self, number);
-    if (*owner != NO_WORKER && *owner != worker && self->settings.workers > 1)
-        ns += CROSSING_NS + (int64_t)(node->cost.bytes / BYTES_PER_NS);
+    if (*owner != NO_WORKER && *owner != worker && self->settings.workers > 1) ns += moving_ns(node);
     *owner = worker;
     return ns;
 }
@@ -254,11 +258,13 @@ static void strand_make(struct simulation *self, int worker, int64_t start)
     struct strand *strand = &self->strands[self->strand_count];
     *strand = (struct strand){start, worker};
     uint32_t first_turn = self->turn_count, unlocked = NONE; /* a list of what must wait for its end */
+    int64_t theft_ns = 0;
     do {
         uint32_t number = due_take(self, lane);
-        self->turns[self->turn_count] = (weft_turn){number, (uint16_t)worker, self->turn_count == first_turn};
+        self->turns[self->turn_count] = (weft_turn){.node = number, .home = (uint16_t)worker};
         self->turn_count++;
         now += node_run(self, number, worker);
+        theft_ns += moving_ns(&nodes[number]);
         for (uint32_t i = nodes[number].first_successor; i < nodes[number + 1].first_successor; i++) {
             uint32_t next = self->successors[i];
             if (--nodes[next].waiting) continue;
@@ -274,6 +280,8 @@ static void strand_make(struct simulation *self, int worker, int64_t start)
         }
     } while (lane->due != NONE && now + nodes[lane->due].cost.ns <= deadline);
 
+    self->turns[first_turn].starts_strand = true;
+    self->turns[first_turn].note = theft_ns < LONGEST_STRAND_NS ? (uint32_t)theft_ns : LONGEST_STRAND_NS;
     lane->free_at = strand->end = now + STRAND_NS;
     self->strand_count++;
     for (uint32_t next; (next = unlocked) != NONE; coming_add(self, home_of(self, next, worker), next))

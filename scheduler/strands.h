@@ -18,7 +18,8 @@ struct kind_cost {
     size_t bytes;
 };
 
-/* Fills in a turn for each node. False if memory ran out. */
+/* Fills in a turn for each node. The note of a strand's first is the ns that stealing it would cost.
+ * False if memory ran out. */
 bool strands_cut(const weft_outline *outline, const struct kind_cost *costs, int workers, weft_turn *turns);
 
 #endif

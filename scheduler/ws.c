@@ -20,6 +20,8 @@ enum { MAX_LOOT = 64 };
 struct ws_worker {
     struct deque deque;
     struct heap ranked;
+    atomic_uint theft_ns;  /* what it costs to steal the job that was last dealt or sent here */
+    atomic_bool is_absent; /* it has taken no job since a thief waited for it in vain */
     _Alignas(QUEUE_CACHE_LINE) int last_victim, rival, turn; /* places in its row of neighbours */
     struct sharing sharing;
 };
@@ -83,9 +85,9 @@ static void keep(struct ws *ws, int worker, weft_job *job, bool ranked)
 }
 
 /* By the golden ratio, so that every second or third job of a stream is spread evenly too. */
-static int deal(const struct ws *ws, const weft_job *job)
+static uint16_t deal(const struct ws *ws, const weft_job *job)
 {
-    return (int)((job->order * 0x9E3779B97F4A7C15 >> 32) * (unsigned)ws->machine.workers >> 32);
+    return (uint16_t)((job->order * 0x9E3779B97F4A7C15 >> 32) * (unsigned)ws->machine.workers >> 32);
 }
 
 void ws_push(void *state, weft_job *job, int worker)
@@ -95,7 +97,7 @@ void ws_push(void *state, weft_job *job, int worker)
     if (job->places == WEFT_PLACE_CPU && worker != WEFT_NO_WORKER && !job_is_prompt(job)) {
         keep(ws, worker, job, job->priority != 0);
     } else if (job->places == WEFT_PLACE_CPU) {
-        keep(ws, deal(ws, job), job, true);
+        ws_push_home(ws, job, (weft_turn){.home = deal(ws, job)});
     } else if (job->places & WEFT_PLACE_CPU) {
         heap_push(&ws->mixed, job);
     } else if (!has_one_place(job)) {
@@ -106,9 +108,13 @@ void ws_push(void *state, weft_job *job, int worker)
     }
 }
 
-void ws_push_home(void *state, weft_job *job, int home)
+void ws_push_home(void *state, weft_job *job, weft_turn first)
 {
-    keep(state, home, job, true);
+    struct ws *ws = state;
+    atomic_uint *theft_ns = &ws->workers[first.home].theft_ns;
+    if (atomic_load_explicit(theft_ns, memory_order_relaxed) != first.note)
+        atomic_store_explicit(theft_ns, first.note, memory_order_relaxed);
+    keep(ws, first.home, job, true);
 }
 
 static struct ws_worker *neighbour(struct ws *ws, int worker, int nearness)
@@ -185,11 +191,39 @@ static weft_job *take_ranked(struct ws *ws, int worker, struct heap *heap, const
     return count ? keep_loot(ws, worker, loot, count, true) : heap_pop(heap, NULL);
 }
 
+static struct ws_worker *owner_of(struct heap *ranked)
+{
+    return (struct ws_worker *)((char *)ranked - offsetof(struct ws_worker, ranked));
+}
+
+/* How long the worker should leave a heap's jobs to their home. */
+static unsigned patience_ns(struct ws *ws, int worker, struct heap *heap)
+{
+    if (heap == &ws->mixed || heap == &ws->workers[worker].ranked || heap_urgency(heap) != 0) return 0;
+    return atomic_load_explicit(&owner_of(heap)->is_absent, memory_order_relaxed)
+               ? 0
+               : atomic_load_explicit(&owner_of(heap)->theft_ns, memory_order_relaxed);
+}
+
+/* A stolen strand drags its data here, and back again in the next repetition. So a thief first waits as long
+ * as that would take. Returns whether it got work of its own meanwhile, or the victim's was taken. */
+static bool waiting_pays(struct ws *ws, int worker, struct heap *victim)
+{
+    unsigned ns = patience_ns(ws, worker, victim);
+    if (ns == 0) return false;
+    /* The looks are counted too, since a virtual clock stands still. */
+    for (int64_t deadline = ws->machine.now() + ns; ns-- && ws->machine.now() < deadline;)
+        if (heap_urgency(&ws->workers[worker].ranked) >= 0 || heap_urgency(victim) != 0) return true;
+    atomic_store_explicit(&owner_of(victim)->is_absent, true, memory_order_relaxed);
+    return false;
+}
+
 /* The most urgent heap may have nothing that the filter admits, or have been emptied just now. */
 static weft_job *take_any_ranked(struct ws *ws, int worker, const weft_filter *filter)
 {
     int others = has_ranked(ws) ? ws->machine.workers - 1 : 0;
     struct heap *first = most_urgent(ws, worker, others);
+    while (waiting_pays(ws, worker, first)) first = most_urgent(ws, worker, others);
     weft_job *job = take_ranked(ws, worker, first, filter);
     for (int i = -2; i < others && !job; i++) {
         struct heap *heap = i == -2   ? &ws->workers[worker].ranked
@@ -203,9 +237,14 @@ static weft_job *take_any_ranked(struct ws *ws, int worker, const weft_filter *f
 weft_job *ws_pop(void *state, int worker, const weft_filter *filter)
 {
     struct ws *ws = state;
+    atomic_bool *is_absent = &ws->workers[worker].is_absent;
+    if (atomic_load_explicit(is_absent, memory_order_relaxed))
+        atomic_store_explicit(is_absent, false, memory_order_relaxed);
     /* A dealt job comes before the deque, or a busy worker would starve what other threads push. */
     struct heap *heap = most_urgent(ws, worker, 1);
-    weft_job *job = heap_urgency(heap) >= (heap == &ws->mixed) ? take_ranked(ws, worker, heap, filter) : NULL;
+    weft_job *job = heap_urgency(heap) >= (heap == &ws->mixed) && !patience_ns(ws, worker, heap)
+                        ? take_ranked(ws, worker, heap, filter)
+                        : NULL;
     if (!job) job = deque_pop(&ws->workers[worker].deque, filter);
     if (!job && has_ranked(ws) && heap_urgency(heap = most_urgent(ws, worker, ws->machine.workers - 1)) > 0)
         job = take_ranked(ws, worker, heap, filter);

@@ -15,7 +15,7 @@ struct device_filter device_filter(int device);
 void *ws_create(const weft_machine *machine);
 void ws_destroy(void *state);
 void ws_push(void *state, weft_job *job, int worker);
-void ws_push_home(void *state, weft_job *job, int home);
+void ws_push_home(void *state, weft_job *job, weft_turn first);
 weft_job *ws_pop(void *state, int worker, const weft_filter *filter);
 weft_job *ws_pop_device(void *state, int device, unsigned in_flight);
 /* weft_policy.pop_device for a policy that wants waves, given its own way to choose. `state` is still ws's.

@@ -251,6 +251,7 @@ typedef struct weft_turn {
     uint32_t node;
     uint16_t home; /* the worker that its strand is meant for */
     bool starts_strand;
+    uint32_t note; /* the policy's */
 } weft_turn;
 
 typedef struct weft_plan {
@@ -311,8 +312,8 @@ typedef struct weft_policy {
      * `repeats` is asked before a run, and then every few repetitions. `plan` fails if memory ran out. */
     enum weft_repetition (*repeats)(void *state, const weft_outline *outline);
     bool (*plan)(void *state, const weft_outline *outline, weft_plan *plan);
-    /* Takes a strand from any thread. One that is interrupted comes back through `push`. */
-    void (*push_home)(void *state, weft_job *job, int home);
+    /* Takes a strand, with its first turn, from any thread. An interrupted one comes back through `push`. */
+    void (*push_home)(void *state, weft_job *job, weft_turn first);
 
     void *reserved[5]; /* zeros, so that later hooks do not change the size */
 } weft_policy;

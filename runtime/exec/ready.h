@@ -19,11 +19,11 @@ static inline void ready_push(struct task *task, struct worker *worker)
     if (unlikely(places != WEFT_PLACE_CPU)) engine.up.wake_devices(places);
 }
 
-static inline void ready_push_home(struct task *strand, int home)
+static inline void ready_push_home(struct task *strand, weft_turn first)
 {
     uint32_t depth = strand->job.depth;
     uint64_t holders = strand->context->holders;
-    engine.policy.push_home(engine.policy_state, &strand->job, home);
+    engine.policy.push_home(engine.policy_state, &strand->job, first);
     if (wakeup_may_be_due(holders)) wakeup_for_work(holders, depth);
 }
 

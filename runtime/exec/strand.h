@@ -32,7 +32,7 @@ struct strand {
     const uint32_t *successors;
     uint32_t carried_count, successor_count;
     uint32_t predecessors; /* of both sorts, and the gate of a root */
-    uint16_t home;
+    weft_turn first_turn;
     bool is_root; /* it follows none of its own repetition */
 };
 

@@ -171,7 +171,7 @@ static struct step *strand_fill(const struct builder *builder, uint32_t number, 
             *steps++ = builder->analysis->details[turn->node].step;
     strand->end = steps;
     strand->plan = plan;
-    strand->home = first->home;
+    strand->first_turn = *first;
     strand->is_root = builder->own[number].count == 0;
     strand->predecessors = builder->own[number].count + builder->carried[number].count + strand->is_root;
     strand->task.job = (weft_job){.order = number,

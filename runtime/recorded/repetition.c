@@ -108,19 +108,19 @@ static void dispatch(struct task_list *due, struct worker *worker, bool depth_fi
             task_list_append(ready, task);
             continue;
         }
-        if (worker && strand_of(task)->home == worker->id && task->job.priority == 0 &&
+        if (worker && strand_of(task)->first_turn.home == worker->id && task->job.priority == 0 &&
             (!own || task->job.order < own->job.order)) {
             struct task *later = own;
             own = task;
             task = later;
         }
-        if (task) ready_push_home(task, strand_of(task)->home);
+        if (task) ready_push_home(task, strand_of(task)->first_turn);
     }
     if (!own) return;
     if (depth_first || worker_backlog(worker, NULL) == 0) {
         task_list_append(ready, own);
     } else {
-        ready_push_home(own, worker->id);
+        ready_push_home(own, strand_of(own)->first_turn);
     }
 }
 

@@ -67,9 +67,9 @@ void planner_push(void *state, weft_job *job, int worker)
     if (!is_planned || !ready_list_push(&planner->list, job)) ws_push(planner->ws, job, worker);
 }
 
-void planner_push_home(void *state, weft_job *job, int home)
+void planner_push_home(void *state, weft_job *job, weft_turn first)
 {
-    ws_push_home(((struct planner *)state)->ws, job, home);
+    ws_push_home(((struct planner *)state)->ws, job, first);
 }
 
 long planner_backlog(void *state, int worker, const weft_job *next)

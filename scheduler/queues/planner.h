@@ -24,7 +24,7 @@ void planner_finished(void *state, weft_job *job);
 
 void planner_timed(void *state, const weft_sample *sample);
 void planner_push(void *state, weft_job *job, int worker);
-void planner_push_home(void *state, weft_job *job, int home);
+void planner_push_home(void *state, weft_job *job, weft_turn first);
 
 long planner_backlog(void *state, int worker, const weft_job *next);
 enum weft_route planner_route(void *state, int worker, const weft_submission *submission);

@@ -45,10 +45,10 @@ static void shuffler_push(void *state, weft_job *job, int worker)
     pthread_mutex_unlock(&self->lock);
 }
 
-static void shuffler_push_home(void *state, weft_job *job, int home)
+static void shuffler_push_home(void *state, weft_job *job, weft_turn first)
 {
     atomic_fetch_add_explicit(&strands, 1, memory_order_relaxed);
-    shuffler_push(state, job, home);
+    shuffler_push(state, job, first.home);
 }
 
 static weft_job *take(struct shuffler *self, uint32_t place, const weft_filter *filter)
@@ -111,7 +111,7 @@ static bool shuffler_plan(void *state, const weft_outline *outline, weft_plan *p
     }
     qsort(keys, outline->node_count, sizeof *keys, compare_keys);
     for (size_t i = 0; i < outline->node_count; i++)
-        plan->turns[i] = (weft_turn){(uint32_t)keys[i], roll(self->workers), roll(strand_length) == 0};
+        plan->turns[i] = (weft_turn){(uint32_t)keys[i], roll(self->workers), roll(strand_length) == 0, 0};
     free(keys);
     plan->lead_log = roll(roll(4) ? 4 : WEFT_MAX_LEAD_LOG + 1);
     plan->depth_first = roll(2);
