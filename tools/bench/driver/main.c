@@ -49,7 +49,7 @@ static void help_print(void)
          "  --row PATTERN     only these rows of the table, such as 'reduce*'; may be repeated\n"
          "  --graph NAME      only this graph of grain, recorded or uneven, or the plot's; may be repeated\n"
          "  --case NAME       only this case of mixed; may be repeated\n"
-         "  --solver NAME     only this solver, or NAME:SIZE[:SLABS A TASK]; may be repeated\n"
+         "  --solver NAME     only this solver, or NAME:SIZE[:TASKS A SWEEP]; may be repeated\n"
          "  --runtime NAME    only this runtime, beside the sequential one; may be repeated\n"
          "  --threads N       the default is the cores available\n"
          "  --repetitions N   runs behind each median; the default is 3\n"

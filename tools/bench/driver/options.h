@@ -17,7 +17,7 @@ struct options {
     const char *plot;
     const char *rows[MOST_PATTERNS]; /* shell patterns */
     int row_count;
-    const char *solvers[MOST_PATTERNS]; /* NAME[:SIZE[:BLOCK]] */
+    const char *solvers[MOST_PATTERNS]; /* NAME[:SIZE[:BLOCKS]] */
     int solver_count;
 };
 

@@ -78,7 +78,7 @@ static void problem_measure(const char *problem, double us[CONTENDERS])
     for (int c = 0; c < CONTENDERS; c++) us[c] = samples_median(samples[c], options.repetitions);
 }
 
-/* The size may end in a block. */
+/* The size may end in a number of blocks. */
 static void solver_print(size_t solver, const char *size)
 {
     char *problem = text_format("%s:%s", solvers[solver].name, size);

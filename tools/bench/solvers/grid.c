@@ -31,11 +31,11 @@ static int side_parse(char **sides)
 }
 
 /* Each thread gets a few tasks of a sweep, and more if those would not fit in its cache. */
-static int block_choose(const struct grid *grid, int threads)
+static int blocks_choose(const struct grid *grid, int threads)
 {
     enum { TASKS_A_THREAD = 4, MOST_NUMBERS = 1 << 16 };
-    double share = ceil((double)grid->slabs / (TASKS_A_THREAD * threads));
-    return (int)fmin(share, ceil(MOST_NUMBERS / (double)grid->slab));
+    double for_cache = ceil(grid->slabs / ceil(MOST_NUMBERS / (double)grid->slab));
+    return (int)fmin(fmax(TASKS_A_THREAD * threads, for_cache), grid->slabs);
 }
 
 /* Enough for a solve to take tens of milliseconds. */
@@ -63,7 +63,8 @@ struct grid grid_create(const char *problem, int threads)
     if (sides) errx(2, "\"%s\" has more than %d sides", problem, dimensions);
     grid.ld = (size_t)grid.nx + 2;
     grid.slab = grid.ld * (dimensions == 3 ? grid.ny + 2 : solvers[grid.solver].rows);
-    grid.block = rest ? (int)integer_parse(rest, "a block", 1, 100000) : block_choose(&grid, threads);
+    grid.blocks = rest ? (int)integer_parse(rest, "the number of blocks", 1, grid.slabs)
+                       : blocks_choose(&grid, threads);
     grid.steps = steps_choose(&grid);
     free(copy);
 

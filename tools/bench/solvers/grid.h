@@ -14,12 +14,12 @@ struct grid {
     enum solver solver;
     int nx, ny, slabs; /* without the border; ny is 1 in two dimensions */
     size_t ld, slab;   /* the numbers from one row to the next, and from one slab to the next */
-    int block;         /* the slabs that a task takes */
+    int blocks;        /* the tasks in a sweep */
     int steps;         /* an even number; conjugate gradients stop by their residual */
     double *field[MOST_FIELDS];
 };
 
-/* From SOLVER:SIZE[:BLOCK], such as "cg:32x32x32". */
+/* From SOLVER:SIZE[:BLOCKS], such as "cg:32x32x32". */
 struct grid grid_create(const char *problem, int threads);
 void grid_free(struct grid *grid);
 

@@ -7,10 +7,10 @@
 #include "support.h"
 
 static const char usage[] =
-    "arguments: THREADS SECONDS WAY SOLVER:SIZE[:BLOCK], such as 2 0.5 recorded cg:32x32x32\n"
+    "arguments: THREADS SECONDS WAY SOLVER:SIZE[:BLOCKS], such as 2 0.5 recorded cg:32x32x32\n"
     "  WAY     submitted or recorded on Weft; loops or region on OpenMP\n"
     "  SOLVER  cg, fdtd or skeletons (FDTD again) with three sides; lattice or jacobi with two\n"
-    "  BLOCK   the planes or rows that a task takes\n"
+    "  BLOCKS  the number of tasks in a sweep\n"
     "The whole solve is repeated for at least SECONDS, and the median is printed.";
 
 /* In µs a step. */

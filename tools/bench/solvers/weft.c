@@ -55,17 +55,19 @@ static int steps_take(void (*body)(const struct grid *), int steps_in_body, cons
 
 struct block {
     const struct grid *grid;
-    int first, count;
+    int number, first, count;
 };
 
-static struct block block_at(const struct grid *grid, int first)
+/* As even as a static schedule's chunks. */
+static struct block block_at(const struct grid *grid, long number)
 {
-    int left = grid->slabs + 1 - first;
-    return (struct block){grid, first, left < grid->block ? left : grid->block};
+    long first = number * grid->slabs / grid->blocks, end = (number + 1) * grid->slabs / grid->blocks;
+    return (struct block){grid, (int)number, 1 + (int)first, (int)(end - first)};
 }
 
-#define BLOCK_EACH(b, grid) \
-    for (struct block(b) = block_at(grid, 1); (b).count > 0; (b) = block_at(grid, (b).first + (b).count))
+#define BLOCK_EACH(b, grid)                                                \
+    for (struct block(b) = block_at(grid, 0); (b).number < (grid)->blocks; \
+         (b) = block_at(grid, (b).number + 1))
 
 static double *block_start(struct block b, int field)
 {
