@@ -89,7 +89,11 @@ static void *shelf_take(struct reduction *reduction, int worker)
 void *reduction_borrow(const struct access *member, int worker)
 {
     struct reduction *reduction = member->reduction;
-    if (is_ordered(reduction)) return reduction->lines[member->member].bytes;
+    if (is_ordered(reduction)) {
+        /* Another core filled it, and a kernel mostly adds to it last of all. */
+        __builtin_prefetch(&reduction->lines[member->member], 1);
+        return reduction->lines[member->member].bytes;
+    }
     void *copy = shelf_take(reduction, worker);
     return copy ? copy : reduction_copy_create(reduction);
 }
@@ -138,13 +142,16 @@ static void fold_copies(void *const *arg)
             fold(reduction, arg[1], copy);
 }
 
-/* Leaves it with no copies. `target` may be NULL, to throw them away. False if the reducer threw. */
+/* Frees the copies that are not its own lines. `target` may be NULL, to throw them away. False if the reducer
+ * threw. */
 static bool fold_all(struct reduction *reduction, void *target)
 {
     bool folded = !target || call_reducer(fold_copies, reduction, target, NULL);
-    for (; reduction->members; reduction->members--)
-        if (unlikely(reduction->from_children[reduction->members - 1]))
-            reduction_copy_free(reduction, reduction->from_children[reduction->members - 1]);
+    for (unsigned i = 0; i < reduction->members; i++) {
+        if (likely(!reduction->from_children[i])) continue;
+        reduction_copy_free(reduction, reduction->from_children[i]);
+        reduction->from_children[i] = NULL;
+    }
     for (int i = 0; i < (int)shelf_count(&reduction->entry.shape); i++)
         for (void *copy; (copy = shelf_take(reduction, WEFT_NO_WORKER + i));)
             reduction_copy_free(reduction, copy);
@@ -161,7 +168,7 @@ static void add_member(struct reduction *reduction)
 static void combine(void *const *arg)
 {
     struct reduction *reduction = *(struct reduction **)arg[1];
-    unsigned members = reduction->members;
+    for (unsigned i = 0; i < reduction->members; i++) __builtin_prefetch(&reduction->lines[i], 1);
     if (reduction->may_race) pthread_mutex_lock(&target_lock);
     bool folded = fold_all(reduction, reduction->diverted ? reduction->diverted : arg[0]);
     if (reduction->may_race) pthread_mutex_unlock(&target_lock);
@@ -170,14 +177,17 @@ static void combine(void *const *arg)
         free(reduction);
         return;
     }
-    while (reduction->members < members) add_member(reduction);
+    for (unsigned i = 0; i < reduction->members; i++)
+        fill_with_identity(reduction, reduction->lines[i].bytes);
 }
 
 void reduction_rearm(struct task *combiner)
 {
     struct reduction *reduction = *(struct reduction **)combiner->arg[1];
-    reduction->combiner = combiner;
-    combiner->arg[0] = (void *)reduction->entry.shape.base;
+    /* Every member reads this line, so it is written only if need be. */
+    if (reduction->combiner != combiner) reduction->combiner = combiner;
+    if (combiner->arg[0] != (void *)reduction->entry.shape.base)
+        combiner->arg[0] = (void *)reduction->entry.shape.base;
 }
 
 weft_kernel reduction_combiner = {.name = "(combine)", .cpu = combine};
