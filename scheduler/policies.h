@@ -6,7 +6,7 @@
 #include "urgency.h"
 
 /* What all built-in policies choose. Their state begins with a weft_machine. */
-#define POLICY_HELPERS .timed = inlining_timed, .inherits = urgency_inherits
+#define POLICY_HELPERS .timed = repeats_timed, .inherits = urgency_inherits
 /* For those that can take a strand to its home. */
 #define POLICY_PLANS(push) .repeats = repeats_choose, .plan = repeats_plan, .push_home = (push)
 

@@ -8,6 +8,9 @@
 
 #include <weft/scheduler.h>
 
+/* inlining_timed, which also learns the time of a task that takes about as long in each repetition. */
+void repeats_timed(void *state, const weft_sample *sample);
+
 /* weft_policy.repeats and weft_policy.plan */
 enum weft_repetition repeats_choose(void *state, const weft_outline *outline);
 bool repeats_plan(void *state, const weft_outline *outline, weft_plan *plan);

@@ -12,12 +12,15 @@ enum {
     BYTES_PER_NS = 16, /* for one that runs away from its block, there and back */
 };
 
+/* A few times what a push to an idle worker costs. */
+enum { LEAST_AWAIT_NS = 4000 };
+
 #define NONE UINT32_MAX
 #define NEVER INT64_MAX
 enum { NO_WORKER = -1 };
 
 struct node {
-    struct kind_cost cost;
+    struct cost cost;
     uint32_t first_successor;
     uint32_t first_writer; /* of its block; itself if it has none */
     int dealt_to;          /* by its place in its sweep, or NO_WORKER */
@@ -76,6 +79,19 @@ static int compare_ranked(const void *first, const void *second)
     return a->key != b->key ? (a->key < b->key ? -1 : 1) : (a->node > b->node) - (a->node < b->node);
 }
 
+/* In runs of equal time. A task goes by its middle. */
+static void sweep_deal(struct node *nodes, const struct ranked *sweep, uint32_t count, int workers)
+{
+    double all = 0, before = 0;
+    for (uint32_t i = 0; i < count; i++) all += (double)nodes[sweep[i].node].cost.ns + 1;
+    for (uint32_t i = 0; i < count; i++) {
+        struct node *node = &nodes[sweep[i].node];
+        double ns = (double)node->cost.ns + 1;
+        node->dealt_to = count == 1 ? NO_WORKER : (int)((before + ns / 2) / all * workers);
+        before += ns;
+    }
+}
+
 /* `ranked` has room for all nodes. */
 static void homes_deal(struct simulation *self, struct ranked *ranked, int workers)
 {
@@ -99,10 +115,7 @@ static void homes_deal(struct simulation *self, struct ranked *ranked, int worke
     qsort(ranked, self->count, sizeof *ranked, compare_ranked);
     for (uint32_t first = 0, end = 0; first < self->count; first = end) {
         while (end < self->count && ranked[end].key == ranked[first].key) end++;
-        for (uint32_t i = first; i < end; i++)
-            nodes[ranked[i].node].dealt_to =
-                end - first == 1 ? NO_WORKER
-                                 : (int)((uint64_t)(i - first) * (unsigned)workers / (end - first));
+        sweep_deal(nodes, ranked + first, end - first, workers);
     }
 }
 
@@ -280,8 +293,10 @@ static void strand_make(struct simulation *self, int worker, int64_t start)
         }
     } while (lane->due != NONE && now + nodes[lane->due].cost.ns <= deadline);
 
-    self->turns[first_turn].starts_strand = true;
-    self->turns[first_turn].note = theft_ns < LONGEST_STRAND_NS ? (uint32_t)theft_ns : LONGEST_STRAND_NS;
+    weft_turn *first = &self->turns[first_turn];
+    first->starts_strand = true;
+    first->note = theft_ns < LONGEST_STRAND_NS ? (uint16_t)theft_ns : LONGEST_STRAND_NS;
+    first->await_ns = (uint16_t)later(first->note, LEAST_AWAIT_NS);
     lane->free_at = strand->end = now + STRAND_NS;
     self->strand_count++;
     for (uint32_t next; (next = unlocked) != NONE; coming_add(self, home_of(self, next, worker), next))
@@ -363,7 +378,7 @@ static void successors_list(struct simulation *self)
             self->successors[--nodes[self->outline[i].predecessors[j]].first_successor] = i;
 }
 
-bool strands_cut(const weft_outline *outline, const struct kind_cost *costs, int workers, weft_turn *turns)
+bool strands_cut(const weft_outline *outline, const struct cost *costs, int workers, weft_turn *turns)
 {
     size_t count = outline->node_count, edges = 1;
     for (size_t i = 0; i < count; i++) edges += outline->nodes[i].predecessor_count;
@@ -378,9 +393,8 @@ bool strands_cut(const weft_outline *outline, const struct kind_cost *costs, int
     bool has_memory = self.nodes && self.successors && self.strands && self.lanes && ranked && search.trial;
     if (has_memory) {
         for (size_t i = 0; i < count; i++) {
-            uint32_t kind = outline->nodes[i].kind;
-            if (kind < outline->kind_count) self.nodes[i].cost = costs[kind];
-            if (kind == WEFT_NODE_COMBINES) self.nodes[i].cost.ns = COMBINING_NS;
+            self.nodes[i].cost = costs[i];
+            if (outline->nodes[i].kind == WEFT_NODE_COMBINES) self.nodes[i].cost.ns = COMBINING_NS;
         }
         successors_list(&self);
         homes_deal(&self, ranked, workers);

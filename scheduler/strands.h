@@ -13,13 +13,13 @@
 enum { LONGEST_STRAND_NS = 32000 };
 
 /* Of one task. */
-struct kind_cost {
+struct cost {
     int64_t ns;
     size_t bytes;
 };
 
-/* Fills in a turn for each node. The note of a strand's first is the ns that stealing it would cost.
- * False if memory ran out. */
-bool strands_cut(const weft_outline *outline, const struct kind_cost *costs, int workers, weft_turn *turns);
+/* Takes a cost and fills in a turn for each node. The note of a strand's first is the ns that stealing it
+ * would cost. False if memory ran out. */
+bool strands_cut(const weft_outline *outline, const struct cost *costs, int workers, weft_turn *turns);
 
 #endif

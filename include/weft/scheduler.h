@@ -81,7 +81,8 @@ typedef struct weft_sample {
      * samples: of every task that is not brief, and of one that kept its submitter for over a millisecond. */
     uint32_t weight;
     bool is_parent;
-    bool cpu_only; /* the kernel has no version for a device in use */
+    bool cpu_only;          /* the kernel has no version for a device in use */
+    struct weft_node *node; /* of a recorded graph, if it ran by a plan */
 } weft_sample;
 
 /* A CPU task that is being submitted. Whether it is ready is not yet known. */
@@ -222,7 +223,7 @@ typedef struct weft_machine {
 typedef struct weft_kind {
     const weft_profile *profile;
     size_t tasks, bytes; /* in one repetition */
-    int64_t notes[2];    /* the policy's; zeros while the graph has no plan */
+    int64_t notes[6];    /* the policy's; zeros while the graph has no plan */
 } weft_kind;
 
 /* In place of a kind: a node that only joins edges, and one that combines a reduction. */
@@ -235,13 +236,14 @@ typedef struct weft_node {
     const uint32_t *predecessors; /* earlier nodes */
     uint32_t predecessor_count;
     uint32_t kind;
+    int32_t notes[4]; /* the policy's; zeros at first */
 } weft_node;
 
 typedef struct weft_outline {
     weft_kind *kinds;
     size_t kind_count;
-    uint64_t repetitions;   /* that the graph's runs have asked for, the current one included */
-    const weft_node *nodes; /* only for `plan` */
+    uint64_t repetitions; /* that the graph's runs have asked for, the current one included */
+    weft_node *nodes;     /* none until the first call of `plan` */
     size_t node_count;
 } weft_outline;
 
@@ -251,13 +253,17 @@ typedef struct weft_turn {
     uint32_t node;
     uint16_t home; /* the worker that its strand is meant for */
     bool starts_strand;
-    uint32_t note; /* the policy's */
+    /* These count in a strand's first turn. A worker with no backlog spins for up to `await_ns` on the next
+     * strand of its home, which is quicker than a push. */
+    uint16_t await_ns;
+    uint16_t note; /* the policy's */
 } weft_turn;
 
 typedef struct weft_plan {
     weft_turn *turns; /* has room for each node once, after its predecessors */
     /* At most 2 << this many repetitions are under way at once. Up to WEFT_MAX_LEAD_LOG. */
     unsigned lead_log;
+    unsigned timed_repetitions; /* in this many of its first, more tasks are timed */
     bool depth_first; /* a worker follows a strand by its successor, and not by the earliest that is ready */
 } weft_plan;
 

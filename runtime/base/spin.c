@@ -6,15 +6,6 @@
 /* Each look takes a cache line from the thread that is about to write it, so looks are spaced out. */
 enum { SHORTEST_PAUSE_NS = 60, LONGEST_PAUSE_NS = 500, YIELD_AFTER_NS = 10000 };
 
-static inline void cpu_relax(void)
-{
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("yield");
-#endif
-}
-
 /* Looking again and again would only slow a simulation down, so the spin seems to have lasted long already.
  */
 static int64_t pause_virtually(struct spin *spin)

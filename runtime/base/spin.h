@@ -13,6 +13,15 @@ struct spin {
     bool spinning;
 };
 
+static inline void cpu_relax(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
 /* Pauses, and returns the nanoseconds since the first pause. */
 int64_t spin_pause(struct spin *spin);
 

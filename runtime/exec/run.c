@@ -209,9 +209,9 @@ static void end_escaped(void *data)
     run_end_and_push(frame);
 }
 
-ALWAYS_INLINE void call_body(struct frame *frame, struct task *task, struct worker *worker)
+ALWAYS_INLINE void call_body(struct frame *frame, struct task *task, struct worker *worker, bool is_timed)
 {
-    if (timing_sample_is_due(worker) || task->job.followed || !task_is_brief(task)) {
+    if (timing_sample_is_due(worker) || is_timed || task->job.followed || !task_is_brief(task)) {
         timing_call(frame, task->arg);
         /* Before a wait can return, and the program block a signal. */
         if (!frame->outer && signals_thread_mask && is_last(task, worker)) signals_rest();
@@ -225,6 +225,7 @@ static NOINLINE void call_steps(struct frame *frame, struct strand *strand)
 {
     struct task *task = &strand->task;
     struct worker *worker = frame->worker;
+    bool is_timed = strand->repetition < strand->timed_repetitions;
     for (const struct step *next = strand->step + 1;; strand_bind(strand, next++)) {
         bool goes_on = next != strand->end && next->flags == TASK_STRAND;
         if (goes_on) args_prefetch(next->arg, next->read_args, next->written_args);
@@ -232,7 +233,7 @@ static NOINLINE void call_steps(struct frame *frame, struct strand *strand)
         frame->size_class = task->size_class;
         frame->open_scopes = 0;
         signals_admit();
-        call_body(frame, task, worker);
+        call_body(frame, task, worker, is_timed);
         if (!goes_on || task->flags != TASK_STRAND) return;
     }
 }
@@ -267,7 +268,7 @@ struct task *run_task(struct worker *worker, struct task *task)
     } else if (unlikely(task->flags == TASK_STRAND) && !attention) {
         call_steps(&frame, strand_of(task));
     } else {
-        call_body(&frame, task, worker);
+        call_body(&frame, task, worker, false);
     }
     cleanup_pop(&frame.on_escape);
     current_frame = frame.outer;

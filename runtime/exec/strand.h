@@ -28,17 +28,27 @@ struct strand {
 
     /* The rest is constant. */
     struct plan *plan;
+    weft_node *nodes;
     /* Other strands' numbers: first those of the next repetition, and then those of the same. */
     const uint32_t *successors;
     uint32_t carried_count, successor_count;
     uint32_t predecessors; /* of both sorts, and the gate of a root */
+    /* The next of its home, if that waits for another worker. It may be of the next repetition. */
+    struct strand *awaited;
     weft_turn first_turn;
+    uint32_t timed_repetitions;
     bool is_root; /* it follows none of its own repetition */
 };
 
 static inline struct strand *strand_of(struct task *task)
 {
     return container_of(task, struct strand, task);
+}
+
+/* NULL unless the task is a strand. */
+static inline weft_node *strand_node(struct task *task)
+{
+    return task && task->flags & TASK_STRAND ? &strand_of(task)->nodes[strand_of(task)->step->node] : NULL;
 }
 
 ALWAYS_INLINE void strand_bind(struct strand *strand, const struct step *step)

@@ -2,6 +2,7 @@
 
 #include "runtime/base/clock.h"
 #include "runtime/base/sanitizer.h"
+#include "runtime/exec/strand.h"
 #include "runtime/model/costs.h"
 
 /* A prime, so that samples do not fall in step with a program's loops. */
@@ -10,8 +11,12 @@ enum { SAMPLE_EVERY = 31 };
 static void report(const struct frame *frame, int64_t ns, uint32_t weight, bool ran_others)
 {
     if (!engine.policy.timed) return;
-    const weft_sample sample = {kernel_profile(frame->kernel, frame->size_class), ns, weight,
-                                ran_others || frame->children, kernel_is_cpu_only(frame->kernel)};
+    const weft_sample sample = {kernel_profile(frame->kernel, frame->size_class),
+                                ns,
+                                weight,
+                                ran_others || frame->children,
+                                kernel_is_cpu_only(frame->kernel),
+                                strand_node(frame->task)};
     engine.policy.timed(engine.policy_state, &sample);
 }
 

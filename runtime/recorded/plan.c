@@ -17,6 +17,7 @@ struct incoming {
 struct builder {
     const struct analysis *analysis;
     const weft_turn *turns;
+    unsigned timed_repetitions;
     struct plan *plan;
     uint32_t *strand_of;  /* by node */
     uint32_t *first_turn; /* by strand, and one more */
@@ -171,6 +172,8 @@ static struct step *strand_fill(const struct builder *builder, uint32_t number, 
             *steps++ = builder->analysis->details[turn->node].step;
     strand->end = steps;
     strand->plan = plan;
+    strand->timed_repetitions = builder->timed_repetitions;
+    strand->nodes = builder->analysis->nodes;
     strand->first_turn = *first;
     strand->is_root = builder->own[number].count == 0;
     strand->predecessors = builder->own[number].count + builder->carried[number].count + strand->is_root;
@@ -187,6 +190,38 @@ static struct step *strand_fill(const struct builder *builder, uint32_t number, 
     if (strand->is_root) task_list_append(&plan->at_horizon, &strand->task);
     plan->sink_count += strand->successor_count == strand->carried_count;
     return steps;
+}
+
+static bool follows_another_home(const struct builder *builder, uint32_t number)
+{
+    const struct plan *plan = builder->plan;
+    for (int carried = 0; carried < 2; carried++) {
+        struct incoming list = (carried ? builder->carried : builder->own)[number];
+        for (size_t i = list.first; i < list.first + list.count; i++) {
+            const struct strand *from = &plan->strands[builder->positions.at[i] % plan->strand_count];
+            if (from->first_turn.home != plan->strands[number].first_turn.home || from->first == from->end)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* It goes round twice, since a home's last strand is followed by its first. */
+static bool awaited_find(const struct builder *builder, int workers)
+{
+    struct plan *plan = builder->plan;
+    struct strand **last = calloc((size_t)workers, sizeof(struct strand *));
+    for (size_t i = 0; last && i < 2 * plan->strand_count; i++) {
+        uint32_t number = (uint32_t)(i % plan->strand_count);
+        struct strand *strand = &plan->strands[number], **before = &last[strand->first_turn.home];
+        if (strand->first == strand->end) continue;
+        if (*before && strand->first_turn.await_ns && follows_another_home(builder, number))
+            (*before)->awaited = strand;
+        *before = strand;
+    }
+    bool has_memory = last != NULL;
+    free(last);
+    return has_memory;
 }
 
 static bool build(struct builder *builder)
@@ -223,11 +258,13 @@ struct plan *plan_create(const struct analysis *analysis, const weft_plan *wante
                           .lock = PTHREAD_MUTEX_INITIALIZER};
     struct builder builder = {.analysis = analysis,
                               .turns = wanted->turns,
+                              .timed_repetitions = wanted->timed_repetitions,
                               .plan = plan,
                               .strand_of = malloc(analysis->count * sizeof(uint32_t)),
                               .first_turn = malloc((analysis->count + 1) * sizeof(uint32_t))};
     bool has_memory = builder.strand_of && builder.first_turn;
-    bool is_sound = has_memory && strands_number(&builder, workers), is_built = is_sound && build(&builder);
+    bool is_sound = has_memory && strands_number(&builder, workers),
+         is_built = is_sound && build(&builder) && awaited_find(&builder, workers);
     if (has_memory && !is_sound)
         error_log("warning: the policy's plan for a graph breaks its order, or names no node or worker");
     free(builder.strand_of);

@@ -32,6 +32,12 @@ struct plan {
     struct task ending; /* is done when a run is */
 };
 
+/* Beside the predecessors that are left, a counter has a bit for a worker that spins on it, and one that
+ * tells its repetition from the next to use it. */
+#define COUNTER_LEFT ((1U << 30) - 1)
+#define COUNTER_AWAITED (1U << 30)
+#define COUNTER_LAP (1U << 31)
+
 static inline atomic_uint *plan_counter(const struct plan *plan, size_t strand, uint64_t repetition)
 {
     return &plan->counters[strand << plan->ring_log | (repetition & ((1U << plan->ring_log) - 1))];

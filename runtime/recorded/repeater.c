@@ -96,11 +96,10 @@ static struct plan *plan_make(struct repeater *repeater, const struct weft_graph
 {
     struct analysis *analysis = &repeater->analysis;
     if (!analysis->count && !analysis_make(analysis, graph, repeater->kind_of)) return NULL;
-    weft_outline outline = repeater->outline;
-    outline.nodes = analysis->nodes;
-    outline.node_count = analysis->count;
+    repeater->outline.nodes = analysis->nodes;
+    repeater->outline.node_count = analysis->count;
     weft_plan wanted = {.turns = calloc(analysis->count, sizeof *wanted.turns)};
-    struct plan *plan = wanted.turns && engine.policy.plan(engine.policy_state, &outline, &wanted)
+    struct plan *plan = wanted.turns && engine.policy.plan(engine.policy_state, &repeater->outline, &wanted)
                             ? plan_create(analysis, &wanted, engine.worker_count)
                             : NULL;
     free(wanted.turns);

@@ -1,19 +1,29 @@
 #include "runtime/recorded/repetition.h"
 
+#include "runtime/base/clock.h"
 #include "runtime/exec/run.h"
 #include "runtime/wait/help.h"
+
+enum { PREFETCHED_COUNTERS = 4 };
 
 static uint64_t earlier(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
 }
 
-/* Whoever brings a counter to 0 acquires from all its predecessors, and has the strand in hand. */
-static inline void count_down(struct plan *plan, size_t number, uint64_t repetition, struct task_list *due)
+static unsigned lap_of(const struct plan *plan, uint64_t repetition)
 {
-    if (atomic_fetch_sub_explicit(plan_counter(plan, number, repetition), 1, memory_order_acq_rel) != 1)
-        return;
-    struct task *task = &plan->strands[number].task;
+    return repetition >> plan->ring_log & 1 ? COUNTER_LAP : 0;
+}
+
+/* For a strand whose counter has reached 0. The plan's lock orders this before the counter's next use, which
+ * is two epochs away. */
+static inline void claim(struct plan *plan, size_t number, uint64_t repetition, struct task_list *due)
+{
+    struct strand *strand = &plan->strands[number];
+    store_relaxed(plan_counter(plan, number, repetition),
+                  strand->predecessors | (lap_of(plan, repetition) ^ COUNTER_LAP));
+    struct task *task = &strand->task;
     if (unlikely(task->context != plan->context || task->job.depth != plan->context->depth)) {
         task->context = plan->context;
         task->job.depth = plan->context->depth;
@@ -23,6 +33,15 @@ static inline void count_down(struct plan *plan, size_t number, uint64_t repetit
     task_list_append(due, task);
 }
 
+/* Whoever brings a counter to 0 acquires from all its predecessors, and has the strand in hand, unless a
+ * worker awaits it. */
+static inline void count_down(struct plan *plan, size_t number, uint64_t repetition, struct task_list *due)
+{
+    unsigned before =
+        atomic_fetch_sub_explicit(plan_counter(plan, number, repetition), 1, memory_order_acq_rel);
+    if ((before & ~COUNTER_LAP) == 1) claim(plan, number, repetition, due);
+}
+
 static void open_gates(struct plan *plan, struct task_list roots, struct task_list *due)
 {
     for (struct task *root; (root = task_list_take(&roots));)
@@ -30,6 +49,11 @@ static void open_gates(struct plan *plan, struct task_list roots, struct task_li
 }
 
 /* ---- Epochs ---- */
+
+static bool ends_epoch(const struct plan *plan, uint64_t repetition)
+{
+    return ((repetition + 1 - plan->start) & (plan->epoch_length - 1)) == 0 || repetition + 1 == plan->end;
+}
 
 static size_t *sinks_left_in(struct plan *plan, uint64_t repetition)
 {
@@ -82,16 +106,13 @@ static void release_successors(struct strand *strand, struct task_list *due)
     uint64_t repetition = strand->repetition++;
     strand->task.job.order = strand->repetition * plan->strand_count + number;
     strand_rewind(strand);
-    /* The plan's lock orders this before the counter's next use, which is two epochs away. */
-    store_relaxed(plan_counter(plan, number, repetition), strand->predecessors);
 
     const uint32_t *next = strand->successors, *own = next + strand->carried_count,
                    *end = next + strand->successor_count;
     bool is_root = strand->is_root, is_sink = own == end;
-    bool ends_epoch =
-        ((repetition + 1 - plan->start) & (plan->epoch_length - 1)) == 0 || repetition + 1 == plan->end;
+    bool is_last = ends_epoch(plan, repetition);
     for (; next != own; next++) count_down(plan, *next, repetition + 1, due);
-    if (ends_epoch && (is_root || is_sink)) {
+    if (is_last && (is_root || is_sink)) {
         end_epoch(strand, repetition, is_sink, due);
     } else if (is_root) {
         count_down(plan, number, repetition + 1, due);
@@ -124,6 +145,53 @@ static void dispatch(struct task_list *due, struct worker *worker, bool depth_fi
     }
 }
 
+/* ---- Awaiting a strand ---- */
+
+/* While the worker's bit is in the counter, the run cannot end. */
+struct awaiting {
+    struct strand *strand; /* or NULL */
+    uint64_t repetition;
+    atomic_uint *counter;
+};
+
+/* Call before the strand's release. Only a repetition of the current epoch is sure to be made in this run. */
+static struct awaiting awaiting_begin(struct strand *strand, struct worker *worker)
+{
+    struct plan *plan = strand->plan;
+    struct strand *next = strand->awaited;
+    if (!next || strand->first_turn.home != worker_id(worker) ||
+        (next <= strand && ends_epoch(plan, strand->repetition)) || engine_is_oversubscribed() || time_base)
+        return (struct awaiting){0};
+    uint64_t repetition = strand->repetition + (next <= strand);
+    atomic_uint *counter = plan_counter(plan, (size_t)(next - plan->strands), repetition);
+    /* These lines travel together. */
+    __builtin_prefetch(counter, 1);
+    for (uint32_t i = 0; i < strand->successor_count && i < PREFETCHED_COUNTERS; i++)
+        __builtin_prefetch(
+            plan_counter(plan, strand->successors[i], strand->repetition + (i < strand->carried_count)), 1);
+    if (worker_backlog(worker, NULL) != 0) return (struct awaiting){0};
+    unsigned seen = load_relaxed(counter);
+    while ((seen & COUNTER_LEFT) && (seen & ~COUNTER_LEFT) == lap_of(plan, repetition))
+        if (atomic_compare_exchange_weak(counter, &seen, seen | COUNTER_AWAITED))
+            return (struct awaiting){next, repetition, counter};
+    return (struct awaiting){0};
+}
+
+/* Lists the strand if it has become ready. */
+static void awaiting_end(struct awaiting awaiting, struct worker *worker, bool spins, struct task_list *due)
+{
+    struct plan *plan = awaiting.strand->plan;
+    int64_t patience_ns = spins ? awaiting.strand->first_turn.await_ns : 0;
+    unsigned seen;
+    for (uint64_t start = clock_ticks(); (seen = load_acquire(awaiting.counter)) & COUNTER_LEFT; cpu_relax())
+        if ((clock_ns_since(start) >= patience_ns || worker_backlog(worker, NULL) != 0) &&
+            atomic_compare_exchange_weak(awaiting.counter, &seen, seen & ~COUNTER_AWAITED))
+            return;
+    claim(plan, (size_t)(awaiting.strand - plan->strands), awaiting.repetition, due);
+}
+
+/* ---- The end of a step ---- */
+
 /* Failures are told in the order of their tasks, which is not that of the strands. */
 static NOINLINE void wind_up_step(struct strand *strand, struct worker *worker, struct task_list *ready)
 {
@@ -149,8 +217,13 @@ void repetition_end_step(struct task *task, struct worker *worker, struct task_l
     }
     struct task_list due = {0};
     bool depth_first = strand->plan->depth_first;
+    struct awaiting awaiting = awaiting_begin(strand, worker);
     release_successors(strand, &due);
     dispatch(&due, worker, depth_first, ready);
+    if (!awaiting.strand) return;
+    awaiting_end(awaiting, worker, !ready->first, &due);
+    if (due.first && ready->first) ready_push_home(task_list_take(&due), awaiting.strand->first_turn);
+    if (due.first) task_list_append(ready, due.first);
 }
 
 /* ---- A run ---- */

@@ -1,6 +1,7 @@
 #include "planner.h"
 
 #include "../inlining.h"
+#include "../repeats.h"
 #include "heap.h"
 #include <string.h>
 
@@ -35,7 +36,7 @@ void planner_finished(void *state, weft_job *job)
 void planner_timed(void *state, const weft_sample *sample)
 {
     struct planner *planner = state;
-    inlining_timed(state, sample);
+    repeats_timed(state, sample);
     if (!planner_has_long_jobs(planner) && planner->machine.workers > 1 &&
         profile_may_be_long(sample->profile))
         atomic_store_explicit(&planner->has_long_jobs, true, memory_order_relaxed);

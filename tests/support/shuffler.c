@@ -111,7 +111,8 @@ static bool shuffler_plan(void *state, const weft_outline *outline, weft_plan *p
     }
     qsort(keys, outline->node_count, sizeof *keys, compare_keys);
     for (size_t i = 0; i < outline->node_count; i++)
-        plan->turns[i] = (weft_turn){(uint32_t)keys[i], roll(self->workers), roll(strand_length) == 0, 0};
+        plan->turns[i] =
+            (weft_turn){(uint32_t)keys[i], roll(self->workers), roll(strand_length) == 0, roll(4) * 1000, 0};
     free(keys);
     plan->lead_log = roll(roll(4) ? 4 : WEFT_MAX_LEAD_LOG + 1);
     plan->depth_first = roll(2);
