@@ -74,9 +74,11 @@ static void assert_consistent(const struct trace *trace)
     ck_assert(sound);
 }
 
+/* Only a lone worker is sure to run tasks inline. */
 START_TEST(every_nested_task_has_its_parent)
 {
     int result;
+    if (_i == 1) setenv("WEFT_WORKERS", "1", 1);
     weft_task(&fib, weft_value(18), weft_out(&result, 1));
     struct trace *trace = fixture_finish();
     ck_assert_int_eq(result, 2584);
@@ -91,7 +93,7 @@ START_TEST(every_nested_task_has_its_parent)
         in_submitter += array_at(trace->steps, i).reason == WEFT_REASON_SUBMITTER;
     }
     ck_assert_uint_eq(parents, 4180);
-    ck_assert_uint_gt(in_submitter, 0);
+    if (_i == 1) ck_assert_uint_gt(in_submitter, 0);
 }
 END_TEST
 
@@ -214,7 +216,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("contents");
     TCase *tests = suite_add_traced_case(suite, "workers");
     tcase_add_test(tests, a_task_keeps_its_site_accesses_and_options);
-    tcase_add_test(tests, every_nested_task_has_its_parent);
+    tcase_add_loop_test(tests, every_nested_task_has_its_parent, 1, 3);
     tcase_add_test(tests, several_threads_fill_many_buffers);
     tcase_add_test(tests, more_sites_than_slots);
     tcase_add_test(tests, no_record_is_lost_when_a_buffer_fills);
