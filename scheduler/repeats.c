@@ -95,8 +95,8 @@ static bool is_regular(const weft_kind *kind)
 static int64_t node_ns(const weft_kind *kind, const weft_node *node)
 {
     if (!is_regular(kind)) return kind_ns(kind);
-    return at_least_safe(kind, has_usual_time(node) ? load(node->notes[USUAL_NS])
-                                                    : kind->notes[REGULAR_NS] / kind->notes[REGULAR_NODES]);
+    int64_t own = load(node->notes[USUAL_NS]), mean = kind->notes[REGULAR_NS] / kind->notes[REGULAR_NODES];
+    return at_least_safe(kind, has_usual_time(node) && differ(own, mean, 110) ? own : mean);
 }
 
 /* A plan is wrong if a fifth of the work has changed its length. */

@@ -1,6 +1,9 @@
 test('scheduling-costs', executable('scheduling-costs', 'costs.c', dependencies: [weft_internal, test_support]),
   suite: 'scheduling', env: test_env, timeout: 120)
 
+test('scheduling-plans', executable('scheduling-plans', 'plans.c', dependencies: [weft_internal, test_support]),
+  suite: 'scheduling', env: test_env)
+
 fifo_policy = shared_module('fifo', '../../examples/fifo.c', name_prefix: '', include_directories: public_include,
   dependencies: threads)
 
