@@ -63,6 +63,10 @@ WEFT_API int weft_refuse(const weft_item *items, size_t count, int status, const
 
 /* ---- A library's calls in a recorded graph ---- */
 
+/* Call before any graph runs, if tasks may submit deferred tasks that wait for later ones. A graph's tasks
+ * are then ordered one by one, not as a whole. */
+WEFT_API void weft_expect_deferred(void);
+
 /* 0 unless the caller is recording. Otherwise a number that no other recording has. */
 WEFT_API uint64_t weft_recording(void);
 

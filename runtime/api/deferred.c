@@ -49,6 +49,11 @@ static int enter(struct submit_context *here, const struct request *request)
     return 0;
 }
 
+void weft_expect_deferred(void)
+{
+    if (!load_relaxed(&tasks_may_defer)) store_relaxed(&tasks_may_defer, true);
+}
+
 int weft_submit_deferred(weft_kernel *kernel, weft_deferred *task, const weft_item *items, size_t count)
 {
     WATCH_CALL;
@@ -58,7 +63,7 @@ int weft_submit_deferred(weft_kernel *kernel, weft_deferred *task, const weft_it
     if (status) return runtime_owe_failure(status);
     status = record_forbid("weft_submit_deferred, unlike weft_record_call,");
     if (status) return status;
-    if (!here.caller && !load_relaxed(&tasks_have_deferred)) store_relaxed(&tasks_have_deferred, true);
+    if (!here.caller) weft_expect_deferred();
     status = check_request(&request);
     if (status == 0) status = enter(&here, &request);
     if (status == 0) return 0;

@@ -11,7 +11,7 @@
 #include "runtime/workers/signals.h"
 #include <weft/deferred.h>
 
-atomic_bool tasks_have_deferred;
+atomic_bool tasks_may_defer;
 
 static void graph_drop(struct weft_graph *graph)
 {
@@ -87,7 +87,7 @@ static bool finish_children(struct submit_context *here)
 
 static bool run_has_plan(struct run *run)
 {
-    return !load_relaxed(&tasks_have_deferred) && repeater_has_plan(run->repeater, run->graph);
+    return !load_relaxed(&tasks_may_defer) && repeater_has_plan(run->repeater, run->graph);
 }
 
 static void repeat(struct run *run, size_t times)
@@ -159,7 +159,7 @@ static bool needs_its_caller(const struct submit_context *here, const struct wef
 {
     return graph->has_calls || here->submitter->recording || trace_is_on || watch_is_on ||
            here->context->is_in_reduction || here->context->depth + 1 >= SHALLOW_NESTING ||
-           load_relaxed(&tasks_have_deferred);
+           load_relaxed(&tasks_may_defer);
 }
 
 int weft_graph_run(weft_graph *graph, size_t times)

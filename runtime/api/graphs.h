@@ -5,9 +5,10 @@
 #include "runtime/api/lifecycle.h"
 #include "runtime/recorded/recording.h"
 
-/* Whether any task has ever submitted a deferred one. That may wait for what comes later, so from then on no
- * task is made to wait for more than its own predecessors: a run is neither one task nor planned. */
-extern atomic_bool tasks_have_deferred;
+/* Whether a task has submitted a deferred one, or a library expects that. Such a one may wait for what comes
+ * later, so from then on no task is made to wait for more than its own predecessors: a run is neither one
+ * task nor planned. */
+extern atomic_bool tasks_may_defer;
 
 /* What the caller is recording, or NULL. It does not start the runtime. */
 static inline struct weft_graph *current_recording(void)

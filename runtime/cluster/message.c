@@ -20,6 +20,12 @@ struct message {
 
 static weft_kernel send_kernel = {.name = "(send)"}, receive_kernel = {.name = "(receive)"};
 
+/* Any task may submit a message. */
+__attribute__((constructor)) static void messages_announce(void)
+{
+    weft_expect_deferred();
+}
+
 bool messages_include(const struct queue *messages, const void *submitter)
 {
     for (const struct operation *message = messages->first; message; message = message->next)

@@ -790,6 +790,26 @@ START_TEST(tasks_that_submit_deferred_ones_hold_up_no_others)
 }
 END_TEST
 
+/* As a whole, the run would follow the receiver, which waits for the run's sender. */
+START_TEST(an_expected_deferred_task_may_wait_for_part_of_a_later_run)
+{
+    weft_expect_deferred();
+    runtime_start(worker_counts[_i]);
+    static weft_kernel receiver = {.name = "receiver", .cpu = receiver_cpu},
+                       sender = {.name = "sender", .cpu = sender_cpu};
+    long received = 0, copy = 0;
+    assert_ok(weft_graph_begin());
+    submit_copy(&copy, &received);
+    assert_ok(weft_task(&sender, weft_priority(-1)));
+    weft_graph *graph = recording_end();
+    assert_ok(weft_task(&receiver, weft_inout(&received, 1), weft_priority(-1)));
+    assert_ok(weft_graph_run(graph, 1));
+    weft_graph_free(graph);
+    assert_ok(weft_wait());
+    ck_assert_int_eq(copy, 1);
+}
+END_TEST
+
 /* The run comes first, and must give the only worker back. */
 START_TEST(the_first_deferred_task_may_wait_for_one_beside_its_run)
 {
@@ -855,5 +875,6 @@ Suite *test_suite(void)
     tcase_add_loop_test(libraries, a_run_leaves_no_poison_on_its_temporaries, 0, 2);
     add_test_by_workers(libraries, tasks_that_submit_deferred_ones_hold_up_no_others);
     tcase_add_test(libraries, the_first_deferred_task_may_wait_for_one_beside_its_run);
+    add_test_by_workers(libraries, an_expected_deferred_task_may_wait_for_part_of_a_later_run);
     return suite;
 }
