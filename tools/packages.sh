@@ -37,7 +37,7 @@ package_present() {
     libstarpu-dev) pkg-config --exists starpu-1.3 || pkg-config --exists starpu-1.4 ;;
     libglib2.0-dev) pkg-config --exists glib-2.0 ;;
     libjansson-dev) pkg-config --exists jansson ;;
-    libclang-dev) ls "$(dirname "$(readlink -f "$(command -v clang)")")/../include/clang-c/Index.h" ||
+    libclang-dev) ls "$(clang -print-resource-dir)/../../../include/clang-c/Index.h" ||
         program_links clang-c/Index.h cc ;;
     libpng-dev) pkg-config --exists libpng ;;
     libgsl-dev) pkg-config --exists gsl ;;
