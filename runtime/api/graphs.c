@@ -11,14 +11,12 @@
 #include "runtime/workers/signals.h"
 #include <weft/deferred.h>
 
-atomic_bool tasks_have_deferred;
+atomic_bool tasks_may_defer;
 
-static void graph_drop(void *data)
+static void graph_drop(struct weft_graph *graph)
 {
-    struct weft_graph *graph = data;
     if (atomic_fetch_sub(&graph->users, 1) > 1) return;
     repeater_free(graph->repeater);
-    for (size_t i = 0; i < graph->inner_graphs.count; i++) graph_drop(graph->inner_graphs.at[i]);
     recording_free(graph);
 }
 
@@ -38,22 +36,22 @@ static int submit_once(const struct weft_graph *graph)
 
 static void let_go_cpu(void *const *arg)
 {
-    graph_drop(*(struct weft_graph **)arg[1]);
+    temporary_drop(*(struct temporary **)arg[1]);
 }
 
 /* Ends a run as its calls would have ended: a task for each temporary drops its poison and its copies on
- * devices. Those hold the graph, which the tasks before them do not. */
-static void release_temporaries(struct weft_graph *graph)
+ * devices. It also keeps the temporary alive for the tasks before it. */
+static void release_temporaries(const struct weft_graph *graph)
 {
     static weft_kernel kernel = {.name = "(release)", .cpu = let_go_cpu};
     for (size_t i = 0; i < graph->temporaries.count; i++) {
-        const struct shape *bytes = &graph->temporaries.at[i].bytes;
-        const weft_item items[] = {weft_out((char *)bytes->base, bytes->run), weft_value(graph)};
-        atomic_fetch_add(&graph->users, 1);
+        struct temporary *temporary = graph->temporaries.at[i];
+        const struct shape *bytes = &temporary->bytes;
+        const weft_item items[] = {weft_out((char *)bytes->base, bytes->run), weft_value(temporary)};
+        atomic_fetch_add(&temporary->users, 1);
         if (submit_recorded(&kernel, items, array_length(items), TASK_UNSKIPPABLE | TASK_DISCARDS))
-            release_refused(items, graph_drop, graph);
+            release_refused(items, temporary_drop, temporary);
     }
-    for (size_t i = 0; i < graph->inner_graphs.count; i++) release_temporaries(graph->inner_graphs.at[i]);
 }
 
 /* ---- A run as one task, whose children are the graph's ---- */
@@ -64,28 +62,32 @@ struct run {
     struct submit_context here;
 };
 
-/* The graph's temporaries must outlast its tasks. */
-static void run_end(void *data)
+static void run_end(struct run *run)
 {
-    struct run *run = data;
-    if (run->here.context) await_all(&run->here, NULL);
     repeater_give_back(run->graph, run->repeater);
     graph_drop(run->graph);
 }
 
-/* False if memory ran out. */
+/* The graph's temporaries must outlast its tasks. */
+static void run_end_escaped(void *data)
+{
+    struct run *run = data;
+    if (run->here.context) await_all(&run->here, NULL);
+    run_end(run);
+}
+
+/* False if memory ran out, or behind a deferred task, which may be waiting for one that needs this worker. */
 static bool finish_children(struct submit_context *here)
 {
     if (context_is_idle(here->context)) return true;
-    if (!graph_close_reductions(here->context, NULL)) return false;
-    await_all(here, NULL);
+    if (!graph_close_reductions(here->context, NULL) || !await_all_unless_deferring(here)) return false;
     context_compact(here->context);
     return true;
 }
 
 static bool run_has_plan(struct run *run)
 {
-    return !load_relaxed(&tasks_have_deferred) && repeater_has_plan(run->repeater, run->graph);
+    return !load_relaxed(&tasks_may_defer) && repeater_has_plan(run->repeater, run->graph);
 }
 
 static void repeat(struct run *run, size_t times)
@@ -102,14 +104,16 @@ static void repeat(struct run *run, size_t times)
     }
     /* The tasks have been timed now, so the next run need not stop to plan. */
     if (!is_planned && finish_children(here)) run_has_plan(run);
-    if (context_needs(here->context, ATTENTION_FAILURES | ATTENTION_DEVICES)) release_temporaries(run->graph);
+    if (!context_is_idle(here->context) ||
+        context_needs(here->context, ATTENTION_FAILURES | ATTENTION_DEVICES))
+        release_temporaries(run->graph);
 }
 
 static void run_cpu(void *const *arg)
 {
     struct run run = {.graph = *(struct weft_graph **)arg[0]};
     cleanup_handler on_escape;
-    cleanup_push(&on_escape, run_end, &run);
+    cleanup_push(&on_escape, run_end_escaped, &run);
     if (submit_context_open(&run.here) == 0) repeat(&run, *(size_t *)arg[1]);
     cleanup_pop(&on_escape);
     run_end(&run);
@@ -140,7 +144,7 @@ static bool insert_run(struct submit_context *here, struct weft_graph *graph, si
     struct task *task =
         consulted ? graph_insert_run(context, here->submitter, &request, graph->footprint, &ready) : NULL;
     if (!task) atomic_fetch_sub(&graph->users, 1);
-    if (ready) ready_push(task, submit_context_slot(here));
+    if (task && ready) ready_push(task, submit_context_slot(here));
     bool full = submit_context_is_full(here);
     submit_context_unlock(here);
     if (full) window_await_room(here);
@@ -150,20 +154,12 @@ static bool insert_run(struct submit_context *here, struct weft_graph *graph, si
 /* ---- The calls ---- */
 
 /* Messages match in the order of their calls. Traces and checks are of the tasks as the program made them. A
- * child's reduction takes its turn in its parent's. */
+ * child's reduction takes its turn in its parent's. Only a submission meets the limits on nesting. */
 static bool needs_its_caller(const struct submit_context *here, const struct weft_graph *graph)
 {
     return graph->has_calls || here->submitter->recording || trace_is_on || watch_is_on ||
-           here->context->is_in_reduction || load_relaxed(&tasks_have_deferred);
-}
-
-static int record_inner_graph(struct weft_graph *outer, struct weft_graph *inner, size_t times)
-{
-    int status = recording_check_room(outer, inner->submissions.count, times);
-    if (status == 0 && !vector_push(&outer->inner_graphs, inner)) status = error_no_memory();
-    if (status) return recording_spoil(outer, status);
-    atomic_fetch_add(&inner->users, 1);
-    return 0;
+           here->context->is_in_reduction || here->context->depth + 1 >= SHALLOW_NESTING ||
+           load_relaxed(&tasks_may_defer);
 }
 
 int weft_graph_run(weft_graph *graph, size_t times)
@@ -175,7 +171,7 @@ int weft_graph_run(weft_graph *graph, size_t times)
     int status = submit_context_open(&here);
     if (status) return runtime_owe_failure(status);
     struct weft_graph *outer = here.submitter->recording;
-    if (outer && (status = record_inner_graph(outer, graph, times))) return status;
+    if (outer && (status = recording_admit_run(outer, graph, times))) return recording_spoil(outer, status);
     for (size_t i = 0; i < graph->objects.count; i++) {
         const struct kept_object *kept = &graph->objects.at[i];
         if (kept->on_run && (status = kept->on_run(kept->object))) return status;

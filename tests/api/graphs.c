@@ -333,6 +333,55 @@ START_TEST(tasks_run_one_graph_at_the_same_time)
 }
 END_TEST
 
+enum { FORKED_CELLS = 4096 };
+
+static struct {
+    weft_graph *graph;
+    long cells[FORKED_CELLS];
+    latch looks;
+    atomic_bool is_over;
+} forking;
+
+/* Each wait looks at all the graph's cells, and needs none. */
+static void *wait_between_cells(void *unused)
+{
+    while (!forking.is_over) {
+        weft_wait_on(weft_in2d(forking.cells + 1, 1, FORKED_CELLS / 2, 2));
+        latch_raise(&forking.looks);
+    }
+    return unused;
+}
+
+static void run_in_child(void)
+{
+    assert_fails(weft_wait(), WEFT_ESYSTEM, "forked with work outstanding");
+    assert_ok(weft_graph_run(forking.graph, 2));
+    submit_add(forking.cells, 1);
+    assert_ok(weft_wait());
+    ck_assert_int_eq(forking.cells[0], 3);
+    child_exit(EXIT_SUCCESS);
+}
+
+START_TEST(a_forked_child_runs_a_graph_that_another_thread_was_using)
+{
+    runtime_start(2);
+    gate held = {0};
+    assert_ok(weft_graph_begin());
+    for (int i = 0; i < FORKED_CELLS; i += 2) submit_add(&forking.cells[i], 1);
+    forking.graph = recording_end();
+    gate_hold(&held, weft_inout(forking.cells, 1));
+    assert_ok(weft_graph_run(forking.graph, 1));
+    pthread_t thread = thread_start(wait_between_cells, NULL);
+    latch_await(&forking.looks, 2);
+    for (int i = 0; i < 3; i++) child_expect(run_in_child, EXIT_SUCCESS);
+    forking.is_over = true;
+    thread_join(thread);
+    gate_open(&held);
+    weft_graph_free(forking.graph);
+    assert_ok(weft_wait());
+}
+END_TEST
+
 /* ---- Failure ---- */
 
 enum ending { BY_FAILING, BY_EXITING, BY_JUMPING };
@@ -517,6 +566,34 @@ START_TEST(a_recording_that_is_left_open_is_reported)
 }
 END_TEST
 
+static struct {
+    weft_graph *graph;
+    long levels;
+} descent;
+
+static void descend_cpu(void *const *arg)
+{
+    (void)arg;
+    if (descent.levels && descent.levels++ < 20000) weft_graph_run(descent.graph, 1);
+}
+
+START_TEST(a_graph_that_runs_itself_meets_the_limit_on_nesting)
+{
+    static weft_kernel descend = {.name = "descend", .cpu = descend_cpu};
+    runtime_start(1);
+    assert_ok(weft_graph_begin());
+    assert_ok(weft_task(&descend, weft_inout(&descent.levels, 1)));
+    descent.graph = recording_end();
+    assert_ok(weft_graph_run(descent.graph, MANY));
+    assert_ok(weft_wait());
+    descent.levels = 1;
+    assert_ok(weft_graph_run(descent.graph, 1));
+    assert_fails(weft_wait(), WEFT_ELIMIT, "tasks nest more than 16384 deep");
+    ck_assert_int_gt(descent.levels, 16000);
+    weft_graph_free(descent.graph);
+}
+END_TEST
+
 START_TEST(a_graph_past_the_limit_is_refused_at_once)
 {
     runtime_start(1);
@@ -605,6 +682,35 @@ START_TEST(temporaries_outlast_a_run_whoever_frees_the_graph)
 }
 END_TEST
 
+/* Each graph is a run of the one before, which is then freed. */
+START_TEST(a_graph_keeps_only_the_temporaries_of_those_that_it_ran)
+{
+    enum { LINKS = 2000, MOST_GROWTH = 1 << 20 };
+    runtime_start(2);
+    long x = 7, copy = 0, temporary = 0;
+    assert_ok(weft_graph_begin());
+    submit_copy(&temporary, &x);
+    submit_copy(&copy, &temporary);
+    assert_ok(weft_release_temporary(weft_in(&temporary, 1), mark_released, weft_here()));
+    weft_graph *graph = recording_end();
+    size_t bytes = mallinfo2().uordblks;
+    for (int i = 0; i < LINKS; i++) {
+        weft_graph *inner = graph;
+        weft_graph_begin();
+        weft_graph_run(inner, 0);
+        weft_graph_run(inner, 1);
+        graph = recording_end();
+        weft_graph_free(inner);
+    }
+    ck_assert_uint_lt(mallinfo2().uordblks, bytes + MOST_GROWTH);
+    ck_assert_int_eq(temporary, 0);
+    assert_ok(weft_graph_run(graph, 1));
+    weft_graph_free(graph);
+    assert_ok(weft_wait());
+    ck_assert(copy == 7 && temporary == -1);
+}
+END_TEST
+
 /* A call that is made again has a new temporary, and so no poison from the time before. */
 START_TEST(a_run_leaves_no_poison_on_its_temporaries)
 {
@@ -684,6 +790,47 @@ START_TEST(tasks_that_submit_deferred_ones_hold_up_no_others)
 }
 END_TEST
 
+/* As a whole, the run would follow the receiver, which waits for the run's sender. */
+START_TEST(an_expected_deferred_task_may_wait_for_part_of_a_later_run)
+{
+    weft_expect_deferred();
+    runtime_start(worker_counts[_i]);
+    static weft_kernel receiver = {.name = "receiver", .cpu = receiver_cpu},
+                       sender = {.name = "sender", .cpu = sender_cpu};
+    long received = 0, copy = 0;
+    assert_ok(weft_graph_begin());
+    submit_copy(&copy, &received);
+    assert_ok(weft_task(&sender, weft_priority(-1)));
+    weft_graph *graph = recording_end();
+    assert_ok(weft_task(&receiver, weft_inout(&received, 1), weft_priority(-1)));
+    assert_ok(weft_graph_run(graph, 1));
+    weft_graph_free(graph);
+    assert_ok(weft_wait());
+    ck_assert_int_eq(copy, 1);
+}
+END_TEST
+
+/* The run comes first, and must give the only worker back. */
+START_TEST(the_first_deferred_task_may_wait_for_one_beside_its_run)
+{
+    runtime_start(1);
+    static weft_kernel receiver = {.name = "receiver", .cpu = receiver_cpu},
+                       sender = {.name = "sender", .cpu = sender_cpu};
+    long received = 0, copy = 0, temporary = 0;
+    assert_ok(weft_graph_begin());
+    assert_ok(weft_task(&receiver, weft_inout(&received, 1)));
+    submit_copy(&temporary, &received);
+    submit_copy(&copy, &temporary);
+    assert_ok(weft_release_temporary(weft_in(&temporary, 1), mark_released, weft_here()));
+    weft_graph *graph = recording_end();
+    assert_ok(weft_task(&sender, weft_priority(-1)));
+    assert_ok(weft_graph_run(graph, 1));
+    weft_graph_free(graph);
+    assert_ok(weft_wait());
+    ck_assert(copy == 1 && temporary == -1);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("graphs");
@@ -702,6 +849,10 @@ Suite *test_suite(void)
     add_test_by_workers(meaning, small_reductions_keep_their_order_in_any_plan);
     add_test_by_workers(meaning, tasks_run_one_graph_at_the_same_time);
 
+    TCase *forks = suite_add_case(suite, "fork");
+    tcase_set_tags(forks, "beyond-tsan"); /* it cannot start threads in the child of a threaded process */
+    tcase_add_test(forks, a_forked_child_runs_a_graph_that_another_thread_was_using);
+
     TCase *failure = suite_add_case(suite, "failure");
     add_test_by_workers(failure, a_failure_skips_only_what_depends_on_it);
     tcase_add_test(failure, a_task_that_jumps_out_fails_its_run);
@@ -713,10 +864,17 @@ Suite *test_suite(void)
     add_test_by_workers(misuse, a_recording_that_is_left_open_is_reported);
     tcase_add_test(misuse, a_graph_past_the_limit_is_refused_at_once);
 
+    TCase *deep = suite_add_case(suite, "deep");
+    tcase_set_tags(deep, "beyond-tsan"); /* it copies the whole call stack at each allocation */
+    tcase_add_test(deep, a_graph_that_runs_itself_meets_the_limit_on_nesting);
+
     TCase *libraries = suite_add_case(suite, "libraries");
     add_test_by_workers(libraries, a_library_records_calls_objects_and_temporaries);
     tcase_add_loop_test(libraries, temporaries_outlast_a_run_whoever_frees_the_graph, 0, 2);
+    tcase_add_test(libraries, a_graph_keeps_only_the_temporaries_of_those_that_it_ran);
     tcase_add_loop_test(libraries, a_run_leaves_no_poison_on_its_temporaries, 0, 2);
     add_test_by_workers(libraries, tasks_that_submit_deferred_ones_hold_up_no_others);
+    tcase_add_test(libraries, the_first_deferred_task_may_wait_for_one_beside_its_run);
+    add_test_by_workers(libraries, an_expected_deferred_task_may_wait_for_part_of_a_later_run);
     return suite;
 }

@@ -82,7 +82,7 @@ struct analysis {
 #define SHORT_PART_NS 5000
 
 struct analysis *analysis_create(const struct trace *trace, const struct graph *graph);
-void report_analysis_free(struct analysis *analysis);
+void analysis_free(struct analysis *analysis);
 
 /* ---- blame.c ---- */
 

@@ -38,7 +38,7 @@ bool report_trace(const struct trace *trace, const char *note, const char *path,
         findings_print(out, &findings);
     }
     findings_clear(&findings);
-    report_analysis_free(analysis);
+    analysis_free(analysis);
     graph_free(graph);
     return output_close(out, path);
 }
