@@ -3,6 +3,7 @@
 #include "runtime/base/error.h"
 #include "runtime/check/watch.h"
 #include "runtime/exec/family.h"
+#include "runtime/exec/borrowing.h"
 #include "runtime/exec/ready.h"
 #include "runtime/exec/run.h"
 #include "runtime/workers/heartbeat.h"
@@ -48,7 +49,7 @@ static struct task *search(struct worker *worker, int *home)
     for (struct spin spin = {0}; !load_relaxed(&engine.stopping);) {
         if (!spin.spinning) TRACE(state, TRACE_STATE_SEARCHING, worker->id);
         signals_rest();
-        bool sleepy = !has_slept && progress_pause(&spin) >= SPIN_BEFORE_SLEEP_NS;
+        bool sleepy = !has_slept && (parking_dozes() || progress_pause(&spin) >= SPIN_BEFORE_SLEEP_NS);
         if (sleepy) parking_prepare(&worker->sleeper);
         struct task *task = ready_take(worker, NULL);
         /* One that wakes to work wakes the next, or two if it has more, so that many start in a few steps. */
@@ -108,6 +109,7 @@ static int create_workers(weft_machine (*describe)(void))
     fence_choose(engine.guests ? MAX_WORKERS : engine.worker_count);
     heartbeat_setup();
     wakeup_setup();
+    borrowing_setup();
     parking_setup(engine.guests ? 0 : engine.worker_count - 1);
     if (engine.guests) return 0;
     store_relaxed(&spare_home, 0);

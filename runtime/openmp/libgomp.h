@@ -103,7 +103,9 @@ enum { GOMP_CANCEL_PARALLEL = 1, GOMP_CANCEL_TASKGROUP = 8 };
     CALL(void, omp_set_schedule_, const void *kind, const void *chunk) \
     CALL(void, omp_set_schedule_8_, const void *kind, const void *chunk)
 
-#define QUERIES \
+#define OTHER_CALLS \
+    CALL(void, GOMP_parallel_start, REGION_PARAMETERS) \
+    CALL(void, GOMP_parallel_end, void) \
     CALL(int, omp_get_level, void) \
     CALL(int, omp_get_thread_num, void) \
     CALL(int, omp_get_num_threads, void) \
@@ -126,7 +128,7 @@ INTERPOSED_CALLS
 struct libgomp {
 #define CALL(type, name, ...) type (*name)(__VA_ARGS__); // NOLINT(bugprone-macro-parentheses): a declarator
     INTERPOSED_CALLS
-    QUERIES
+    OTHER_CALLS
 #undef CALL
     bool is_imitation; /* another OpenMP library that has libgomp's calls too */
     bool may_cancel;   /* OMP_CANCELLATION */

@@ -1,5 +1,6 @@
 /* The start and end of parallel regions, and their barriers. libgomp does the work of both. */
 #include "runtime/openmp/attendance.h"
+#include "runtime/openmp/lending.h"
 #include "runtime/openmp/team.h"
 #include "runtime/openmp/tracing.h"
 #include "runtime/trace/record.h"
@@ -70,9 +71,10 @@ static bool is_observed(void)
 
 /* Replaces the function and its data by what the team's threads must run. */
 ALWAYS_INLINE void region_begin(struct parallel *region, outlined **fn, void **data, unsigned threads,
-                                const uintptr_t *reductions)
+                                unsigned flags, const uintptr_t *reductions)
 {
     const struct libgomp *libgomp = team_libgomp_of((const void *)*fn);
+    if (unlikely(load_relaxed(&lending_is_wanted))) lending_note_region(libgomp, threads, flags);
     *region = (struct parallel){reductions, *fn, *data, libgomp, .has_place = team_claim(libgomp)};
     if (likely(region->has_place) && reductions) team.reductions = reductions;
     if (unlikely(!region->has_place)) {
@@ -101,10 +103,10 @@ ALWAYS_INLINE void region_end(const struct parallel *region)
     if (team_release()) *remembered(region->fn) = region->fn;
 }
 
-#define RUN_REGION(name, ...)                             \
-    struct parallel region;                               \
-    region_begin(&region, &fn, &data, threads, NULL);     \
-    region.libgomp->name(fn, data, threads, __VA_ARGS__); \
+#define RUN_REGION(name, ...)                                \
+    struct parallel region;                                  \
+    region_begin(&region, &fn, &data, threads, flags, NULL); \
+    region.libgomp->name(fn, data, threads, __VA_ARGS__);    \
     region_end(&region)
 
 void GOMP_parallel(REGION_PARAMETERS, unsigned flags)
@@ -135,7 +137,7 @@ RUNTIME_LOOPS(RUNTIME_LOOP)
 unsigned GOMP_parallel_reductions(REGION_PARAMETERS, unsigned flags)
 {
     struct parallel region;
-    region_begin(&region, &fn, &data, threads, *(uintptr_t **)data);
+    region_begin(&region, &fn, &data, threads, flags, *(uintptr_t **)data);
     unsigned size = region.libgomp->GOMP_parallel_reductions(fn, data, threads, flags);
     region_end(&region);
     return size;

@@ -197,6 +197,7 @@ static void stop_helping(void *data)
     struct waiter *waiter = data;
     leave_slot(waiter);
     if (waiter->has_turn) wakeup_for_slot();
+    borrowing_end(&waiter->borrowing);
     marks_clear(&waiter->marks);
     float_mode_set(waiter->float_mode);
     cancellation_restore(&waiter->cancellation);
@@ -209,6 +210,7 @@ bool help_until_over(struct waiter *waiter)
     waiter->float_mode = float_mode_save();
     waiter->cancellation = cancellation_disable();
     cleanup_push(&on_escape, stop_helping, waiter);
+    if (waiter->here->caller && !waiter->patience_ns) borrowing_begin(&waiter->borrowing, takes_any(waiter));
     bool over = help_on_enough_stack(waiter);
     cleanup_pop(&on_escape);
     stop_helping(waiter);

@@ -2,6 +2,7 @@
 #ifndef WEFT_WAIT_HELP_H
 #define WEFT_WAIT_HELP_H
 
+#include "runtime/exec/borrowing.h"
 #include "runtime/exec/submit_context.h"
 #include "runtime/wait/marks.h"
 
@@ -31,6 +32,7 @@ struct waiter {
 
     struct marks marks; /* of the selection */
     struct spin spin;
+    struct borrowing borrowing;
     uint64_t idle_since; /* or 0 */
     weft_filter filter;
     bool only_brief;

@@ -2,6 +2,9 @@
 
 #include "runtime/workers/heartbeat.h"
 
+/* Each of the watchman's looks takes a doze that is winding down one state nearer to its end. */
+enum { DOZE_OVER, DOZE_ENDING, DOZE_WINDING_DOWN, DOZE_ON };
+
 struct parking parking;
 
 void parking_setup(int idle_workers)
@@ -35,7 +38,8 @@ bool parking_wake_one(void)
 
 bool parking_recruit(void)
 {
-    return atomic_load(&parking.searching) > 0 || parking_wake_one();
+    if (atomic_load(&parking.searching) > 0) return true;
+    return unlikely(atomic_load(&parking.watchman)) ? parking_has_idle_worker() : parking_wake_one();
 }
 
 void parking_wake_all(void)
@@ -72,12 +76,46 @@ void parking_prepare(struct sleeper *sleeper)
     fence_heavy(); /* whoever queues work sees the sleeper, or its last look sees the work */
 }
 
+void parking_begin_doze(void)
+{
+    atomic_store(&parking.doze, DOZE_ON);
+}
+
+void parking_wind_down_doze(void)
+{
+    atomic_compare_exchange_strong(&parking.doze, &(int){DOZE_ON}, DOZE_WINDING_DOWN);
+}
+
+void parking_end_doze(void)
+{
+    if (!parking_dozes()) return;
+    atomic_store(&parking.doze, DOZE_OVER);
+    struct sleeper *watchman = atomic_load(&parking.watchman);
+    if (watchman) eventcount_wake_all(&watchman->wakeup);
+}
+
+/* Work that was queued meanwhile has woken nobody, so a worker looks for it afterwards. */
+static void watch_doze(struct sleeper *sleeper)
+{
+    if (!atomic_compare_exchange_strong(&parking.watchman, &(struct sleeper *){NULL}, sleeper)) return;
+    for (;;) {
+        unsigned token = eventcount_prepare_lightly(&sleeper->wakeup);
+        int doze = atomic_load(&parking.doze);
+        if (doze == DOZE_OVER || atomic_load(&sleeper->state) == SLEEPER_AWAKE) break;
+        eventcount_wait(&sleeper->wakeup, token, HEARTBEAT_NS);
+        if (doze != DOZE_ON) atomic_compare_exchange_strong(&parking.doze, &doze, doze - 1);
+    }
+    atomic_store(&parking.watchman, NULL);
+    parking_wake_one();
+}
+
 void parking_sleep(struct sleeper *sleeper)
 {
     /* This publishes the slot to a borrower, and the load of SLEEPER_AWAKE acquires it back. */
     if (!atomic_compare_exchange_strong(&sleeper->state, &(enum sleeper_state){SLEEPER_LOOKING},
                                         SLEEPER_ASLEEP))
         return;
+    if (unlikely(parking_dozes())) watch_doze(sleeper);
     bool beats = heartbeat_claim();
     for (;;) {
         unsigned token = eventcount_prepare_lightly(&sleeper->wakeup);

@@ -2,7 +2,10 @@
  *
  * New work wakes nobody while a worker is searching. In return, the last searcher to find work wakes the next
  * sleeper. Another thread may borrow a sleeper's slot; if the sleeper is wanted meanwhile, it is woken when
- * the slot comes back. */
+ * the slot comes back.
+ *
+ * While workers **doze**, other threads are expected to borrow their slots. Then new work wakes none, and one
+ * of them watches the clock, to end a doze that has not been renewed. */
 #ifndef WEFT_WORKERS_PARKING_H
 #define WEFT_WORKERS_PARKING_H
 
@@ -30,6 +33,8 @@ struct parking {
     _Alignas(2 * CACHE_LINE) atomic_int searching; /* includes those who were woken and have yet to run */
     pthread_mutex_t lock;
     struct sleeper *sleepers;
+    _Alignas(2 * CACHE_LINE) _Atomic(struct sleeper *) watchman;
+    _Alignas(2 * CACHE_LINE) atomic_int doze; /* one of parking.c's states */
 };
 
 extern INTERNAL struct parking parking;
@@ -65,6 +70,18 @@ static inline bool parking_end_search(void)
 void parking_prepare(struct sleeper *sleeper);
 void parking_sleep(struct sleeper *sleeper);
 void parking_cancel(struct sleeper *sleeper);
+
+/* Until one of the next two. */
+void parking_begin_doze(void);
+/* It ends within two milliseconds. */
+void parking_wind_down_doze(void);
+void parking_end_doze(void);
+
+/* Whether an idle worker should sleep at once. */
+static inline bool parking_dozes(void)
+{
+    return load_relaxed(&parking.doze);
+}
 
 /* NULL if no worker is asleep. */
 struct sleeper *parking_borrow(void);
