@@ -67,11 +67,9 @@ static weft_job *pop_at(struct planner *planner, int place, int worker, const we
 {
     (void)worker;
     struct ready_list *list = &planner->list;
-    if (!ready_list_offers(list, place)) return NULL;
-    ready_list_open(list);
-    weft_job *job = planner_device_is_fed(list, place, in_flight)
-                        ? NULL
-                        : take_best(planner, place, filter, in_flight == 0);
+    if (!ready_list_offers(list, place) || planner_device_is_fed(list, place, in_flight)) return NULL;
+    ready_list_open(list, place, in_flight);
+    weft_job *job = take_best(planner, place, filter, in_flight == 0);
     if (!job && !filter && place == WEFT_HOST) list->awaits_cpu = false;
     ready_list_close(list);
     return job;
@@ -105,6 +103,7 @@ const weft_policy affinity_policy = {
     .summary = "each task goes to the memory that holds most of its bytes",
     PLANNER_FUNCTIONS,
     .create = affinity_create,
+    .destroy = planner_destroy,
     .push = planner_push,
     .pop = affinity_pop,
     .pop_device = affinity_feed_device,

@@ -16,10 +16,9 @@ static void priority_push(void *state, weft_job *job, int worker)
 
 static weft_job *take_first(struct ready_list *list, int place, const weft_filter *filter, unsigned in_flight)
 {
-    if (!ready_list_offers(list, place)) return NULL;
-    ready_list_open(list);
-    struct ready *ready =
-        planner_device_is_fed(list, place, in_flight) ? NULL : ready_list_first(list, place, filter);
+    if (!ready_list_offers(list, place) || planner_device_is_fed(list, place, in_flight)) return NULL;
+    ready_list_open(list, place, in_flight);
+    struct ready *ready = ready_list_first(list, place, filter);
     weft_job *job = ready ? ready_list_take(list, ready, place, 0, WEFT_REASON_PRIORITY) : NULL;
     ready_list_close(list);
     return job;
@@ -70,6 +69,7 @@ const weft_policy priority_policy = {
     .summary = "inherited priorities, then the critical path",
     PLANNER_FUNCTIONS,
     .create = priority_create,
+    .destroy = planner_destroy,
     .push = priority_push,
     .pop = priority_pop,
     .pop_device = priority_feed_device,

@@ -39,9 +39,35 @@ struct estimate estimate_at(const weft_machine *machine, const weft_job *job, in
     weft_timing timing;
     for (unsigned version = 0; machine->timing(job, place, version, &timing); version++) {
         if (timing.ruled_out) continue;
-        struct estimate estimate = {timing.ns, (uint8_t)version, (uint8_t)doubt_of(&timing)};
+        struct estimate estimate = {
+            .ns = timing.ns, .version = (uint8_t)version, .doubt = (uint8_t)doubt_of(&timing)};
         if (estimate.ns >= 0 && (best.ns < 0 || estimate.ns < best.ns)) best = estimate;
         if (estimate.doubt && (!doubted.doubt || estimate.ns < doubted.ns)) doubted = estimate;
     }
-    return doubted.doubt ? (struct estimate){best.ns, doubted.version, doubted.doubt} : best;
+    if (!doubted.doubt) return best;
+    doubted.ns = best.ns;
+    return doubted;
+}
+
+void estimate_times(const weft_machine *machine, const weft_job *job, uint32_t places, int count,
+                    struct estimate *estimates)
+{
+    for (int place = 0; place < count; place++) {
+        struct estimate time = places >> place & 1 ? estimate_at(machine, job, place) : (struct estimate){0};
+        estimates[place].ns = time.ns;
+        estimates[place].version = time.version;
+        estimates[place].doubt = time.doubt;
+    }
+}
+
+int estimate_transfers(const weft_machine *machine, const weft_job *job, int count,
+                       struct estimate *estimates)
+{
+    weft_need needs[WEFT_MAX_PLACES];
+    int effort = machine->needs(job, needs);
+    for (int place = 0; place < count; place++) {
+        estimates[place].transfer_ns = (float)needs[place].ns;
+        estimates[place].is_remote = needs[place].remote > 0;
+    }
+    return effort;
 }

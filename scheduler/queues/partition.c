@@ -5,6 +5,7 @@
 enum { FEWEST_BLOCKS_PER_PLACE = 8 };
 
 static const double MOVE_RATIO = 2;     /* a move that takes this many jobs' time ties a block down */
+static const double KEEP_RATIO = 1;     /* or this many, once there are blocks */
 static const double MOST = 0.9;         /* of the work */
 static const double SHARE_DRIFT = 0.05; /* of the whole, before the blocks are dealt again */
 
@@ -13,9 +14,12 @@ void partition_free(struct partition *partition)
     free(partition->blocks.at);
 }
 
-static bool is_tied(const struct node *node)
+/* A link's learned time swings, and the next survey may be far off, so dealt blocks are not given up lightly.
+ */
+static bool is_tied(const struct partition *partition, const struct node *node)
 {
-    return node->device_ns > 0 && node->move_ns > MOVE_RATIO * node->device_ns;
+    double ratio = partition->blocks.count ? KEEP_RATIO : MOVE_RATIO;
+    return node->device_ns > 0 && node->move_ns > ratio * node->device_ns;
 }
 
 static bool is_typical(const struct partition *partition, const struct survey *survey, uint32_t index)
@@ -23,8 +27,8 @@ static bool is_typical(const struct partition *partition, const struct survey *s
     const struct node *node = &survey->nodes.at[index];
     double cpu_ns = (double)survey_estimates(survey, index)[WEFT_HOST].ns * partition->device_ns,
            usual_ns = partition->cpu_ns * node->device_ns;
-    return node->places == partition->places && is_tied(node) && !partition_dwarfs(partition, node) &&
-           cpu_ns <= 2 * usual_ns && usual_ns <= 2 * cpu_ns;
+    return node->places == partition->places && is_tied(partition, node) &&
+           !partition_dwarfs(partition, node) && cpu_ns <= 2 * usual_ns && usual_ns <= 2 * cpu_ns;
 }
 
 /* Long jobs count for more. False unless most of the work that devices could do is tied down. */
@@ -35,7 +39,7 @@ static bool describe_typical(struct partition *partition, const struct survey *s
     for (uint32_t i = 0; i < survey->nodes.count; i++) {
         const struct node *node = &survey->nodes.at[i];
         all += node->device_ns;
-        if (!is_tied(node)) continue;
+        if (!is_tied(partition, node)) continue;
         tied += node->device_ns;
         device_ns += (double)node->device_ns * node->device_ns;
         cpu_ns += (double)node->device_ns * (double)survey_estimates(survey, i)[WEFT_HOST].ns;

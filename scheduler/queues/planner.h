@@ -53,14 +53,14 @@ static inline weft_job *planner_pop(struct planner *planner, int worker, const w
     return job || list_first ? job : pop_at(planner, WEFT_HOST, worker, filter, 0);
 }
 
-/* Whether a device with this much in flight has enough to hide its transfers and its thread's delays. */
+/* Whether a device with this much in flight has enough to hide its transfers and its thread's delays. This
+ * needs no lock. */
 static inline bool planner_device_is_fed(struct ready_list *list, int place, unsigned in_flight)
 {
-    /* What the ready list takes to be running there may be waiting for a token or a download. */
-    if (in_flight == 0) list->busy_devices &= ~(1U << place);
-    return in_flight > 0 && depth_is_reached(RIVAL_ANY, in_flight, list->booked_ns[place] / in_flight);
+    return in_flight > 0 &&
+           depth_is_reached(RIVAL_ANY, in_flight, ready_list_booked(list, place) / in_flight);
 }
 
-#define PLANNER_FUNCTIONS .abi = WEFT_POLICY_ABI, .destroy = planner_destroy, .finished = planner_finished
+#define PLANNER_FUNCTIONS .abi = WEFT_POLICY_ABI, .finished = planner_finished
 
 #endif

@@ -1,6 +1,8 @@
 #include "survey.h"
 
 #include "note.h"
+#include <math.h>
+#include <string.h>
 
 void survey_restart(struct survey *survey)
 {
@@ -15,6 +17,7 @@ void survey_free(struct survey *survey)
     free(survey->estimates.at);
     free(survey->edges.at);
     free(survey->path.at);
+    free(survey->found.at);
 }
 
 static uint32_t node_of(const struct survey *survey, weft_job *job)
@@ -24,16 +27,21 @@ static uint32_t node_of(const struct survey *survey, weft_job *job)
     return index < survey->nodes.count && survey->nodes.at[index].job == job ? index : NO_NODE;
 }
 
-void survey_refresh(struct survey *survey, uint32_t index, const weft_job *job)
+static uint32_t *example_of(struct survey *survey, const struct node *node)
+{
+    uint64_t kind = (uintptr_t)node->profile + (uint64_t)node->move_ns;
+    return &survey->examples[kind * 0x9E3779B97F4A7C15U >> (64 - SURVEY_KIND_BITS)];
+}
+
+void survey_sum_up(struct survey *survey, uint32_t index)
 {
     struct node *node = &survey->nodes.at[index];
-    struct estimate *estimates = &survey->estimates.at[(size_t)index * (size_t)survey->places];
+    if (node->profile) *example_of(survey, node) = index;
+    struct estimate *estimates = survey_estimates(survey, index);
     int64_t least = INT64_MAX;
-    for (int place = 0; place < survey->places; place++) {
-        bool runs = node->places >> place & 1;
-        estimates[place] = runs ? estimate_at(survey->machine, job, place) : (struct estimate){0};
-        if (runs && estimates[place].ns >= 0 && estimates[place].ns < least) least = estimates[place].ns;
-    }
+    for (int place = 0; place < survey->places; place++)
+        if (node->places >> place & 1 && estimates[place].ns >= 0 && estimates[place].ns < least)
+            least = estimates[place].ns;
     if (least == INT64_MAX) least = node->places ? GUESS_NS : 0;
     node->ns = (float)least;
     node->device_ns = 0;
@@ -42,11 +50,56 @@ void survey_refresh(struct survey *survey, uint32_t index, const weft_job *job)
         float ns = (float)estimates[place].ns;
         if (place > 0 && ns > 0 && (node->device_ns == 0 || ns < node->device_ns)) node->device_ns = ns;
     }
+    node->acceleration = !(node->places & WEFT_PLACE_CPU) ? INFINITY
+                         : node->device_ns > 0            ? (float)estimates[WEFT_HOST].ns / node->device_ns
+                                                          : 0;
 }
 
-/* Its successors have their nodes, but for those that came since. */
-static uint32_t append(struct survey *survey, weft_job *job)
+static void find_paths(struct survey *survey, uint32_t index)
 {
+    struct node *node = &survey->nodes.at[index];
+    float rank = 0, path = 0;
+    for (uint32_t edge = node->first_edge; edge < node->first_edge + node->edge_count; edge++) {
+        const struct node *later = &survey->nodes.at[survey->edges.at[edge]];
+        if (later->rank > rank) rank = later->rank;
+        if (later->path > path) path = later->path;
+    }
+    float lag = node->places ? survey->lag : 0;
+    node->rank = rank + lag + node->ns;
+    node->path = path + lag +
+                 (survey_belongs_on_cpus(survey, node) ? (float)survey_estimates(survey, index)[WEFT_HOST].ns
+                                                       : node->ns);
+}
+
+void survey_divide(struct survey *survey, float cpus_below)
+{
+    survey->cpus_below = cpus_below;
+    for (uint32_t i = 0; i < survey->nodes.count; i++) find_paths(survey, i);
+}
+
+static void times_find(struct survey *survey, uint32_t index)
+{
+    struct node *node = &survey->nodes.at[index];
+    uint32_t known = node->profile ? *example_of(survey, node) : NO_NODE;
+    const struct node *example = known < index ? &survey->nodes.at[known] : NULL;
+    if (example && example->profile == node->profile && example->move_ns == node->move_ns &&
+        example->places == node->places) {
+        memcpy(survey_estimates(survey, index), survey_estimates(survey, known),
+               (size_t)survey->places * sizeof(struct estimate));
+        node->ns = example->ns;
+        node->device_ns = example->device_ns;
+        node->acceleration = example->acceleration;
+    } else {
+        estimate_times(survey->machine, node->job, node->places, survey->places,
+                       survey_estimates(survey, index));
+        survey_sum_up(survey, index);
+    }
+}
+
+/* Takes the step's successors off the list of those found. */
+static uint32_t append(struct survey *survey, const struct step *step)
+{
+    weft_job *job = step->job;
     uint32_t index = (uint32_t)survey->nodes.count++;
     uint32_t places = __atomic_load_n(&job->places, __ATOMIC_RELAXED);
     struct node *node = &survey->nodes.at[index];
@@ -54,23 +107,22 @@ static uint32_t append(struct survey *survey, weft_job *job)
                           .first_edge = (uint32_t)survey->edges.count,
                           .places = places & ((2U << (survey->places - 1)) - 1),
                           .priority = places ? __atomic_load_n(&job->priority, __ATOMIC_RELAXED) : INT32_MIN};
-    survey_refresh(survey, index, job);
     if (places & (places - 1)) {
         weft_block block = survey->machine->block(job);
         node->centre = block.centre;
         node->move_ns = (float)block.ns;
+        if (block.ns > 0) node->profile = survey->machine->profile(job);
     }
-    weft_cursor cursor = {0};
-    for (weft_job *successor; (successor = survey->machine->successor(job, &cursor));) {
-        uint32_t after = node_of(survey, successor);
-        if (after == NO_NODE || !list_reserve(&survey->edges, survey->edges.count + 1)) continue;
-        survey->edges.at[survey->edges.count++] = after;
+    times_find(survey, index);
+    for (size_t i = step->first_found; i < survey->found.count; i++) {
+        if (!list_reserve(&survey->edges, survey->edges.count + 1)) break;
+        const struct node *later = &survey->nodes.at[survey->found.at[i]];
+        survey->edges.at[survey->edges.count++] = survey->found.at[i];
         node->edge_count++;
-        const struct node *later = &survey->nodes.at[after];
-        if (later->rank > node->rank) node->rank = later->rank;
         if (later->priority > node->priority) node->priority = later->priority;
     }
-    node->rank += places ? node->ns + survey->lag : 0;
+    survey->found.count = step->first_found;
+    find_paths(survey, index);
     note_store(survey->machine, job, NOTE_SURVEY, index + 1);
     return index;
 }
@@ -92,11 +144,15 @@ uint32_t survey_add(struct survey *survey, weft_job *job, size_t reserved)
         struct step *step = &survey->path.at[survey->path.count - 1];
         weft_job *next = survey->machine->successor(step->job, &step->cursor);
         if (!next) {
-            index = append(survey, step->job);
+            index = append(survey, step);
             survey->path.count--;
-        } else if (node_of(survey, next) == NO_NODE && has_room(survey, survey->path.count + 1 + reserved)) {
-            survey->path.at[survey->path.count++] = (struct step){.job = next};
+        } else if ((index = node_of(survey, next)) == NO_NODE &&
+                   has_room(survey, survey->path.count + 1 + reserved)) {
+            survey->path.at[survey->path.count++] =
+                (struct step){.job = next, .first_found = survey->found.count};
         }
+        if (index != NO_NODE && survey->path.count && list_reserve(&survey->found, survey->found.count + 1))
+            survey->found.at[survey->found.count++] = index;
     }
     return index;
 }

@@ -107,6 +107,50 @@ START_TEST(a_planner_pays_for_its_questions)
 }
 END_TEST
 
+/* The makespan in µs of chains of CPU tasks. */
+static double chains_under(const char *policy, size_t chains, int steps, int task_us, const char *description)
+{
+    stage_begin("cores = 2", &traced);
+    for (int step = 0; step < steps; step++)
+        for (size_t i = 0; i < chains; i++)
+            weft_task(&on_core, weft_value(task_us), weft_inout(NOWHERE + i, 1));
+    stage_end();
+    return replay_under(policy, description);
+}
+
+/* Each task costs at least two questions. */
+START_TEST(workers_rank_long_tasks_side_by_side)
+{
+    enum { STEPS = 32, QUESTION_US = 50 };
+    double us = chains_under("auto", CORES, STEPS, 5000, HOST "question = 50 us");
+    ck_assert_double_lt(us, 2 * CORES * STEPS * QUESTION_US);
+}
+END_TEST
+
+START_TEST(a_graph_that_does_not_grow_is_seldom_surveyed)
+{
+    enum { LONG_US = 20000 };
+    double us = chains_under("priority", 1, TASKS, LONG_US, "cores = 2\nquestion = 10 us");
+    ck_assert_double_lt(us, 1.05 * TASKS * LONG_US);
+}
+END_TEST
+
+/* Each push wakes an idle worker, which finds that the devices would be through with all the tasks sooner.
+ * One look at each ready task would be 15 questions for each chain. The first task lets the submitter get
+ * ahead. */
+START_TEST(auto_asks_few_questions_under_its_lock)
+{
+    enum { CHAINS = 64, QUESTION_US = 10, MOST_QUESTIONS = 160 };
+    stage_begin("cores = 2", &traced);
+    weft_task(&on_core, weft_value(500000), weft_out(NOWHERE, CHAINS));
+    for (size_t i = 0; i < TASKS; i++)
+        weft_task(&on_core, weft_value(20000), weft_inout(NOWHERE + i % CHAINS, 1));
+    stage_end();
+    double us = replay_under("auto", HOST "offload = *\nquestion = 10 us\n[device]\ncount = 8\nspeed = 100");
+    ck_assert_double_lt(us, MOST_QUESTIONS * TASKS * QUESTION_US);
+}
+END_TEST
+
 START_TEST(a_plugin_is_taken_to_have_one_lock)
 {
     tasks_record(TASK_US);
@@ -146,6 +190,9 @@ Suite *test_suite(void)
     tcase_add_test(charges, workers_decide_side_by_side);
     tcase_add_test(charges, a_plan_is_made_one_task_at_a_time);
     tcase_add_test(charges, a_planner_pays_for_its_questions);
+    tcase_add_test(charges, workers_rank_long_tasks_side_by_side);
+    tcase_add_test(charges, a_graph_that_does_not_grow_is_seldom_surveyed);
+    tcase_add_test(charges, auto_asks_few_questions_under_its_lock);
     tcase_add_test(charges, a_plugin_is_taken_to_have_one_lock);
     tcase_add_test(charges, a_device_waits_for_its_decisions);
     tcase_add_test(charges, the_defaults_cost_time);

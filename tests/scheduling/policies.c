@@ -17,7 +17,8 @@ struct times {
 static struct machine *machine;
 static char *const memory = (char *)(UINT64_C(1) << 40); /* never touched */
 static int launches[2][2], on_cpu, started[64];
-static int stalls; /* so many first launches of each version take 100 ms */
+static int stalls;   /* so many first launches of each version take 100 ms */
+static int slowdown; /* if set, there is a second device, which takes this many times as long */
 static const char *cache;
 
 static void spend(void *const *arg)
@@ -32,7 +33,8 @@ static void spend(void *const *arg)
 static int64_t time_on_device(const weft_launch *launch, int device)
 {
     if (launches[device][launch->version]++ < stalls) return 100L * MS;
-    return ((const struct times *)launch->arg[0])->device[launch->version];
+    int64_t ns = ((const struct times *)launch->arg[0])->device[launch->version];
+    return slowdown && device == 1 ? slowdown * ns : ns;
 }
 
 static int never_called(void *queue, void *const *arg)
@@ -60,6 +62,7 @@ static void begin(const char *policy, int cores, int nodes, int devices)
         group->count = devices;
         group->model.memory = (size_t)1 << 34;
     }
+    if (slowdown) machine_add_group(machine, "slow GPU");
     machine_complete(machine, NULL);
     memset(launches, 0, sizeof launches);
     on_cpu = 0;
@@ -106,6 +109,39 @@ START_TEST(auto_beats_the_others_and_the_devices_alone_on_a_first_run)
     ck_assert_double_lt(chosen, 1.05 * devices_alone);
     static const char *const others[] = {"ws", "affinity", "priority", "versioning"};
     for (int i = 0; i < COUNT_OF(others); i++) ck_assert_double_lt(chosen, factor(others[i]));
+}
+END_TEST
+
+/* QR with a flat tree. Its panels belong on the CPUs, where they make a path nearly as long as the run. */
+START_TEST(devices_feed_a_long_path_of_cpu_work_first)
+{
+    enum { SIDE = 14 };
+    begin("auto", 4, 1, 2);
+    for (int k = 0; k < SIDE; k++)
+        for (int i = k; i < SIDE; i++) {
+            weft_task(&either[0], TIMES(30 * MS, {12 * MS}, 0), UPDATES(SIDE + k, k), UPDATES(i, k));
+            for (int j = k + 1; j < SIDE; j++)
+                weft_task(&either[2], TIMES(50 * MS, {2 * MS}, 0), READS(i, k), UPDATES(SIDE + k, j),
+                          UPDATES(i, j));
+        }
+    double updates_alone = 910 * 2 / 2.0;
+    ck_assert_double_lt(end(), 1.25 * updates_alone);
+}
+END_TEST
+
+/* The slow device is idle at each push, and has no time to look at the whole queue again. */
+START_TEST(a_slow_device_shares_a_queue_that_grows_task_by_task)
+{
+    enum { TASKS = 1000, TASK_NS = 100000 };
+    slowdown = 32;
+    begin("auto", 2, 1, 1);
+    for (int i = 0; i < TASKS; i++) {
+        weft_task(&device_only, TIMES(0, {TASK_NS}, 0));
+        timeline_spend(TASK_NS / 2);
+    }
+    end();
+    slowdown = 0;
+    ck_assert_int_gt(launches[1][0], TASKS / 50);
 }
 END_TEST
 
@@ -283,6 +319,8 @@ Suite *test_suite(void)
     Suite *suite = suite_create("policies");
     TCase *tcase = suite_add_case(suite, "policies");
     tcase_add_test(tcase, auto_beats_the_others_and_the_devices_alone_on_a_first_run);
+    tcase_add_test(tcase, a_slow_device_shares_a_queue_that_grows_task_by_task);
+    tcase_add_test(tcase, devices_feed_a_long_path_of_cpu_work_first);
     tcase_add_loop_test(tcase, slow_first_launches_do_not_leave_a_device_idle, 0, 5);
     tcase_add_test(tcase, nor_do_they_when_the_program_waits_for_each_task);
     tcase_add_loop_test(tcase, a_kernel_that_is_faster_on_the_cpu_stays_there, 0, COUNT_OF(learners));

@@ -4,6 +4,7 @@
 #include "runtime/api/queries.h"
 #include "runtime/builtins.h"
 #include "runtime/exec/engine.h"
+#include "scheduler/queues/planner.h"
 #include <err.h>
 #include <math.h>
 
@@ -23,11 +24,10 @@ static _Thread_local struct {
     int64_t unlocks_at;
 } debt;
 
-/* A policy that follows jobs keeps one plan for all processors, under one lock. A plug-in's locks cannot be
- * seen, so it is taken to have one around all its work. */
-static void charge(int64_t ns, bool is_for_plan)
+/* A plug-in's locks cannot be seen, so it is taken to have one around all its work. */
+static void charge(int64_t ns, bool is_locked)
 {
-    if (is_for_plan || meter.is_plugin) {
+    if (is_locked || meter.is_plugin) {
         debt.unlocks_at = meter.lock_free_at = MAX(meter.lock_free_at, timeline_now()) + ns;
         debt.locked_ns += ns;
     } else {
@@ -46,9 +46,16 @@ int64_t metering_settle(void)
 
 /* ---- The policy's questions ---- */
 
+/* One thread runs at a time, and none passes the baton with a lock, so the holder is the caller. */
+static bool holds_ready_list(void)
+{
+    struct planner *planner = engine.policy_state;
+    return meter.policy.finished == planner_finished && atomic_load(&planner->list.lock);
+}
+
 static void questions_charge(int count)
 {
-    charge(count * meter.question_ns, meter.policy.finished != NULL);
+    charge(count * meter.question_ns, holds_ready_list());
 }
 
 static bool metered_timing(const weft_job *job, int place, unsigned version, weft_timing *timing)
@@ -85,7 +92,8 @@ static int metered_needs(const weft_job *job, weft_need *needs)
 
 /* ---- The policy's answers ---- */
 
-/* One charge covers a job's push and its end too. `job` may be NULL. */
+/* One charge covers a job's push and its end too. A followed job is in a plan that all processors share.
+ * `job` may be NULL. */
 static weft_job *answer_pay(weft_job *job)
 {
     if (job) charge(job->followed ? meter.planning_ns : meter.decision_ns, job->followed);
