@@ -8,7 +8,8 @@ void survey_restart(struct survey *survey)
 {
     if (++survey->stamp == 0) survey->stamp = 1;
     survey->places = survey->machine->places();
-    survey->nodes.count = survey->edges.count = 0;
+    survey->nodes.count = survey->edges.count = survey->kinds = 0;
+    memset(survey->examples, 0, sizeof survey->examples);
 }
 
 void survey_free(struct survey *survey)
@@ -27,16 +28,30 @@ static uint32_t node_of(const struct survey *survey, weft_job *job)
     return index < survey->nodes.count && survey->nodes.at[index].job == job ? index : NO_NODE;
 }
 
+/* The slot of the node's kind, or the empty one that it would get. */
 static uint32_t *example_of(struct survey *survey, const struct node *node)
 {
     uint64_t kind = (uintptr_t)node->profile + (uint64_t)node->move_ns;
-    return &survey->examples[kind * 0x9E3779B97F4A7C15U >> (64 - SURVEY_KIND_BITS)];
+    for (uint64_t slot = kind * 0x9E3779B97F4A7C15U >> (64 - SURVEY_SLOT_BITS);; slot++) {
+        uint32_t *example = &survey->examples[slot % SURVEY_SLOTS];
+        if (!*example) return example;
+        const struct node *other = &survey->nodes.at[*example - 1];
+        if (other->profile == node->profile && other->move_ns == node->move_ns) return example;
+    }
+}
+
+static void example_set(struct survey *survey, uint32_t index)
+{
+    uint32_t *example = example_of(survey, &survey->nodes.at[index]);
+    if (!*example && survey->kinds == SURVEY_SLOTS / 2) return;
+    survey->kinds += !*example;
+    *example = index + 1;
 }
 
 void survey_sum_up(struct survey *survey, uint32_t index)
 {
     struct node *node = &survey->nodes.at[index];
-    if (node->profile) *example_of(survey, node) = index;
+    if (node->profile) example_set(survey, index);
     struct estimate *estimates = survey_estimates(survey, index);
     int64_t least = INT64_MAX;
     for (int place = 0; place < survey->places; place++)
@@ -80,10 +95,9 @@ void survey_divide(struct survey *survey, float cpus_below)
 static void times_find(struct survey *survey, uint32_t index)
 {
     struct node *node = &survey->nodes.at[index];
-    uint32_t known = node->profile ? *example_of(survey, node) : NO_NODE;
-    const struct node *example = known < index ? &survey->nodes.at[known] : NULL;
-    if (example && example->profile == node->profile && example->move_ns == node->move_ns &&
-        example->places == node->places) {
+    uint32_t known = node->profile ? *example_of(survey, node) - 1 : NO_NODE;
+    const struct node *example = known != NO_NODE ? &survey->nodes.at[known] : NULL;
+    if (example && example->places == node->places) {
         memcpy(survey_estimates(survey, index), survey_estimates(survey, known),
                (size_t)survey->places * sizeof(struct estimate));
         node->ns = example->ns;

@@ -6,7 +6,7 @@
 #include "list.h"
 
 #define NO_NODE UINT32_MAX
-enum { SURVEY_KIND_BITS = 6 };
+enum { SURVEY_SLOT_BITS = 8, SURVEY_SLOTS = 1 << SURVEY_SLOT_BITS };
 
 struct node {
     const weft_job *job; /* only to compare with, since it may have finished */
@@ -41,9 +41,11 @@ struct survey {
     })
     path;
     LIST(uint32_t) found; /* the successors so far of the jobs on `path` */
-    /* Jobs with the same profile, places and size of block are of one kind, and share their times. This
-     * holds the node last timed for each hash of a kind, or any stale number. */
-    uint32_t examples[1 << SURVEY_KIND_BITS];
+    /* Jobs with the same profile and size of block are of one kind, and share their times if they have the
+     * same places. This hash table holds 1 + the node last timed, for the first kinds that fill half of it.
+     * No kind evicts another, since a replay must not depend on the addresses of profiles. */
+    uint32_t examples[SURVEY_SLOTS];
+    size_t kinds;
 };
 
 void survey_restart(struct survey *survey);

@@ -224,6 +224,27 @@ START_TEST(no_policy_beats_the_bounds_and_all_repeat)
 }
 END_TEST
 
+/* `auto` keeps times in a table by the addresses of kernels' profiles, which differ from run to run. */
+START_TEST(tasks_of_many_sizes_repeat_too)
+{
+    unsigned short seed[3] = {7, 7, 7};
+    stage_begin("cores = 2", &traced);
+    for (int i = 0; i < 600; i++) {
+        int size = (int)(1 + nrand48(seed) % 200);
+        weft_task(i % 3 ? &on_either : &on_core, weft_value(10 * size),
+                  weft_inout(NOWHERE + nrand48(seed) % 24 * MB, (size_t)size * 1000));
+    }
+    stage_end();
+    replay_on("cores = 4\noffload = *\nquestion = 1 us\n[device]\nspeed = 10");
+    tool_run("replay t --machine m --sched auto", 0);
+    g_autofree char *first = g_strdup(out);
+    for (int run = 0; run < 3; run++) {
+        tool_run("replay t --machine m --sched auto", 0);
+        ck_assert_str_eq(out, first);
+    }
+}
+END_TEST
+
 static void do_nothing(G_GNUC_UNUSED void *const *arg)
 {
 }
@@ -296,6 +317,7 @@ Suite *test_suite(void)
     tcase_add_test(command, a_recorded_device_keeps_its_times_and_others_are_scaled);
     tcase_add_test(command, a_measured_speedup_beats_the_description);
     tcase_add_loop_test(command, no_policy_beats_the_bounds_and_all_repeat, 0, COUNT_OF(shipped));
+    tcase_add_test(command, tasks_of_many_sizes_repeat_too);
     tcase_add_test(command, a_real_trace_replays_on_the_machine_that_info_describes);
     tcase_add_loop_test(command, misuse_is_explained, 0, COUNT_OF(misuses));
     return suite;
