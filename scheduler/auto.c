@@ -128,6 +128,14 @@ static bool wants_trial(const struct turn *turn, const struct ready *ready, int 
     return turn->forecast->horizon > needed ? turn->forecast->end - now > needed : now > 2 * needed;
 }
 
+static bool runs_trial(const struct turn *turn)
+{
+    const struct ready_list *list = turn->list;
+    for (size_t i = 0; i < list->running.count; i++)
+        if (list->running.at[i].place == turn->place && list->running.at[i].doubt) return true;
+    return false;
+}
+
 /* Returns whether the place has yet to learn the job's time. */
 static bool look_at(struct turn *turn, struct ready *ready)
 {
@@ -224,6 +232,13 @@ static bool is_urgent(const struct turn *turn, const struct node *node)
                                                              : node->path >= URGENT_PATH * left;
 }
 
+/* A kernel that a device has not timed seems to gain nothing from it, so a busy device would never try it. */
+static bool trial_is_overdue(const struct turn *turn, const struct ready *ready)
+{
+    return survey_estimates(&turn->list->survey, ready->node)[turn->place].doubt == DOUBT_STRONG &&
+           !runs_trial(turn);
+}
+
 static struct offer offer_to_device(struct turn *turn, struct ready *ready)
 {
     const struct ready_list *list = turn->list;
@@ -233,7 +248,9 @@ static struct offer offer_to_device(struct turn *turn, struct ready *ready)
                           explores ? WEFT_REASON_EXPLORING : WEFT_REASON_FASTEST};
     double acceleration = acceleration_of(node);
     int soonest = explores && turn->idle ? turn->place : soonest_place(turn, ready);
-    if (soonest != turn->place) {
+    if (trial_is_overdue(turn, ready)) {
+        offer.merit = INFINITY;
+    } else if (soonest != turn->place) {
         leave_to(turn, ready, soonest);
     } else if (acceleration > 1 && is_urgent(turn, node)) {
         offer.merit = INFINITY;
@@ -259,7 +276,8 @@ static weft_job *choose_for_device(struct turn *turn)
         if (best.ready ? spent || node->priority < ready_list_node(list, best.ready->node)->priority
                        : spent && !turn->idle)
             break;
-        if (best.ready && acceleration_of(node) <= ALIKE * best.merit) continue;
+        if (best.ready && acceleration_of(node) <= ALIKE * best.merit && !trial_is_overdue(turn, ready))
+            continue;
         if (spent && was_left(turn, ready)) {
             count_as_left(turn, ready);
             continue;
@@ -377,9 +395,7 @@ static weft_job *take_to_learn(struct turn *turn)
     for (size_t i = 0; i < list->ready.count && i < JOBS_TO_LEARN_FROM; i++) {
         struct ready *ready = &list->ready.at[i];
         if (!wants_trial(turn, ready, turn->place)) continue;
-        for (size_t j = 0; j < list->running.count; j++)
-            if (list->running.at[j].place == turn->place && list->running.at[j].doubt) return NULL;
-        if (!look_at(turn, ready)) return NULL;
+        if (runs_trial(turn) || !look_at(turn, ready)) return NULL;
         return ready_list_take(list, ready, turn->place, ready_list_transfer(list, ready->node, turn->place),
                                WEFT_REASON_EXPLORING);
     }

@@ -145,6 +145,18 @@ START_TEST(a_slow_device_shares_a_queue_that_grows_task_by_task)
 }
 END_TEST
 
+/* The device never runs out of the first kernel, which it accelerates less. */
+START_TEST(a_busy_device_tries_a_new_kernel)
+{
+    begin("auto", 2, 1, 1);
+    for (int i = 0; i < 1000; i++) weft_task(&either[0], TIMES(3 * MS, {MS}, 0));
+    timeline_spend(50L * MS);
+    for (int i = 0; i < 100; i++) weft_task(&either[2], TIMES(30 * MS, {MS}, 0));
+    double bound = 1100 / (1 + 2 / 3.0);
+    ck_assert_double_lt(end(), 1.15 * bound);
+}
+END_TEST
+
 static const char *const learners[] = {"auto", "versioning"};
 
 /* `width` chains of tasks that either processor can run. Returns the milliseconds. */
@@ -320,6 +332,7 @@ Suite *test_suite(void)
     TCase *tcase = suite_add_case(suite, "policies");
     tcase_add_test(tcase, auto_beats_the_others_and_the_devices_alone_on_a_first_run);
     tcase_add_test(tcase, a_slow_device_shares_a_queue_that_grows_task_by_task);
+    tcase_add_test(tcase, a_busy_device_tries_a_new_kernel);
     tcase_add_test(tcase, devices_feed_a_long_path_of_cpu_work_first);
     tcase_add_loop_test(tcase, slow_first_launches_do_not_leave_a_device_idle, 0, 5);
     tcase_add_test(tcase, nor_do_they_when_the_program_waits_for_each_task);
