@@ -61,11 +61,15 @@ static int compare_centres(const void *left, const void *right)
     return (a->centre > b->centre) - (a->centre < b->centre);
 }
 
-/* A block that has no block goes with one beside it. */
-static uint32_t block_find(const struct partition *partition, const struct survey *survey, uint32_t node)
+/* A job that has no block of its own goes with one beside it. A device's learned time swings when its thread
+ * is held up, and jobs without an owner hold it up more. So a block's own kernel stays, whatever its time. */
+static uint32_t block_find(const struct partition *partition, const struct survey *survey, uint32_t index)
 {
-    if (partition->blocks.count == 0 || !is_typical(partition, survey, node)) return NO_BLOCK;
-    uintptr_t centre = survey->nodes.at[node].centre;
+    const struct node *node = &survey->nodes.at[index];
+    if (partition->blocks.count == 0 || node->places != partition->places ||
+        partition_dwarfs(partition, node))
+        return NO_BLOCK;
+    uintptr_t centre = node->centre;
     size_t low = 0, high = partition->blocks.count - 1;
     uintptr_t first = partition->blocks.at[low].centre, last = partition->blocks.at[high].centre;
     uintptr_t margin = (uintptr_t)((1 - MOST) * (double)(last - first));
@@ -78,7 +82,9 @@ static uint32_t block_find(const struct partition *partition, const struct surve
             high = middle;
         }
     }
-    return (uint32_t)low;
+    const struct block *block = &partition->blocks.at[low];
+    bool is_own = block->centre == centre && block->profile == node->profile;
+    return is_own || is_typical(partition, survey, index) ? (uint32_t)low : NO_BLOCK;
 }
 
 uint32_t partition_find(const struct partition *partition, const struct survey *survey, uint32_t index)
@@ -140,7 +146,7 @@ static bool blocks_list(struct partition *partition, const struct survey *survey
     size_t listed = 0, distinct = 0;
     for (uint32_t i = 0; i < survey->nodes.count; i++)
         if (is_typical(partition, survey, i))
-            blocks[listed++] = (struct block){survey->nodes.at[i].centre,
+            blocks[listed++] = (struct block){survey->nodes.at[i].centre, survey->nodes.at[i].profile,
                                               survey->nodes.at[i].device_ns / (float)partition->device_ns, 0};
     qsort(blocks, listed, sizeof *blocks, compare_centres);
     for (size_t i = 0; i < listed; i++)

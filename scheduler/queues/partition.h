@@ -13,7 +13,8 @@
 /* A block, which stands for all the jobs that have its centre. */
 struct block {
     uintptr_t centre;
-    float weight; /* of one of them, against the typical job */
+    const weft_profile *profile; /* of one of them */
+    float weight;                /* of that one, against the typical job */
     int owner;
 };
 

@@ -10,6 +10,7 @@ static struct machine *machine;
 static char *const memory = (char *)(UINT64_C(1) << 40); /* never touched */
 static int64_t cpu_ns, device_ns[DEVICES];
 static int allowed, trespasses, on_cpu, on_device[DEVICES];
+static bool swings;
 
 static void spend(void *const *arg)
 {
@@ -23,7 +24,7 @@ static int64_t time_on_device(const weft_launch *launch, int device)
 {
     (void)launch;
     on_device[device]++;
-    return device_ns[device];
+    return swings && on_device[0] % 50 < 5 ? device_ns[device] / 5 : device_ns[device];
 }
 
 static int never_called(void *queue, void *const *arg)
@@ -45,6 +46,7 @@ static void begin(void)
     machine_complete(machine, NULL);
     allowed = WEFT_CPU | WEFT_OPENCL;
     cpu_ns = CPU_NS;
+    swings = false;
     for (int i = 0; i < DEVICES; i++) device_ns[i] = DEVICE_NS;
     simulator_start(machine, time_on_device);
     assert_ok(weft_init(&(weft_config){.sched = "auto", .workers = CORES}));
@@ -103,6 +105,16 @@ START_TEST(a_device_that_slows_down_gives_up_blocks)
 }
 END_TEST
 
+START_TEST(blocks_stay_put_while_a_learned_time_swings)
+{
+    sweep(STEPS / 2);
+    swings = true;
+    uint64_t moved = simulated_fleet.bytes_moved;
+    sweep(STEPS);
+    ck_assert_uint_lt(simulated_fleet.bytes_moved - moved, (uint64_t)STEPS * BLOCKS * ROWS * ROW / 80);
+}
+END_TEST
+
 START_TEST(cpus_that_were_slow_at_first_get_their_share)
 {
     cpu_ns = 3L * CPU_NS;
@@ -145,6 +157,7 @@ Suite *test_suite(void)
     tcase = suite_add_case(suite, "changes");
     tcase_add_checked_fixture(tcase, begin, end);
     tcase_add_test(tcase, a_device_that_slows_down_gives_up_blocks);
+    tcase_add_test(tcase, blocks_stay_put_while_a_learned_time_swings);
     tcase_add_test(tcase, cpus_that_were_slow_at_first_get_their_share);
     tcase_add_test(tcase, a_chain_on_one_of_the_cpus_blocks_goes_to_a_device);
     tcase_add_test(tcase, the_cpus_lose_their_blocks_to_sweeps_that_they_may_not_run);
