@@ -492,8 +492,8 @@ static bool auto_chains(void *state, weft_job *job, int device, unsigned in_flig
         return false;
     struct appraisal appraisal;
     ready_list_appraise(list, job, &appraisal);
+    struct turn turn = {0};
     ready_list_open(list, 1 + device, in_flight);
-    struct turn turn;
     turn_begin(&turn, self, 1 + device, in_flight);
     struct ready *ready = ready_list_admit(list, job, &appraisal);
     /* No place can start it before its predecessors end. */
