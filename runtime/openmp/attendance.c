@@ -13,6 +13,7 @@ static struct {
     atomic_size_t pushed_from_outside;
     pthread_mutex_t lock; /* for `alarm`, and for the slots that have no thread */
     uintptr_t alarm;      /* an event of libgomp's, which summons threads when it is fulfilled */
+    atomic_int alarm_summonses; /* that no thread has taken yet */
 
     _Alignas(2 * CACHE_LINE) void (*push)(void *state, weft_job *job, int worker);
     weft_job *(*pop)(void *state, int worker, const weft_filter *filter);
@@ -73,7 +74,9 @@ void attendance_setup(void)
 
 /* ---- Summonses ---- */
 
-static void attend(void *is_counted);
+enum reason { COMES_UNASKED, COMES_SUMMONED, COMES_AT_ALARM };
+
+static void attend(void *reason);
 
 /* A cancelled team discards its queued tasks, but not those that were made by a function. */
 static void word_copy(void *to, void *from)
@@ -91,7 +94,7 @@ static void summon_up_to(int most)
 {
     for (int summoned = attendance.summoned; summoned < most && summoned + attendance.present < team.size;)
         if (atomic_compare_exchange_weak(&attendance.summoned, &summoned, summoned + 1)) {
-            libgomp_task(attend, true, 0, NULL, NULL);
+            libgomp_task(attend, COMES_SUMMONED, 0, NULL, NULL);
             summoned++;
         }
 }
@@ -121,6 +124,7 @@ void attendance_end_region(void)
     for (int i = 0; i < team.size && load_relaxed(&attendance.producers); i++)
         remove_producer(&team.members[i]);
     if (load_relaxed(&attendance.summoned)) store_relaxed(&attendance.summoned, 0);
+    if (unlikely(team.may_cancel)) attendance.alarm_summonses = 0;
 }
 
 /* ---- Holds ---- */
@@ -132,16 +136,18 @@ static void do_nothing(void *unused)
 
 /* A thread outside the team cannot summon, and one inside must not stay: it may be the one that is to release
  * the hold. So a detached task of libgomp's holds the barrier, with summonses behind it. GCC 12's libgomp
- * wakes no thread for a single one. */
+ * wakes no thread for a single one. Whoever takes the last of them sets the next alarm, so they cannot pile up
+ * until libgomp runs its tasks at once. */
 static void alarm_set(void)
 {
     enum { SUMMONSES = 2 };
     pthread_mutex_lock(&attendance.lock);
-    if (attendance.holds && !attendance.alarm) {
+    if (attendance.holds && !attendance.alarm && !attendance.alarm_summonses) {
+        attendance.alarm_summonses = SUMMONSES;
         void *writes[] = {(void *)1, (void *)1, &attendance.alarm},
              *reads[] = {(void *)1, NULL, &attendance.alarm};
         libgomp_task(do_nothing, false, GOMP_TASK_DEPEND | GOMP_TASK_DETACH, writes, &attendance.alarm);
-        for (int i = 0; i < SUMMONSES; i++) libgomp_task(attend, false, GOMP_TASK_DEPEND, reads, NULL);
+        for (int i = 0; i < SUMMONSES; i++) libgomp_task(attend, COMES_AT_ALARM, GOMP_TASK_DEPEND, reads, NULL);
     }
     pthread_mutex_unlock(&attendance.lock);
 }
@@ -201,14 +207,15 @@ static bool try_leaving(void)
     return false;
 }
 
-static void attend(void *is_counted)
+static void attend(void *reason)
 {
     struct member *member = &team.members[team.libgomp->omp_get_thread_num()];
     struct worker *worker = member->worker;
     float_mode mode = float_mode_save();
     attendance.present++;
     parking_begin_search();
-    if (*(uintptr_t *)is_counted) attendance.summoned--;
+    if (*(uintptr_t *)reason == COMES_SUMMONED) attendance.summoned--;
+    if (*(uintptr_t *)reason == COMES_AT_ALARM) attendance.alarm_summonses--;
     remove_producer(member);
     for (struct spin stuck = {0};;) {
         struct task *task = search(worker);
@@ -223,6 +230,7 @@ static void attend(void *is_counted)
             summon_up_to(2);
             wakeup_for_any_work();
         }
+        if (unlikely(attendance.holds)) alarm_set(); /* for the other threads */
         work(worker, task);
         parking_begin_search();
         stuck = (struct spin){0};
@@ -235,5 +243,5 @@ void attendance_arrive(const struct libgomp *libgomp)
 {
     if (!team_includes_caller(libgomp)) return;
     has_produced = false;
-    if (load_acquire(&team.service) == SERVICE_GIVEN) attend(&(uintptr_t){false});
+    if (load_acquire(&team.service) == SERVICE_GIVEN) attend(&(uintptr_t){COMES_UNASKED});
 }

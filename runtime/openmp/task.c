@@ -9,6 +9,7 @@
 #include "runtime/openmp/depend.h"
 #include "runtime/openmp/event.h"
 #include "runtime/openmp/functions.h"
+#include "runtime/openmp/stack.h"
 #include "runtime/openmp/taskgroup.h"
 #include "runtime/wait/await.h"
 #include "runtime/wait/help.h"
@@ -57,9 +58,14 @@ struct inline_call {
 /* A nest lock belongs to the task of libgomp's that sets it. */
 static atomic_bool has_nest_locks;
 
-static NOINLINE void call_with_identity(outlined *fn, void *data)
+static NOINLINE void call_with_identity(void *data)
 {
-    team.libgomp->GOMP_task(fn, data, NULL, 0, 1, false, 0, NULL, 0, NULL);
+    outlined *fn = current_task->function->fn;
+    if (load_relaxed(&has_nest_locks) && !team_is_cancelled()) {
+        team.libgomp->GOMP_task(fn, data, NULL, 0, 1, false, 0, NULL, 0, NULL);
+    } else {
+        fn(data);
+    }
 }
 
 /* `icvs` are those to run with, or NULL for the thread's own. */
@@ -71,8 +77,10 @@ ALWAYS_INLINE void task_call(struct omp_task *self, void *data, const struct icv
     if (unlikely(has_saved)) icvs_capture(&saved);
     if (unlikely(has_saved) && icvs) icvs_apply(icvs);
     current_task = self;
-    if (unlikely(load_relaxed(&has_nest_locks)) && !team_is_cancelled()) {
-        call_with_identity(self->function->fn, data);
+    if (unlikely(self->depth > STACK_UNCHECKED_DEPTH)) {
+        stack_call(self->member, call_with_identity, data);
+    } else if (unlikely(load_relaxed(&has_nest_locks))) {
+        call_with_identity(data);
     } else {
         self->function->fn(data);
     }

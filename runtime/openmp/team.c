@@ -6,6 +6,7 @@
 #include "runtime/openmp/children.h"
 #include "runtime/openmp/event.h"
 #include "runtime/openmp/objects.h"
+#include "runtime/openmp/stack.h"
 #include "runtime/openmp/taskgroup.h"
 #include <dlfcn.h>
 #include <strings.h>
@@ -50,6 +51,7 @@ static void engine_stop(void)
 {
     for (struct member *member = team.members; member != team.members + engine.worker_count; member++) {
         children_free_all(member);
+        stack_free_spare(member);
         for (struct taskgroup *group; (group = member->spare_groups); free(group))
             member->spare_groups = group->outer;
     }

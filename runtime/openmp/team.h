@@ -14,6 +14,7 @@ struct member {
     _Alignas(2 * CACHE_LINE) struct worker *worker;
     struct omp_task implicit;
     struct taskgroup *spare_groups;
+    struct stack *spare_stack;
     struct children *spare_children;
     struct children *oldest_orphans, *newest_orphans;
     bool is_producer; /* its implicit task has queued tasks since it last came to a barrier */

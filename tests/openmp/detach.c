@@ -96,7 +96,7 @@ CASE_IN_SINGLE(each_wait_includes_the_event)
     errand_end(&errand);
 }
 
-/* libgomp may leave a team asleep if no thread of its own fulfils the last event. */
+/* libgomp wakes no thread for a single successor of an event from outside, so there are two. */
 CASE(barriers_wait_for_events_and_their_successors)
 {
     struct errand errand = {0};
@@ -121,6 +121,70 @@ CASE(barriers_wait_for_events_and_their_successors)
     }
     require(followed == 4);
     errand_end(&errand);
+}
+
+/* Each event lets a task begin that keeps its thread until all have. */
+CASE(an_event_brings_a_thread_while_others_are_busy)
+{
+    enum { SIZE = 5 };
+    omp_event_handle_t events[SIZE], event = 0;
+    int begun = 0;
+    if (!is_on_weft()) return;
+#pragma omp parallel num_threads(SIZE + 1)
+    if (omp_get_thread_num() == 0) {
+        for (int i = 0; i < SIZE; i++) {
+#pragma omp task detach(event) depend(out : events[i])
+            linger();
+            events[i] = event;
+#pragma omp task depend(in : events[i])
+            {
+                bump(begun);
+                spin_until(peek(begun) == SIZE);
+            }
+        }
+        for (int i = 0; i < SIZE; i++) {
+            struct errand errand = {0};
+            for (int j = 0; j < 5; j++) linger();
+            errand_start(&errand, events[i]);
+            spin_until(peek(begun) == i + 1);
+            errand_end(&errand);
+        }
+    }
+}
+
+enum { STREAM_LENGTH = 400 };
+static omp_event_handle_t stream[STREAM_LENGTH];
+static int stream_begun, stream_pause;
+
+static void *stream_fulfil(void *unused)
+{
+    spin_until(peek(stream_begun) == STREAM_LENGTH);
+    for (int i = 0; i < STREAM_LENGTH; i++) {
+        for (volatile int step = 0; step < stream_pause;) step++;
+        omp_fulfill_event(stream[i]);
+    }
+    return unused;
+}
+
+/* libgomp would wait for one event before it creates all these tasks. */
+CASE(events_come_as_fast_as_a_barrier_can_look)
+{
+    pthread_t thread;
+    if (!is_on_weft()) return;
+    for (stream_pause = 0; stream_pause < 300; stream_pause += 100) {
+        stream_begun = 0;
+        require(pthread_create(&thread, NULL, stream_fulfil, NULL) == 0);
+#pragma omp parallel num_threads(1)
+        for (int i = 0; i < STREAM_LENGTH; i++) {
+            omp_event_handle_t event = 0;
+#pragma omp task detach(event)
+            {
+                stream[i] = event;
+                bump(stream_begun);
+            }
+        }
+        require(pthread_join(thread, NULL) == 0);
+    }
 }
 
 CASE_IN_SINGLE(mutexinoutset_lasts_until_the_event)

@@ -49,7 +49,7 @@ contains
     !$omp task shared(a) untied if(n /= 9)
     a = fibonacci(n - 1, is_final)
     !$omp end task
-    !$omp task shared(b) final(n < 6) mergeable priority(1)
+    !$omp task shared(b) final(n < 6) mergeable
     b = fibonacci(n - 2, is_final .or. n < 6)
     !$omp end task
     !$omp taskyield
@@ -110,7 +110,7 @@ contains
       end do
     end do
     call require(last == 71, 'lastprivate')
-    !$omp taskloop num_tasks(3) nogroup shared(grid)
+    !$omp taskloop num_tasks(3) priority(1) nogroup shared(grid)
     do i = 2, 8, 2
       grid(i, :) = grid(i, :) + 1
     end do

@@ -140,10 +140,12 @@ CASE_IN_SINGLE(lastprivate_collapse_and_simd)
     for (int i = 0; i < 63; i++) require(grid[i / 9][i % 9] == i);
 }
 
-CASE(loops_nest_and_combine_with_regions)
+CASE(loops_nest)
 {
     int count = 0;
-#pragma omp parallel master taskloop grainsize(1)
+#pragma omp parallel
+#pragma omp single nowait
+#pragma omp taskloop grainsize(1) nogroup
     for (int i = 0; i < 40; i++) {
 #pragma omp taskloop grainsize(1)
         for (int j = 0; j < 100; j++) bump(count);

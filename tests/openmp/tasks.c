@@ -221,6 +221,25 @@ CASE(a_long_chain_of_generations_fits_the_stack)
     require(count == 70000);
 }
 
+static int count_waiting_generations(int left, bool defers)
+{
+    int count = 0;
+    if (left == 0) return 0;
+#pragma omp task shared(count) if (defers)
+    count = count_waiting_generations(left - 1, defers);
+#pragma omp taskwait
+    return count + 1;
+}
+
+/* Weft's frames are larger than libgomp's, so it must not be held to the thread's stack. */
+CASE(a_deep_nest_of_waiting_parents)
+{
+    int depth = is_on_weft() ? 30000 : 1000;
+#pragma omp parallel num_threads(omp_get_max_threads() > 1 ? 2 : 1)
+#pragma omp single
+    for (int defers = 0; defers < 2; defers++) require(count_waiting_generations(depth, defers) == depth);
+}
+
 /* The compiler cannot take the alignment for granted. */
 static bool is_aligned(const void *pointer, uintptr_t alignment)
 {

@@ -104,7 +104,7 @@ static void child_create(struct parent *parent)
             child_run(&child);
         }
 #if __GNUC__ >= 13
-    } else if (form == 1) {
+    } else if (form == 1 && is_on_weft()) { /* libgomp loses some of these dependences */
         TASK(depend(inout : omp_all_memory))
         child_run(&child);
 #endif
