@@ -11,8 +11,8 @@ static struct {
 
     _Alignas(2 * CACHE_LINE) atomic_size_t holds;
     atomic_size_t pushed_from_outside;
-    pthread_mutex_t lock; /* for `alarm`, and for the slots that have no thread */
-    uintptr_t alarm;      /* an event of libgomp's, which summons threads when it is fulfilled */
+    pthread_mutex_t lock;       /* for `alarm`, and for the slots that have no thread */
+    uintptr_t alarm;            /* an event of libgomp's, which summons threads when it is fulfilled */
     atomic_int alarm_summonses; /* that no thread has taken yet */
 
     _Alignas(2 * CACHE_LINE) void (*push)(void *state, weft_job *job, int worker);
@@ -136,8 +136,8 @@ static void do_nothing(void *unused)
 
 /* A thread outside the team cannot summon, and one inside must not stay: it may be the one that is to release
  * the hold. So a detached task of libgomp's holds the barrier, with summonses behind it. GCC 12's libgomp
- * wakes no thread for a single one. Whoever takes the last of them sets the next alarm, so they cannot pile up
- * until libgomp runs its tasks at once. */
+ * wakes no thread for a single one. Whoever takes the last of them sets the next alarm, so they cannot pile
+ * up until libgomp runs its tasks at once. */
 static void alarm_set(void)
 {
     enum { SUMMONSES = 2 };
@@ -147,7 +147,8 @@ static void alarm_set(void)
         void *writes[] = {(void *)1, (void *)1, &attendance.alarm},
              *reads[] = {(void *)1, NULL, &attendance.alarm};
         libgomp_task(do_nothing, false, GOMP_TASK_DEPEND | GOMP_TASK_DETACH, writes, &attendance.alarm);
-        for (int i = 0; i < SUMMONSES; i++) libgomp_task(attend, COMES_AT_ALARM, GOMP_TASK_DEPEND, reads, NULL);
+        for (int i = 0; i < SUMMONSES; i++)
+            libgomp_task(attend, COMES_AT_ALARM, GOMP_TASK_DEPEND, reads, NULL);
     }
     pthread_mutex_unlock(&attendance.lock);
 }

@@ -108,7 +108,8 @@ static const struct caller_object *caller_add(struct object object)
 {
     struct caller_object *caller = openmp_allocate(1, sizeof *caller);
     bool is_own = object.start == object_holding((const void *)libgomp_find).start;
-    *caller = (struct caller_object){object, is_own ? NULL : copy_of(landmark_near(&object)), load_relaxed(&callers)};
+    *caller = (struct caller_object){object, is_own ? NULL : copy_of(landmark_near(&object)),
+                                     load_relaxed(&callers)};
     while (!atomic_compare_exchange_weak(&callers, &caller->next, caller)) continue;
     return caller;
 }
@@ -120,8 +121,8 @@ const struct libgomp *libgomp_find(const void *code)
     void *global = callers ? NULL : dlsym(RTLD_DEFAULT, LANDMARK);
     if (global) return libgomp_global = copy_of(global);
     caller = caller_add(object_holding(code));
-    /* In a library's constructor this thread holds the loader's lock, which the rest of its team would wait for
-     * in vain. So it looks up whatever they may call from, which includes libgomp after a tail call. */
+    /* In a library's constructor this thread holds the loader's lock, which the rest of its team would wait
+     * for in vain. So it looks up whatever they may call from, which includes libgomp after a tail call. */
     if (caller->libgomp && !caller_holding((uintptr_t)caller->libgomp->GOMP_barrier))
         caller_add(object_holding((const void *)caller->libgomp->GOMP_barrier));
     for (struct object object; objects_find_client(is_new_caller, &object);) caller_add(object);

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static struct object segment_of(const struct dl_phdr_info *object, const ElfW(Phdr) *header)
+static struct object segment_of(const struct dl_phdr_info *object, const ElfW(Phdr) * header)
 {
     uintptr_t start = object->dlpi_addr + header->p_vaddr;
     return (struct object){object->dlpi_name, object->dlpi_addr, start, start + header->p_memsz};
@@ -20,7 +20,8 @@ static int segment_find(struct dl_phdr_info *object, size_t size, void *data)
     for (const ElfW(Phdr) *header = object->dlpi_phdr; header != object->dlpi_phdr + object->dlpi_phnum;
          header++) {
         struct object segment = segment_of(object, header);
-        if (header->p_type != PT_LOAD || found->start < segment.start || found->start >= segment.end) continue;
+        if (header->p_type != PT_LOAD || found->start < segment.start || found->start >= segment.end)
+            continue;
         *found = segment;
         return 1;
     }
@@ -62,9 +63,10 @@ static const void *address_in(const struct dl_phdr_info *object, ElfW(Addr) addr
     return (const void *)(address < object->dlpi_addr ? address + object->dlpi_addr : address);
 }
 
-static const ElfW(Phdr) *header_find(const struct dl_phdr_info *object, unsigned type, unsigned flags)
+static const ElfW(Phdr) * header_find(const struct dl_phdr_info *object, unsigned type, unsigned flags)
 {
-    for (const ElfW(Phdr) *header = object->dlpi_phdr; header != object->dlpi_phdr + object->dlpi_phnum; header++)
+    for (const ElfW(Phdr) *header = object->dlpi_phdr; header != object->dlpi_phdr + object->dlpi_phnum;
+         header++)
         if (header->p_type == type && (header->p_flags & flags) == flags) return header;
     return NULL;
 }

@@ -174,15 +174,15 @@ static void barrier_leave(const bool *is_traced)
 }
 
 #define RUN_BARRIER(name, is_sure, ...)                                                             \
-    const struct libgomp *libgomp = CALLERS_LIBGOMP;                                       \
-    if (likely(!trace_is_on && !has_produced)) return libgomp->name(__VA_ARGS__);          \
+    const struct libgomp *libgomp = CALLERS_LIBGOMP;                                                \
+    if (likely(!trace_is_on && !has_produced)) return libgomp->name(__VA_ARGS__);                   \
     __attribute__((cleanup(barrier_leave))) const bool is_traced = barrier_enter(libgomp, is_sure); \
     return libgomp->name(__VA_ARGS__)
 
-#define BARRIER(type, name) \
-    type name(void)         \
-    {                       \
-        RUN_BARRIER(name, true);  \
+#define BARRIER(type, name)      \
+    type name(void)              \
+    {                            \
+        RUN_BARRIER(name, true); \
     }
 
 BARRIER(void, GOMP_barrier)

@@ -45,21 +45,27 @@ static void stack_main(void)
     current_stack->fn(current_stack->data);
 }
 
-static NOINLINE void call_on_new_stack(struct member *member, outlined *fn, void *data)
+static NOINLINE void current_stack_enter(void)
 {
-    struct stack *below = current_stack, *stack = member->spare_stack ?: stack_create();
-    member->spare_stack = NULL;
-    current_stack = stack;
-    stack->fn = fn;
-    stack->data = data;
-    getcontext(&stack->callee);
+    getcontext(&current_stack->callee);
+    struct stack *stack = current_stack;
     stack->callee.uc_stack = (stack_t){.ss_sp = stack->bottom, .ss_size = stack->bytes};
     stack->callee.uc_link = &stack->caller;
     makecontext(&stack->callee, stack_main, 0);
     swapcontext(&stack->caller, &stack->callee);
-    stack_free_spare(member);
-    member->spare_stack = current_stack;
+}
+
+static NOINLINE void call_on_new_stack(struct member *member, outlined *fn, void *data)
+{
+    struct stack *below = current_stack, *stack = member->spare_stack ?: stack_create();
+    member->spare_stack = NULL;
+    stack->fn = fn;
+    stack->data = data;
+    current_stack = stack;
+    current_stack_enter();
     current_stack = below;
+    stack_free_spare(member);
+    member->spare_stack = stack;
 }
 
 void stack_call(struct member *member, outlined *fn, void *data)

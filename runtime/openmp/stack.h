@@ -1,7 +1,7 @@
 /* More stack for deep nests of tasks.
  *
- * A generation takes more stack here than in libgomp, and a task cannot move to another thread. So once half of
- * the stack is gone, the thread goes on with a new one. */
+ * A generation takes more stack here than in libgomp, and a task cannot move to another thread. So once half
+ * of the stack is gone, the thread goes on with a new one. */
 #ifndef WEFT_OPENMP_STACK_H
 #define WEFT_OPENMP_STACK_H
 

@@ -230,8 +230,10 @@ static void await_consulted(struct submit_context *here, const struct request *r
     task_ref ref = context->predecessors.at[0];
     if (unlikely(attendance_is_held())) {
         /* Any child may be the one to fulfil a predecessor's event. */
-        help_until_over(&(struct waiter){
-            .here = here, .is_over = target_is_done, .target = context_task(context, ref), .target_ref = ref});
+        help_until_over(&(struct waiter){.here = here,
+                                         .is_over = target_is_done,
+                                         .target = context_task(context, ref),
+                                         .target_ref = ref});
     } else {
         await_task(here, ref);
     }
@@ -294,8 +296,9 @@ static NOINLINE void create_with_record(struct omp_task *creator, struct functio
     struct request request;
     struct icvs icvs;
     bool is_independent = !spec->depend && !spec->event;
-    bool is_undeferred = spec->is_undeferred || creator->is_final ||
-                         (unlikely(submit_context_is_full(&here)) && is_independent && !make_room_for_independent(&here));
+    bool is_undeferred =
+        spec->is_undeferred || creator->is_final ||
+        (unlikely(submit_context_is_full(&here)) && is_independent && !make_room_for_independent(&here));
     dependences_read(&dependences, spec->depend, spec->event, &request);
     request.kernel = &function->kernel;
     request.priority = spec->priority;

@@ -27,12 +27,14 @@ run() { # CASE SERVICE VARIABLE=VALUE...
     fi
 }
 
+# libgomp leaks the table of an implicit task's dependences.
+plain=(ASAN_OPTIONS="${ASAN_OPTIONS-}:detect_leaks=0")
 weft=(LD_PRELOAD="$library" WEFT_STATS=1)
 while read -r name service; do
     # shellcheck disable=SC2053 # it is a pattern
     [[ $name == $wanted ]] || continue
     for threads in 1 2 16; do
-        run "$name" plain OMP_NUM_THREADS=$threads
+        run "$name" plain OMP_NUM_THREADS=$threads "${plain[@]}"
         run "$name" "$service" OMP_NUM_THREADS=$threads "${weft[@]}"
     done
     # A trace changes how regions start and end.

@@ -1,4 +1,5 @@
-/* The cases of an OpenMP program that knows nothing of Weft. GCC builds it, whichever compiler builds Weft. */
+/* The cases of an OpenMP program that knows nothing of Weft. GCC builds it, whichever compiler builds Weft.
+ */
 #ifndef TEST_OPENMP_CASES_H
 #define TEST_OPENMP_CASES_H
 

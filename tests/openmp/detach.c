@@ -195,7 +195,8 @@ CASE_IN_SINGLE(mutexinoutset_lasts_until_the_event)
         omp_event_handle_t event = 0;
 #pragma omp task detach(event) depend(mutexinoutset : started) shared(errands, started)
         {
-            require(bump(started) == 1 + peek(errands[0].done) + peek(errands[1].done) + peek(errands[2].done));
+            require(bump(started) ==
+                    1 + peek(errands[0].done) + peek(errands[1].done) + peek(errands[2].done));
             errand_start(&errands[i], event);
         }
     }

@@ -21,7 +21,7 @@ openmp_env = test_env + {'OMP_MAX_TASK_PRIORITY': '9', 'OMP_CANCELLATION': 'fals
 openmp_cases = custom_target(input: 'cases.c', output: 'cases.o', depend_files: 'cases.h', command: [openmp_gcc, '-c'])
 
 openmp_c_files = ['tasks.c', 'depend.c', 'detach.c', 'taskloop.c', 'reductions.c', 'cancel.c', 'target.c',
-  'identity.c', 'scheduling.c', 'teams.c', 'declined.c']
+  'identity.c', 'scheduling.c', 'teams.c', 'declined.c', 'mistakes.c']
 openmp_programs = {}
 foreach file : openmp_c_files + ['objects.cpp', 'fortran.f90']
   name = file.split('.')[0]
@@ -52,7 +52,7 @@ openmp_targets = [libweft_omp]
 foreach name, program : openmp_programs
   openmp_targets += program
   test('openmp-' + name, find_program('both.sh'), args: [libweft_omp, program], suite: 'openmp', timeout: 300,
-    env: openmp_env + (name == 'cancel' ? {'OMP_CANCELLATION': 'true'} : {}))
+    env: openmp_env + (name in ['cancel', 'objects'] ? {'OMP_CANCELLATION': 'true'} : {}))
 endforeach
 alias_target('openmp-tests', openmp_targets)
 

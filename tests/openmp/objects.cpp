@@ -155,7 +155,6 @@ CASE_IN_SINGLE(exceptions_are_caught_inside_tasks)
     require(caught == 40);
 }
 
-// Without OMP_CANCELLATION, no task is discarded.
 CASE_IN_SINGLE(cancellation_leaks_no_copy)
 {
     int ran = 0;
@@ -168,5 +167,5 @@ CASE_IN_SINGLE(cancellation_leaks_no_copy)
             ran++;
         }
     }
-    require(alive == 0 && ran == (omp_get_cancellation() ? 5 : 40));
+    require(alive == 0 && ran == 5);
 }

@@ -22,7 +22,7 @@ CASE_IN_SINGLE(on_a_taskgroup)
 #pragma omp taskgroup task_reduction(+ : sum, bins[1 : 4]) task_reduction(max : largest) task_reduction(* : product)
     for (int i = 0; i < COUNT; i++) {
         add_in_tasks(&sum, i);
-#pragma omp task in_reduction(+ : bins[1 : 4]) in_reduction(max : largest) in_reduction(* : product)
+#pragma omp task in_reduction(+ : bins [1:4]) in_reduction(max : largest) in_reduction(* : product)
         {
             bins[1 + i % 4]++;
             largest = i > largest ? i : largest;
@@ -65,7 +65,9 @@ static void tally_start(struct tally *copy, const struct tally *original)
     *copy = (struct tally){0, original->unit};
 }
 
-#pragma omp declare reduction(merge : struct tally : omp_out.sum += omp_in.sum) initializer(tally_start(&omp_priv, &omp_orig))
+#pragma omp declare reduction(merge          \
+                              : struct tally \
+                              : omp_out.sum += omp_in.sum) initializer(tally_start(&omp_priv, &omp_orig))
 
 CASE_IN_SINGLE(with_an_initializer_that_reads_the_original)
 {
@@ -111,14 +113,14 @@ CASE(on_a_region)
 }
 
 #define PRAGMA(text) _Pragma(#text)
-#define LOOP_THAT_SUMS(type, clauses)                                  \
-    do {                                                               \
-        PRAGMA(omp single)                                             \
-        sum = 0;                                                       \
-        PRAGMA(omp for reduction(task, + : sum) clauses)               \
-        for (type i = 0; i < (type)count; i++) add_in_tasks(&sum, (long)i);  \
-        require(sum == SUM);                                           \
-        PRAGMA(omp barrier) \
+#define LOOP_THAT_SUMS(type, clauses)                                       \
+    do {                                                                    \
+        PRAGMA(omp single)                                                  \
+        sum = 0;                                                            \
+        PRAGMA(omp for reduction(task, + : sum) clauses)                    \
+        for (type i = 0; i < (type)count; i++) add_in_tasks(&sum, (long)i); \
+        require(sum == SUM);                                                \
+        PRAGMA(omp barrier)                                                 \
     } while (0)
 
 CASE(on_a_loop)

@@ -75,8 +75,7 @@ CASE(they_meet_though_they_have_a_parent_and_children)
     int brief[2] = {0}, arrived[2] = {0}, size = omp_get_max_threads();
 #pragma omp parallel
     {
-if (omp_get_thread_num() == 0)
-        {
+        if (omp_get_thread_num() == 0) {
             spawn_parents_in_a_task(brief, 3000, 0);
             spawn_parents_in_a_task(arrived, size, size);
         }
@@ -89,8 +88,7 @@ CASE(the_creator_may_be_one_of_those_that_meet)
 {
     int arrived = 0;
 #pragma omp parallel
-if (omp_get_thread_num() == 0)
-    {
+    if (omp_get_thread_num() == 0) {
 #pragma omp task if (false)
         spawn_attendees(&arrived, omp_get_num_threads() - 1, omp_get_num_threads());
         meet(&arrived, omp_get_num_threads());
@@ -160,8 +158,7 @@ CASE(creating_many_tasks_does_not_run_an_earlier_one)
     int flag = 0, count = 0;
 #pragma omp parallel num_threads(omp_get_max_threads() > 1 ? 2 : 1)
     {
-if (omp_get_thread_num() == 0)
-        {
+        if (omp_get_thread_num() == 0) {
             spawn_spinner(&flag);
             for (int i = 0; i < 1500; i++) {
 #pragma omp task

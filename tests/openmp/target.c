@@ -26,7 +26,7 @@ CASE_IN_SINGLE(nowait_copies_firstprivate_at_once)
     for (int i = 0; i < 8; i++) {
         _Alignas(128) int block[40] = {[39] = i};
         double half = i / 2.0;
-#pragma omp target nowait depend(in : gate) firstprivate(block, half) map(from : results[i : 1])
+#pragma omp target nowait depend(in : gate) firstprivate(block, half) map(from : results [i:1])
         {
             const void *volatile address = block;
             results[i] = block[39] + (int)(2 * half) + (int)((uintptr_t)address % 128);
@@ -59,9 +59,9 @@ CASE_IN_SINGLE(a_region_has_teams_and_tasks_of_its_own)
 #pragma omp taskgroup
 #pragma omp task shared(sums)
     {
-#pragma omp target teams distribute parallel for nowait num_teams(2) thread_limit(2) map(tofrom : sums[0 : 1])
+#pragma omp target teams distribute parallel for nowait num_teams(2) thread_limit(2) map(tofrom : sums [0:1])
         for (int i = 0; i < 100; i++) bump(sums[0]);
-#pragma omp target nowait map(tofrom : sums[1 : 1])
+#pragma omp target nowait map(tofrom : sums [1:1])
 #pragma omp parallel num_threads(2)
         for (int i = 0; i < 10; i++) {
 #pragma omp task

@@ -100,15 +100,15 @@ CASE_IN_SINGLE(the_group_holds_descendants_unless_there_is_none)
     require(count == 16);
 }
 
-#define SAME_AS_PLAIN(type, from, test, to, step)                                          \
-    do {                                                                                   \
-        volatile type start = from, end = to;                                              \
-        unsigned long long expected = 0, sum = 0;                                          \
+#define SAME_AS_PLAIN(type, from, test, to, step)                                              \
+    do {                                                                                       \
+        volatile type start = from, end = to;                                                  \
+        unsigned long long expected = 0, sum = 0;                                              \
         for (type i = start; i test end; i step) expected += (unsigned long long)i % 1009 + 1; \
-        PRAGMA(omp taskloop num_tasks(5) shared(sum))                                      \
-        for (type i = start; i test end; i step)                                           \
-            __atomic_add_fetch(&sum, (unsigned long long)i % 1009 + 1, __ATOMIC_RELAXED);  \
-        require(sum == expected);                                                          \
+        PRAGMA(omp taskloop num_tasks(5) shared(sum))                                          \
+        for (type i = start; i test end; i step)                                               \
+            __atomic_add_fetch(&sum, (unsigned long long)i % 1009 + 1, __ATOMIC_RELAXED);      \
+        require(sum == expected);                                                              \
     } while (0)
 
 CASE_IN_SINGLE(counters_of_every_type_and_direction)

@@ -204,6 +204,21 @@ CASE_IN_SINGLE(taskgroup_waits_for_all_descendants)
     require(peek(outer) == 732);
 }
 
+CASE_IN_SINGLE(cancel_does_nothing_unless_it_is_turned_on)
+{
+    int count = 0;
+#pragma omp taskgroup
+    for (int i = 0; i < 10; i++) {
+#pragma omp task shared(count)
+        {
+#pragma omp cancel taskgroup
+#pragma omp cancellation point taskgroup
+            bump(count);
+        }
+    }
+    require(count == 10);
+}
+
 static void spawn_chain(int left, int *count)
 {
     bump(*count);

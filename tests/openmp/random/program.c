@@ -87,7 +87,8 @@ static struct child child_choose(struct parent *parent)
 #define TASK(clauses) PRAGMA(omp task clauses)
 #define EACH(kind, name) depend(iterator(i = 0 : child.counts[kind]), name : child.cells[kind][i][0])
 #if __GNUC__ >= 13
-#define DEPENDENCES EACH(IN, in) EACH(INOUT, inout) EACH(MUTEXINOUTSET, mutexinoutset) EACH(INOUTSET, inoutset)
+#define DEPENDENCES \
+    EACH(IN, in) EACH(INOUT, inout) EACH(MUTEXINOUTSET, mutexinoutset) EACH(INOUTSET, inoutset)
 #else
 #define DEPENDENCES EACH(IN, in) EACH(INOUT, inout) EACH(MUTEXINOUTSET, mutexinoutset)
 #endif
