@@ -138,18 +138,23 @@ static void do_nothing(void *unused)
  * the hold. So a detached task of libgomp's holds the barrier, with summonses behind it. GCC 12's libgomp
  * wakes no thread for a single one. Whoever takes the last of them sets the next alarm, so they cannot pile
  * up until libgomp runs its tasks at once. */
-static void alarm_set(void)
+static void alarm_create(void *unused)
 {
     enum { SUMMONSES = 2 };
+    void *writes[] = {(void *)1, (void *)1, &attendance.alarm},
+         *reads[] = {(void *)1, NULL, &attendance.alarm};
+    (void)unused;
+    attendance.alarm_summonses = SUMMONSES;
+    libgomp_task(do_nothing, false, GOMP_TASK_DEPEND | GOMP_TASK_DETACH, writes, &attendance.alarm);
+    for (int i = 0; i < SUMMONSES; i++) libgomp_task(attend, COMES_AT_ALARM, GOMP_TASK_DEPEND, reads, NULL);
+}
+
+/* In a task of its own, because libgomp leaks the dependences of an implicit task's children. */
+static void alarm_set(void)
+{
     pthread_mutex_lock(&attendance.lock);
-    if (attendance.holds && !attendance.alarm && !attendance.alarm_summonses) {
-        attendance.alarm_summonses = SUMMONSES;
-        void *writes[] = {(void *)1, (void *)1, &attendance.alarm},
-             *reads[] = {(void *)1, NULL, &attendance.alarm};
-        libgomp_task(do_nothing, false, GOMP_TASK_DEPEND | GOMP_TASK_DETACH, writes, &attendance.alarm);
-        for (int i = 0; i < SUMMONSES; i++)
-            libgomp_task(attend, COMES_AT_ALARM, GOMP_TASK_DEPEND, reads, NULL);
-    }
+    if (attendance.holds && !attendance.alarm && !attendance.alarm_summonses)
+        team.libgomp->GOMP_task(alarm_create, NULL, NULL, 0, 1, false, 0, NULL, 0, NULL);
     pthread_mutex_unlock(&attendance.lock);
 }
 
