@@ -204,6 +204,21 @@ CASE_IN_SINGLE(taskgroup_waits_for_all_descendants)
     require(peek(outer) == 732);
 }
 
+CASE_IN_SINGLE(cancel_does_nothing_unless_it_is_turned_on)
+{
+    int count = 0;
+#pragma omp taskgroup
+    for (int i = 0; i < 10; i++) {
+#pragma omp task shared(count)
+        {
+#pragma omp cancel taskgroup
+#pragma omp cancellation point taskgroup
+            bump(count);
+        }
+    }
+    require(count == 10);
+}
+
 static void spawn_chain(int left, int *count)
 {
     bump(*count);
@@ -219,6 +234,25 @@ CASE(a_long_chain_of_generations_fits_the_stack)
 #pragma omp single
     spawn_chain(70000, &count);
     require(count == 70000);
+}
+
+static int count_waiting_generations(int left, bool defers)
+{
+    int count = 0;
+    if (left == 0) return 0;
+#pragma omp task shared(count) if (defers)
+    count = count_waiting_generations(left - 1, defers);
+#pragma omp taskwait
+    return count + 1;
+}
+
+/* Weft's frames are larger than libgomp's, so it must not be held to the thread's stack. */
+CASE(a_deep_nest_of_waiting_parents)
+{
+    int depth = is_on_weft() ? 30000 : 1000;
+#pragma omp parallel num_threads(omp_get_max_threads() > 1 ? 2 : 1)
+#pragma omp single
+    for (int defers = 0; defers < 2; defers++) require(count_waiting_generations(depth, defers) == depth);
 }
 
 /* The compiler cannot take the alignment for granted. */
