@@ -50,17 +50,22 @@ foreach name, compiler_name : {'libgomp': 'gcc', 'libomp': 'clang'}
     bench_programs += custom_target('weft-bench-' + name,
       input: ['adapters/openmp.c', 'features/openmp.c', bench_library],
       output: 'weft-bench-' + name,
-      depend_files: ['adapters/adapter.h', 'adapters/taskwait.h', 'features/features.h', 'workloads/call.h',
-                     'workloads/flow.h', 'workloads/graph.h', 'workloads/recursion.h', 'workloads/rounds.h',
-                     'workloads/tree.h'],
-      command: [bench_openmp_commands[name], '-I', meson.current_source_dir(),
+      depend_files: ['adapters/adapter.h', 'adapters/server.h', 'adapters/taskwait.h', 'features/features.h',
+                     'workloads/call.h', 'workloads/flow.h', 'workloads/graph.h', 'workloads/job.h',
+                     'workloads/recursion.h', 'workloads/rounds.h', 'workloads/tree.h'],
+      command: [bench_openmp_commands[name], '-D_GNU_SOURCE', '-I', meson.current_source_dir(),
                 '-I', meson.current_build_dir(), '@INPUT@', '-o', '@OUTPUT@',
-                bench_blas_flags],
+                bench_blas_flags, '-ldl'],
       build_by_default: true)
   elif bench_peers
     message('The benchmark leaves out @0@: it needs that library and @1@'.format(name, compiler_name))
   endif
 endforeach
+if 'libgomp' in bench_openmp_commands
+  bench_programs += [libweft_omp, custom_target('weft-bench-short', input: ['short.c', 'support.c'],
+    output: 'weft-bench-short', depend_files: 'support.h',
+    command: [bench_openmp_commands['libgomp'], '-D_GNU_SOURCE', '@INPUT@', '-o', '@OUTPUT@'])]
+endif
 
 starpu = dependency('starpu-1.4', 'starpu-1.3', required: false, include_type: 'system')
 bench_config.set10('HAVE_STARPU', bench_peers and starpu.found())
@@ -114,9 +119,9 @@ bench_config.set_quoted('SOURCE_FOLDER', meson.current_source_dir())
 configure_file(output: 'bench_config.h', configuration: bench_config)
 
 bench_driver = executable('weft-bench', 'driver/cholesky.c', 'driver/cluster.c', 'driver/command.c',
-  'driver/device.c', 'driver/grain.c', 'driver/main.c', 'driver/mixed.c', 'driver/overview.c', 'driver/rows.c',
-  'driver/runtime.c', 'driver/scale.c', 'driver/shell.c', 'driver/table.c', 'driver/tasks.c', 'driver/trial.c',
-  'driver/skeletons.c', 'driver/solvers.c', 'support.c', 'workloads/graph.c',
+  'driver/device.c', 'driver/grain.c', 'driver/main.c', 'driver/mixed.c', 'driver/openmp.c', 'driver/overview.c',
+  'driver/rows.c', 'driver/runtime.c', 'driver/scale.c', 'driver/shell.c', 'driver/table.c',
+  'driver/tasks.c', 'driver/trial.c', 'driver/skeletons.c', 'driver/solvers.c', 'support.c', 'workloads/graph.c',
   include_directories: internal_include,
   dependencies: [weft, libm],
   link_with: [mixed_cases, glib.found() ? weft_plot : []],
@@ -135,6 +140,13 @@ if bench_tested_peers.length() > 0
   test('peers', bench_driver, args: ['--quick', '--threads=1', bench_tested_peers,
     '--row=[1-3finov]*', '--row=a[cf]*', '--row=wa*', '--row=commute', '--row=re*', '--row=sc*', '--row=graph-random'], suite: 'bench', timeout: 120)
   test('solvers of peers', bench_driver, args: ['--quick', '--threads=1', bench_tested_peers, 'solvers'], suite: 'bench')
+endif
+if 'libgomp' in bench_openmp_commands
+  test('openmp', bench_driver, args: ['--quick', '--runtime=weft-omp', 'openmp'], suite: 'bench', timeout: 120)
+  test('openmp of peers', bench_driver, args: ['--quick', '--threads=1', '--graph=random', '--row=omp-*', '--runtime=gomp',
+    'libomp' in bench_openmp_commands ? ['--runtime=llvm', '--runtime=llvm-best'] : [], 'openmp'], suite: 'bench',
+    timeout: 120)
+  test('wrong server', find_program('tests/wrong_server.sh'), args: bench_driver, suite: 'bench')
 endif
 bench_tested_builders = []
 foreach name, runtime : {'TBB': 'tbb-built', 'TASKFLOW': 'tf-built'}

@@ -3,6 +3,7 @@
 
 typedef char call_group;
 
+#include "adapters/server.h"
 #include "adapters/taskwait.h"
 #include "support.h"
 #include "workloads/flow.h"
@@ -79,4 +80,5 @@ static void runtime_start(int threads)
     taskwait_period = wait_period(threads);
 }
 
-const struct adapter adapter = {.start = runtime_start, .flow = flow_run, .recurse = recursion_run};
+const struct adapter adapter = {
+    .start = runtime_start, .stop = server_check, .flow = flow_run, .recurse = recursion_run};

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "bench_config.h"
+#include "driver/grain.h"
 #include "driver/options.h"
 #include "driver/sections.h"
 #include "driver/table.h"
@@ -58,16 +59,10 @@ static double crossing_between(struct point below, struct point above)
     return below.length * pow(above.length / below.length, share);
 }
 
-/* In microseconds, each with the mark of a bound or none. */
-struct grains {
-    double lengths[RUNTIME_COUNT];
-    char marks[RUNTIME_COUNT];
-};
-
 /* Goes from long tasks to short ones, so that a runtime meets the target at every length above its
  * figure. One that misses it is tuned at that length and measured again, more times, before it
- * drops out. Only the entries of those in `left` change. */
-static void graph_search(int graph, const char *delays, unsigned left, struct grains *grains)
+ * drops out. */
+void graph_search(int graph, const char *delays, unsigned left, struct grains *grains)
 {
     struct trial trial = {0};
     struct point last_good[RUNTIME_COUNT] = {0}, points[RUNTIME_COUNT] = {0};
@@ -99,7 +94,7 @@ static void graph_search(int graph, const char *delays, unsigned left, struct gr
     }
 }
 
-static bool graph_is_chosen(int graph)
+bool graph_is_chosen(int graph)
 {
     return !options.graphs || options.graphs >> graph & 1;
 }

@@ -26,6 +26,7 @@ static const struct {
     {"grain", grain_section, "the task length at which the threads reach 80% efficiency"},
     {"recorded", recorded_section, "the same for a recorded graph, against graphs that are built beforehand"},
     {"uneven", uneven_section, "a recorded graph against submitting, on tasks of widely different lengths"},
+    {"openmp", openmp_section, "one binary that GCC built: on libgomp, and with Weft or libomp preloaded"},
     {"cholesky", cholesky_section, "tiled Cholesky on OpenBLAS"},
     {"solvers", solvers_section, "iterative solvers, submitted and recorded, against OpenMP's loops"},
     {"scale", scale_section, "Weft alone: memory, growing task counts and idleness"},
@@ -46,8 +47,9 @@ static void help_print(void)
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         printf("  %-18s%s\n", sections[i].name, sections[i].summary);
     puts("\nOptions:\n"
-         "  --row PATTERN     only these rows of the table, such as 'reduce*'; may be repeated\n"
-         "  --graph NAME      only this graph of grain, recorded or uneven, or the plot's; may be repeated\n"
+         "  --row PATTERN     only these rows of table or openmp, such as 'reduce*'; may be repeated\n"
+         "  --graph NAME      only this graph of grain, recorded, uneven or openmp, or the plot's; may be "
+         "repeated\n"
          "  --case NAME       only this case of mixed; may be repeated\n"
          "  --solver NAME     only this solver, or NAME:SIZE[:SLABS A TASK]; may be repeated\n"
          "  --runtime NAME    only this runtime, beside the sequential one; may be repeated\n"
@@ -55,12 +57,14 @@ static void help_print(void)
          "  --repetitions N   runs behind each median; the default is 3\n"
          "  --at US[,US]...   the task lengths of plot and uneven, in microseconds\n"
          "  --plot FILE       where the plot goes; the default is efficiency.svg beside this program\n"
-         "  --libomp FOLDER   also run the libomp.so in FOLDER or FOLDER/lib, as libomp-new\n"
+         "  --libomp FOLDER   also run the libomp.so in FOLDER or FOLDER/lib, as libomp-new and llvm\n"
          "  --other PROGRAM   also run this runner (another build's weft-bench-weft, say), as other\n"
          "  --quick           check results on small cases; the figures mean nothing\n"
          "  --verbose         print each run's command, to repeat it by hand or under a profiler");
     printf("\nExample: weft-bench --row commute --row '2d-*' --verbose\n\nRows:");
     for (size_t i = 0; i < row_count; i++) printf(" %s", rows[i].name);
+    printf("\nRows of openmp:");
+    openmp_rows_list();
     printf("\nGraphs:");
     for (int i = 0; i < GRAPH_COUNT; i++) printf(" %s", graph_name(i));
     printf("\nCases:");

@@ -8,22 +8,22 @@
 #include "driver/rows.h"
 #include "driver/sections.h"
 
-static bool row_matches(const struct row *row, const char *pattern)
+bool row_matches(const char *name, const char *pattern)
 {
-    return fnmatch(pattern, row->name, 0) == 0;
+    return fnmatch(pattern, name, 0) == 0;
 }
 
 void rows_check_pattern(const char *pattern)
 {
     for (size_t i = 0; i < row_count; i++)
-        if (row_matches(&rows[i], pattern)) return;
-    errx(2, "there is no row \"%s\"; --help lists them", pattern);
+        if (row_matches(rows[i].name, pattern)) return;
+    if (!openmp_has_row(pattern)) errx(2, "there is no row \"%s\"; --help lists them", pattern);
 }
 
-static bool row_is_chosen(const struct row *row)
+bool row_is_chosen(const char *name)
 {
     for (int i = 0; i < options.row_count; i++)
-        if (row_matches(row, options.rows[i])) return true;
+        if (row_matches(name, options.rows[i])) return true;
     return options.row_count == 0;
 }
 
@@ -75,7 +75,7 @@ void table_section(void)
            "|------:|--------:|--------:|------------|------:|\n",
            TASK_MICROSECONDS);
     for (const struct row *row = rows; row != rows + row_count; row++) {
-        if (!row_is_chosen(row)) continue;
+        if (!row_is_chosen(row->name)) continue;
         struct duel duels[2] = {{.weft = NAN}, {.weft = NAN}};
         row->measure(row, duels);
         printf("| %-19s | %-*s |", row->name, width_in_bytes(row->summary, 38), row->summary);

@@ -2,6 +2,7 @@
 #ifndef BENCH_ROWS_H
 #define BENCH_ROWS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Times in ns. One that was not measured is NAN, or for the rival has no name. */
@@ -32,6 +33,9 @@ enum { TASK_MICROSECONDS = 3 };
 
 extern const struct row rows[];
 extern const size_t row_count;
+
+bool row_matches(const char *name, const char *pattern);
+bool row_is_chosen(const char *name);
 
 void tasks_measure(const struct row *row, struct duel duels[2]);
 void start_measure(const struct row *row, struct duel duels[2]);

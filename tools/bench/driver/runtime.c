@@ -17,6 +17,9 @@
 #define STARPU_WINDOW(least, most) \
     "STARPU_LIMIT_MIN_SUBMITTED_TASKS=" #least " STARPU_LIMIT_MAX_SUBMITTED_TASKS=" #most
 
+/* Under OMP_PROC_BIND, libgomp would bind the first thread as it loads, and leave libomp that one core. */
+#define ON_LLVM "weft-bench-libgomp", HAVE_LIBGOMP &&HAVE_LIBOMP, "KMP_AFFINITY=compact BENCH_SERVER=libomp"
+
 static const struct {
     const char *name, *runner;
     bool built;
@@ -27,6 +30,8 @@ static const struct {
     [WEFT] = {"weft", "weft-bench-weft", .built = true},
     [SUBMITTING] = {"submitting", "weft-bench-weft", .built = true, .fixed = "BENCH_BUILD=0"},
     [STATIC] = {"static", "weft-bench-static", HAVE_STATIC, .knobs = {{"BENCH_BY_DEPTH=1", ""}}},
+    [WEFT_OMP] = {"weft-omp", "weft-bench-libgomp", HAVE_LIBGOMP,
+                  .fixed = "OMP_PROC_BIND=true LD_PRELOAD=../../libweft-omp.so BENCH_SERVER=libweft-omp"},
     [OTHER] = {.name = "other"},
     [LIBGOMP] = {"libgomp", "weft-bench-libgomp", HAVE_LIBGOMP, "OMP_PROC_BIND=true", {OPENMP_KNOBS}},
     [LIBOMP] = {"libomp", "weft-bench-libomp", HAVE_LIBOMP, "OMP_PROC_BIND=true", {LIBOMP_KNOBS}},
@@ -42,6 +47,9 @@ static const struct {
     [TASKFLOW] = {"taskflow", "weft-bench-taskflow", HAVE_TASKFLOW, .knobs = {WAIT_PERIODS}},
     [TBB_BUILT] = {"tbb-built", "weft-bench-tbb", HAVE_TBB, .knobs = {BUILT_SIZES}},
     [TASKFLOW_BUILT] = {"tf-built", "weft-bench-taskflow", HAVE_TASKFLOW, .knobs = {BUILT_SIZES}},
+    [GOMP] = {"gomp", "weft-bench-libgomp", HAVE_LIBGOMP, .fixed = "OMP_PROC_BIND=true BENCH_SERVER=libgomp"},
+    [LLVM] = {"llvm", ON_LLVM, {{NULL}}},
+    [LLVM_BEST] = {"llvm-best", ON_LLVM, {LIBOMP_KNOBS}},
 };
 
 /* Worked out at the start: where each runner is, and one variable that holds a path. */
@@ -94,6 +102,8 @@ unsigned runtimes_prepare(const char *libomp_folder, const char *other_runner)
         path_variables[LIBOMP_NEW] = libomp_preload(libomp_folder);
         present |= RUNTIME_BIT(LIBOMP_NEW);
     }
+    path_variables[LLVM] = path_variables[LLVM_BEST] =
+        libomp_folder ? path_variables[LIBOMP_NEW] : "LD_PRELOAD=libomp.so.5";
     if (other_runner) {
         paths[OTHER] = text_format("%s", other_runner);
         present |= RUNTIME_BIT(OTHER);

@@ -7,12 +7,13 @@
 #include "driver/command.h"
 
 /* The peers are those from LIBGOMP on. OTHER is any runner that the user names. Where WEFT records its
- * graph, SUBMITTING is Weft without. */
+ * graph, SUBMITTING is Weft without. WEFT_OMP, GOMP, LLVM and LLVM_BEST all run LIBGOMP's binary. */
 enum {
     SEQUENTIAL,
     WEFT,
     SUBMITTING,
     STATIC,
+    WEFT_OMP,
     OTHER,
     LIBGOMP,
     LIBOMP,
@@ -22,6 +23,9 @@ enum {
     TASKFLOW,
     TBB_BUILT,
     TASKFLOW_BUILT,
+    GOMP,
+    LLVM,
+    LLVM_BEST,
     RUNTIME_COUNT
 };
 
@@ -29,7 +33,10 @@ enum {
 /* These are only for comparison with recorded graphs. */
 #define RECORDED_RIVALS \
     (RUNTIME_BIT(SUBMITTING) | RUNTIME_BIT(STATIC) | RUNTIME_BIT(TBB_BUILT) | RUNTIME_BIT(TASKFLOW_BUILT))
-#define FLOW_RUNTIMES (~(RUNTIME_BIT(TBB) | RECORDED_RIVALS))
+/* These are only for the section openmp. Those that run a program as written have no knobs. */
+#define AS_WRITTEN (RUNTIME_BIT(WEFT_OMP) | RUNTIME_BIT(GOMP) | RUNTIME_BIT(LLVM))
+#define OPENMP_RIVALS (AS_WRITTEN | RUNTIME_BIT(LLVM_BEST))
+#define FLOW_RUNTIMES (~(RUNTIME_BIT(TBB) | RECORDED_RIVALS | OPENMP_RIVALS))
 
 #define RUNTIME_EACH(runtime, set)                                 \
     for (int(runtime) = 0; (runtime) < RUNTIME_COUNT; (runtime)++) \

@@ -16,7 +16,7 @@ void row_add_text(const char *text)
 }
 
 /* About three digits. */
-static void row_add_marked(char mark, double number, const char *unit)
+void row_add_marked(char mark, double number, const char *unit)
 {
     char text[32], prefix[] = {mark, '\0'};
     double size = fabs(number);
@@ -65,7 +65,7 @@ void comparison_begin(const struct comparison *comparison)
 }
 
 /* Bounds come only with figures where lower wins. Two that pull against each other say nothing. */
-static void row_add_ratio(double ratio, char weft_mark, char peer_mark)
+void row_add_ratio(double ratio, char weft_mark, char peer_mark)
 {
     bool at_least = weft_mark == '<' || peer_mark == '>', at_most = weft_mark == '>' || peer_mark == '<';
     if (at_least && at_most)

@@ -12,6 +12,9 @@ void table_begin(const char *title, const char *const *headings, int count);
 void row_begin(const char *label);
 void row_add_text(const char *text);
 void row_add_number(double number);
+/* A mark is '<' or '>' for a figure that is only a bound, and 0 for the others. */
+void row_add_marked(char mark, double number, const char *unit);
+void row_add_ratio(double ratio, char weft_mark, char peer_mark);
 void row_end(void);
 
 /* A table with a column for each runtime of the set, and Weft's ratio to the best peer. */
@@ -23,7 +26,7 @@ struct comparison {
 
 void comparison_begin(const struct comparison *comparison);
 
-/* `marks` may be NULL. It holds '<' or '>' for a figure that is only a bound, and 0 for the others. */
+/* `marks` may be NULL. */
 void comparison_add(const struct comparison *comparison, const char *label,
                     const double figures[RUNTIME_COUNT], const char marks[RUNTIME_COUNT]);
 

@@ -25,7 +25,8 @@ static int peer_best(const double ns[RUNTIME_COUNT], unsigned peers)
 static struct duel duel_fight(const struct row *row, struct trial *trial, int threads)
 {
     double ns[RUNTIME_COUNT];
-    unsigned peers = options.runtimes >> OTHER << OTHER & ~(RECORDED_RIVALS | row->unsound), finalists = 0;
+    unsigned peers = options.runtimes >> OTHER << OTHER & ~(RECORDED_RIVALS | OPENMP_RIVALS | row->unsound);
+    unsigned finalists = 0;
     trial_measure(trial, peers | RUNTIME_BIT(SEQUENTIAL), trial->whole && !options.quick ? 3 : 1, ns);
     double least = cost_of(ns, peer_best(ns, peers), threads);
     RUNTIME_EACH (peer, peers) {

@@ -28,10 +28,14 @@ static bool checksums_match(const char *output, const char *reference)
 
 static double trial_run(struct trial *trial, int runtime, const struct settings *settings)
 {
-    if (runtime != SEQUENTIAL && !trial->reference[0]) trial_run(trial, SEQUENTIAL, settings);
+    /* A program that only OpenMP can run checks its own result. */
+    bool has_own_runner = trial->runner && RUNTIME_BIT(runtime) & (RUNTIME_BIT(WEFT) | AS_WRITTEN);
+    bool needs_sequential = runtime == WEFT || !has_own_runner;
+    if (runtime != SEQUENTIAL && needs_sequential && !trial->reference[0])
+        trial_run(trial, SEQUENTIAL, settings);
     struct command command = runtime_command(runtime, settings, trial->seconds, trial->words);
     if (trial->variables) command_set_all(&command, trial->variables);
-    if (trial->runner && runtime == WEFT) {
+    if (has_own_runner) {
         free(command.arguments[0]);
         command.arguments[0] = sibling_path(trial->runner);
     }

@@ -11,7 +11,7 @@ struct trial {
     char reference[256]; /* what the sequential run printed; empty until there was one */
     struct settings settings[RUNTIME_COUNT];
     const char *variables; /* more of them, or NULL */
-    const char *runner;    /* in place of Weft's usual one, or NULL */
+    const char *runner;    /* in place of the usual one of WEFT and those AS_WRITTEN, or NULL */
     bool whole;            /* the time is that of the whole process */
     int crowd;             /* threads for each of the usual ones; 0 for one */
 };

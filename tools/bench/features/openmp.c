@@ -104,6 +104,16 @@ static inline void round_run(size_t first)
     } else if (job.feature == WAIT_ON) {
         round_submit(first);
 #pragma omp taskwait depend(in : words[pick[0]])
+    } else if (job.feature == LOOP) {
+#pragma omp parallel for
+        for (size_t i = 0; i < job.round; i++) gather_body(job_pick(first + i));
+    } else if (job.feature == TASKLOOP) {
+#pragma omp taskloop
+        for (size_t i = 0; i < job.round; i++) gather_body(job_pick(first + i));
+    } else if (job.feature == REGION) {
+#pragma omp parallel
+#pragma omp single
+        round_submit(first);
     } else {
         round_submit(first);
 #pragma omp taskwait
@@ -117,6 +127,18 @@ static void job_run(void)
     if (job.feature == THREADS) {
 #pragma omp parallel num_threads(job.tasks / job.round)
         round_submit(omp_get_thread_num() * job.round);
+    } else if (job.feature == EMPTY_REGION) {
+        for (size_t left = job.tasks; left > 0; left--) {
+#pragma omp parallel
+            __asm__ volatile(""); /* or the compiler drops the region */
+        }
+    } else if (job.feature == BARRIER) {
+#pragma omp parallel
+        for (size_t left = job.tasks; left > 0; left--) {
+#pragma omp barrier
+        }
+    } else if (job.feature == LOOP || job.feature == REGION) {
+        rounds_run();
     } else {
 #pragma omp parallel
 #pragma omp master

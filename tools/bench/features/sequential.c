@@ -33,6 +33,9 @@ static inline void pick_submit(const uint32_t *pick)
         free(buffer);
         break;
     }
+    case EMPTY_REGION:
+    case BARRIER:
+        break;
     default:
         gather_body(pick);
     }

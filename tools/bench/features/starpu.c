@@ -120,6 +120,7 @@ static void job_detach(void)
 
 /* It has no overlapping regions and no scopes, and its tasks may not wait. Values and releases are not
  * ported. */
-const struct features features = {~(FEATURE_BIT(OVERLAP) | FEATURE_BIT(SCOPE) | FEATURE_BIT(NESTED) |
-                                    FEATURE_BIT(VALUE) | FEATURE_BIT(BIG_VALUE) | FEATURE_BIT(RELEASE)),
+const struct features features = {COMMON_FEATURES &
+                                      ~(FEATURE_BIT(OVERLAP) | FEATURE_BIT(SCOPE) | FEATURE_BIT(NESTED) |
+                                        FEATURE_BIT(VALUE) | FEATURE_BIT(BIG_VALUE) | FEATURE_BIT(RELEASE)),
                                   job_run, job_attach, job_detach};

@@ -133,4 +133,4 @@ static void job_run(void)
     status_check(weft_wait());
 }
 
-const struct features features = {~0U, .run = job_run};
+const struct features features = {COMMON_FEATURES, .run = job_run};

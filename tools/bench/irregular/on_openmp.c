@@ -2,6 +2,7 @@
 #include <err.h>
 #include <omp.h>
 
+#include "adapters/server.h"
 #include "irregular/harness.h"
 
 void runtime_submit(struct kernel *kernel, const struct task *task)
@@ -53,4 +54,5 @@ void runtime_run(const struct program *program, int workers)
 #pragma omp master
         program_time();
     }
+    server_check();
 }

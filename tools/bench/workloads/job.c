@@ -138,6 +138,11 @@ static const struct {
     [SCOPE] = {"scope", independent_pick, 1, .reads = true},
     [FORK_JOIN] = {"fork-join", independent_pick, 1, .reads = true},
     [WAKE] = {"wake", independent_pick, 1, .reads = true},
+    [LOOP] = {"loop", independent_pick, 1, .reads = true},
+    [TASKLOOP] = {"taskloop", independent_pick, 1, .reads = true},
+    [REGION] = {"region", independent_pick, 1, .reads = true},
+    [EMPTY_REGION] = {"empty-region", independent_pick, .width = 1},
+    [BARRIER] = {"barrier", independent_pick, .width = 1},
 };
 
 static void grid_make(size_t dimensions)

@@ -35,10 +35,17 @@ enum feature {
     SCOPE,     /* a round's tasks are independent, and a library's kind of wait follows */
     FORK_JOIN, /* a round's tasks are independent, and a wait follows */
     WAKE,      /* the same, after a pause that puts the workers to sleep */
+    /* The rest are OpenMP's constructs. A round's tasks or iterations are independent. */
+    LOOP,         /* a round is a `parallel for` */
+    TASKLOOP,     /* a round is a `taskloop` */
+    REGION,       /* each round's tasks have a parallel region of their own */
+    EMPTY_REGION, /* in place of each task */
+    BARRIER,      /* likewise */
     FEATURE_COUNT
 };
 
 #define FEATURE_BIT(feature) (1U << (feature))
+#define COMMON_FEATURES (FEATURE_BIT(LOOP) - 1)
 
 enum { BINS = 300, GROUP_WORDS = 8 * 53, MOST_PICKS = 100 };
 
