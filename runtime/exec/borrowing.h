@@ -9,11 +9,12 @@
 
 /* Starts as zeros. */
 struct borrowing {
-    atomic_bool is_over;
+    atomic_bool is_over, lacks_a_thread;
     bool is_open;
+    size_t stack_bytes; /* what a task can count on, here or on a worker */
 };
 
-/* At each start of the runtime. */
+/* At each start of a runtime that has workers of its own. */
 void borrowing_setup(void);
 
 /* For an application thread that is about to wait. Borrowed threads take any task and must finish it before

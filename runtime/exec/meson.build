@@ -1,2 +1,2 @@
-runtime_sources += files('engine.c', 'family.c', 'frame.c', 'borrowing.c', 'pool.c', 'run.c', 'timing.c', 'top.c',
+runtime_sources += files('borrowing.c', 'engine.c', 'family.c', 'frame.c', 'pool.c', 'run.c', 'timing.c', 'top.c',
   'wakeup.c')

@@ -2,8 +2,8 @@
 
 #include "runtime/base/error.h"
 #include "runtime/check/watch.h"
-#include "runtime/exec/family.h"
 #include "runtime/exec/borrowing.h"
+#include "runtime/exec/family.h"
 #include "runtime/exec/ready.h"
 #include "runtime/exec/run.h"
 #include "runtime/workers/heartbeat.h"
@@ -109,11 +109,11 @@ static int create_workers(weft_machine (*describe)(void))
     fence_choose(engine.guests ? MAX_WORKERS : engine.worker_count);
     heartbeat_setup();
     wakeup_setup();
-    borrowing_setup();
     parking_setup(engine.guests ? 0 : engine.worker_count - 1);
     if (engine.guests) return 0;
     store_relaxed(&spare_home, 0);
     thread_size_stacks(engine.worker_count);
+    borrowing_setup();
     for (int i = 1; i < engine.worker_count; i++) {
         int status = thread_start(&engine.workers[i].thread, "worker", i, worker_main, &engine.workers[i]);
         if (status) return status;

@@ -88,7 +88,7 @@ void parking_wind_down_doze(void)
 
 void parking_end_doze(void)
 {
-    if (!parking_dozes()) return;
+    if (atomic_load(&parking.doze) == DOZE_OVER) return;
     atomic_store(&parking.doze, DOZE_OVER);
     struct sleeper *watchman = atomic_load(&parking.watchman);
     if (watchman) eventcount_wake_all(&watchman->wakeup);

@@ -48,18 +48,31 @@ void thread_size_stacks(int workers)
     unlimited_stack_bytes = stack_size_for_unlimited((size_t)workers + OTHER_THREADS);
 }
 
+static size_t least_stack_bytes(void)
+{
+    pthread_attr_t attributes;
+    size_t bytes = 0;
+    pthread_attr_init(&attributes);
+    pthread_attr_getstacksize(&attributes, &bytes);
+    pthread_attr_destroy(&attributes);
+    return size_max(bytes, USUAL_STACK_BYTES);
+}
+
+size_t thread_worker_stack_bytes(void)
+{
+    return size_max(unlimited_stack_bytes, least_stack_bytes());
+}
+
 int thread_start(pthread_t *thread, const char *name, int number, void *(*main)(void *), void *data)
 {
     pthread_attr_t attributes;
-    size_t least = 0;
     pthread_attr_init(&attributes);
-    pthread_attr_getstacksize(&attributes, &least);
-    least = size_max(least, USUAL_STACK_BYTES);
+    size_t least = least_stack_bytes();
 
     sigset_t before;
     signals_hold(&before);
     int error;
-    for (size_t bytes = size_max(unlimited_stack_bytes, least);; bytes = size_max(bytes / 2, least)) {
+    for (size_t bytes = thread_worker_stack_bytes();; bytes = size_max(bytes / 2, least)) {
         pthread_attr_setstacksize(&attributes, bytes);
         error = create(thread, &attributes, main, data);
         if (error != EAGAIN || bytes == least) break;

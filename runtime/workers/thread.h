@@ -10,6 +10,7 @@ extern INTERNAL THREAD_LOCAL bool thread_is_the_runtimes;
 
 /* Call before the workers start. */
 void thread_size_stacks(int workers);
+size_t thread_worker_stack_bytes(void);
 /* The thread begins with all signals but faults blocked. */
 int thread_start(pthread_t *thread, const char *name, int number, void *(*main)(void *), void *data);
 /* Returns what its `main` did. */
@@ -25,6 +26,13 @@ enum stack_room thread_stack_room(void);
 
 /* The addresses of the first quarter of this thread's stack, once thread_stack_room has found them. */
 extern INTERNAL THREAD_LOCAL uintptr_t thread_stack_quarter_at, thread_stack_quarter_bytes;
+
+/* 0 if it is unknown. */
+static inline size_t thread_stack_bytes(void)
+{
+    thread_stack_room();
+    return 4 * thread_stack_quarter_bytes;
+}
 
 ALWAYS_INLINE bool thread_stack_is_ample(void)
 {

@@ -54,9 +54,18 @@ foreach name, program : openmp_programs
   test('openmp-' + name, find_program('both.sh'), args: [libweft_omp, program], suite: 'openmp', timeout: 300,
     env: openmp_env + (name in ['cancel', 'objects'] ? {'OMP_CANCELLATION': 'true'} : {}))
 endforeach
+
+# This one has Weft's tasks too. Its teams are as large as the workers, or larger.
+openmp_alternation = custom_target(input: ['alternation.c', openmp_cases, libweft], output: 'alternation',
+  command: [openmp_gcc, '-I', meson.project_source_root() / 'include', '-Wl,-rpath,' + meson.project_build_root()],
+  build_by_default: true)
+foreach sizes : [['2', '2'], ['3', '8']]
+  test('openmp-alternation-' + sizes[1], find_program('each.sh'), args: [libweft_omp, openmp_alternation], suite: 'openmp',
+    timeout: 300, env: openmp_env + {'WEFT_WORKERS': sizes[0], 'OMP_NUM_THREADS': sizes[1]})
+endforeach
 alias_target('openmp-tests', openmp_targets)
 
 # Tells clang-tidy and editors the flags of these files.
-static_library('openmp-as-plain-files', openmp_c_files, 'cases.c', 'loading/helper.c', 'loading/host.c',
+static_library('openmp-as-plain-files', openmp_c_files, 'alternation.c', 'cases.c', 'loading/helper.c', 'loading/host.c',
   'loading/plugin.c', 'random/main.c', 'random/program.c', have_cpp ? 'objects.cpp' : [], c_args: ['-fopenmp', '-DPLUGIN=""'], cpp_args: '-fopenmp',
-  build_by_default: false)
+  include_directories: public_include, build_by_default: false)
