@@ -129,6 +129,35 @@ CASE(a_cancelled_loop_still_runs_its_tasks)
     }
 }
 
+static void count_late(int *count)
+{
+#pragma omp task
+    {
+        linger();
+        bump(*count);
+    }
+}
+
+/* GCC calls other barriers in a region that has a cancel construct. */
+CASE(barriers_that_could_be_cancelled_wait_for_tasks)
+{
+    int ran[2] = {0};
+#pragma omp parallel
+    {
+#pragma omp for schedule(dynamic)
+        for (int i = 0; i < 5; i++) count_late(&ran[0]);
+        require(peek(ran[0]) == 5);
+#pragma omp sections
+        {
+            count_late(&ran[1]);
+#pragma omp section
+            count_late(&ran[1]);
+        }
+        require(peek(ran[1]) == 2);
+#pragma omp cancel parallel if (peek(ran[0]) == 0)
+    }
+}
+
 /* A task of an earlier region must not run in this one. */
 static int regions_ended;
 

@@ -1,5 +1,4 @@
-/* The cases of an OpenMP program that knows nothing of Weft. GCC builds it, whichever compiler builds Weft.
- */
+/* The cases of an OpenMP program that knows nothing of Weft. GCC builds it, whatever builds Weft. */
 #ifndef TEST_OPENMP_CASES_H
 #define TEST_OPENMP_CASES_H
 
@@ -52,7 +51,7 @@ bool is_on_weft(void);
 #define spin_until(condition) \
     while (!(condition)) usleep(20)
 
-/* libgomp's taskwait crashes on some mixtures of priorities. */
+/* libgomp's taskwait crashes if another parent's task has a higher priority than its own. */
 static inline int priority_if_safe(int priority)
 {
     return priority && is_on_weft() ? priority : 0;

@@ -1,6 +1,6 @@
 # OpenMP programs as GCC builds them, each run on libgomp and on Weft. A native file may name other compilers.
 openmp_compilers = {}
-foreach suffix, name : {'c': 'gcc', 'cpp': 'g++', 'f90': 'gfortran'}
+foreach suffix, name : {'c': 'gcc', 'cpp': 'g++', 'F90': 'gfortran'}
   openmp_compilers += {suffix: find_program(name, required: false)}
 endforeach
 openmp_sanitizers = get_option('b_sanitize')
@@ -22,8 +22,9 @@ openmp_cases = custom_target(input: 'cases.c', output: 'cases.o', depend_files: 
 
 openmp_c_files = ['tasks.c', 'depend.c', 'detach.c', 'taskloop.c', 'reductions.c', 'cancel.c', 'target.c',
   'identity.c', 'scheduling.c', 'teams.c', 'declined.c', 'mistakes.c']
+openmp_cpp_files = ['objects.cpp', 'members.cpp']
 openmp_programs = {}
-foreach file : openmp_c_files + ['objects.cpp', 'fortran.f90']
+foreach file : openmp_c_files + openmp_cpp_files + ['fortran.F90']
   name = file.split('.')[0]
   compiler = openmp_compilers[file.split('.')[1]]
   if not compiler.found()
@@ -52,11 +53,12 @@ openmp_targets = [libweft_omp]
 foreach name, program : openmp_programs
   openmp_targets += program
   test('openmp-' + name, find_program('both.sh'), args: [libweft_omp, program], suite: 'openmp', timeout: 300,
-    env: openmp_env + (name in ['cancel', 'objects'] ? {'OMP_CANCELLATION': 'true'} : {}))
+    env: openmp_env + (name in ['cancel', 'objects', 'fortran'] ? {'OMP_CANCELLATION': 'true'} : {}))
 endforeach
 alias_target('openmp-tests', openmp_targets)
 
-# Tells clang-tidy and editors the flags of these files.
+# Tells clang-tidy and editors the flags of these files. Clang warns of the comparisons that it makes for a taskloop.
+openmp_lint_flags = ['-fopenmp', '-Wno-sign-compare', '-DPLUGIN=""']
 static_library('openmp-as-plain-files', openmp_c_files, 'cases.c', 'loading/helper.c', 'loading/host.c',
-  'loading/plugin.c', 'random/main.c', 'random/program.c', have_cpp ? 'objects.cpp' : [], c_args: ['-fopenmp', '-DPLUGIN=""'], cpp_args: '-fopenmp',
-  build_by_default: false)
+  'loading/plugin.c', 'random/main.c', 'random/program.c', have_cpp ? openmp_cpp_files : [],
+  c_args: openmp_lint_flags, cpp_args: openmp_lint_flags, build_by_default: false)

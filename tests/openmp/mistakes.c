@@ -49,6 +49,7 @@ static void join_missing_reduction(void)
 #pragma omp taskgroup task_reduction(+ : sum)
 #pragma omp task in_reduction(+ : other)
     other++;
+    require(sum + other == 1);
 }
 
 CASE(a_task_joins_a_reduction_that_is_not_there)

@@ -3,7 +3,11 @@ program fortran
   use omp_lib
   implicit none
   character(*), parameter :: names(*) = [character(16) :: 'recursion', 'dependences', 'copies', 'taskloops', &
-                                         'reductions', 'detach', 'settings', 'nest_locks', 'threadprivate', 'target']
+                                         'reductions', 'detach', 'settings', 'nest_locks', 'threadprivate', 'target', &
+#if __GNUC__ >= 13
+                                         'inoutset', 'all_memory', 'taskwait_nowait', 'explicit_task', &
+#endif
+                                         'mutexinoutset', 'priority', 'cancellation']
   character(16) :: name
   integer :: round
 
@@ -13,6 +17,10 @@ program fortran
   end if
   call get_command_argument(1, name)
   do round = 1, 3
+    if (name == 'priority') then
+      call check_priority()
+      cycle
+    end if
     !$omp parallel
     if (name == 'threadprivate') call check_threadprivate()
     !$omp single
@@ -26,6 +34,14 @@ program fortran
     case ('settings');    call check_settings()
     case ('nest_locks');  call check_nest_locks()
     case ('target');      call check_target()
+    case ('mutexinoutset'); call check_mutexinoutset()
+    case ('cancellation');  call check_cancellation()
+#if __GNUC__ >= 13
+    case ('inoutset');        call check_inoutset()
+    case ('all_memory');      call check_all_memory()
+    case ('taskwait_nowait'); call check_taskwait_nowait()
+    case ('explicit_task');   call check_explicit_task()
+#endif
     end select
     !$omp end single
     !$omp end parallel
@@ -39,6 +55,23 @@ contains
     if (.not. condition) error stop 'FAILED: ' // what
   end subroutine
 
+  ! Adds 1, after giving a task that should wait the time to start too early.
+  subroutine write_late(cell, before)
+    integer, volatile :: cell
+    integer, value :: before
+    interface
+      subroutine usleep(microseconds) bind(c)
+        use iso_c_binding, only: c_int
+        integer(c_int), value :: microseconds
+      end subroutine
+    end interface
+    call require(cell == before, 'too early')
+    call usleep(300)
+    call require(cell == before, 'not alone')
+    cell = before + 1
+  end subroutine
+
+  ! It has no priorities, since libgomp's taskwait crashes if another parent's task has a higher one than its own.
   recursive integer function fibonacci(n, is_final) result(total)
     integer, value :: n
     logical, value :: is_final
@@ -80,6 +113,109 @@ contains
     !$omp depobj(object) destroy
     !$omp taskwait
   end subroutine
+
+  subroutine check_priority()
+    integer :: order(3), count, i
+    count = 0
+    !$omp parallel num_threads(1)
+    do i = 1, 3
+      !$omp task priority(mod(2 * i, 5))
+      count = count + 1
+      order(count) = i
+      !$omp end task
+    end do
+    !$omp end parallel
+    call require(all(order == [2, 1, 3]), 'the highest first')
+  end subroutine
+
+  subroutine check_mutexinoutset()
+    integer :: x, i
+    x = 0
+    !$omp task depend(out: x) shared(x)
+    call write_late(x, 0)
+    !$omp end task
+    do i = 1, 6
+      !$omp task depend(mutexinoutset: x) shared(x)
+      call write_late(x, max(x, 1))
+      !$omp end task
+    end do
+    !$omp task depend(in: x) shared(x)
+    call require(x == 7, 'the reader')
+    !$omp end task
+    !$omp taskwait
+  end subroutine
+
+  subroutine check_cancellation()
+    integer :: ran, i
+    ran = 0
+    !$omp taskgroup
+    do i = 1, 20
+      !$omp task depend(inout: ran) shared(ran)
+      !$omp cancellation point taskgroup
+      !$omp cancel taskgroup if(i == 6)
+      ran = ran + 1
+      !$omp end task
+    end do
+    !$omp end taskgroup
+    call require(omp_get_cancellation() .and. ran == 5, 'those before the cancel')
+  end subroutine
+
+#if __GNUC__ >= 13
+  subroutine check_inoutset()
+    integer :: cells(0:4), i
+    cells = 0
+    !$omp task depend(out: cells(0)) shared(cells)
+    call write_late(cells(0), 0)
+    !$omp end task
+    do i = 1, 4
+      !$omp task depend(inoutset: cells(0)) shared(cells)
+      call write_late(cells(i), cells(0) - 1)
+      !$omp end task
+    end do
+    !$omp task depend(in: cells(0)) shared(cells)
+    call require(all(cells == 1), 'the reader')
+    !$omp end task
+    !$omp taskwait
+  end subroutine
+
+  subroutine check_all_memory()
+    integer :: x, y
+    x = 0
+    !$omp task depend(out: x) shared(x)
+    call write_late(x, 0)
+    !$omp end task
+    !$omp task depend(inout: omp_all_memory) shared(x)
+    call write_late(x, 1)
+    !$omp end task
+    !$omp task depend(in: y) shared(x)
+    call write_late(x, 2)
+    !$omp end task
+    !$omp taskwait
+    call require(x == 3, 'all three')
+  end subroutine
+
+  subroutine check_taskwait_nowait()
+    integer :: x, y
+    x = 0
+    !$omp task depend(out: x) shared(x)
+    call write_late(x, 0)
+    !$omp end task
+    !$omp taskwait depend(in: x) depend(out: y) nowait
+    !$omp task depend(in: y) shared(x)
+    call write_late(x, 1)
+    !$omp end task
+    !$omp taskwait
+    call require(x == 2, 'both')
+  end subroutine
+
+  subroutine check_explicit_task()
+    !$omp task
+    call require(omp_in_explicit_task(), 'inside')
+    !$omp end task
+    !$omp taskwait
+    call require(.not. omp_in_explicit_task(), 'outside')
+  end subroutine
+#endif
 
   subroutine check_copies()
     integer, allocatable :: numbers(:)
@@ -153,14 +289,22 @@ contains
     do i = 1, 20
       call omp_set_num_threads(i)
       call omp_set_schedule(omp_sched_guided, int(i, 8))
+      call omp_set_dynamic(mod(i, 2) == 0)
+      call omp_set_max_active_levels(i)
+      call omp_set_default_device(int(i, 8))
       !$omp task private(schedule, chunk)
+      call require(omp_get_dynamic() .eqv. mod(i, 2) == 0, 'dynamic')
+      call require(omp_get_max_active_levels() == i, 'levels')
+      call require(omp_get_default_device() == i, 'device')
       call omp_get_schedule(schedule, chunk)
       call require(omp_get_max_threads() == i .and. schedule == omp_sched_guided .and. chunk == i, 'inherited')
       call omp_set_num_threads(99_8)
+      call omp_set_schedule(omp_sched_static, 99)
       !$omp end task
     end do
     !$omp taskwait
-    call require(omp_get_max_threads() == 20, 'kept')
+    call omp_get_schedule(schedule, chunk)
+    call require(omp_get_max_threads() == 20 .and. chunk == 20, 'kept')
   end subroutine
 
   subroutine check_nest_locks()
