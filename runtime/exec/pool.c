@@ -2,8 +2,8 @@
 
 #include "runtime/base/error.h"
 #include "runtime/check/watch.h"
-#include "runtime/exec/family.h"
 #include "runtime/exec/borrowing.h"
+#include "runtime/exec/family.h"
 #include "runtime/exec/ready.h"
 #include "runtime/exec/run.h"
 #include "runtime/workers/heartbeat.h"

@@ -3,6 +3,7 @@
 #include "runtime/openmp/functions.h"
 #include "runtime/openmp/taskgroup.h"
 #include "runtime/openmp/team.h"
+#include <string.h>
 
 static void recycle(struct member *member, struct children *children)
 {
@@ -36,7 +37,7 @@ static struct children *children_take(struct member *member)
         return children;
     }
     children = openmp_allocate(_Alignof(struct children), sizeof *children);
-    *children = (struct children){0};
+    memset(children, 0, sizeof *children);
     context_init(&children->context);
     return children;
 }
@@ -58,16 +59,20 @@ void children_close(struct omp_task *parent)
     retire(parent->member, parent->children);
 }
 
+static void list_free(struct children *list)
+{
+    for (struct children *children; (children = list); free(children)) {
+        list = children->next;
+        context_clear(&children->context);
+    }
+}
+
 void children_free_all(struct member *member)
 {
-    struct children *lists[] = {member->spare_children, member->oldest_orphans, member->implicit.children};
     if (member->implicit.children) member->implicit.children->next = NULL;
-    for (size_t i = 0; i < array_length(lists); i++) {
-        for (struct children *children; (children = lists[i]); free(children)) {
-            lists[i] = children->next;
-            context_clear(&children->context);
-        }
-    }
+    list_free(member->spare_children);
+    list_free(member->oldest_orphans);
+    list_free(member->implicit.children);
 }
 
 /* Whether the parents in between are running, and are of a kind that waits. A context further out may be

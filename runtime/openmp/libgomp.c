@@ -119,7 +119,11 @@ const struct libgomp *libgomp_find(const void *code)
     const struct caller_object *caller = caller_holding((uintptr_t)code);
     if (caller) return caller->libgomp;
     void *global = callers ? NULL : dlsym(RTLD_DEFAULT, LANDMARK);
-    if (global) return libgomp_global = copy_of(global);
+    if (global) {
+        const struct libgomp *copy = copy_of(global);
+        store_release(&libgomp_global, copy);
+        return copy;
+    }
     caller = caller_add(object_holding(code));
     /* In a library's constructor this thread holds the loader's lock, which the rest of its team would wait
      * for in vain. So it looks up whatever they may call from, which includes libgomp after a tail call. */

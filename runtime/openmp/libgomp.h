@@ -32,6 +32,7 @@ enum { GOMP_CANCEL_PARALLEL = 1, GOMP_CANCEL_TASKGROUP = 8 };
 // clang-format off
 #define TASK_PARAMETERS outlined *fn, void *data, copier *copy, long size, long alignment
 #define REGION_PARAMETERS outlined *fn, void *data, unsigned threads
+// NOLINTNEXTLINE(bugprone-macro-parentheses): T is a type
 #define LOOP_PARAMETERS(T) T start, T end, T step, long schedule, T chunk, T *first, T *last
 #define DOACROSS_PARAMETERS(T) unsigned depth, T *counts, long schedule, T chunk, T *first, T *last
 #define MAP_PARAMETERS size_t count, void **addresses, size_t *sizes, unsigned short *kinds, unsigned flags
@@ -123,8 +124,7 @@ enum { GOMP_CANCEL_PARALLEL = 1, GOMP_CANCEL_TASKGROUP = 8 };
 INTERPOSED_CALLS
 #undef CALL
 
-/* A call is NULL if that copy is too old to have it. Then no program that is linked with it makes the call.
- */
+/* A call is NULL if that copy is too old to have it. Then none of that copy's programs makes the call. */
 struct libgomp {
 #define CALL(type, name, ...) type (*name)(__VA_ARGS__); // NOLINT(bugprone-macro-parentheses): a declarator
     INTERPOSED_CALLS

@@ -262,12 +262,19 @@ static bool is_aligned(const void *pointer, uintptr_t alignment)
     return (uintptr_t)address % alignment == 0;
 }
 
+/* Clang only lints this file, and cannot copy an array of variable length into a task. */
+#ifdef __clang__
+#define VARIABLE_LENGTH(length) MANY
+#else
+#define VARIABLE_LENGTH(length) (length)
+#endif
+
 CASE_IN_SINGLE(firstprivate_is_an_aligned_copy)
 {
     typedef int wide __attribute__((vector_size(64), aligned(64)));
     for (int i = 0; i < 300; i++) {
         _Alignas(4096) int page[3] = {i, i, i};
-        int variable[i + 1];
+        int variable[VARIABLE_LENGTH(i + 1)];
         wide vector = {i};
         variable[i] = i;
 #pragma omp task firstprivate(page, variable) if (i % 3)
