@@ -128,7 +128,10 @@ CASE_IN_SINGLE(inoutset_all_memory_and_nowait_form_a_chain)
     steps.spawn_step_from(0);
     for (int i = 0; i < 3; i++) {
 #pragma omp task depend(inoutset : steps.value) shared(steps)
-        require(bump(steps.value) > 1);
+        {
+            linger();
+            require(bump(steps.value) > 1);
+        }
     }
 #pragma omp taskwait depend(in : steps.value) depend(out : last.value) nowait
 #pragma omp task depend(in : last.value) shared(steps)
