@@ -89,7 +89,7 @@ static void regular_nodes_count(const weft_outline *outline)
  */
 static bool is_regular(const weft_kind *kind)
 {
-    return 4 * (size_t)kind->notes[REGULAR_NODES] >= 3 * kind->tasks;
+    return kind->notes[REGULAR_NODES] && 4 * (size_t)kind->notes[REGULAR_NODES] >= 3 * kind->tasks;
 }
 
 static int64_t node_ns(const weft_kind *kind, const weft_node *node)

@@ -17,6 +17,7 @@
 enum { MAX_LOOT = 64 };
 
 /* Only its owner uses the last group of fields. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each group has lines of its own
 struct ws_worker {
     struct deque deque;
     struct heap ranked;

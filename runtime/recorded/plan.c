@@ -1,6 +1,7 @@
 #include "runtime/recorded/plan.h"
 
 #include "runtime/base/error.h"
+#include <assert.h>
 
 #define NO_STRAND UINT32_MAX
 
@@ -198,6 +199,7 @@ static bool follows_another_home(const struct builder *builder, uint32_t number)
     for (int carried = 0; carried < 2; carried++) {
         struct incoming list = (carried ? builder->carried : builder->own)[number];
         for (size_t i = list.first; i < list.first + list.count; i++) {
+            assert(builder->positions.at);
             const struct strand *from = &plan->strands[builder->positions.at[i] % plan->strand_count];
             if (from->first_turn.home != plan->strands[number].first_turn.home || from->first == from->end)
                 return true;
