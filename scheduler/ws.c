@@ -15,6 +15,8 @@
 #include <string.h>
 
 enum { MAX_LOOT = 64 };
+/* Among many busy workers, there is always another to wait for. */
+enum { MOST_WAITS = 4 };
 
 /* Only its owner uses the last group of fields. */
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each group has lines of its own
@@ -224,7 +226,8 @@ static weft_job *take_any_ranked(struct ws *ws, int worker, const weft_filter *f
 {
     int others = has_ranked(ws) ? ws->machine.workers - 1 : 0;
     struct heap *first = most_urgent(ws, worker, others);
-    while (waiting_pays(ws, worker, first)) first = most_urgent(ws, worker, others);
+    for (int waits = 0; waits < MOST_WAITS && waiting_pays(ws, worker, first); waits++)
+        first = most_urgent(ws, worker, others);
     weft_job *job = take_ranked(ws, worker, first, filter);
     for (int i = -2; i < others && !job; i++) {
         struct heap *heap = i == -2   ? &ws->workers[worker].ranked

@@ -12,8 +12,10 @@ foreach workers : ['1', '2', '16']
       'PROPERTY_PROGRAMS': sanitized ? '20' : '60'})
   test('property-devices-workers-' + workers, property, suite: 'property', timeout: 600,
     env: test_env + two_devices + {'WEFT_WORKERS': workers, 'PROPERTY_PROGRAMS': sanitized ? '8' : '25'})
+  # Workers await strands only if each has a core.
   test('property-plans-workers-' + workers, property, suite: 'property', timeout: 600, depends: shuffler,
     env: test_env + shuffled + {'WEFT_WORKERS': workers, 'WEFT_DEVICES': 'none', 'PROPERTY_GRAPHS': '1000',
+      'HWLOC_SYNTHETIC': 'pack:1 core:16 pu:1',
       'PROPERTY_SEED': workers + '01', 'PROPERTY_PROGRAMS': sanitized ? '10' : '50', 'PROPERTY_STEPS': '1200'})
 endforeach
 
