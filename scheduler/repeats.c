@@ -18,6 +18,9 @@ enum { ENOUGH_VOTES = 2, MOST_VOTES = 4, NOISE_NS = 50 };
 enum { MOST_DOUBTS = 3 };
 /* Two epochs hold about as many tasks as a submitter's window, and enough steps to reuse a block in cache. */
 enum { LEAST_LEAD_LOG = 2, TASKS_IN_EPOCH = 2048 };
+/* A plan can be dropped only between epochs. One that leaves the other workers idle loses most if its tasks
+ * turn long, and its epochs cost least. */
+enum { TASKS_IN_SERIAL_EPOCH = 128 };
 /* From here on, the order within the plan matters less than a successor's finding its data in cache. */
 enum { DEPTH_FIRST_NS = 10000 };
 
@@ -204,10 +207,14 @@ bool repeats_plan(void *state, const weft_outline *outline, weft_plan *plan)
     /* One with cold caches, one to name a time, those that vote for it, and one to spare. */
     if (outline->kinds[0].notes[PLANS]++ == 0) plan->timed_repetitions = ENOUGH_VOTES + 3;
     plan->depth_first = ns > (double)DEPTH_FIRST_NS * (double)outline->node_count;
-    plan->lead_log = LEAST_LEAD_LOG;
-    while (plan->lead_log < WEFT_MAX_LEAD_LOG && outline->node_count << plan->lead_log < TASKS_IN_EPOCH)
-        plan->lead_log++;
     bool is_cut = strands_cut(outline, costs, machine->workers, plan->turns);
+    bool is_serial = machine->workers > 1;
+    for (size_t i = 0; is_cut && i < outline->node_count; i++)
+        is_serial &= plan->turns[i].home == plan->turns[0].home;
+    size_t tasks = is_serial ? TASKS_IN_SERIAL_EPOCH : TASKS_IN_EPOCH;
+    plan->lead_log = LEAST_LEAD_LOG;
+    while (plan->lead_log < WEFT_MAX_LEAD_LOG && outline->node_count << plan->lead_log < tasks)
+        plan->lead_log++;
     free(costs);
     return is_cut;
 }

@@ -254,6 +254,8 @@ __attribute__((destructor)) static void at_exit(void)
     if (!load_acquire(&runtime_is_up)) return;
     NO_CANCELLATION;
     log_unfinished_tasks();
+    if (current_caller && current_caller->submitter.recording)
+        error_log("the program is exiting after weft_graph_begin, with no weft_graph_end");
     if (engine.settings.stats) stats_print();
     trace_finish();
     costs_save();

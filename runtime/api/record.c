@@ -40,8 +40,13 @@ weft_graph *weft_graph_end(void)
 {
     WATCH_CALL;
     struct submit_context here;
+    int status = submit_context_open(&here);
+    if (status) {
+        runtime_owe_failure(status);
+        return NULL;
+    }
     struct weft_graph *graph = current_recording();
-    if (!graph || submit_context_open(&here)) {
+    if (!graph) {
         weft_refuse(NULL, 0, WEFT_EINVAL, "weft_graph_end has no matching weft_graph_begin");
         return NULL;
     }

@@ -182,10 +182,12 @@ static NOINLINE int end_scope(void)
     if (!scope->outer) return error_set(WEFT_EINVAL, "weft_scope_end has no matching weft_scope_begin");
     status = hand_back(&here, scope, SETTLE_ALL);
     submit_context_lock(&here);
+    if (unlikely(context_needs(here.context, ATTENTION_FAILURES)))
+        for (size_t i = 0; status == 0 && i < map_count(&scope->reduced); i++)
+            status = failure_reaching(here.submitter, &map_piece(&scope->reduced, i)->entry.shape);
     here.submitter->scope = scope->outer;
     submit_context_unlock(&here);
-    map_free(&scope->footprint);
-    free(scope);
+    scope_free(scope);
     return status;
 }
 

@@ -29,13 +29,19 @@ void submitter_begin_scope(struct submitter *submitter)
     submitter->scope = scope;
 }
 
+void scope_free(struct scope *scope)
+{
+    map_free(&scope->footprint);
+    map_free(&scope->reduced);
+    free(scope);
+}
+
 void submitter_clear(struct submitter *submitter)
 {
     while (submitter->scope != &submitter->outermost) {
         struct scope *scope = submitter->scope;
         submitter->scope = scope->outer;
-        map_free(&scope->footprint);
-        free(scope);
+        scope_free(scope);
     }
     if (submitter->outermost.footprint.index.all.capacity) map_free(&submitter->outermost.footprint);
 }

@@ -14,7 +14,12 @@ struct scope {
     unsigned unopened;          /* inner scopes that there was no memory for */
     atomic_bool ending;         /* its bytes are about to be handed back */
     struct shape_map footprint; /* bytes whose device copies its end takes back; under the directory's lock */
+    /* What its tasks reduce into, unless it is the outermost. They do not follow earlier tasks that do so
+     * too, whose poison they may thus miss. */
+    struct shape_map reduced;
 };
+
+void scope_free(struct scope *scope);
 
 /* One application thread at the top level, or the parent task anywhere else. */
 struct submitter {

@@ -251,6 +251,9 @@ bool reduction_join(struct submitter *submitter, struct access *access, const we
         if (open->scope && open->scope != submitter->scope && (open->scope->outer || submitter->scope->outer))
             open->scope = NULL;
     }
+    struct scope *scope = submitter->scope;
+    if (scope->outer && (!same || same->scope != scope) && !map_cover(&scope->reduced, access->shape, 0))
+        return false;
     access->reduction = same ? same : reduction_open(submitter, access->shape, op);
     if (!access->reduction || !is_ordered(access->reduction)) return access->reduction != NULL;
     add_member(access->reduction);

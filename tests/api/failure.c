@@ -289,6 +289,27 @@ START_TEST(a_thread_that_has_been_told_may_read_the_bytes)
 }
 END_TEST
 
+/* The scope's own task is past its look for poison before the earlier one fails. */
+START_TEST(a_scope_fails_if_an_earlier_task_spoils_its_sum)
+{
+    enum { LARGE = 100 };
+    runtime_start(3);
+    long sums[LARGE] = {0}, held = 0;
+    weft_item sum = weft_reduce(sums, _i & 1 ? LARGE : 1, &weft_sum_i64);
+    gate g = {0};
+    latch ran = {0};
+    gate_hold(&g, weft_out(&held, 1));
+    assert_ok(weft_task(&unlucky, sum, weft_in(&held, 1)));
+    for (int i = 0; i < (_i & 2 ? 29 : 0); i++) assert_ok(weft_task(&nothing, sum));
+    assert_ok(weft_scope_begin());
+    submit_raise(&ran, sum);
+    latch_await(&ran, 1);
+    gate_open(&g);
+    assert_fails(weft_scope_end(), WEFT_ETASK, "no luck");
+    assert_fails(weft_wait(), WEFT_ETASK, "no luck");
+}
+END_TEST
+
 static void spoil_sum_cpu(void *const *arg)
 {
     assert_ok(weft_task(&unlucky, weft_inout((long *)arg[0], 1)));
@@ -344,6 +365,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tcase, another_threads_wait_does_not_take_a_failure_away, 0, 2);
     tcase_add_test(tcase, a_thread_that_has_been_told_may_read_the_bytes);
     tcase_add_test(tcase, a_childs_failure_poisons_all_that_its_parent_reduces);
+    tcase_add_loop_test(tcase, a_scope_fails_if_an_earlier_task_spoils_its_sum, 0, 4);
     add_test_by_workers(tcase, a_failure_outlives_its_thread);
     return suite;
 }

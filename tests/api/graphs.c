@@ -541,6 +541,15 @@ START_TEST(calls_without_a_graph_fail_the_next_wait)
 }
 END_TEST
 
+START_TEST(the_end_of_a_recording_says_why_the_runtime_did_not_start)
+{
+    setenv("WEFT_SCHED", "no-such-policy", 1);
+    ck_assert_int_ne(weft_graph_begin(), 0);
+    ck_assert_ptr_null(weft_graph_end());
+    assert_contains(weft_error(), "no-such-policy");
+}
+END_TEST
+
 static void *begin_only(void *unused)
 {
     assert_ok(weft_graph_begin());
@@ -563,6 +572,19 @@ START_TEST(a_recording_that_is_left_open_is_reported)
     thread_join(thread_start(begin_only, NULL));
     assert_fails(weft_wait(), WEFT_EINVAL, "a thread ended after weft_graph_begin");
     ck_assert_int_eq(misused, 0);
+}
+END_TEST
+
+static void exit_while_recording(void)
+{
+    begin_only(NULL);
+}
+
+START_TEST(an_exit_reports_an_open_recording)
+{
+    capture_begin();
+    child_expect(exit_while_recording, 0);
+    assert_contains(capture_end(), "exiting after weft_graph_begin");
 }
 END_TEST
 
@@ -861,6 +883,8 @@ Suite *test_suite(void)
     TCase *misuse = suite_add_case(suite, "misuse");
     tcase_add_loop_test(misuse, a_refusal_spoils_the_recording_and_nothing_else, 0, COUNT_OF(misuses));
     tcase_add_test(misuse, calls_without_a_graph_fail_the_next_wait);
+    tcase_add_test(misuse, the_end_of_a_recording_says_why_the_runtime_did_not_start);
+    tcase_add_test(misuse, an_exit_reports_an_open_recording);
     add_test_by_workers(misuse, a_recording_that_is_left_open_is_reported);
     tcase_add_test(misuse, a_graph_past_the_limit_is_refused_at_once);
 

@@ -71,6 +71,22 @@ START_TEST(times_that_keep_changing_leave_the_plan_alone)
 }
 END_TEST
 
+START_TEST(a_plan_for_one_worker_is_soon_dropped_if_its_tasks_turn_long)
+{
+    weft_plan plan = {.turns = turns};
+    nodes[NODES - 1] = (weft_node){.predecessors = (const uint32_t[]){0, NODES - 2}, .predecessor_count = 2};
+    for (int i = 0; i < 8; i++) repeats_timed(&machine, &(weft_sample){&profile, 10, .cpu_only = true});
+    ck_assert(repeats_plan(&machine, &outline, &plan));
+    ck_assert_int_eq(tasks_at(0), NODES);
+    size_t epoch = (size_t)NODES << plan.lead_log, serial = epoch;
+    do {
+        for (size_t i = 0; i < epoch; i++) node_time(i % NODES, 1000);
+        serial += epoch;
+    } while (repeats_choose(&machine, &outline) == WEFT_REPEAT_BY_PLAN);
+    ck_assert_uint_le(serial, 512);
+}
+END_TEST
+
 /* ---- Stealing a strand ---- */
 
 static void *ws;
@@ -123,6 +139,7 @@ Suite *test_suite(void)
     TCase *tests = suite_add_case(suite, "plans");
     tcase_add_test(tests, a_task_that_is_always_longer_gets_a_worker_to_itself);
     tcase_add_test(tests, times_that_keep_changing_leave_the_plan_alone);
+    tcase_add_test(tests, a_plan_for_one_worker_is_soon_dropped_if_its_tasks_turn_long);
     tcase_add_test(tests, a_thief_prefers_its_own_strand_if_that_comes_soon);
     tcase_add_test(tests, a_thief_waits_only_once_for_a_worker_that_is_away);
     return suite;
