@@ -137,7 +137,8 @@ static void job_run(void)
         for (size_t left = job.tasks; left > 0; left--) {
 #pragma omp barrier
         }
-    } else if (job.feature == LOOP || job.feature == REGION) {
+    } else if (job.feature == LOOP ||
+               job.feature == REGION) { // NOLINT(bugprone-branch-clone): pragmas differ
         rounds_run();
     } else {
 #pragma omp parallel

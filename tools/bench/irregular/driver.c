@@ -135,8 +135,8 @@ static double pairs_time(struct row *row, double ms[RUNTIME_COUNT])
     ms[PLAIN] = ms[PRELOADED] = NAN;
     if (options.no_peers || !runtime_is_built(&runtimes[PLAIN])) return NAN;
     int count = options.repetitions;
-    g_autofree double *plain = g_new(double, count + PAIRS_AFTER_MISS);
-    g_autofree double *preloaded = g_new(double, count + PAIRS_AFTER_MISS);
+    double *plain = g_new(double, count + PAIRS_AFTER_MISS);
+    double *preloaded = g_new(double, count + PAIRS_AFTER_MISS);
     for (int i = 0; i < count; i++) {
         plain[i] = run_time(&runtimes[PLAIN], runtimes[PLAIN].settings[0], row);
         preloaded[i] = run_time(&runtimes[PRELOADED], runtimes[PRELOADED].settings[0], row);
@@ -146,7 +146,10 @@ static double pairs_time(struct row *row, double ms[RUNTIME_COUNT])
             count += PAIRS_AFTER_MISS;
     }
     while (count > 1 && isinf(plain[count - 1])) count--;
-    return count > 1 ? plain[count - 1] - plain[0] : 0;
+    double spread = count > 1 ? plain[count - 1] - plain[0] : 0;
+    g_free(plain);
+    g_free(preloaded);
+    return spread;
 }
 
 static void time_print(double ms)
