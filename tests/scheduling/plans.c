@@ -80,7 +80,7 @@ START_TEST(a_plan_for_one_worker_is_soon_dropped_if_its_tasks_turn_long)
     ck_assert_int_eq(tasks_at(0), NODES);
     size_t epoch = (size_t)NODES << plan.lead_log, serial = epoch;
     do {
-        for (size_t i = 0; i < epoch; i++) node_time(i % NODES, 1000);
+        for (size_t i = 0; i < epoch; i++) node_time((int)(i % NODES), 1000);
         serial += epoch;
     } while (repeats_choose(&machine, &outline) == WEFT_REPEAT_BY_PLAN);
     ck_assert_uint_le(serial, 512);
