@@ -870,10 +870,8 @@ Suite *test_suite(void)
     add_test_by_workers(meaning, tasks_round_as_the_caller_of_the_run_does);
     add_test_by_workers(meaning, small_reductions_keep_their_order_in_any_plan);
     add_test_by_workers(meaning, tasks_run_one_graph_at_the_same_time);
-
-    TCase *forks = suite_add_case(suite, "fork");
-    tcase_set_tags(forks, "beyond-tsan"); /* it cannot start threads in the child of a threaded process */
-    tcase_add_test(forks, a_forked_child_runs_a_graph_that_another_thread_was_using);
+    /* Neither sanitizer can fork while another thread is busy. */
+    if (!SANITIZED) tcase_add_test(meaning, a_forked_child_runs_a_graph_that_another_thread_was_using);
 
     TCase *failure = suite_add_case(suite, "failure");
     add_test_by_workers(failure, a_failure_skips_only_what_depends_on_it);
