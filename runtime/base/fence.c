@@ -9,10 +9,15 @@ enum { MOST_WORKERS_TO_INTERRUPT = 8 };
 
 atomic_bool fence_has_membarrier, fence_is_asymmetric;
 
+/* Registering takes many milliseconds once a process has threads, so it is first done as the library loads. */
+__attribute__((constructor)) static bool membarrier_register(void)
+{
+    return syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
+}
+
 void fence_setup(void)
 {
-    store_relaxed(&fence_has_membarrier,
-                  syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0);
+    store_relaxed(&fence_has_membarrier, membarrier_register());
     store_relaxed(&fence_is_asymmetric, false);
 }
 

@@ -23,6 +23,8 @@ struct pool {
 };
 
 atomic_bool lending_is_wanted;
+/* libgomp creates new threads for each nested region, so then there are no more loans. */
+static atomic_bool tasks_start_regions;
 static THREAD_LOCAL struct pool pool;
 
 void lending_note_region(const struct libgomp *libgomp, unsigned threads, unsigned flags)
@@ -31,6 +33,7 @@ void lending_note_region(const struct libgomp *libgomp, unsigned threads, unsign
     /* A task's own region would have had a full team on a worker. The loan's two levels come on top. */
     if (pool.is_lent && level == 2 && libgomp->omp_get_max_active_levels() == 1)
         libgomp->omp_set_max_active_levels(2);
+    if (pool.is_lent && !load_relaxed(&tasks_start_regions)) store_relaxed(&tasks_start_regions, true);
     int size = threads ? (int)threads : libgomp->omp_get_max_threads();
     if (level > 0 || size == 1) return;
     pool.libgomp = libgomp;
@@ -78,7 +81,7 @@ static bool lending_begin(int least_size, void (*work)(void *data), void *data)
         !atomic_exchange(&lending_is_wanted, true))
         pthread_atfork(NULL, NULL, pool_forget);
     const struct libgomp *libgomp = pool.libgomp;
-    if (pool.size < least_size || libgomp->is_imitation || libgomp->omp_get_level() > 0 ||
+    if (pool.size < least_size || load_relaxed(&tasks_start_regions) || libgomp->is_imitation || libgomp->omp_get_level() > 0 ||
         libgomp->omp_get_dynamic() || libgomp->omp_get_max_active_levels() == 0)
         return false;
     uint64_t now = clock_system_ns();

@@ -78,3 +78,12 @@ void stack_call(struct member *member, outlined *fn, void *data)
         fn(data);
     }
 }
+
+void stack_call_roomy(outlined *fn, void *data)
+{
+    enum { ROOMY_BYTES = 1 << 20 };
+    if (thread_stack_bytes() >= ROOMY_BYTES) return fn(data);
+    struct member nobody = {0};
+    call_on_new_stack(&nobody, fn, data);
+    stack_free_spare(&nobody);
+}

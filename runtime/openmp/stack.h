@@ -7,11 +7,10 @@
 
 #include "runtime/openmp/team.h"
 
-/* Up to this depth, the difference is a few pages. */
-enum { STACK_UNCHECKED_DEPTH = 64 };
-
 /* On the member's thread. */
 void stack_call(struct member *member, outlined *fn, void *data);
+/* For the start of the runtime, which needs more than the smallest stacks have. */
+void stack_call_roomy(outlined *fn, void *data);
 void stack_free_spare(struct member *member);
 
 #endif

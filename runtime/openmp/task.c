@@ -77,7 +77,7 @@ ALWAYS_INLINE void task_call(struct omp_task *self, void *data, const struct icv
     if (unlikely(has_saved)) icvs_capture(&saved);
     if (unlikely(has_saved) && icvs) icvs_apply(icvs);
     current_task = self;
-    if (unlikely(self->depth > STACK_UNCHECKED_DEPTH)) {
+    if (unlikely(!thread_stack_is_ample())) {
         stack_call(self->member, call_with_identity, data);
     } else if (unlikely(load_relaxed(&has_nest_locks))) {
         call_with_identity(data);
@@ -342,6 +342,19 @@ void task_create(struct omp_task *creator, const struct task_spec *spec)
     create(creator, spec);
 }
 
+/* Programs cut off their recursions with such tasks. No policy has a say in them, so they are not even timed. */
+ALWAYS_INLINE void call_undeferred(struct omp_task *creator, outlined *fn, void *data, bool is_final)
+{
+    if (creator->function) function_note(&creator->function->has_children);
+    struct omp_task self = {.member = creator->member,
+                            .function = function_of(fn, FUNCTION_OF_TASK),
+                            .outer = creator->outer,
+                            .group = creator->group,
+                            .depth = creator->depth + 1,
+                            .is_final = is_final || creator->is_final};
+    task_call(&self, data, NULL);
+}
+
 void GOMP_task(TASK_PARAMETERS, bool may_defer, unsigned flags, void **depend, int priority, void *detach)
 {
     const struct libgomp *libgomp = CALLERS_LIBGOMP;
@@ -351,6 +364,9 @@ void GOMP_task(TASK_PARAMETERS, bool may_defer, unsigned flags, void **depend, i
         return;
     }
     if (unlikely(team.may_cancel) && taskgroup_is_cancelled(creator->group)) return;
+    if ((!may_defer || creator->is_final) && !copy && !(flags & (GOMP_TASK_DEPEND | GOMP_TASK_DETACH)) &&
+        !engine.settings.times_all)
+        return call_undeferred(creator, fn, data, flags & GOMP_TASK_FINAL);
     /* An older compiler passes fewer arguments, and then sets none of their flags. */
     const struct task_spec spec = {.fn = fn,
                                    .data = data,

@@ -9,11 +9,14 @@
 #include "runtime/openmp/stack.h"
 #include "runtime/openmp/taskgroup.h"
 #include <dlfcn.h>
+#include <errno.h>
+#include <fenv.h>
 #include <strings.h>
 
-struct team team;
+struct team team = {.served = 1};
 THREAD_LOCAL struct omp_task *current_task;
 THREAD_LOCAL const struct libgomp *bystander_of;
+THREAD_LOCAL struct membership last_membership;
 
 static pthread_mutex_t deciding = PTHREAD_MUTEX_INITIALIZER;
 static bool has_declined;
@@ -60,18 +63,31 @@ static void engine_stop(void)
     free(team.members);
 }
 
-static bool engine_start(int workers)
+static void engine_start(int workers)
 {
     static const struct guests guests = {attendance_summon, children_are_needed};
     engine.guests = &guests;
-    if (runtime_start(&(weft_config){.workers = workers, .devices = "none", .check = "0"}, false) != 0)
-        return decline(weft_error());
+    if (runtime_start(&(weft_config){.workers = workers, .devices = "none", .check = "0"}, false) != 0) {
+        decline(weft_error());
+        return;
+    }
     engine.up.post_deferred = event_note_ready;
     team.members = openmp_allocate(_Alignof(struct member), (size_t)workers * sizeof *team.members);
     for (int i = 0; i < workers; i++)
         team.members[i] = (struct member){.worker = &engine.workers[i], .implicit.member = &team.members[i]};
     attendance_setup();
-    return true;
+}
+
+/* The program's errno and floating-point flags stay as they were. */
+static void engine_restart(void *workers)
+{
+    int program_errno = errno;
+    fenv_t environment;
+    fegetenv(&environment);
+    if (runtime_is_up) engine_stop();
+    engine_start(*(int *)workers);
+    fesetenv(&environment);
+    errno = program_errno;
 }
 
 /* A team may be smaller than the runtime, which is started again for a larger one. */
@@ -84,8 +100,8 @@ static bool can_serve(int size)
     if (sanitizer_is_present) return decline("the program runs under ThreadSanitizer");
     if (objects_import_unknown(cause, sizeof cause)) return decline(cause);
     if (size > MAX_WORKERS) return decline("a team has more than 1024 threads");
-    if (runtime_is_up && size > engine.worker_count) engine_stop();
-    if (!runtime_is_up && !engine_start(size)) return false;
+    if (!runtime_is_up || size > engine.worker_count) stack_call_roomy(engine_restart, &size);
+    if (has_declined) return false;
     team.size = size;
     team.max_priority = libgomp->omp_get_max_task_priority();
     team.may_cancel = libgomp->may_cancel;
@@ -114,7 +130,10 @@ bool team_claim(const struct libgomp *libgomp)
 bool team_release(void)
 {
     enum service service = load_relaxed(&team.service);
-    if (service == SERVICE_GIVEN) attendance_end_region();
+    if (service == SERVICE_GIVEN) {
+        attendance_end_region();
+        store_relaxed(&team.served, load_relaxed(&team.served) + 1);
+    }
     if (service != SERVICE_UNDECIDED) store_relaxed(&team.service, SERVICE_UNDECIDED);
     if (unlikely(team.reductions)) team.reductions = NULL;
     icvs_end_region();
@@ -141,5 +160,7 @@ struct omp_task *team_find_task(const struct libgomp *libgomp)
     if (!team_includes_caller(libgomp)) return NULL;
     enum service service = load_acquire(&team.service);
     if (unlikely(service == SERVICE_UNDECIDED)) service = decide(libgomp);
-    return service == SERVICE_GIVEN ? &team.members[libgomp->omp_get_thread_num()].implicit : NULL;
+    if (service != SERVICE_GIVEN) return NULL;
+    last_membership = (struct membership){load_relaxed(&team.served), &team.members[libgomp->omp_get_thread_num()].implicit};
+    return last_membership.implicit;
 }

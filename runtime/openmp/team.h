@@ -31,6 +31,7 @@ struct team {
 
     _Alignas(2 * CACHE_LINE) _Atomic(const struct libgomp *) libgomp;
     _Atomic enum service service;
+    _Atomic uint64_t served; /* numbers the served regions from 1 */
     int size, max_priority;
     bool may_cancel;
     struct member *members;
@@ -42,6 +43,14 @@ extern INTERNAL struct team team;
 extern INTERNAL THREAD_LOCAL struct omp_task *current_task;
 /* The mark: the copy of libgomp whose team this thread is in. */
 extern INTERNAL THREAD_LOCAL const struct libgomp *bystander_of;
+
+/* The last served region in which this thread has looked for its implicit task. */
+struct membership {
+    uint64_t region;
+    struct omp_task *implicit;
+};
+
+extern INTERNAL THREAD_LOCAL struct membership last_membership;
 
 /* Says why, if the environment asks for what OpenMP's tasks cannot have. */
 void team_explain_settings(void);
@@ -87,8 +96,10 @@ struct omp_task *team_find_task(const struct libgomp *libgomp);
 /* The task that a call is made in, or NULL if the call is for libgomp. */
 ALWAYS_INLINE struct omp_task *team_task(const struct libgomp *libgomp)
 {
-    return likely(current_task && libgomp == load_relaxed(&team.libgomp)) ? current_task
-                                                                          : team_find_task(libgomp);
+    if (unlikely(libgomp != load_relaxed(&team.libgomp))) return NULL;
+    if (likely(current_task)) return current_task;
+    if (bystander_of) return NULL;
+    return last_membership.region == load_relaxed(&team.served) ? last_membership.implicit : team_find_task(libgomp);
 }
 
 /* For the body of an interposed call. */
