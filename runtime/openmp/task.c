@@ -27,13 +27,12 @@ enum {
 };
 static_assert(_Alignof(struct taskgroup) > HEADER_FLAGS, "the flags fit beside the pointer");
 
-/* Programs have a team's worth of tasks wait for each other, which works because libgomp queues every task
- * until there are this many for each thread. */
-enum { ALWAYS_QUEUED_PER_THREAD = 64 };
+/* Larger data lies outside the record, where it would count against the window. */
+enum { LARGEST_HELD_BYTES = 1024 };
 
 static uint32_t always_queued(void)
 {
-    return ALWAYS_QUEUED_PER_THREAD * (uint32_t)team.size;
+    return TASKS_PER_THREAD * (uint32_t)team.size;
 }
 
 static struct taskgroup *group_of(uintptr_t header)
@@ -155,7 +154,7 @@ ALWAYS_INLINE void run_inline(struct omp_task *creator, struct function *functio
     current_frame = &frame;
     timing_call_inline(&frame, (void *const *)&call);
     /* No thread is there to count the heartbeat. */
-    if (creator->burst > ALWAYS_QUEUED_PER_THREAD) timing_check_overrun(&frame);
+    if (creator->burst > TASKS_PER_THREAD) timing_check_overrun(&frame);
     current_frame = frame.outer;
     if (spec->copy) free(call.data);
 }
@@ -232,10 +231,10 @@ static void await_consulted(struct submit_context *here, const struct request *r
 static void request_add_values(struct request *request, struct omp_task *creator,
                                const struct task_spec *spec, struct icvs *icvs)
 {
-    bool owns_data = spec->copy != NULL;
+    bool owns_data = spec->copy || spec->size > LARGEST_HELD_BYTES;
     uintptr_t header = (uintptr_t)creator->group | (spec->is_final ? HEADER_FINAL : 0) |
-                       (owns_data ? HEADER_OWNS_DATA | HEADER_MUST_RUN : 0) |
-                       (spec->is_internal || spec->event ? HEADER_MUST_RUN : 0) |
+                       (owns_data ? HEADER_OWNS_DATA : 0) |
+                       (spec->copy || spec->is_internal || spec->event ? HEADER_MUST_RUN : 0) |
                        (taskgroup_count_up(creator) ? HEADER_COUNTED : 0);
     weft_item *item = (weft_item *)request->items;
     if (unlikely(icvs_vary())) {
@@ -271,9 +270,8 @@ static void queue(struct omp_task *creator, struct submit_context *here, struct 
 static NOINLINE bool make_room_for_independent(struct submit_context *here)
 {
     context_reap(here->context);
-    if (submit_context_is_full(here) && worker_backlog(here->worker, NULL) < always_queued())
-        context_compact(here->context);
-    return !submit_context_is_full(here);
+    if (submit_context_is_full(here)) context_compact(here->context);
+    return here->submitter->load < engine.window - engine.window / 4;
 }
 
 static NOINLINE void create_with_record(struct omp_task *creator, struct function *function,
@@ -342,7 +340,8 @@ void task_create(struct omp_task *creator, const struct task_spec *spec)
     create(creator, spec);
 }
 
-/* Programs cut off their recursions with such tasks. No policy has a say in them, so they are not even timed. */
+/* Programs cut off their recursions with such tasks. No policy has a say in them, so they are not even timed.
+ */
 ALWAYS_INLINE void call_undeferred(struct omp_task *creator, outlined *fn, void *data, bool is_final)
 {
     if (creator->function) function_note(&creator->function->has_children);

@@ -103,6 +103,8 @@ static bool can_serve(int size)
     if (!runtime_is_up || size > engine.worker_count) stack_call_roomy(engine_restart, &size);
     if (has_declined) return false;
     team.size = size;
+    if (engine.window != (size_t)TASKS_PER_THREAD * (size_t)size)
+        engine.window = (size_t)TASKS_PER_THREAD * (size_t)size;
     team.max_priority = libgomp->omp_get_max_task_priority();
     team.may_cancel = libgomp->may_cancel;
     return true;
@@ -161,6 +163,7 @@ struct omp_task *team_find_task(const struct libgomp *libgomp)
     enum service service = load_acquire(&team.service);
     if (unlikely(service == SERVICE_UNDECIDED)) service = decide(libgomp);
     if (service != SERVICE_GIVEN) return NULL;
-    last_membership = (struct membership){load_relaxed(&team.served), &team.members[libgomp->omp_get_thread_num()].implicit};
+    last_membership = (struct membership){load_relaxed(&team.served),
+                                          &team.members[libgomp->omp_get_thread_num()].implicit};
     return last_membership.implicit;
 }

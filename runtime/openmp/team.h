@@ -21,6 +21,11 @@ struct member {
     _Alignas(CACHE_LINE) atomic_size_t pushed, popped; /* jobs; others read these */
 };
 
+/* libgomp queues every task until there are this many for each thread, and then no more. Programs count on
+ * the first when a team's worth of tasks wait for each other, and on the second when each task holds a buffer
+ * or a file. */
+enum { TASKS_PER_THREAD = 64 };
+
 /* Decided at a region's first call that concerns tasks. */
 enum service { SERVICE_UNDECIDED, SERVICE_GIVEN, SERVICE_DECLINED };
 
@@ -99,7 +104,8 @@ ALWAYS_INLINE struct omp_task *team_task(const struct libgomp *libgomp)
     if (unlikely(libgomp != load_relaxed(&team.libgomp))) return NULL;
     if (likely(current_task)) return current_task;
     if (bystander_of) return NULL;
-    return last_membership.region == load_relaxed(&team.served) ? last_membership.implicit : team_find_task(libgomp);
+    return last_membership.region == load_relaxed(&team.served) ? last_membership.implicit
+                                                                : team_find_task(libgomp);
 }
 
 /* For the body of an interposed call. */

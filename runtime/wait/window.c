@@ -93,7 +93,8 @@ static void widen_for_idle_slot(const struct submit_context *here)
     struct context *context = here->context;
     size_t halvings = context->depth ? size_min(context->depth - 1, DEEPEST) : 0;
     if (context->load < (size_t)MOST_LOAD >> halvings && !context_needs(context, ATTENTION_DEVICES) &&
-        here->submitter != &top.departed && (submit_context_slot(here) || parking_has_idle_worker()))
+        here->submitter != &top.departed && !engine.guests &&
+        (submit_context_slot(here) || parking_has_idle_worker()))
         widen(here->submitter);
 }
 

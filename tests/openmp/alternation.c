@@ -115,10 +115,22 @@ static void start_a_region(void)
     require(count == 3);
 }
 
-CASE(a_region_in_a_task_has_its_threads)
+static void *expect_no_loans(void *unused)
 {
-    require(run_on_borrowed_threads(start_a_region) == 0);
+    void (*body)(void) = abort;
+    for (int step = 0; step < 10; step++) {
+        team_mark();
+        for (int i = 0; i < BLOCKS; i++) weft_task(&body_kernel, weft_value(body));
+        require(weft_wait() == 0);
+    }
+    return unused;
+}
+
+CASE(a_region_in_a_task_has_its_threads_and_ends_the_loans)
+{
+    if (!borrowed_runs) require(run_on_borrowed_threads(start_a_region) == 0);
     require(omp_get_max_active_levels() == 1);
+    expect_no_loans(NULL);
 }
 
 static void end_thread(void)
@@ -160,24 +172,13 @@ CASE(each_thread_of_a_team_may_wait)
     }
 }
 
-static void *alternate_with_a_larger_stack(void *unused)
-{
-    void (*body)(void) = abort;
-    for (int step = 0; step < 10; step++) {
-        team_mark();
-        for (int i = 0; i < BLOCKS; i++) weft_task(&body_kernel, weft_value(body));
-        require(weft_wait() == 0);
-    }
-    return unused;
-}
-
 CASE(threads_with_less_stack_than_the_waiter_are_not_used)
 {
     pthread_t thread;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, (size_t)256 << 20);
-    require(pthread_create(&thread, &attributes, alternate_with_a_larger_stack, NULL) == 0);
+    require(pthread_create(&thread, &attributes, expect_no_loans, NULL) == 0);
     pthread_join(thread, NULL);
     pthread_attr_destroy(&attributes);
 }

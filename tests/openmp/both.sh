@@ -37,6 +37,8 @@ while read -r name service; do
         run "$name" plain OMP_NUM_THREADS=$threads "${plain[@]}"
         run "$name" "$service" OMP_NUM_THREADS=$threads "${weft[@]}"
     done
+    # Statistics and traces both time every task, which takes other paths.
+    [[ $service != served ]] || run "$name" plain OMP_NUM_THREADS=2 LD_PRELOAD="$library"
     # A trace changes how regions start and end.
     run "$name" "$service" OMP_NUM_THREADS=3 "${weft[@]}" WEFT_TRACE="$folder/trace"
 done < <("$program")

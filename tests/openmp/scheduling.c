@@ -1,6 +1,9 @@
 /* What a thread may run and when. Most of these hang if it runs the wrong task. */
 #include "cases.h"
 
+#include <errno.h>
+#include <pthread.h>
+
 static void meet(int *arrived, int size)
 {
     for (int step = 1; step <= 2; step++) {
@@ -248,4 +251,67 @@ CASE(running_children_at_once_leaves_them_most_of_the_stack)
 #pragma omp parallel num_threads(1)
     spawn_hungry_chain(10000, &count);
     require(count == 10000);
+}
+
+/* Each task stands for a buffer or a file, which its creator takes and it gives back. */
+CASE_IN_SINGLE(a_creator_gets_only_so_far_ahead)
+{
+    int most = 64 * omp_get_num_threads() + 2, done = 0, chain;
+    for (int i = 1; i <= 2 * most; i++) {
+#pragma omp task shared(done)
+        usleep(30), bump(done);
+        require(i - peek(done) <= most);
+    }
+#pragma omp taskwait
+    done = 0;
+    for (int i = 1; i <= most + 100; i++) {
+#pragma omp task shared(done) depend(inout : chain)
+        usleep(1), bump(done);
+        require(!is_on_weft() || i - peek(done) <= most);
+    }
+#pragma omp taskwait
+}
+
+CASE_IN_SINGLE(they_meet_though_each_has_much_data)
+{
+    static struct {
+        char bytes[1 << 20];
+    } large;
+    int arrived = 0, parties = omp_get_num_threads();
+    for (int i = 0; i < parties; i++) {
+#pragma omp task firstprivate(large) shared(arrived)
+        {
+            bump(arrived);
+            spin_until(peek(arrived) == parties + large.bytes[i]);
+        }
+    }
+#pragma omp taskwait
+}
+
+static void chain_descend(int levels)
+{
+    if (levels == 0) return;
+#pragma omp task
+    chain_descend(levels - 1);
+#pragma omp taskwait
+}
+
+static void *descend_in_a_team(void *unused)
+{
+    errno = 0;
+#pragma omp parallel num_threads(1)
+    chain_descend(is_on_weft() ? 60 : 10);
+    require(errno == 0);
+    return unused;
+}
+
+CASE(the_first_tasks_may_be_on_a_small_stack)
+{
+    pthread_t thread;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 32 << 10);
+    require(pthread_create(&thread, &attributes, descend_in_a_team, NULL) == 0);
+    pthread_join(thread, NULL);
+    pthread_attr_destroy(&attributes);
 }
