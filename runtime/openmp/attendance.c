@@ -231,8 +231,8 @@ static void attend(void *reason)
             spin_pause(&stuck);
             continue;
         }
-        /* Two, so that many threads start in a few steps. */
-        if (parking_end_search() && attendance.present < team.size && jobs_are_queued()) {
+        /* Two, so that many threads start in a few steps. With all present, a parent may still be asleep. */
+        if (parking_end_search() && (attendance.present == team.size || jobs_are_queued())) {
             summon_up_to(2);
             wakeup_for_any_work();
         }

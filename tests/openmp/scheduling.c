@@ -1,6 +1,8 @@
 /* What a thread may run and when. Most of these hang if it runs the wrong task. */
 #include "cases.h"
 
+#include <sched.h>
+
 static void meet(int *arrived, int size)
 {
     for (int step = 1; step <= 2; step++) {
@@ -94,6 +96,41 @@ CASE(the_creator_may_be_one_of_those_that_meet)
         meet(&arrived, omp_get_num_threads());
     }
     require(arrived == 2 * omp_get_max_threads());
+}
+
+/* The attendees become ready while their parent sleeps, just as another thread has begun to look for work. */
+static void await_held_back_attendees(void)
+{
+    int arrived = 0, step = 0;
+#pragma omp task depend(out : arrived) shared(step)
+    {
+        bump(step);
+        spin_until(peek(step) == 3);
+        for (int i = 0; i < 3; i++) linger();
+        bump(step);
+        while (peek(step) < 5) sched_yield();
+    }
+#pragma omp task shared(step)
+    {
+        bump(step);
+        while (peek(step) < 4) sched_yield();
+        bump(step);
+    }
+    spawn_attendees(&arrived, 3, 3);
+    spin_until(peek(step) == 2);
+    bump(step);
+#pragma omp taskwait
+    require(arrived == 6);
+}
+
+CASE(a_sleeping_parent_is_woken_to_be_one_of_those_that_meet)
+{
+    for (int i = 0; i < 20; i++) {
+#pragma omp parallel num_threads(3)
+#pragma omp single
+#pragma omp task
+        await_held_back_attendees();
+    }
 }
 
 static void spawn_spinner(int *flag)
