@@ -54,6 +54,8 @@ struct guests {
     void (*summon)(void);
     /* Whether the holder of a context, which is waiting, may run that task of another. */
     bool (*is_needed)(const struct context *waiting, const struct task *task);
+    /* Whether an event is outstanding, which any task may be the one to bring about. */
+    bool (*expects_event)(void);
 };
 
 enum { LARGEST_WINDOW = 16384 };

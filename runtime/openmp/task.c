@@ -12,7 +12,6 @@
 #include "runtime/openmp/stack.h"
 #include "runtime/openmp/taskgroup.h"
 #include "runtime/wait/await.h"
-#include "runtime/wait/help.h"
 #include "runtime/wait/window.h"
 
 /* A task's first argument is a word with its taskgroup and these. The second is its data, or a pointer to
@@ -204,27 +203,13 @@ static enum weft_route choose_route(const struct omp_task *creator, struct funct
     return engine.policy.route(engine.policy_state, worker->id, &submission);
 }
 
-static bool target_is_done(struct waiter *waiter)
-{
-    return !task_is_live(waiter->target, waiter->target_ref);
-}
-
 static void await_consulted(struct submit_context *here, const struct request *request)
 {
     struct context *context = here->context;
     if (context->predecessors.count == 0) return;
     if (!context_join(context, here->submitter, 0)) openmp_abandon(OUT_OF_MEMORY);
     TRACE(wait_on, request->items, request->count);
-    task_ref ref = context->predecessors.at[0];
-    if (unlikely(attendance_is_held())) {
-        /* Any child may be the one to fulfil a predecessor's event. */
-        help_until_over(&(struct waiter){.here = here,
-                                         .is_over = target_is_done,
-                                         .target = context_task(context, ref),
-                                         .target_ref = ref});
-    } else {
-        await_task(here, ref);
-    }
+    await_task(here, context->predecessors.at[0]);
     TRACE(resume);
 }
 

@@ -62,7 +62,7 @@ static void engine_stop(void)
 
 static bool engine_start(int workers)
 {
-    static const struct guests guests = {attendance_summon, children_are_needed};
+    static const struct guests guests = {attendance_summon, children_are_needed, attendance_is_held};
     engine.guests = &guests;
     if (runtime_start(&(weft_config){.workers = workers, .devices = "none", .check = "0"}, false) != 0)
         return decline(weft_error());

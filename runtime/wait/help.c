@@ -10,6 +10,11 @@ enum { THOROUGH_AFTER_NS = 2000 };
 /* An outside event may depend on any task, through another process. */
 enum { ANY_TASK_AFTER_NS = 10000 };
 
+static bool expects_event(void)
+{
+    return engine.guests ? engine.guests->expects_event() : progress_is_due();
+}
+
 static bool takes_any(const struct waiter *waiter)
 {
     return !waiter->selection && !waiter->only_own && !waiter->end_order &&
@@ -154,7 +159,7 @@ static bool help_here(struct waiter *waiter)
             if (!waiter->idle_since) waiter->idle_since = clock_ticks();
             int64_t waited = progress_pause(&waiter->spin);
             if (waiter->patience_ns && waited > waiter->patience_ns) break;
-            if (progress_is_due() && !waiter->patience_ns && waited > ANY_TASK_AFTER_NS &&
+            if (waited > ANY_TASK_AFTER_NS && !waiter->patience_ns && expects_event() &&
                 !parking_has_idle_worker()) {
                 waiter->selection = NULL;
                 waiter->end_order = 0;

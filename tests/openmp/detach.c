@@ -221,3 +221,40 @@ CASE_IN_SINGLE(taskwait_with_depend_includes_the_event)
     require(peek(steps) == 2);
 #pragma omp taskwait
 }
+
+CASE_IN_SINGLE(a_sibling_outside_a_taskgroup_may_fulfil_its_event)
+{
+    omp_event_handle_t event = 0;
+    int steps = 0;
+#pragma omp task detach(event) depend(out : steps) shared(steps)
+    bump(steps);
+#pragma omp task shared(steps)
+    {
+        bump(steps);
+        omp_fulfill_event(event);
+    }
+#pragma omp taskgroup
+#pragma omp task depend(in : steps) shared(steps)
+    require(bump(steps) == 3);
+    require(steps == 3);
+#pragma omp taskwait
+}
+
+CASE(an_event_that_a_wait_does_not_need_makes_it_run_no_other_child)
+{
+    int flag = 0, x = 0;
+#pragma omp parallel num_threads(1)
+    {
+        omp_event_handle_t event = 0;
+#pragma omp task detach(event)
+        spin_until(peek(flag));
+#pragma omp task depend(out : x)
+        x++;
+#pragma omp task
+        spin_until(peek(flag));
+#pragma omp taskwait depend(in : x)
+        require(x == 1);
+        bump(flag);
+        omp_fulfill_event(event);
+    }
+}
