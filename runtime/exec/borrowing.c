@@ -90,8 +90,8 @@ void borrowing_begin(struct borrowing *borrowing, bool takes_any)
 void borrowing_end(struct borrowing *borrowing)
 {
     if (likely(!borrowing->is_open)) return;
+    parking_wind_down_doze(); /* first, for a task that is still running may need the workers */
     store_release(&borrowing->is_over, true);
     lender->end();
-    parking_wind_down_doze();
     store_release(&is_borrowing, false);
 }

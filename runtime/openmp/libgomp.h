@@ -96,6 +96,10 @@ enum { GOMP_CANCEL_PARALLEL = 1, GOMP_CANCEL_TASKGROUP = 8 };
     CALL(int, omp_in_final_, void) \
     CALL(int, omp_in_explicit_task, void) \
     CALL(int, omp_in_explicit_task_, void) \
+    CALL(int, omp_pause_resource, int kind, int device) \
+    CALL(int, omp_pause_resource_, const void *kind, const void *device) \
+    CALL(int, omp_pause_resource_all, int kind) \
+    CALL(int, omp_pause_resource_all_, const void *kind) \
     CALL(void, omp_init_nest_lock, void *lock) \
     CALL(void, omp_init_nest_lock_, void *lock) \
     PLAIN_SETTERS(SETTER_CALLS) \
@@ -111,6 +115,7 @@ enum { GOMP_CANCEL_PARALLEL = 1, GOMP_CANCEL_TASKGROUP = 8 };
     CALL(int, omp_get_num_threads, void) \
     CALL(int, omp_get_max_threads, void) \
     CALL(int, omp_get_num_procs, void) \
+    CALL(int, omp_get_thread_limit, void) \
     CALL(int, omp_get_dynamic, void) \
     CALL(int, omp_get_max_active_levels, void) \
     CALL(int, omp_get_default_device, void) \

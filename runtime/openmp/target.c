@@ -1,4 +1,5 @@
 /* Target constructs. Their dependences and nowait are this library's, and libgomp does the rest at once. */
+#include "runtime/openmp/lending.h"
 #include "runtime/openmp/taskgroup.h"
 #include "runtime/openmp/team.h"
 
@@ -17,7 +18,7 @@ struct target {
     void **arguments;
 };
 
-/* On the host, libgomp runs a region as if it were outside any team. */
+/* On the host, libgomp runs a region as if it were outside any team, with a pool that ends with it. */
 static void target_run(void *data)
 {
     const struct target *self = data;
@@ -29,6 +30,7 @@ static void target_run(void *data)
                                        self->kinds, self->flags, NULL, self->arguments);
     }
     team_step_back(before);
+    lending_forget();
 }
 
 static size_t arguments_count(void **arguments)
@@ -102,6 +104,7 @@ void GOMP_target_ext(int device, outlined *fn, MAP_PARAMETERS, void **depend, vo
             depend);
     } else {
         libgomp->GOMP_target_ext(device, fn, count, addresses, sizes, kinds, flags, depend, arguments);
+        lending_forget();
     }
 }
 

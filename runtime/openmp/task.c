@@ -9,6 +9,7 @@
 #include "runtime/openmp/depend.h"
 #include "runtime/openmp/event.h"
 #include "runtime/openmp/functions.h"
+#include "runtime/openmp/lending.h"
 #include "runtime/openmp/stack.h"
 #include "runtime/openmp/taskgroup.h"
 #include "runtime/wait/await.h"
@@ -332,6 +333,7 @@ void GOMP_task(TASK_PARAMETERS, bool may_defer, unsigned flags, void **depend, i
     const struct libgomp *libgomp = CALLERS_LIBGOMP;
     struct omp_task *creator = team_task(libgomp);
     if (unlikely(!creator)) {
+        may_defer = may_defer && !lending_isolates(libgomp);
         libgomp->GOMP_task(fn, data, copy, size, alignment, may_defer, flags, depend, priority, detach);
         return;
     }

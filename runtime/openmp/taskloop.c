@@ -1,4 +1,5 @@
 /* Cutting a taskloop into tasks, just as libgomp does. */
+#include "runtime/openmp/lending.h"
 #include "runtime/openmp/reductions.h"
 #include "runtime/openmp/taskgroup.h"
 #include "runtime/openmp/team.h"
@@ -61,6 +62,7 @@ static void taskloop_run(struct omp_task *creator, struct task_spec spec, const 
     {                                                                                                    \
         const struct libgomp *libgomp = CALLERS_LIBGOMP;                                                 \
         struct omp_task *creator = team_task(libgomp);                                                   \
+        if (!creator && lending_isolates(libgomp)) flags &= ~(unsigned)GOMP_TASK_IF;                     \
         if (!creator)                                                                                    \
             return libgomp->name(fn, data, copy, size, alignment, flags, wanted, priority, start, end,   \
                                  step);                                                                  \

@@ -63,6 +63,10 @@ foreach sizes : [['2', '2'], ['3', '8']]
   test('openmp-alternation-' + sizes[1], find_program('each.sh'), args: [libweft_omp, openmp_alternation], suite: 'openmp',
     timeout: 300, env: openmp_env + {'WEFT_WORKERS': sizes[0], 'OMP_NUM_THREADS': sizes[1]})
 endforeach
+test('openmp-alternation-nested', find_program('each.sh'), args: [libweft_omp, openmp_alternation], suite: 'openmp',
+  timeout: 300, env: openmp_env + {'WEFT_WORKERS': '3', 'OMP_NUM_THREADS': '3,1'})
+test('openmp-alternation-limited', find_program('each.sh'), args: [libweft_omp, openmp_alternation, 'every_worker_*'],
+  suite: 'openmp', timeout: 300, env: openmp_env + {'WEFT_WORKERS': '3', 'OMP_NUM_THREADS': '3', 'OMP_THREAD_LIMIT': '2'})
 alias_target('openmp-tests', openmp_targets)
 
 # Tells clang-tidy and editors the flags of these files.
