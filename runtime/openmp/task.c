@@ -58,14 +58,25 @@ struct inline_call {
 /* A nest lock belongs to the task of libgomp's that sets it. */
 static atomic_bool has_nest_locks;
 
+struct body {
+    void *data;
+    bool has_run;
+};
+
+static void body_run(void *data)
+{
+    struct body *body = data;
+    body->has_run = true;
+    current_task->function->fn(body->data);
+}
+
+/* libgomp discards its task if the team is cancelled, which may happen at any moment. */
 static NOINLINE void call_with_identity(void *data)
 {
-    outlined *fn = current_task->function->fn;
-    if (load_relaxed(&has_nest_locks) && !team_is_cancelled()) {
-        team.libgomp->GOMP_task(fn, data, NULL, 0, 1, false, 0, NULL, 0, NULL);
-    } else {
-        fn(data);
-    }
+    struct body body = {data, false};
+    if (load_relaxed(&has_nest_locks))
+        team.libgomp->GOMP_task(body_run, &body, NULL, 0, 1, false, 0, NULL, 0, NULL);
+    if (!body.has_run) body_run(&body);
 }
 
 /* `icvs` are those to run with, or NULL for the thread's own. */

@@ -2,6 +2,7 @@
 #include "cases.h"
 
 #include <pthread.h>
+#include <sched.h>
 
 CASE_IN_SINGLE(a_cancelled_taskgroup_discards_tasks_that_have_not_begun)
 {
@@ -221,4 +222,29 @@ CASE(a_cancelled_region_waits_for_an_event)
     }
     require(peek(is_fulfilled) && pthread_join(thread, NULL) == 0);
     require_nothing_left_over();
+}
+
+/* With a nest lock about, each body runs inside a task of libgomp's, which a cancelled team discards. */
+CASE(a_detached_task_runs_though_its_region_is_cancelled_as_it_begins)
+{
+    omp_nest_lock_t lock;
+    if (!is_on_weft()) return;
+    omp_init_nest_lock(&lock);
+    for (int trial = 0; trial < 300; trial++) {
+        int ran = 0;
+#pragma omp parallel num_threads(2)
+        {
+            for (int i = 0; i < 100 && omp_get_thread_num() == 0; i++) {
+                omp_event_handle_t event = 0;
+#pragma omp task detach(event) if (false)
+                {
+                    bump(ran);
+                    omp_fulfill_event(event);
+                }
+            }
+            while (peek(ran) <= trial % 50) sched_yield();
+#pragma omp cancel parallel if (omp_get_thread_num() == 1)
+        }
+    }
+    omp_destroy_nest_lock(&lock);
 }
