@@ -3,6 +3,7 @@
 #include "runtime/base/error.h"
 #include "runtime/openmp/objects.h"
 #include "runtime/openmp/task.h"
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -38,7 +39,9 @@ struct function *function_find(outlined *fn, enum function_use use)
     struct function *function = load_acquire(bucket);
     while (function && function->fn != fn) function = function->next;
     if (!function) {
+        int program_errno = errno;
         char *name = function_name(fn, use);
+        errno = program_errno;
         if (!name) openmp_abandon(OUT_OF_MEMORY);
         pthread_mutex_lock(&lock);
         for (function = load_relaxed(bucket); function && function->fn != fn;) function = function->next;

@@ -9,10 +9,10 @@
 #include "runtime/openmp/depend.h"
 #include "runtime/openmp/event.h"
 #include "runtime/openmp/functions.h"
+#include "runtime/openmp/lending.h"
 #include "runtime/openmp/stack.h"
 #include "runtime/openmp/taskgroup.h"
 #include "runtime/wait/await.h"
-#include "runtime/wait/help.h"
 #include "runtime/wait/window.h"
 
 /* A task's first argument is a word with its taskgroup and these. The second is its data, or a pointer to
@@ -57,14 +57,25 @@ struct inline_call {
 /* A nest lock belongs to the task of libgomp's that sets it. */
 static atomic_bool has_nest_locks;
 
+struct body {
+    void *data;
+    bool has_run;
+};
+
+static void body_run(void *data)
+{
+    struct body *body = data;
+    body->has_run = true;
+    current_task->function->fn(body->data);
+}
+
+/* libgomp discards its task if the team is cancelled, which may happen at any moment. */
 static NOINLINE void call_with_identity(void *data)
 {
-    outlined *fn = current_task->function->fn;
-    if (load_relaxed(&has_nest_locks) && !team_is_cancelled()) {
-        team.libgomp->GOMP_task(fn, data, NULL, 0, 1, false, 0, NULL, 0, NULL);
-    } else {
-        fn(data);
-    }
+    struct body body = {data, false};
+    if (load_relaxed(&has_nest_locks))
+        team.libgomp->GOMP_task(body_run, &body, NULL, 0, 1, false, 0, NULL, 0, NULL);
+    if (!body.has_run) body_run(&body);
 }
 
 /* `icvs` are those to run with, or NULL for the thread's own. */
@@ -203,27 +214,13 @@ static enum weft_route choose_route(const struct omp_task *creator, struct funct
     return engine.policy.route(engine.policy_state, worker->id, &submission);
 }
 
-static bool target_is_done(struct waiter *waiter)
-{
-    return !task_is_live(waiter->target, waiter->target_ref);
-}
-
 static void await_consulted(struct submit_context *here, const struct request *request)
 {
     struct context *context = here->context;
     if (context->predecessors.count == 0) return;
     if (!context_join(context, here->submitter, 0)) openmp_abandon(OUT_OF_MEMORY);
     TRACE(wait_on, request->items, request->count);
-    task_ref ref = context->predecessors.at[0];
-    if (unlikely(attendance_is_held())) {
-        /* Any child may be the one to fulfil a predecessor's event. */
-        help_until_over(&(struct waiter){.here = here,
-                                         .is_over = target_is_done,
-                                         .target = context_task(context, ref),
-                                         .target_ref = ref});
-    } else {
-        await_task(here, ref);
-    }
+    await_task(here, context->predecessors.at[0]);
     TRACE(resume);
 }
 
@@ -359,6 +356,7 @@ void GOMP_task(TASK_PARAMETERS, bool may_defer, unsigned flags, void **depend, i
     const struct libgomp *libgomp = CALLERS_LIBGOMP;
     struct omp_task *creator = team_task(libgomp);
     if (unlikely(!creator)) {
+        may_defer = may_defer && !lending_isolates(libgomp);
         libgomp->GOMP_task(fn, data, copy, size, alignment, may_defer, flags, depend, priority, detach);
         return;
     }

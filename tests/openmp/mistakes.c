@@ -5,12 +5,22 @@
 #include <string.h>
 #include <sys/wait.h>
 
-/* The team has one thread, so it can fork. */
+/* The team has one thread. But a trace has another, and AddressSanitizer does not lock its allocator for a
+ * fork. */
+static bool can_fork(void)
+{
+#ifdef __SANITIZE_ADDRESS__
+    return !getenv("WEFT_TRACE");
+#else
+    return true;
+#endif
+}
+
 static void require_refusal(void (*mistake)(void), const char *cause)
 {
 #pragma omp parallel num_threads(1)
 #pragma omp task
-    {
+    if (can_fork()) {
         char message[512] = "";
         int status;
         FILE *errors = tmpfile();
