@@ -27,9 +27,6 @@ enum {
 };
 static_assert(_Alignof(struct taskgroup) > HEADER_FLAGS, "the flags fit beside the pointer");
 
-/* Larger data lies outside the record, where it would count against the window. */
-enum { LARGEST_HELD_BYTES = 1024 };
-
 static uint32_t always_queued(void)
 {
     return TASKS_PER_THREAD * (uint32_t)team.size;
@@ -228,10 +225,10 @@ static void await_consulted(struct submit_context *here, const struct request *r
 static void request_add_values(struct request *request, struct omp_task *creator,
                                const struct task_spec *spec, struct icvs *icvs)
 {
-    bool owns_data = spec->copy || spec->size > LARGEST_HELD_BYTES;
+    bool owns_data = spec->copy != NULL;
     uintptr_t header = (uintptr_t)creator->group | (spec->is_final ? HEADER_FINAL : 0) |
-                       (owns_data ? HEADER_OWNS_DATA : 0) |
-                       (spec->copy || spec->is_internal || spec->event ? HEADER_MUST_RUN : 0) |
+                       (owns_data ? HEADER_OWNS_DATA | HEADER_MUST_RUN : 0) |
+                       (spec->is_internal || spec->event ? HEADER_MUST_RUN : 0) |
                        (taskgroup_count_up(creator) ? HEADER_COUNTED : 0);
     weft_item *item = (weft_item *)request->items;
     if (unlikely(icvs_vary())) {

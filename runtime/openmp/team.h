@@ -29,14 +29,15 @@ enum { TASKS_PER_THREAD = 64 };
 /* Decided at a region's first call that concerns tasks. */
 enum service { SERVICE_UNDECIDED, SERVICE_GIVEN, SERVICE_DECLINED };
 
-/* So that a region with no tasks moves no cache line, the second group is written only to change it. */
+/* So that a region with no tasks moves no cache line, the later groups are written only to change them. */
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each group has lines of its own
 struct team {
     _Alignas(2 * CACHE_LINE) atomic_bool is_taken;
 
-    _Alignas(2 * CACHE_LINE) _Atomic(const struct libgomp *) libgomp;
-    _Atomic enum service service;
+    _Alignas(2 * CACHE_LINE) _Atomic enum service service;
     _Atomic uint64_t served; /* numbers the served regions from 1 */
+
+    _Alignas(2 * CACHE_LINE) _Atomic(const struct libgomp *) libgomp;
     int size, max_priority;
     bool may_cancel;
     struct member *members;

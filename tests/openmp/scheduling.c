@@ -308,22 +308,6 @@ CASE_IN_SINGLE(a_creator_gets_only_so_far_ahead)
 #pragma omp taskwait
 }
 
-CASE_IN_SINGLE(they_meet_though_each_has_much_data)
-{
-    static struct {
-        char bytes[1 << 20];
-    } large;
-    int arrived = 0, parties = omp_get_num_threads();
-    for (int i = 0; i < parties; i++) {
-#pragma omp task firstprivate(large) shared(arrived)
-        {
-            bump(arrived);
-            spin_until(peek(arrived) == parties + large.bytes[i]);
-        }
-    }
-#pragma omp taskwait
-}
-
 static void chain_descend(int levels)
 {
     if (levels == 0) return;
