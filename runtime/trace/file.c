@@ -20,10 +20,35 @@ static struct stat left_as; /* the last file, if it was closed whole */
 static char claimed[sizeof name];
 static pid_t claimant;
 
-/* Opening does not block, for a pipe may have no reader. Fails with EBUSY if another process has it. */
-static int open_alone(int flags, struct stat *status)
+/* The program may close the descriptor, and get its number for a file of its own. So each use checks that it
+ * is still this file. The size counts what has been written. */
+static struct stat opened_as;
+static char real_name[PATH_MAX]; /* empty unless it can be opened again */
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
 {
-    int file = open(name, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | flags, 0666);
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static bool is_still_open(int file, struct stat *status)
+{
+    return fstat(file, status) == 0 && is_same_file(status, &opened_as);
+}
+
+/* A new descriptor gets the lowest number, so the program does not get this one between a check and a use. */
+static int move_high(int file)
+{
+    if (file < 0) return file;
+    int high = fcntl(file, F_DUPFD_CLOEXEC, (int)size_min((size_t)getdtablesize(), FD_SETSIZE) * 7 / 8);
+    if (high < 0) return file;
+    close(file);
+    return high;
+}
+
+/* Opening does not block, for a pipe may have no reader. Fails with EBUSY if another process has it. */
+static int open_alone(const char *path, int flags, struct stat *status)
+{
+    int file = move_high(open(path, O_WRONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | flags, 0666));
     if (file < 0) return -1;
     int error = fcntl(file, F_SETFL, O_APPEND) || fstat(file, status) ? errno : 0;
     if (!error && S_ISREG(status->st_mode) && flock(file, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
@@ -42,10 +67,10 @@ static int open_named(const char *path, const char *rank, struct stat *status)
         memcpy(claimed, name, sizeof claimed);
         claimant = getpid();
     }
-    int file = parents ? -1 : open_alone(0, status);
+    int file = parents ? -1 : open_alone(name, O_CREAT, status);
     if (!parents && (file >= 0 || errno != EBUSY)) return file;
     sprintf(name + length, ".pid%d", getpid());
-    return open_alone(0, status);
+    return open_alone(name, O_CREAT, status);
 }
 
 /* The first number that is free, so that the ranks of a job come to the same one. A process keeps it for as
@@ -58,7 +83,7 @@ static int open_in_folder(const char *folder, const char *rank, struct stat *sta
     bool has_number = owner == getpid() && strncmp(name, folder, length) == 0 && !strchr(name + length, '/');
     for (unsigned number = has_number ? own_number : 1;; number++) {
         sprintf(name, "%.*s%u.trace%s", PATH_MAX - 1, folder, number, rank);
-        int file = open_alone(has_number ? 0 : O_EXCL, status);
+        int file = open_alone(name, O_CREAT | (has_number ? 0 : O_EXCL), status);
         if (file >= 0) {
             own_number = number;
             owner = getpid();
@@ -81,8 +106,11 @@ int trace_file_open(const char *setting, struct trace_header *header, bool *resu
     int file = (slash && !slash[1] ? open_in_folder : open_named)(setting, rank, &status);
     if (file < 0) return -1;
 
-    *resumed = status.st_dev == left_as.st_dev && status.st_ino == left_as.st_ino &&
-               status.st_size == left_as.st_size && status.st_mtim.tv_nsec == left_as.st_mtim.tv_nsec;
+    *resumed = is_same_file(&status, &left_as) && status.st_size == left_as.st_size &&
+               status.st_mtim.tv_nsec == left_as.st_mtim.tv_nsec;
+    opened_as = status;
+    if (!*resumed) opened_as.st_size = 0;
+    if (!S_ISREG(status.st_mode) || !realpath(name, real_name)) *real_name = 0;
     if (*resumed || !S_ISREG(status.st_mode) || ftruncate(file, 0) == 0) return file;
     int error = errno;
     close(file);
@@ -105,12 +133,28 @@ static void signal_swallow(int error)
     errno = error;
 }
 
-bool trace_file_write(int file, const void *head, size_t head_bytes, const void *body, size_t body_bytes)
+/* The name may have come to mean another file, or another process may have written this one. */
+static bool open_again(int *file)
+{
+    struct stat status;
+    int again = open_alone(real_name, 0, &status);
+    if (again >= 0 && is_same_file(&status, &opened_as) && status.st_size == opened_as.st_size) {
+        *file = again;
+        return true;
+    }
+    if (again >= 0) close(again);
+    errno = EBADF;
+    return false;
+}
+
+bool trace_file_write(int *file, const void *head, size_t head_bytes, const void *body, size_t body_bytes)
 {
     NO_CANCELLATION;
     struct iovec parts[] = {{(void *)head, head_bytes}, {(void *)body, body_bytes}};
     while (parts[0].iov_len + parts[1].iov_len) {
-        ssize_t done = writev(file, parts, array_length(parts));
+        if (!is_still_open(*file, &(struct stat){0}) && !open_again(file)) return false;
+        ssize_t done = writev(*file, parts, array_length(parts));
+        if (done > 0) opened_as.st_size += done;
         if (done < 0 && (errno == EPIPE || errno == EFBIG)) signal_swallow(errno);
         if (done < 0 && errno != EINTR) return false;
         for (struct iovec *part = parts; done > 0 && part != parts + array_length(parts); part++) {
@@ -124,6 +168,7 @@ bool trace_file_write(int file, const void *head, size_t head_bytes, const void 
 
 bool trace_file_close(int file, bool whole)
 {
-    if (!whole || fstat(file, &left_as) != 0) left_as = (struct stat){0};
-    return close(file) == 0;
+    bool is_open = is_still_open(file, &left_as);
+    if (!whole || !is_open) left_as = (struct stat){0};
+    return !is_open || close(file) == 0;
 }

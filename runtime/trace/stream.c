@@ -79,7 +79,7 @@ static bool block_write(struct trace_block block, const void *records)
         block.ns = clock_system_ns() - output.first_ns;
     }
     block.sum = trace_block_sum(&block, records);
-    return trace_file_write(output.file, &block, sizeof block, records, block.bytes);
+    return trace_file_write(&output.file, &block, sizeof block, records, block.bytes);
 }
 
 static bool stream_write(struct trace_stream *stream)
@@ -222,7 +222,7 @@ static bool output_begin(struct trace_header *header, enum trace_clock clock)
     header->origin = origin.ns_since_1970;
     header->sum = trace_header_sum(header);
     for (struct trace_stream *stream = output.streams; stream; stream = stream->next) stream_rewind(stream);
-    return trace_file_write(output.file, header, sizeof *header, NULL, 0);
+    return trace_file_write(&output.file, header, sizeof *header, NULL, 0);
 }
 
 void trace_start(const char *path, enum trace_clock clock)

@@ -81,8 +81,9 @@ ALWAYS_INLINE struct trace_stream *trace_stream_here(void)
  * one that it closed last, it is left as it is and `resumed` is set. -1 with errno set if it fails. */
 int trace_file_open(const char *setting, struct trace_header *header, bool *resumed);
 const char *trace_file_name(void);
-/* All signals are blocked. False with errno set. */
-bool trace_file_write(int file, const void *head, size_t head_bytes, const void *body, size_t body_bytes);
+/* All signals are blocked. If the program has closed the descriptor, it gets a new one. False with errno set.
+ */
+bool trace_file_write(int *file, const void *head, size_t head_bytes, const void *body, size_t body_bytes);
 bool trace_file_close(int file, bool whole);
 
 #endif

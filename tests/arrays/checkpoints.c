@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include <weft/arrays.h>
+#include <weft/deferred.h>
 
 enum { COUNT = 5 * 4 * 3 };
 
@@ -180,6 +181,76 @@ START_TEST(mistakes_are_named)
 }
 END_TEST
 
+/* As if the program had closed the descriptor of that file, and then got the number for its own. */
+static int descriptor_take_over(const char *pattern)
+{
+    glob_t found;
+    struct stat wanted, status;
+    ck_assert(glob(pattern, 0, NULL, &found) == 0 && stat(found.gl_pathv[0], &wanted) == 0);
+    globfree(&found);
+    int number = 0, file = open("own", O_WRONLY | O_CREAT, 0600);
+    while (fstat(number, &status) != 0 || status.st_dev != wanted.st_dev || status.st_ino != wanted.st_ino)
+        ck_assert_int_lt(++number, 1024);
+    ck_assert(dup2(file, number) == number && close(file) == 0);
+    return number;
+}
+
+START_TEST(the_program_may_close_the_descriptor_of_the_lock)
+{
+    save_steps(1);
+    int own = descriptor_take_over("a/b/.lock");
+    save_steps(2);
+    assert_restores(array, 2);
+    weft_array_destroy(array);
+    assert_ok(weft_wait());
+    array = array_create(2, WEFT_BLOCK);
+    ck_assert_int_eq(close(own), 0);
+}
+END_TEST
+
+#define PARTIAL_FILE "a/partial-*/rank-0"
+
+static void gate_start(weft_deferred *task, const char *failure)
+{
+    (void)task, (void)failure;
+}
+
+static weft_deferred gate = {.start = gate_start};
+
+static int gate_poll(void)
+{
+    glob_t found;
+    if (glob(PARTIAL_FILE, 0, NULL, &found) != 0) return 0;
+    globfree(&found);
+    weft_complete(&gate, NULL);
+    return 1;
+}
+
+static void take_over_cpu(void *const *arg)
+{
+    *(int *)arg[0] = descriptor_take_over(PARTIAL_FILE);
+}
+
+/* With one worker, the task behind the gate runs after the save has opened its file, and before it writes. */
+START_TEST(a_save_fails_if_the_program_closes_its_descriptor)
+{
+    static weft_poller poller = {.poll = gate_poll};
+    static weft_kernel gate_kernel = {.name = "gate"},
+                       take_over = {.name = "take over", .cpu = take_over_cpu};
+    int own = -1;
+    weft_array_destroy(array);
+    assert_ok(weft_shutdown());
+    assert_ok(weft_init(&(weft_config){.workers = 1}));
+    array = array_create(2, WEFT_BLOCK);
+    gate.poller = &poller;
+    assert_ok(weft_submit_deferred(&gate_kernel, &gate, (weft_item[]){weft_out(&own, 1)}, 1));
+    weft_task(&take_over, weft_inout(&own, 1));
+    assert_ok(weft_checkpoint_save("a", weft_in(&own, 1)));
+    assert_fails(weft_wait(), WEFT_ETASK, "Bad file descriptor");
+    ck_assert_int_eq(lseek(own, 0, SEEK_END), 0);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("checkpoints");
@@ -190,5 +261,7 @@ Suite *test_suite(void)
     tcase_add_test(tcase, an_unusable_one_is_an_error_and_changes_nothing);
     tcase_add_test(tcase, a_failed_state_is_never_committed);
     tcase_add_test(tcase, mistakes_are_named);
+    tcase_add_test(tcase, the_program_may_close_the_descriptor_of_the_lock);
+    tcase_add_test(tcase, a_save_fails_if_the_program_closes_its_descriptor);
     return suite;
 }

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <hwloc.h>
 #include <pthread.h>
 #include <search.h>
@@ -192,9 +193,7 @@ FALLIBLE(DIR *, opendir, EMFILE, NULL, , (path), const char *path)
 FILE_CALL(ssize_t, pread64, (file, into, bytes, at), int file, void *into, size_t bytes, off_t at)
 FILE_CALL(ssize_t, pwrite64, (file, from, bytes, at), int file, const void *from, size_t bytes, off_t at)
 FILE_CALL(int, fsync, (file), int file)
-FILE_CALL(int, fstat64, (file, status), int file, struct stat *status)
 FILE_CALL(int, ftruncate64, (file, length), int file, off_t length)
-FILE_CALL(int, fcntl64, (file, command, argument), int file, int command, long argument)
 FILE_CALL(int, flock, (file, operation), int file, int operation)
 FILE_CALL(int, mkdir, (path, mode), const char *path, mode_t mode)
 FILE_CALL(int, rename, (from, to), const char *from, const char *to)
@@ -202,10 +201,27 @@ FILE_CALL(int, renameat, (here, from, there, to), int here, const char *from, in
 FALLIBLE(size_t, fwrite, ENOSPC, 0, , (from, size, count, stream), const void *from, size_t size,
          size_t count, FILE *stream)
 
+WRAP(int, fcntl64, int file, int command, long argument)
+{
+    int result = fails("fcntl64", EIO) ? -1 : real_fcntl64(file, command, argument);
+    return command == F_DUPFD_CLOEXEC ? file_note(result) : result;
+}
+
+/* Only the first look at a descriptor can fail. One that Weft cannot recognise later may be the program's,
+ * and so is left open. */
+static atomic_bool is_known[FD_SETSIZE];
+
+WRAP(int, fstat64, int file, struct stat *status)
+{
+    bool may_fail = (unsigned)file < FD_SETSIZE && !atomic_exchange(&is_known[file], true);
+    return may_fail && fails("fstat64", EIO) ? -1 : real_fstat64(file, status);
+}
+
 /* These two give the file up even when they fail. */
 WRAP(int, close, int file)
 {
     files -= file >= 0;
+    if ((unsigned)file < FD_SETSIZE) is_known[file] = false;
     return real_close(file) != 0 || fails("close", EIO) ? -1 : 0;
 }
 

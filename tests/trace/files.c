@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -77,6 +78,50 @@ START_TEST(a_restart_adds_to_the_file_and_a_new_path_does_not)
     assert_ok(weft_shutdown());
     ck_assert_uint_eq(fixture_load("other")->task_count, 7);
     ck_assert_uint_eq(fixture_load(TRACE_FILE)->task_count, 30);
+}
+END_TEST
+
+enum { DESCRIPTORS = 1024 };
+
+/* As if the program had closed the trace's descriptor, and then got that number for its own file. */
+static int descriptor_take_over(const char *own)
+{
+    struct stat trace, status;
+    ck_assert_int_eq(stat(TRACE_FILE, &trace), 0);
+    int number = 0, file = open(own, O_WRONLY | O_CREAT, 0600);
+    while (fstat(number, &status) != 0 || status.st_dev != trace.st_dev || status.st_ino != trace.st_ino)
+        ck_assert_int_lt(++number, DESCRIPTORS);
+    ck_assert(close(number) == 0 && dup2(file, number) == number && close(file) == 0);
+    return number;
+}
+
+/* In virtual time, no thread writes in the middle of the test's own calls. */
+START_TEST(the_program_may_close_the_descriptor)
+{
+    struct trace_stream *stream = script_begin(1);
+    int own = descriptor_take_over("own"), status;
+    pid_t child = fork();
+    if (child == 0) _exit(fcntl(own, F_GETFD) < 0);
+    ck_assert(waitpid(child, &status, 0) == child && status == 0);
+    g_autofree char *here = g_get_current_dir();
+    ck_assert_int_eq(chdir("/"), 0);
+    for (int i = 0; i < 100000; i++) script_submit(stream, 0, &nothing, NULL, 0);
+    ck_assert_int_eq(chdir(here), 0);
+    struct trace *trace = script_finish();
+    ck_assert(trace->ending == TRACE_WHOLE && trace->task_count == 100000);
+    ck_assert_int_eq(lseek(own, 0, SEEK_END), 0);
+}
+END_TEST
+
+START_TEST(a_file_that_takes_the_traces_name_is_left_alone)
+{
+    script_begin(1);
+    int own = descriptor_take_over("own");
+    ck_assert_int_eq(rename("own", TRACE_FILE), 0);
+    capture_begin();
+    ck_assert(!trace_stop());
+    assert_contains(capture_end(), "cannot write the trace to");
+    ck_assert_int_eq(lseek(own, 0, SEEK_END), 0);
 }
 END_TEST
 
@@ -211,10 +256,12 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_restart_adds_to_the_file_and_a_new_path_does_not);
     tcase_add_loop_test(tests, each_rank_has_a_file, 0, COUNT_OF(launchers));
     tcase_add_test(tests, a_file_in_use_is_left_alone);
+    tcase_add_test(tests, a_file_that_takes_the_traces_name_is_left_alone);
     tcase_add_test(tests, the_programs_handlers_stay);
     tests = suite_add_traced_case(suite, "forks");
     tcase_set_tags(tests, "beyond-tsan");
     tcase_add_loop_test(tests, a_forked_child_has_its_own_file, 0, 2);
+    tcase_add_test(tests, the_program_may_close_the_descriptor);
     tcase_add_test(tests, a_signal_stays_fatal_after_the_program_has_restored_its_action);
     tcase_add_loop_test(tests, the_task_that_ends_the_process_is_in_the_trace, 0, COUNT_OF(endings));
     return suite;

@@ -11,11 +11,7 @@
 enum { MOST_CLAIMS = 16 };
 
 /* Closing any descriptor of a file ends the process's lock on it, so each is opened only once. */
-static struct claim {
-    dev_t device;
-    ino_t inode;
-    int file;
-} claims[MOST_CLAIMS];
+static struct store_file claims[MOST_CLAIMS];
 static size_t claims_made, users;
 
 /* -1 if it cannot be opened. */
@@ -24,17 +20,14 @@ static int lock_file_open(const char *path)
     struct stat status;
     bool exists = stat(path, &status) == 0;
     for (size_t i = 0; exists && i < claims_made && i < MOST_CLAIMS; i++)
-        if (claims[i].device == status.st_dev && claims[i].inode == status.st_ino) return claims[i].file;
-    int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    if (file < 0) return -1;
-    if (fstat(file, &status) != 0) {
-        close(file);
-        return -1;
-    }
-    struct claim *claim = &claims[claims_made % MOST_CLAIMS];
-    if (claims_made++ >= MOST_CLAIMS) close(claim->file);
-    *claim = (struct claim){status.st_dev, status.st_ino, file};
-    return file;
+        if (claims[i].device == status.st_dev && claims[i].inode == status.st_ino)
+            return store_descriptor(&claims[i]) >= 0 || store_open(&claims[i], path, 0) ? claims[i].number
+                                                                                        : -1;
+    struct store_file file, *claim = &claims[claims_made % MOST_CLAIMS];
+    if (!store_open(&file, path, 0)) return -1;
+    if (claims_made++ >= MOST_CLAIMS) store_close(claim);
+    *claim = file;
+    return file.number;
 }
 
 bool folder_claim(const char *folder)
@@ -60,7 +53,7 @@ void claims_remove_user(void)
 {
     store_lock();
     if (--users == 0) {
-        for (size_t i = 0; i < claims_made && i < MOST_CLAIMS; i++) close(claims[i].file);
+        for (size_t i = 0; i < claims_made && i < MOST_CLAIMS; i++) store_close(&claims[i]);
         claims_made = 0;
     }
     store_unlock();

@@ -29,7 +29,7 @@ struct save {
     store_prefix partial;
     int64_t number;
     struct chore seal, commit;
-    int file;
+    struct store_file file;
     int64_t sound;
     struct store_head head;
 };
@@ -67,8 +67,7 @@ static void open_cpu(void *const *arg)
         return;
     }
     if (group.rank == 0) store_prune_strangers(save->folder);
-    save->file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (save->file >= 0) return;
+    if (store_open(&save->file, path, O_EXCL)) return;
     const char *culprit = errno == ENOENT && access(save->folder, W_OK) != 0 ? save->folder : path;
     if (errno == ENOENT) errno = cause;
     fail_at(culprit);
@@ -78,7 +77,8 @@ static void record_write(const struct save *save, struct store_record *record, v
 {
     store_path path;
     record->sum = store_sum(data, bytes);
-    if (!store_transfer(save->file, data, bytes, record->offset, true))
+    int file = store_descriptor(&save->file);
+    if (file < 0 || !store_transfer(file, data, bytes, record->offset, true))
         fail_at(file_name(path, save, group.rank));
 }
 
@@ -108,8 +108,9 @@ static bool file_seal(struct save *save, store_path path)
 {
     file_name(path, save, group.rank);
     save->head.sum = store_table_sum(&save->head);
-    return store_transfer(save->file, &save->head, store_table_bytes(&save->head), 0, true) &&
-           fsync(save->file) == 0;
+    int file = store_descriptor(&save->file);
+    return file >= 0 && store_transfer(file, &save->head, store_table_bytes(&save->head), 0, true) &&
+           fsync(file) == 0;
 }
 
 /* Some file systems cannot sync a folder, and need not. */
@@ -176,7 +177,7 @@ static void save_free(void *data)
     struct save *save = data;
     pending_remove(&save->pending);
     claims_remove_user();
-    if (save->file >= 0) close(save->file);
+    store_close(&save->file);
     free(save);
 }
 
@@ -208,7 +209,7 @@ static struct save *save_create(const char *folder, const weft_item *items, size
     *save = (struct save){.number = saves,
                           .seal = {{.start = chore_start}, save, file_seal},
                           .commit = {{.start = chore_start}, save, folder_commit},
-                          .file = -1,
+                          .file.number = -1,
                           .head = head};
     snprintf(save->folder, sizeof save->folder, "%s", folder);
     store_partial(save->partial);

@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define RANK_PREFIX "rank-"
@@ -174,6 +176,37 @@ void store_prune_strangers(const char *folder)
             renameat(dirfd(list), found->d_name, AT_FDCWD, doomed) == 0)
             save_remove(doomed);
     closedir(list);
+}
+
+/* A new descriptor gets the lowest number, so the program does not get a high one between a check and a use.
+ */
+bool store_open(struct store_file *file, const char *path, int flags)
+{
+    int low = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
+    if (low < 0) return false;
+    int high = fcntl(low, F_DUPFD_CLOEXEC, MIN(getdtablesize(), FD_SETSIZE) * 7 / 8), number = MAX(low, high);
+    if (high >= 0) close(MIN(low, high));
+    struct stat status;
+    if (fstat(number, &status) != 0) {
+        close(number);
+        return false;
+    }
+    *file = (struct store_file){number, status.st_dev, status.st_ino};
+    return true;
+}
+
+int store_descriptor(const struct store_file *file)
+{
+    struct stat status;
+    if (fstat(file->number, &status) != 0) return -1;
+    if (status.st_dev == file->device && status.st_ino == file->inode) return file->number;
+    errno = EBADF;
+    return -1;
+}
+
+void store_close(const struct store_file *file)
+{
+    if (store_descriptor(file) >= 0) close(file->number);
 }
 
 bool store_transfer(int file, void *data, size_t bytes, uint64_t offset, bool writing)

@@ -7,6 +7,7 @@
 
 #include "../array.h"
 #include <limits.h>
+#include <sys/types.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the tables are written as they lie in memory");
 
@@ -69,8 +70,21 @@ char *store_name(store_path path, const char *folder, const char *prefix, int64_
 typedef char store_prefix[32];
 char *store_partial(store_prefix prefix);
 
+/* A file that stays open while the program runs. The program may close the descriptor, and get its number for
+ * a file of its own, so each use checks that it is still the same file. */
+struct store_file {
+    int number;
+    dev_t device;
+    ino_t inode;
+};
+void store_close(const struct store_file *file);
+
 /* These return false or -1, and set errno, if they fail. */
 
+/* For writing, and creates it if need be. */
+bool store_open(struct store_file *file, const char *path, int flags);
+/* The descriptor, unless the program has closed it. */
+int store_descriptor(const struct store_file *file);
 /* The highest number below `bound` that a name with the prefix has, or 0. */
 int64_t store_newest(const char *folder, const char *prefix, int64_t bound);
 /* Removes all of those. What is not Weft's stays. */
