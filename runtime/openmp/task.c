@@ -153,6 +153,7 @@ ALWAYS_INLINE void run_inline(struct omp_task *creator, struct function *functio
     frame.items = items;
     frame.count = count;
     current_frame = &frame;
+    TRACE_AT(0, undeferred, spec->is_undeferred, creator->is_final);
     timing_call_inline(&frame, (void *const *)&call);
     /* No thread is there to count the heartbeat. */
     if (creator->burst > ALWAYS_QUEUED_PER_THREAD) timing_check_overrun(&frame);

@@ -62,11 +62,15 @@ enum trace_option {
     TRACE_OPTION_ON_DEVICE,
     TRACE_OPTION_GRID,    /* work-items */
     TRACE_OPTION_SCRATCH, /* bytes */
+    TRACE_OPTION_FLAGS,   /* more of the task's enum trace_task_flag bits */
 };
 
 enum trace_task_flag {
     TRACE_TASK_RELEASES = 1, /* from weft_release */
     TRACE_TASK_COMBINES = 2, /* the runtime's own, to end a reduction */
+    /* OpenMP's undeferred tasks, whose creator goes on only when their body has ended. */
+    TRACE_TASK_IF_FALSE = 4,
+    TRACE_TASK_IN_FINAL = 8,
 };
 
 enum trace_call {

@@ -178,6 +178,13 @@ ALWAYS_INLINE const weft_item *items_record(struct trace_stream *stream, const w
     return site;
 }
 
+void trace_undeferred(struct trace_stream *stream, uint64_t time, bool by_if, bool by_final)
+{
+    if (!by_if && !by_final) return;
+    record(stream, TRACE_OPTION, time,
+           FIELDS(TRACE_OPTION_FLAGS, trace_fold(by_final ? TRACE_TASK_IN_FINAL : TRACE_TASK_IF_FALSE)));
+}
+
 trace_task_id trace_next_task(const struct trace_stream *stream)
 {
     return (uint64_t)stream->number << SERIAL_BITS | stream->last.submitted;

@@ -34,7 +34,9 @@ void trace_device(struct trace_stream *stream, uint64_t time, int device, const 
  * started and not ended. `flags` are of enum trace_task_flag. */
 trace_task_id trace_submit(struct trace_stream *stream, uint64_t time, const weft_kernel *kernel,
                            const weft_item *items, size_t count, uint32_t places, unsigned flags);
-/* What that will return next. Each later one is greater by 1. */
+/* Says why the task that the stream submits next is undeferred, if it is. */
+void trace_undeferred(struct trace_stream *stream, uint64_t time, bool by_if, bool by_final);
+/* What trace_submit will return next. Each later one is greater by 1. */
 trace_task_id trace_next_task(const struct trace_stream *stream);
 /* A task's body on a CPU. These nest, with each other and with waits. */
 void trace_begin(struct trace_stream *stream, uint64_t time, trace_task_id task, int worker, unsigned reason);

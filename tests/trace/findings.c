@@ -211,6 +211,44 @@ START_TEST(a_chain_in_a_region_is_its_tasks)
 }
 END_TEST
 
+START_TEST(undeferred_tasks_are_serial_and_their_clause_is_named)
+{
+    trace_task_id part = round_begin(0, 2);
+    thread_run(part + 1, 1, 0, 0);
+    trace_begin(main_thread, 0, part, 0, 0);
+    for (uint64_t time = 0; time < 10 * MS; time += MS) {
+        trace_undeferred(main_thread, 0, !_i, _i);
+        script_run(main_thread, script_submit(main_thread, time, &task, NULL, 0), 0, time, time + MS);
+    }
+    trace_end(main_thread, 10 * MS);
+    trace_resume(program, 10 * MS);
+    expect_only("Undeferred tasks", 0.5, _i ? "a final clause" : "the if clause");
+    ck_assert_int_eq(fixture_graph()->critical_ns, 10 * MS);
+    ck_assert_uint_eq(fixture_graph()->critical_tasks, 11);
+}
+END_TEST
+
+/* The creator goes on beside the child, and ends after it or before. */
+START_TEST(the_child_of_an_undeferred_task_does_not_hold_up_its_creator)
+{
+    uint64_t end = _i ? 12 * MS : 6 * MS;
+    trace_task_id part = round_begin(0, 2);
+    thread_run(part + 1, 1, 0, 0);
+    trace_begin(main_thread, 0, part, 0, 0);
+    trace_undeferred(main_thread, 0, true, false);
+    trace_begin(main_thread, 0, script_submit(main_thread, 0, &task, NULL, 0), 0, 0);
+    thread_run(script_submit(main_thread, MS, &task, NULL, 0), 1, MS, 10 * MS);
+    trace_end(main_thread, 2 * MS);
+    trace_end(main_thread, end);
+    trace_resume(program, MAX(end, 10 * MS));
+    struct trace *trace = script_finish();
+    ck_assert_int_eq(fixture_graph()->critical_ns, MAX(end, 10 * MS));
+    ck_assert_int_eq(
+        array_at(fixture_graph()->critical_by_kernel, step_kernel(trace, &array_last(trace->steps))),
+        _i ? 2 * MS : 10 * MS);
+}
+END_TEST
+
 START_TEST(creating_tiny_tasks_is_not_the_regions_work)
 {
     trace_task_id part = round_begin(0, 2);
@@ -246,6 +284,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_late_thread_is_no_imbalance);
     tcase_add_test(tests, short_parts_cost_their_barriers);
     tcase_add_test(tests, a_chain_in_a_region_is_its_tasks);
+    tcase_add_loop_test(tests, undeferred_tasks_are_serial_and_their_clause_is_named, 0, 2);
+    tcase_add_loop_test(tests, the_child_of_an_undeferred_task_does_not_hold_up_its_creator, 0, 2);
     tcase_add_test(tests, creating_tiny_tasks_is_not_the_regions_work);
     return suite;
 }

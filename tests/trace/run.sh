@@ -169,6 +169,12 @@ serial_time_counts() { # WORD...
 check "code before the first region counts" serial_time_counts sleep loop
 check "so does code after the last" serial_time_counts loop sleep
 
+for clause in if final; do
+    WEFT_TRACE=$clause.trace check "tasks under $clause" reports "wait for 10 tasks .* $clause clause" ./program $clause
+done
+check "...stay serial in a replay" prints 'critical path takes ([2-9][0-9]{2} ms|[0-9.]+ s)' \
+    sh -c '"$0" replay final.trace -o replayed.trace && "$0" report replayed.trace' "$weft"
+
 # ---- Names ----
 
 $have_libdw || exit 0

@@ -62,6 +62,17 @@ static void grow_and_nest(void)
     }
 }
 
+static void undeferred(int by_final)
+{
+#pragma omp parallel
+#pragma omp master
+#pragma omp task final(by_final)
+    for (int i = 0; i < 10; i++) {
+#pragma omp task if (by_final) depend(out : cells[i])
+        usleep(20000);
+    }
+}
+
 static void crash(void)
 {
 #pragma omp parallel num_threads(1)
@@ -77,6 +88,8 @@ int main(int argc, char **argv)
         if (strcmp(*word, "barriers") == 0) sweep();
         if (strcmp(*word, "cancel") == 0) cancel();
         if (strcmp(*word, "teams") == 0) grow_and_nest();
+        if (strcmp(*word, "if") == 0) undeferred(0);
+        if (strcmp(*word, "final") == 0) undeferred(1);
         if (strcmp(*word, "crash") == 0) crash();
         if (strcmp(*word, "sleep") == 0) usleep(100000);
         if (strcmp(*word, "fail") == 0) return 7;

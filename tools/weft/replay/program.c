@@ -114,9 +114,12 @@ static int task_submit(uint32_t index)
         /* The runtime's own kernels have their names in parentheses. */
         if (task->parent == TRACE_NONE && kernel->name[0] != '(') timeline_spend(program.foreign_ns);
         size_t count = (size_t)(options_put(end, index, kernel) - items);
+        /* A scope holds the creator up until the task has ended. */
+        if (step_is_undeferred(task)) program.failed |= weft_scope_begin() != 0;
         status = task->flags & TRACE_TASK_RELEASES
                      ? submit_recorded(kernel, items, count, TASK_UNSKIPPABLE | TASK_DISCARDS)
                      : weft_submit(kernel, items, count);
+        if (step_is_undeferred(task)) program.failed |= weft_scope_end() != 0;
     }
     g_free(items);
     return status;

@@ -16,6 +16,7 @@ static void kernels_tally(struct analysis *analysis)
         if (usage->all.tasks == 0) usage->site = task->site;
         tally_add(&usage->all, task->own);
         usage->tiny_tasks += task->own < TINY_TASK_NS;
+        usage->undeferred_tasks += step_is_undeferred(task);
         bool commutes = false;
         for (uint32_t i = 0; i < task->access_count; i++)
             commutes |= array_at(trace->accesses, task->first_access + i).mode == WEFT_COMMUTE;
@@ -52,7 +53,7 @@ static void cohorts_form(struct analysis *analysis)
             if (level >= array_count(levels)) array_resize(levels, level + 1);
             uint32_t cohort = cohort_find(analysis, &array_at(levels, level), step_kernel(trace, task));
             array_at(analysis->cohort_of, index) = cohort;
-            tally_add(&array_at(analysis->cohorts, cohort).tally, task->own);
+            if (!step_is_undeferred(task)) tally_add(&array_at(analysis->cohorts, cohort).tally, task->own);
         }
     }
     array_free(levels);

@@ -15,6 +15,8 @@ enum charge {
     CHARGE_CPU_ONLY,  /* devices idle while it ran, with more of it that they may not run */
     CHARGE_DEVICE_ONLY,
     CHARGE_SMALL_TEAM, /* workers idle that a parallel region left out */
+    CHARGE_IF_FALSE,   /* others idle while it ran undeferred, for its if clause */
+    CHARGE_IN_FINAL,   /* the same inside a final task */
     CHARGES,
 };
 
@@ -31,7 +33,7 @@ struct cohort {
 
 struct kernel_usage {
     struct tally all;
-    uint64_t tiny_tasks, commuting_tasks;
+    uint64_t tiny_tasks, commuting_tasks, undeferred_tasks;
     uint64_t rounds;  /* of a parallel region: the barriers that its team came to */
     int64_t alone_ns; /* and the time in which one of its threads had all the work */
     double charges[CHARGES];

@@ -146,6 +146,10 @@ static void task_charge(struct blamer *blamer, uint32_t index, bool on_device, s
     if (!step_has_run(task)) return;
     const struct cohort *cohort = &array_at(analysis->cohorts, array_at(analysis->cohort_of, index));
     struct kernel_usage *usage = &array_at(analysis->kernels, cohort->kernel);
+    if (step_is_undeferred(task)) {
+        usage->charges[task->flags & TRACE_TASK_IN_FINAL ? CHARGE_IN_FINAL : CHARGE_IF_FALSE] += idle.workers;
+        return;
+    }
     uint64_t width = cohort->tally.tasks, rivals = 0;
     if (task->places & WEFT_PLACE_CPU) rivals += analysis->workers;
     if (task->places & ~WEFT_PLACE_CPU)

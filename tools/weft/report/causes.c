@@ -111,6 +111,24 @@ static void imbalance_find(const struct writer *writer)
                           ADVISE("the accesses make", "depend clauses could make"));
 }
 
+static void undeferred_find(const struct writer *writer)
+{
+    const struct kernel_usage *usage = NULL;
+    double cost;
+    struct finding *finding = charges_find(writer, "Undeferred tasks", has_long_tasks, CHARGE_IF_FALSE,
+                                           CHARGE_IN_FINAL, &usage, &cost);
+    if (!finding) return;
+    bool is_final = usage->charges[CHARGE_IN_FINAL] > usage->charges[CHARGE_IF_FALSE];
+    finding->claim = SAY("%s is idle while tasks of %s run one by one on their creator's thread.",
+                         share_of(writer, cost), name_of(writer, usage));
+    finding->evidence =
+        SAY("The creator had to wait for %s of %s, because %s.", COUNT(usage->undeferred_tasks, "task"),
+            site_of(writer, usage->site),
+            is_final ? "a final clause was true on a task around it" : "the if clause was false");
+    finding->advice = is_final ? "Drop that final clause, or make it true only where little work is left."
+                               : "Drop that if clause, or make it false only for tasks with little work.";
+}
+
 static void places_find(const struct writer *writer, bool on_device)
 {
     const struct kernel_usage *usage = NULL;
@@ -268,6 +286,7 @@ void causes_find(const struct writer *writer)
     tiny_find(writer);
     chain_find(writer);
     imbalance_find(writer);
+    undeferred_find(writer);
     places_find(writer, false);
     places_find(writer, true);
     overhead_find(writer);

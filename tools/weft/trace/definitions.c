@@ -158,6 +158,10 @@ void option_read(struct stream *stream)
     struct trace_options *options = &stream->options;
     uint64_t option = stream_field(stream);
     int64_t value = (int64_t)trace_unfold(stream_field(stream));
+    if (option == TRACE_OPTION_FLAGS) {
+        stream->flags = (uint8_t)value;
+        return;
+    }
     stream->has_options = true;
     if (option == TRACE_OPTION_PRIORITY) options->priority = (int32_t)CLAMP(value, INT32_MIN, INT32_MAX);
     if (option == TRACE_OPTION_ON) options->processors = (unsigned)value;

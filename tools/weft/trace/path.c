@@ -5,12 +5,15 @@
 #include "tools/weft/trace/progress.h"
 
 /* The path comes to a step from the end of a predecessor, or from the point where its caller went on after
- * the step before. That point is the call of a task, and the end of a wait. */
+ * the step before. That point is the call of a task, the end of an undeferred task's body, and the end of a
+ * wait. */
 struct timing {
-    int64_t end;       /* from the start of its family; until that is timed, a task's length */
-    uint32_t after;    /* the predecessor that holds it up, or TRACE_NONE if its caller does */
-    uint32_t previous; /* the caller's step before */
-    uint32_t last;     /* the child with which its length ends, or TRACE_NONE */
+    int64_t end;        /* from the start of its family; until that is timed, a task's length */
+    int64_t body;       /* the length of a task up to the end of its body */
+    uint32_t last_call; /* of that body, or TRACE_NONE */
+    uint32_t after;     /* the predecessor that holds it up, or TRACE_NONE if its caller does */
+    uint32_t previous;  /* the caller's step before */
+    uint32_t last;      /* the child with which its length ends, or TRACE_NONE */
     bool timed, ends_in_body;
 };
 
@@ -72,7 +75,9 @@ static void step_time(struct measurer *measurer, uint32_t index, struct caller *
     caller->time += step->gap;
     timing->after = bound.time > caller->time ? bound.node : TRACE_NONE;
     timing->previous = caller->last;
-    timing->end += MAX(bound.time, caller->time);
+    int64_t start = MAX(bound.time, caller->time);
+    timing->end += start;
+    if (step_is_undeferred(step)) caller->time = start + timing->body;
     node->level = MAX(bound.level, caller->level);
     node->ready = MAX(step->called, bound.done);
     if (step->start != TRACE_NEVER) node->ready = MIN(node->ready, step->start);
@@ -104,9 +109,11 @@ static int64_t family_time(struct measurer *measurer, uint32_t family, struct ti
     }
     if (!family) return length;
     array_at(measurer->graph->nodes, family - 1).done = done;
-    whole->ends_in_body = body.time + own >= length;
+    whole->body = body.time + own;
+    whole->last_call = body.last;
+    whole->ends_in_body = whole->body >= length;
     if (whole->ends_in_body) whole->last = body.last;
-    return MAX(length, body.time + own);
+    return MAX(length, whole->body);
 }
 
 /* Walks back through one family, and returns the time on the way that is its parent's own. Each task on the
@@ -117,9 +124,13 @@ static int64_t family_walk(struct measurer *measurer, const struct timing *whole
     int64_t in_body = 0;
     bool from_end = !whole->ends_in_body;
     for (uint32_t node = whole->last; node != TRACE_NONE;) {
-        const struct timing *timing = &measurer->timings[node];
+        struct timing *timing = &measurer->timings[node];
         bool is_join = node >= array_count(trace->steps);
         bool is_task = !is_join && step_is_task(&array_at(trace->steps, node));
+        if (is_task && !from_end && step_is_undeferred(&array_at(trace->steps, node))) {
+            timing->last = timing->last_call;
+            timing->ends_in_body = from_end = true;
+        }
         if (is_task && from_end) array_push(*tasks, node);
         from_end = is_join || (timing->after != TRACE_NONE && (from_end || !is_task));
         if (!from_end) in_body += array_at(trace->steps, node).gap;

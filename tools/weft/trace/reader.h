@@ -47,6 +47,7 @@ struct stream {
     struct trace_options options;
     unsigned position;
     bool has_options;
+    uint8_t flags; /* of its next task */
 
     ARRAY(struct level) levels;
     int64_t since; /* its time is in slices up to here */

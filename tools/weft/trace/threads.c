@@ -122,7 +122,8 @@ void submit_read(struct reader *reader, struct stream *stream)
     struct trace_step *task = step_add(reader, stream, TRACE_CALL_SUBMIT);
     task->site = array_at(stream->sites, slot) - 1;
     task->places = (uint32_t)stream_field(stream);
-    task->flags = (uint8_t)stream_field(stream);
+    task->flags = stream->flags | (uint8_t)stream_field(stream);
+    stream->flags = 0;
     task->number = trace->task_count++;
     if (task->number == 0 && !follows_lead_in) trace->start = reader->now;
     trace->end = reader->now;

@@ -205,6 +205,11 @@ static inline bool step_has_run(const struct trace_step *step)
     return step_is_task(step) && step->start != TRACE_NEVER;
 }
 
+static inline bool step_is_undeferred(const struct trace_step *step)
+{
+    return step->flags & (TRACE_TASK_IF_FALSE | TRACE_TASK_IN_FINAL);
+}
+
 static inline uint32_t step_kernel(const struct trace *trace, const struct trace_step *step)
 {
     return array_at(trace->sites, step->site).kernel;
