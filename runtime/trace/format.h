@@ -24,11 +24,12 @@ struct trace_header {
 
 enum { TRACE_BLOCK_CLOSES = 1 }; /* everything recorded so far has been written */
 
+/* One with no records says that the process has lived until then, and that all streams have been written. */
 struct trace_block {
     uint32_t bytes, stream;
-    uint32_t flags, unused;
-    uint64_t ticks, ns;   /* both clocks when it was written; zeros if times are in ns */
-    struct trace_sum sum; /* of the above, and then of the records */
+    uint32_t flags, signal; /* the one that is about to end the process, or 0 */
+    uint64_t ticks, ns;     /* both clocks when it was written; zeros if times are in ns */
+    struct trace_sum sum;   /* of the above, and then of the records */
 };
 
 /* A record is its type, its length, the ticks since the stream's last record, and the fields listed here. */

@@ -90,12 +90,13 @@ static bool stream_write(struct trace_stream *stream)
     return block.bytes == 0 || block_write(block, stream->buffer + from);
 }
 
-static bool streams_write(void)
+/* `last` has no records. */
+static bool streams_write(struct trace_block last)
 {
     bool ok = true;
     for (struct trace_stream *stream = output.streams; stream && ok; stream = stream->next)
         ok = stream_write(stream);
-    return ok;
+    return ok && block_write(last, "");
 }
 
 void trace_stream_flush(struct trace_stream *stream)
@@ -117,7 +118,7 @@ static void *flusher_main(void *data)
     for (unsigned token = eventcount_prepare(&flusher.wakeup); !atomic_load(&flusher.stopping);) {
         eventcount_wait(&flusher.wakeup, token, FLUSH_EVERY_NS);
         struct interrupted was = output_lock();
-        if (!streams_write()) output_fail(errno);
+        if (!streams_write((struct trace_block){0})) output_fail(errno);
         output_unlock(&was);
     }
     return data;
@@ -129,7 +130,7 @@ static void on_fatal_signal(int number)
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += 2;
     if (pthread_mutex_timedlock(&lock, &deadline) == 0) {
-        streams_write();
+        streams_write((struct trace_block){.signal = (uint32_t)number});
         pthread_mutex_unlock(&lock);
     }
     signal(number, SIG_DFL); /* SA_RESETHAND is lost if the program saves and restores this with signal() */
@@ -255,8 +256,7 @@ bool trace_finish(void)
         flusher.started = false;
     }
     struct interrupted was = output_lock();
-    if (!streams_write() || !block_write((struct trace_block){.flags = TRACE_BLOCK_CLOSES}, ""))
-        output_fail(errno);
+    if (!streams_write((struct trace_block){.flags = TRACE_BLOCK_CLOSES})) output_fail(errno);
     int file = output.file;
     output.file = -1;
     bool whole = file >= 0 && trace_file_close(file, true);

@@ -177,6 +177,7 @@ END_TEST
 static void end_cpu(void *const *arg)
 {
     int number = weft_arg(arg, 0, int);
+    g_usleep(20000);
     if (number == 0) exit(0);
     for (bool seen = false; number == SIGKILL && !seen; g_usleep(10000)) {
         struct trace *trace = trace_load(TRACE_FILE);
@@ -210,6 +211,9 @@ START_TEST(the_task_that_ends_the_process_is_in_the_trace)
     ck_assert_int_eq(trace->ending, endings[_i] ? TRACE_UNCLOSED : TRACE_WHOLE);
     ck_assert_uint_eq(trace->task_count, 101);
     ck_assert(task_named(trace, "end", 0)->unfinished);
+    ck_assert_int_eq(trace->signal, endings[_i] == SIGKILL ? 0 : endings[_i]);
+    /* It lasts until the end, which a busy machine can only put off. */
+    if (endings[_i] != SIGKILL) ck_assert_int_gt(task_named(trace, "end", 0)->own, 10000000);
 }
 END_TEST
 

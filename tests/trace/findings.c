@@ -4,6 +4,8 @@
 #include "tools/weft/report/findings.h"
 
 #define MS UINT64_C(1000000)
+/* The reader puts a task's start 1 ns after a submission of the same time on another thread. */
+#define assert_about(ns, expected) ck_assert_double_eq_tol((double)(ns), (double)(expected), 10)
 
 static char cells[64];
 static struct trace_stream *main_thread, *worker;
@@ -223,7 +225,7 @@ START_TEST(undeferred_tasks_are_serial_and_their_clause_is_named)
     trace_end(main_thread, 10 * MS);
     trace_resume(program, 10 * MS);
     expect_only("Undeferred tasks", 0.5, _i ? "a final clause" : "the if clause");
-    ck_assert_int_eq(fixture_graph()->critical_ns, 10 * MS);
+    assert_about(fixture_graph()->critical_ns, 10 * MS);
     ck_assert_uint_eq(fixture_graph()->critical_tasks, 11);
 }
 END_TEST
@@ -242,10 +244,35 @@ START_TEST(the_child_of_an_undeferred_task_does_not_hold_up_its_creator)
     trace_end(main_thread, end);
     trace_resume(program, MAX(end, 10 * MS));
     struct trace *trace = script_finish();
-    ck_assert_int_eq(fixture_graph()->critical_ns, MAX(end, 10 * MS));
-    ck_assert_int_eq(
-        array_at(fixture_graph()->critical_by_kernel, step_kernel(trace, &array_last(trace->steps))),
-        _i ? 2 * MS : 10 * MS);
+    assert_about(fixture_graph()->critical_ns, MAX(end, 10 * MS));
+    assert_about(array_at(fixture_graph()->critical_by_kernel, step_kernel(trace, &array_last(trace->steps))),
+                 _i ? 2 * MS : 10 * MS);
+}
+END_TEST
+
+START_TEST(tasks_that_exclude_each_other_are_not_late)
+{
+    trace_task_id part = round_begin(0, 2), turns[4];
+    trace_begin(main_thread, 0, part, 0, 0);
+    for (int i = 0; i < 4; i++) turns[i] = SUBMIT(main_thread, 0, &task, weft_commute(cells, 1));
+    trace_end(main_thread, 0);
+    trace_state(main_thread, 0, TRACE_STATE_SLEEPING, 0);
+    thread_run(part + 1, 1, 0, 0);
+    for (uint64_t i = 0; i < 4; i++) thread_run(turns[i], 1, i * MS, i < 3 ? (i + 1) * MS : i * MS);
+    trace_resume(program, 3 * MS);
+    expect_only("Mutual exclusion", 0.5, "mutexinoutset");
+}
+END_TEST
+
+START_TEST(one_task_is_singular)
+{
+    trace_task_id part = round_begin(0, 2);
+    thread_run(part + 1, 1, 0, 0);
+    trace_begin(main_thread, 0, part, 0, 0);
+    script_run(main_thread, script_submit(main_thread, 4000, &task, NULL, 0), 0, 4000, 4100);
+    trace_end(main_thread, 4100);
+    trace_resume(program, 4100);
+    expect_only("Overhead", 8000.0 / 8200, "1 task of solver+0x20 takes 100 ns,");
 }
 END_TEST
 
@@ -286,6 +313,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_chain_in_a_region_is_its_tasks);
     tcase_add_loop_test(tests, undeferred_tasks_are_serial_and_their_clause_is_named, 0, 2);
     tcase_add_loop_test(tests, the_child_of_an_undeferred_task_does_not_hold_up_its_creator, 0, 2);
+    tcase_add_test(tests, tasks_that_exclude_each_other_are_not_late);
+    tcase_add_test(tests, one_task_is_singular);
     tcase_add_test(tests, creating_tiny_tasks_is_not_the_regions_work);
     return suite;
 }

@@ -168,6 +168,22 @@ serial_time_counts() { # WORD...
 }
 check "code before the first region counts" serial_time_counts sleep loop
 check "so does code after the last" serial_time_counts loop sleep
+check "...even if it ends in a crash" serial_time_counts loop sleep abort
+check "...whose signal is named" prints 'died of signal 6 ' cat report.txt
+
+omits() { # PATTERN: the last report does.
+    cat report.txt && ! grep -qE -- "$1" report.txt
+}
+check "_exit cuts a trace short" reports 'may lack the last 0.1 s' ./program tree _exit
+check "...so how its tasks ended is not known" omits 'was running|did not run'
+check "...and each worker is named once at most" test "$(grep -c 'last shows' report.txt)" -le 2
+check "exec leaves two traces" reports 'left 2 traces' ./program tree exec ./program tasks
+check "...which are not halves of one program" omits 'are in another'
+check "...even if the second is Weft's own" reports 'left 2 traces' ./program tree exec "$faults" chain
+check "...and has no regions" omits 'are in another'
+check "a trace with nothing in it yet" prints 'no report, since .* ended before its trace was first written' \
+    "$weft" run --report report.txt sh -c 'head -c 48 kept.trace >"$WEFT_TRACE/1.trace"'
+check "an old report is said to be old" prints '"report.txt" is left as it was' "$weft" run --report report.txt true
 
 for clause in if final; do
     WEFT_TRACE=$clause.trace check "tasks under $clause" reports "wait for 10 tasks .* $clause clause" ./program $clause
@@ -193,6 +209,24 @@ check "a region" names "parallel region in fill (constructs.c:$(line_of fill))" 
 check "a task" names "$task_name" ./program tasks
 check "...has its file and line in an export" grep -F "\"$task_name\",\"constructs.c\",$(line_of count_up)," <(sed "s|$PWD/||" names.csv)
 check "code after a barrier" prints 'parallel region in sweep \(after the barrier near constructs.c:[0-9]+\)' "$weft" export kept.trace --to dot
+cat >inlined.c <<'END'
+static volatile int cell, count = 100;
+static inline void spin(void) { for (int i = 0; i < count; i++) cell++; }
+int main(void)
+{
+#pragma omp parallel
+    {
+#pragma omp for
+        for (int i = 0; i < count; i++) spin();
+#pragma omp single
+        spin();
+        spin();
+    }
+}
+END
+gcc -O3 -g -fopenmp inlined.c -o inlined && WEFT_TRACE=names.trace "$weft" run ./inlined
+"$weft" export names.trace --to csv | grep -o 'near inlined.c:[0-9]*' | sort -u >barriers
+check "barriers after inlined code are told apart" test "$(grep -cv ':2$' barriers)" = 2
 gcc -g -no-pie -fopenmp constructs.c -o fixed
 check "a program at a fixed address" names "$task_name" ./fixed tasks
 gcc -g -fopenmp -shared -fPIC -Dmain=start constructs.c -o libwork.so &&
@@ -207,7 +241,7 @@ offset=$(nm program | sed -n 's/^0*\(.*\) t count_up._omp_fn.1$/\1/p')
 objcopy --strip-debug program plain && objcopy --strip-all program stripped && cp program fleeting
 check "only a symbol table" names "count_up (plain+0x$offset)" ./plain tasks
 check "not even that" names "stripped+0x$offset" ./stripped tasks
-check "...and the report says what to do" prints 'built with -g' "$weft" report names.trace
+check "...and the report says what to do" prints 'no source lines for stripped\. .* built with -g' "$weft" report names.trace
 WEFT_TRACE=names.trace "$weft" run ./fleeting tasks && touch -d tomorrow fleeting
 check "a binary that has changed" prints 'newer than the trace' "$weft" report names.trace
 rm fleeting
@@ -228,9 +262,22 @@ template <class T> struct Solver {
 }
 int main() { grid::Solver<long>().run(1); }
 END
+cat >long.cpp <<'END'
+#include <map>
+template <class T> struct Log {
+    void operator<<(T &entries)
+    {
+#pragma omp parallel num_threads(1)
+        entries.clear();
+    }
+};
+int main() { std::map<long, long> entries; Log<decltype(entries)>() << entries; }
+END
 if command -v g++ >/dev/null; then
     g++ -O2 -g -fopenmp solver.cpp -o cpp
     check "C++" names 'parallel region in grid::Solver<long>::run(long) (solver.cpp:6)' ./cpp
+    g++ -g -fopenmp long.cpp -o cpp
+    check "...with a long name" names 'parallel region in Log<...>::operator<<(std::map<...>&) (long.cpp:5)' ./cpp
 fi
 
 cat >solver.f90 <<'END'

@@ -80,6 +80,23 @@ static void crash(void)
     abort();
 }
 
+/* Many buffers' worth of records, with many tasks open at any time. */
+static void recurse(int depth)
+{
+    for (int i = 0; depth && i < 2; i++) {
+#pragma omp task
+        recurse(depth - 1);
+    }
+#pragma omp taskwait
+}
+
+static void tree(void)
+{
+#pragma omp parallel
+#pragma omp master
+    recurse(14);
+}
+
 int main(int argc, char **argv)
 {
     for (char **word = argv + 1; word != argv + argc; word++) {
@@ -92,6 +109,10 @@ int main(int argc, char **argv)
         if (strcmp(*word, "final") == 0) undeferred(1);
         if (strcmp(*word, "crash") == 0) crash();
         if (strcmp(*word, "sleep") == 0) usleep(100000);
+        if (strcmp(*word, "tree") == 0) tree();
+        if (strcmp(*word, "abort") == 0) abort();
+        if (strcmp(*word, "_exit") == 0) _exit(0);
+        if (strcmp(*word, "exec") == 0) return execv(word[1], word + 1);
         if (strcmp(*word, "fail") == 0) return 7;
     }
     return 0;

@@ -31,7 +31,8 @@ static bool has_long_tasks(const struct writer *writer, const struct kernel_usag
 
 static const char *overhead_explain(const struct writer *writer, const struct kernel_usage *usage)
 {
-    return SAY("%s of %s take %s each, and %s more to submit, start and trace.",
+    return SAY(usage->all.tasks == 1 ? "%s of %s takes %s, and %s more to submit, start and trace."
+                                     : "%s of %s take %s each, and %s more to submit, start and trace.",
                COUNT(usage->all.tasks, "task"), site_of(writer, usage->site), TIME(tally_mean(&usage->all)),
                TIME(overhead_each(usage)));
 }
@@ -69,9 +70,9 @@ static void chain_find(const struct writer *writer)
     finding->claim = SAY("%s is idle behind the critical path through %s.", share_of(writer, cost),
                          name_of(writer, usage));
     finding->evidence =
-        SAY("The longest chain has %s that must run one after another. It takes %s of the run's %s, and %s "
-            "of that is in %s.",
-            COUNT(graph->critical_tasks, "task"), TIME(graph->critical_ns),
+        SAY("The longest chain has %s%s. It takes %s of the run's %s, and %s of that is in %s.",
+            COUNT(graph->critical_tasks, "task"),
+            graph->critical_tasks == 1 ? "" : " that must run one after another", TIME(graph->critical_ns),
             TIME(writer->trace->end - writer->trace->start),
             TIME(array_at(graph->critical_by_kernel, usage - &array_at(writer->analysis->kernels, 0))),
             site_of(writer, usage->site));
@@ -168,6 +169,7 @@ static void overhead_find(const struct writer *writer)
               charges_find(writer, "Late starts", has_long_tasks, CHARGE_LATE, CHARGE_LATE, &usage, &cost)))
         return;
     bool commutes = 2 * usage->commuting_tasks > usage->all.tasks;
+    if (commutes) finding->kind = "Mutual exclusion";
     finding->claim =
         SAY("%s is idle though tasks of %s are ready.", share_of(writer, cost), name_of(writer, usage));
     finding->evidence =

@@ -52,6 +52,44 @@ static int finding_compare(const void *a, const void *b)
     return ORDER_OF(((const struct finding *)b)->rank, ((const struct finding *)a)->rank);
 }
 
+/* Names each lane's innermost task. If the last records are lost, nothing is known of how a task ended. */
+static void unfinished_note(const struct writer *writer)
+{
+    const struct trace *trace = writer->trace;
+    bool is_complete = trace->ending == TRACE_WHOLE || (trace->ending == TRACE_UNCLOSED && trace->signal);
+    g_autofree const struct trace_step **innermost =
+        g_new0(const struct trace_step *, array_count(trace->lanes));
+    array_each (step, trace->steps)
+        if (step_has_run(step) && step->unfinished &&
+            (!innermost[step->lane] || step->start >= innermost[step->lane]->start))
+            innermost[step->lane] = step;
+    for (uint32_t lane = 0, said = 0; lane < array_count(trace->lanes); lane++)
+        if (innermost[lane] && said++ < MOST_UNFINISHED)
+            array_push(writer->findings->notes,
+                       SAY(is_complete ? "At the end of the trace, %s was running %s."
+                                       : "The trace last shows %s in %s, which may have finished since.",
+                           array_at(trace->lanes, lane).name, site_of(writer, innermost[lane]->site)));
+    if (writer->analysis->unrun && is_complete)
+        array_push(writer->findings->notes,
+                   SAY("%s did not run: skipped after a failure, or still waiting at the end.",
+                       COUNT(writer->analysis->unrun, "task")));
+}
+
+/* Equal texts have one address. */
+static void missing_lines_note(const struct writer *writer)
+{
+    g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
+    const char *binaries = NULL;
+    array_each (kernel, writer->trace->kernels)
+        if (kernel->kind != TRACE_WEFT_KERNEL && !*kernel->file &&
+            g_hash_table_add(named, (void *)kernel->binary))
+            binaries = binaries ? SAY("%s, %s", binaries, kernel->binary) : kernel->binary;
+    if (binaries)
+        array_push(writer->findings->notes, SAY("There are no source lines for %s. They need a binary that "
+                                                "was built with -g, and not stripped.",
+                                                binaries));
+}
+
 static void notes_write(const struct writer *writer)
 {
     const struct trace *trace = writer->trace;
@@ -62,16 +100,7 @@ static void notes_write(const struct writer *writer)
         array_push(findings->notes,
                    SAY("This starts at phase %u of %u; each %s ends one.", trace->first_phase + 1,
                        trace->phases, ADVISE("weft_wait", "barrier")));
-    int unfinished = 0;
-    array_each (step, trace->steps)
-        if (step_is_task(step) && step->unfinished && unfinished++ < MOST_UNFINISHED)
-            array_push(findings->notes,
-                       SAY("At the end of the trace, %s was running %s.",
-                           array_at(trace->lanes, step->lane).name, site_of(writer, step->site)));
-    if (writer->analysis->unrun)
-        array_push(findings->notes,
-                   SAY("%s did not run: skipped after a failure, or still waiting at the end.",
-                       COUNT(writer->analysis->unrun, "task")));
+    unfinished_note(writer);
     if (writer->analysis->graph->partial)
         array_push(findings->notes, "The critical path may be longer: " GRAPH_IS_PARTIAL ".");
     if (writer->analysis->workers > trace->cores && trace->cores)
@@ -83,10 +112,7 @@ static void notes_write(const struct writer *writer)
             array_push(findings->notes,
                        SAY("Device %td runs on the host's cores, and competes with the workers.",
                            device - &array_at(trace->devices, 0)));
-    bool lacks_lines = false;
-    array_each (kernel, trace->kernels) lacks_lines |= kernel->kind != TRACE_WEFT_KERNEL && !*kernel->file;
-    if (lacks_lines)
-        array_push(findings->notes, "Source lines need a binary that was built with -g, and not stripped.");
+    missing_lines_note(writer);
     if (trace->is_openmp)
         array_push(findings->notes, "Waiting for critical, ordered, a lock or memory counts as work here, "
                                     "and so does all of a nested region.");

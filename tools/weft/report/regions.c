@@ -47,9 +47,9 @@ static void imbalance_find(const struct writer *writer)
                          share_of(writer, cost), name_of(writer, usage));
     finding->evidence = SAY("At the worst barrier, the slowest of %s has worked for %s, and the mean is %s.",
                             COUNT(worst->tasks, "thread"), TIME(worst->longest), TIME(tally_mean(worst)));
-    finding->advice =
-        "If iterations differ in length, use schedule(dynamic) or schedule(guided). If there are "
-        "few, use collapse. Add nowait where what follows does not need the results.";
+    finding->advice = "In a loop, use schedule(dynamic) or schedule(guided) if iterations differ in length, "
+                      "and collapse if there are few. Among sections, split the longest into more sections "
+                      "or into tasks. Add nowait where what follows does not need the results.";
 }
 
 static void lone_threads_find(const struct writer *writer)

@@ -55,54 +55,67 @@ static GPtrArray *traces_list(const char *setting, uint64_t since)
     return paths;
 }
 
+/* Those that have only a header. */
+static void empty_traces_drop(GPtrArray *paths)
+{
+    GStatBuf status;
+    for (guint i = paths->len; i-- > 0;)
+        if (g_stat(paths->pdata[i], &status) == 0 && status.st_size == sizeof(struct trace_header))
+            g_ptr_array_remove_index(paths, i);
+}
+
 struct choice {
     struct trace *trace;
     const char *path;
     double work;
+    bool has_both; /* a process that has both Weft's tasks and OpenMP's has a trace for each */
 };
+
+/* One that begins after the other has ended is of the next program, after an exec. */
+static bool is_other_half(const struct trace *a, const struct trace *b)
+{
+    return a->pid == b->pid && a->rank == b->rank && a->is_openmp != b->is_openmp &&
+           a->origin < b->origin + (uint64_t)b->end && b->origin < a->origin + (uint64_t)a->end;
+}
 
 static struct choice busiest_load(const GPtrArray *paths)
 {
     struct choice best = {0};
+    ARRAY(struct trace) seen; /* without what they point to */
+    array_init(seen);
     for (guint i = 0; i < paths->len; i++) {
-        struct choice next = {trace_load(paths->pdata[i]), paths->pdata[i], 0};
+        struct choice next = {.trace = trace_load(paths->pdata[i]), .path = paths->pdata[i]};
         if (!next.trace) continue;
+        array_push(seen, *next.trace);
         array_each (step, next.trace->steps) next.work += (double)step->own;
         bool is_better = !best.trace || next.work > best.work;
         trace_free(is_better ? best.trace : next.trace);
         if (is_better) best = next;
     }
+    array_each (other, seen) best.has_both |= best.trace && is_other_half(other, best.trace);
+    array_free(seen);
     return best;
 }
 
-/* A process that has both Weft's tasks and OpenMP's has a trace for each. */
-static char *others_explain(const GPtrArray *paths, struct choice chosen)
+static char *others_explain(guint traces, struct choice chosen)
 {
-    if (paths->len == 1) return NULL;
+    if (traces == 1) return NULL;
     const struct trace *trace = chosen.trace;
-    bool has_both = false;
-    for (guint i = 0; i < paths->len; i++) {
-        struct trace_header header;
-        has_both |= paths->pdata[i] != chosen.path && file_read_trace_header(paths->pdata[i], &header) &&
-                    header.pid == trace->pid && header.rank == trace->rank;
-    }
     return g_strdup_printf(
         "The run left %u traces, and this is the one with the most work: %s, process %u.%s Set "
         "WEFT_TRACE=FOLDER/ to keep them all.",
-        paths->len, trace->program, trace->pid,
-        !has_both          ? ""
+        traces, trace->program, trace->pid,
+        !chosen.has_both   ? ""
         : trace->is_openmp ? " Its Weft tasks are in another, so they look like serial code here."
                            : " Its OpenMP regions are in another, so they look like serial code here.");
 }
 
-static bool traces_report(const GPtrArray *paths, const char *report)
+static bool traces_report(guint traces, struct choice chosen, const char *report)
 {
-    struct choice chosen = busiest_load(paths);
-    if (!chosen.trace) return false;
     enum report_form form =
         strcmp(report, "-") == 0 || g_str_has_suffix(report, ".txt") ? REPORT_TEXT : REPORT_PAGE;
     g_autofree char *rank = g_strdup_printf(".rank%u", chosen.trace->rank),
-                    *note = others_explain(paths, chosen);
+                    *note = others_explain(traces, chosen);
     bool ok;
     /* Ranks that sent no messages through Weft have nothing to say together. */
     if (array_count(chosen.trace->deferrals) && !chosen.trace->is_openmp && !launcher_read().has_peers &&
@@ -159,11 +172,21 @@ int program_run_reported(char **words, const char *report)
     g_autoptr(GPtrArray) paths = traces_list(setting, start);
     bool has_run = !WIFEXITED(status) ||
                    (WEXITSTATUS(status) != EXIT_CANNOT_RUN && WEXITSTATUS(status) != EXIT_NOT_FOUND);
-    if (paths->len == 0 && has_run)
+    guint traces = paths->len;
+    empty_traces_drop(paths);
+    struct choice chosen = busiest_load(paths);
+    if (paths->len == 0 && traces) {
+        warnx("there is no report, since \"%s\" ended before its trace was first written; an overflowing "
+              "stack, SIGKILL, _exit and exec lose the last 0.1 s",
+              *words);
+    } else if (paths->len == 0 && has_run) {
         warnx("there is no report, since \"%s\" left no trace; that takes a Weft task, or a parallel region "
               "that Weft can serve",
               *words);
-    bool ok = paths->len == 0 || traces_report(paths, path);
+    }
+    if (!chosen.trace && strcmp(path, "-") != 0 && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        warnx("\"%s\" is left as it was, and is not about this run", path);
+    bool ok = chosen.trace ? traces_report(traces, chosen, path) : paths->len == 0;
     scratch_remove();
     return status == 0 && !ok ? EXIT_OWN_FAILURE : child_imitate(status);
 }

@@ -1,6 +1,8 @@
 /* From the bytes of a file to each stream's records. */
 #include "tools/weft/trace/reader.h"
 
+#include <signal.h>
+
 static bool sums_equal(struct trace_sum a, struct trace_sum b)
 {
     return a.words == b.words && a.sums == b.sums;
@@ -87,6 +89,9 @@ bool blocks_read(struct reader *reader, const uint8_t *data, size_t bytes, GErro
         trace->simulated = block.ticks == 0;
         if (block.ticks) reader->ns_per_tick = (double)block.ns / (double)block.ticks;
         reader->written_at = block.ticks ? (int64_t)MIN(block.ns, READER_MAX_NS) : 0;
+        if (block.bytes == 0) reader->complete_at = reader->written_at;
+        /* Other threads go on for a moment after the signal. */
+        if (block.signal < NSIG && block.signal) trace->signal = (int)block.signal;
         array_push(stream_find(reader, block.stream)->blocks, {records, records + block.bytes});
     }
     return true;

@@ -71,6 +71,7 @@ struct reader {
     struct trace *trace;
     double ns_per_tick;
     int64_t now, written_at; /* the second is of the last block */
+    int64_t complete_at;     /* when all streams were last written */
     GPtrArray *streams;      /* by number, with gaps */
     GHashTable *kernels, *sites, *regions, *lanes, *binaries;
     uint32_t threads, first_phase;

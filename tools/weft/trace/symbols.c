@@ -59,6 +59,20 @@ static char *cxx_demangle(const char *name)
     return demangle ? demangle(name, NULL, NULL, NULL) : NULL;
 }
 
+/* Leaves out the template's arguments, and then the parameters, while it is too long. Takes over the name. */
+static char *cxx_shorten(char *name)
+{
+    enum { LONGEST_NAME = 60 };
+    static const char *const cuts[][2] = {{"(?<!operator|operator<)(<(?:[^<>]++|(?1))*+>)", "<...>"},
+                                          {"(?!\\(anonymous )(\\((?:[^()]++|\\(\\)|(?1))++\\))", "(...)"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cuts) && name && strlen(name) > LONGEST_NAME; i++) {
+        g_autoptr(GRegex) regex = g_regex_new(cuts[i][0], G_REGEX_RAW, 0, NULL);
+        g_autofree char *longer = name;
+        name = g_regex_replace_literal(regex, longer, -1, 0, cuts[i][1], 0, NULL);
+    }
+    return name;
+}
+
 /* GCC adds such as "._omp_fn.0" to the linker's name of the function that it took the code from. */
 static char *source_name(const char *outlined, bool is_fortran)
 {
@@ -69,7 +83,7 @@ static char *source_name(const char *outlined, bool is_fortran)
                                in_module + strlen("_MOD_"));
     if (strcmp(name, "MAIN__") == 0) return g_strdup("MAIN");
     if (is_fortran && g_str_has_suffix(name, "_")) return g_strndup(name, strlen(name) - 1);
-    char *demangled = g_str_has_prefix(name, "_Z") ? cxx_demangle(name) : NULL;
+    char *demangled = g_str_has_prefix(name, "_Z") ? cxx_shorten(cxx_demangle(name)) : NULL;
     return demangled ?: g_steal_pointer(&name);
 }
 
@@ -98,7 +112,43 @@ static Dwarf_Line *row_find(Dwarf_Die *unit, Dwarf_Addr address)
     return dwarf_getsrc_die(unit, address);
 }
 
-struct symbol symbols_find(GHashTable *binaries, const char *path, uint64_t address, uint64_t traced)
+/* The outermost inlined call that holds the address. An outlined function's entry lies inside that of the
+ * function that it came from, whose addresses do not include it, so libdw's own search misses it. */
+static bool inlined_call_find(Dwarf_Die *parent, Dwarf_Addr address, Dwarf_Die *call)
+{
+    Dwarf_Die child;
+    for (int status = dwarf_child(parent, &child); status == 0; status = dwarf_siblingof(&child, &child)) {
+        if (dwarf_tag(&child) != DW_TAG_inlined_subroutine) {
+            if (inlined_call_find(&child, address, call)) return true;
+        } else if (dwarf_haspc(&child, address) > 0) {
+            *call = child;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The call of a barrier has no line of its own, and takes that of the code before it. If that is inlined,
+ * many barriers would share its line. */
+static void place_move_to_caller(struct symbol *symbol, Dwarf_Die *unit, Dwarf_Line *row)
+{
+    Dwarf_Addr address;
+    Dwarf_Die call;
+    Dwarf_Attribute attribute;
+    Dwarf_Word number, line;
+    Dwarf_Files *files;
+    if (dwarf_lineaddr(row, &address) != 0 || !inlined_call_find(unit, address, &call) ||
+        dwarf_getsrcfiles(unit, &files, NULL) != 0 ||
+        dwarf_formudata(dwarf_attr(&call, DW_AT_call_file, &attribute), &number) != 0 ||
+        dwarf_formudata(dwarf_attr(&call, DW_AT_call_line, &attribute), &line) != 0)
+        return;
+    g_free(symbol->file);
+    symbol->file = g_strdup(dwarf_filesrc(files, number, NULL, NULL));
+    symbol->line = (uint32_t)line;
+}
+
+struct symbol symbols_find(GHashTable *binaries, const char *path, uint64_t address, bool is_call,
+                           uint64_t traced)
 {
     struct binary *binary = g_hash_table_lookup(binaries, path);
     if (!binary) g_hash_table_insert(binaries, g_strdup(path), binary = binary_open(path, traced));
@@ -119,6 +169,7 @@ struct symbol symbols_find(GHashTable *binaries, const char *path, uint64_t addr
         symbol.file = g_strdup(dwarf_linesrc(row, NULL, NULL));
         symbol.line = (uint32_t)line;
     }
+    if (row && is_call) place_move_to_caller(&symbol, unit, row);
     if (name) symbol.function = source_name(name, unit && unit_is_fortran(unit));
     return symbol;
 }

@@ -201,6 +201,7 @@ void state_read(struct reader *reader, struct stream *stream)
 
 void thread_close(struct reader *reader, struct stream *stream)
 {
+    if (array_count(stream->levels) > 1) reader->now = MAX(reader->now, reader->complete_at);
     if (stream->state) thread_account(reader, stream, TRACE_NONE);
     while (array_count(stream->levels) > 1) level_close(reader, stream);
 }

@@ -41,8 +41,12 @@ void trace_free(struct trace *trace)
 char *trace_explain_ending(const struct trace *trace)
 {
     if (trace->ending == TRACE_WHOLE) return NULL;
+    if (trace->ending == TRACE_UNCLOSED && trace->signal)
+        return g_strdup_printf("the program died of signal %d (%s)", trace->signal,
+                               g_strsignal(trace->signal));
     if (trace->ending == TRACE_UNCLOSED)
-        return g_strdup("the trace was not closed, so the program crashed, was killed or still runs");
+        return g_strdup("the trace was not closed and may lack the last 0.1 s, since the program crashed, "
+                        "was killed, called _exit or exec, or still runs");
     return g_strdup_printf("the trace is %s after byte %zu of %zu",
                            trace->ending == TRACE_CUT ? "cut short or damaged" : "damaged", trace->bytes_read,
                            trace->bytes);

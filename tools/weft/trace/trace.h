@@ -23,7 +23,8 @@ struct trace_kernel {
     const char *recorded_name; /* which for OpenMP is an address */
     unsigned processors;       /* of enum weft_processor: those that it has a version for */
     enum trace_kernel_kind kind;
-    const char *file; /* of an OpenMP directive; empty if unknown */
+    const char *binary; /* of an OpenMP directive, without its folder */
+    const char *file;   /* of an OpenMP directive; empty if unknown */
     uint32_t line;
 };
 
@@ -150,6 +151,7 @@ struct trace {
     uint64_t origin; /* in ns since 1970 */
     uint32_t pid, rank, ranks;
     enum trace_ending ending;
+    int signal; /* that ended the program, if the trace was written out before; or 0 */
     size_t bytes_read, bytes;
     bool simulated, is_openmp;
 
