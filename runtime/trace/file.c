@@ -136,7 +136,7 @@ static void signal_swallow(int error)
 /* The name may have come to mean another file, or another process may have written this one. */
 static bool open_again(int *file)
 {
-    struct stat status;
+    struct stat status = {0};
     int again = open_alone(real_name, 0, &status);
     if (again >= 0 && is_same_file(&status, &opened_as) && status.st_size == opened_as.st_size) {
         *file = again;

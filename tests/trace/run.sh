@@ -168,7 +168,7 @@ serial_time_counts() { # WORD...
 }
 check "code before the first region counts" serial_time_counts sleep loop
 check "so does code after the last" serial_time_counts loop sleep
-check "...even if it ends in a crash" serial_time_counts loop sleep abort
+check "...even if it ends in a crash" reports 'That code takes ([2-9][0-9]{2} ms|[0-9.]+ s)' ./program loop sleep sleep abort
 check "...whose signal is named" prints 'died of signal 6 ' cat report.txt
 
 omits() { # PATTERN: the last report does.

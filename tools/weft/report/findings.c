@@ -57,8 +57,7 @@ static void unfinished_note(const struct writer *writer)
 {
     const struct trace *trace = writer->trace;
     bool is_complete = trace->ending == TRACE_WHOLE || (trace->ending == TRACE_UNCLOSED && trace->signal);
-    g_autofree const struct trace_step **innermost =
-        g_new0(const struct trace_step *, array_count(trace->lanes));
+    const struct trace_step **innermost = g_new0(const struct trace_step *, array_count(trace->lanes));
     array_each (step, trace->steps)
         if (step_has_run(step) && step->unfinished &&
             (!innermost[step->lane] || step->start >= innermost[step->lane]->start))
@@ -69,6 +68,7 @@ static void unfinished_note(const struct writer *writer)
                        SAY(is_complete ? "At the end of the trace, %s was running %s."
                                        : "The trace last shows %s in %s, which may have finished since.",
                            array_at(trace->lanes, lane).name, site_of(writer, innermost[lane]->site)));
+    g_free(innermost);
     if (writer->analysis->unrun && is_complete)
         array_push(writer->findings->notes,
                    SAY("%s did not run: skipped after a failure, or still waiting at the end.",
