@@ -24,11 +24,12 @@ struct trace_header {
 
 enum { TRACE_BLOCK_CLOSES = 1 }; /* everything recorded so far has been written */
 
+/* One with no records says that the process has lived until then, and that all streams have been written. */
 struct trace_block {
     uint32_t bytes, stream;
-    uint32_t flags, unused;
-    uint64_t ticks, ns;   /* both clocks when it was written; zeros if times are in ns */
-    struct trace_sum sum; /* of the above, and then of the records */
+    uint32_t flags, signal; /* the one that is about to end the process, or 0 */
+    uint64_t ticks, ns;     /* both clocks when it was written; zeros if times are in ns */
+    struct trace_sum sum;   /* of the above, and then of the records */
 };
 
 /* A record is its type, its length, the ticks since the stream's last record, and the fields listed here. */
@@ -62,11 +63,15 @@ enum trace_option {
     TRACE_OPTION_ON_DEVICE,
     TRACE_OPTION_GRID,    /* work-items */
     TRACE_OPTION_SCRATCH, /* bytes */
+    TRACE_OPTION_FLAGS,   /* more of the task's enum trace_task_flag bits */
 };
 
 enum trace_task_flag {
     TRACE_TASK_RELEASES = 1, /* from weft_release */
     TRACE_TASK_COMBINES = 2, /* the runtime's own, to end a reduction */
+    /* OpenMP's undeferred tasks, whose creator goes on only when their body has ended. */
+    TRACE_TASK_IF_FALSE = 4,
+    TRACE_TASK_IN_FINAL = 8,
 };
 
 enum trace_call {

@@ -62,11 +62,39 @@ static void grow_and_nest(void)
     }
 }
 
+static void undeferred(int by_final)
+{
+#pragma omp parallel
+#pragma omp master
+#pragma omp task final(by_final)
+    for (int i = 0; i < 10; i++) {
+#pragma omp task if (by_final) depend(out : cells[i])
+        usleep(20000);
+    }
+}
+
 static void crash(void)
 {
 #pragma omp parallel num_threads(1)
 #pragma omp task /* crash */
     abort();
+}
+
+/* Many buffers' worth of records, with many tasks open at any time. */
+static void recurse(int depth)
+{
+    for (int i = 0; depth && i < 2; i++) {
+#pragma omp task
+        recurse(depth - 1);
+    }
+#pragma omp taskwait
+}
+
+static void tree(void)
+{
+#pragma omp parallel
+#pragma omp master
+    recurse(14);
 }
 
 int main(int argc, char **argv)
@@ -77,8 +105,14 @@ int main(int argc, char **argv)
         if (strcmp(*word, "barriers") == 0) sweep();
         if (strcmp(*word, "cancel") == 0) cancel();
         if (strcmp(*word, "teams") == 0) grow_and_nest();
+        if (strcmp(*word, "if") == 0) undeferred(0);
+        if (strcmp(*word, "final") == 0) undeferred(1);
         if (strcmp(*word, "crash") == 0) crash();
         if (strcmp(*word, "sleep") == 0) usleep(100000);
+        if (strcmp(*word, "tree") == 0) tree();
+        if (strcmp(*word, "abort") == 0) abort();
+        if (strcmp(*word, "_exit") == 0) _exit(0);
+        if (strcmp(*word, "exec") == 0) return execv(word[1], word + 1);
         if (strcmp(*word, "fail") == 0) return 7;
     }
     return 0;

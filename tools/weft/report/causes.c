@@ -31,7 +31,8 @@ static bool has_long_tasks(const struct writer *writer, const struct kernel_usag
 
 static const char *overhead_explain(const struct writer *writer, const struct kernel_usage *usage)
 {
-    return SAY("%s of %s take %s each, and %s more to submit, start and trace.",
+    return SAY(usage->all.tasks == 1 ? "%s of %s takes %s, and %s more to submit, start and trace."
+                                     : "%s of %s take %s each, and %s more to submit, start and trace.",
                COUNT(usage->all.tasks, "task"), site_of(writer, usage->site), TIME(tally_mean(&usage->all)),
                TIME(overhead_each(usage)));
 }
@@ -69,9 +70,9 @@ static void chain_find(const struct writer *writer)
     finding->claim = SAY("%s is idle behind the critical path through %s.", share_of(writer, cost),
                          name_of(writer, usage));
     finding->evidence =
-        SAY("The longest chain has %s that must run one after another. It takes %s of the run's %s, and %s "
-            "of that is in %s.",
-            COUNT(graph->critical_tasks, "task"), TIME(graph->critical_ns),
+        SAY("The longest chain has %s%s. It takes %s of the run's %s, and %s of that is in %s.",
+            COUNT(graph->critical_tasks, "task"),
+            graph->critical_tasks == 1 ? "" : " that must run one after another", TIME(graph->critical_ns),
             TIME(writer->trace->end - writer->trace->start),
             TIME(array_at(graph->critical_by_kernel, usage - &array_at(writer->analysis->kernels, 0))),
             site_of(writer, usage->site));
@@ -109,6 +110,24 @@ static void imbalance_find(const struct writer *writer)
                                     ADVISE("weft_priority", "a priority clause and OMP_MAX_TASK_PRIORITY"))
                               : "Cut the work into more tasks, several for each worker.",
                           ADVISE("the accesses make", "depend clauses could make"));
+}
+
+static void undeferred_find(const struct writer *writer)
+{
+    const struct kernel_usage *usage = NULL;
+    double cost;
+    struct finding *finding = charges_find(writer, "Undeferred tasks", has_long_tasks, CHARGE_IF_FALSE,
+                                           CHARGE_IN_FINAL, &usage, &cost);
+    if (!finding) return;
+    bool is_final = usage->charges[CHARGE_IN_FINAL] > usage->charges[CHARGE_IF_FALSE];
+    finding->claim = SAY("%s is idle while tasks of %s run one by one on their creator's thread.",
+                         share_of(writer, cost), name_of(writer, usage));
+    finding->evidence =
+        SAY("The creator had to wait for %s of %s, because %s.", COUNT(usage->undeferred_tasks, "task"),
+            site_of(writer, usage->site),
+            is_final ? "a final clause was true on a task around it" : "the if clause was false");
+    finding->advice = is_final ? "Drop that final clause, or make it true only where little work is left."
+                               : "Drop that if clause, or make it false only for tasks with little work.";
 }
 
 static void places_find(const struct writer *writer, bool on_device)
@@ -150,6 +169,7 @@ static void overhead_find(const struct writer *writer)
               charges_find(writer, "Late starts", has_long_tasks, CHARGE_LATE, CHARGE_LATE, &usage, &cost)))
         return;
     bool commutes = 2 * usage->commuting_tasks > usage->all.tasks;
+    if (commutes) finding->kind = "Mutual exclusion";
     finding->claim =
         SAY("%s is idle though tasks of %s are ready.", share_of(writer, cost), name_of(writer, usage));
     finding->evidence =
@@ -268,6 +288,7 @@ void causes_find(const struct writer *writer)
     tiny_find(writer);
     chain_find(writer);
     imbalance_find(writer);
+    undeferred_find(writer);
     places_find(writer, false);
     places_find(writer, true);
     overhead_find(writer);

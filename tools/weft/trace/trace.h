@@ -23,7 +23,8 @@ struct trace_kernel {
     const char *recorded_name; /* which for OpenMP is an address */
     unsigned processors;       /* of enum weft_processor: those that it has a version for */
     enum trace_kernel_kind kind;
-    const char *file; /* of an OpenMP directive; empty if unknown */
+    const char *binary; /* of an OpenMP directive, without its folder */
+    const char *file;   /* of an OpenMP directive; empty if unknown */
     uint32_t line;
 };
 
@@ -150,6 +151,7 @@ struct trace {
     uint64_t origin; /* in ns since 1970 */
     uint32_t pid, rank, ranks;
     enum trace_ending ending;
+    int signal; /* that ended the program, if the trace was written out before; or 0 */
     size_t bytes_read, bytes;
     bool simulated, is_openmp;
 
@@ -203,6 +205,11 @@ static inline bool step_is_task(const struct trace_step *step)
 static inline bool step_has_run(const struct trace_step *step)
 {
     return step_is_task(step) && step->start != TRACE_NEVER;
+}
+
+static inline bool step_is_undeferred(const struct trace_step *step)
+{
+    return step->flags & (TRACE_TASK_IF_FALSE | TRACE_TASK_IN_FINAL);
 }
 
 static inline uint32_t step_kernel(const struct trace *trace, const struct trace_step *step)
