@@ -65,6 +65,10 @@ if 'libgomp' in bench_openmp_commands
   bench_programs += [libweft_omp, custom_target('weft-bench-short', input: ['short.c', 'support.c'],
     output: 'weft-bench-short', depend_files: 'support.h',
     command: [bench_openmp_commands['libgomp'], '-D_GNU_SOURCE', '@INPUT@', '-o', '@OUTPUT@'])]
+  bench_programs += custom_target('weft-bench-alternation', input: ['alternation.c', 'support.c', libweft],
+    output: 'weft-bench-alternation', depend_files: 'support.h',
+    command: [bench_openmp_commands['libgomp'], '-D_GNU_SOURCE', '-I', meson.project_source_root() / 'include',
+              '@INPUT@', '-o', '@OUTPUT@', '-Wl,-rpath,' + meson.project_build_root()])
 endif
 
 starpu = dependency('starpu-1.4', 'starpu-1.3', required: false, include_type: 'system')
