@@ -9,7 +9,7 @@ enum { MOST_WORKERS_TO_INTERRUPT = 8 };
 
 atomic_bool fence_has_membarrier, fence_is_asymmetric;
 
-/* Registering takes many milliseconds once a process has threads, so it is first done as the library loads. */
+/* Registering takes many milliseconds once a process has threads, so it is first done at loading. */
 __attribute__((constructor)) static bool membarrier_register(void)
 {
     return syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;

@@ -69,6 +69,8 @@ if 'libgomp' in bench_openmp_commands
     output: 'weft-bench-alternation', depend_files: 'support.h',
     command: [bench_openmp_commands['libgomp'], '-D_GNU_SOURCE', '-I', meson.project_source_root() / 'include',
               '@INPUT@', '-o', '@OUTPUT@', '-Wl,-rpath,' + meson.project_build_root()])
+  # Tells clang-tidy and editors its flags.
+  static_library('alternation-as-plain-c', 'alternation.c', c_args: '-fopenmp', dependencies: weft, build_by_default: false)
 endif
 
 starpu = dependency('starpu-1.4', 'starpu-1.3', required: false, include_type: 'system')

@@ -119,7 +119,7 @@ function criticalFill(run) {
 /** @param {Run} run */
 function transfersFill(run) {
     const section = byId('transfers');
-    if (run.openmp) return section.parentElement?.remove();
+    if (run.openmp) return section.parentElement && section.parentElement.remove();
     if (run.links.length === 0) return section.append(element('p.quiet', 'No data moved to or from a device.'));
     section.append(table(['Link', 'Bytes', 'Copies', 'Time', 'Rate', 'Evictions'], run.links.map(link => row([
         `${link.from} → ${link.to}`, bytesText(link.bytes), countText(link.count), timeText(link.ns),
