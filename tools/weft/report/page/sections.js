@@ -40,11 +40,13 @@ function headerFill(run) {
 
     const capacity = Math.max(run.ns, 1) * (run.workers + run.devices);
     const figures = [['Run time', timeText(run.ns)], ['Tasks', countText(run.tasks)],
-        [run.openmp ? 'Time in regions' : 'Time in tasks', percentText(run.inTasks / capacity)], ['Critical path', timeText(run.critical)]];
+        [run.openmp ? 'Time in regions' : 'Time in tasks', percentText(run.inTasks / capacity)],
+        ['Critical path', timeText(run.critical)]];
     byId('figures').append(...figures.map(([name, value]) => element('div', element('dt', name), element('dd', value))));
 
     const parts = [
-        {name: run.openmp ? 'in parallel regions and their tasks' : 'in tasks', share: run.inTasks / capacity, colour: 'var(--ready)'},
+        {name: run.openmp ? 'in parallel regions and their tasks' : 'in tasks', share: run.inTasks / capacity,
+            colour: 'var(--ready)'},
         {name: run.openmp ? 'outside parallel regions' : 'in the program, outside tasks',
             share: run.inProgram / capacity, colour: 'var(--program)'},
         {name: 'in Weft', share: run.inRuntime / capacity, colour: 'var(--runtime)'},
