@@ -10,6 +10,7 @@ passed=0 failed=0
 
 # The summary has a line for each function whose tasks Weft ran. Any other message is a fault.
 output_shows() { # SERVICE
+    local output=${output#==*==WARNING: ASan doesn?t fully support makecontext*cases!}
     local messages=${output//weft: summary/}
     case $1 in
     plain) [[ -z $output ]] ;;
