@@ -4,6 +4,7 @@
 #include "runtime/check/kept.h"
 #include "runtime/check/omission.h"
 #include "runtime/graph/failure.h"
+#include "runtime/graph/reduction.h"
 
 enum { LEAST_SWEEP_BYTES = 1 << 20 };
 
@@ -30,6 +31,8 @@ struct shadow {
     /* With either of these, a running task may be writing bytes that have no copy. */
     size_t indirect_writers;
     bool forgot_live;
+    /* Nor may their targets have one, since a member forgets it, and may run beside an earlier combiner. */
+    VECTOR(const struct watch *) combiners;
 };
 
 struct shadow *shadow_create(void)
@@ -83,7 +86,9 @@ static void forget_all_but_kept(struct shadow *shadow)
 
 void shadow_free(struct shadow *shadow)
 {
-    if (shadow) forget_all(shadow);
+    if (!shadow) return;
+    forget_all(shadow);
+    vector_free(&shadow->combiners);
     free(shadow);
 }
 
@@ -138,10 +143,18 @@ static void adopt(struct shadow *shadow, const struct watch *watch, const struct
     if (shadow->bytes > shadow->sweep_at + LEAST_SWEEP_BYTES) sweep(shadow);
 }
 
-static void adopt_all(struct shadow *shadow, const struct watch *watch)
+static bool is_being_combined(const struct shadow *shadow, const struct shape *shape)
+{
+    for (size_t i = 0; i < shadow->combiners.count; i++)
+        if (shape_overlaps(&shadow->combiners.at[i]->operands[0].shape, shape)) return true;
+    return false;
+}
+
+static void adopt_all(struct shadow *shadow, const struct watch *watch, bool is_starting)
 {
     FOR_EACH_OPERAND (operand, watch)
-        if (operand_is_direct(operand) && !(watch->task->flags & TASK_DISCARDS))
+        if (operand_is_direct(operand) && !(watch->task->flags & TASK_DISCARDS) &&
+            (is_starting || !is_being_combined(shadow, &operand->shape)))
             adopt(shadow, watch, operand);
 }
 
@@ -200,7 +213,9 @@ void shadow_admit(struct shadow *shadow, const struct watch *watch)
     if (!shadow) return;
     pthread_mutex_lock(&shadow->lock);
     if (shadow->live++ == 0) shadow->forgot_live = false;
-    if (!shadow->forgot_live && !shadow->indirect_writers) adopt_all(shadow, watch);
+    if (watch->task->kernel == &reduction_combiner && !vector_push(&shadow->combiners, watch))
+        give_up(shadow);
+    if (!shadow->forgot_live && !shadow->indirect_writers) adopt_all(shadow, watch, false);
     shadow->indirect_writers += writes_indirectly(watch);
     pthread_mutex_unlock(&shadow->lock);
 }
@@ -231,7 +246,7 @@ bool shadow_start(struct shadow *shadow, const struct watch *watch)
         return false;
     }
     pthread_mutex_lock(&shadow->lock);
-    adopt_all(shadow, watch);
+    adopt_all(shadow, watch, true);
     pthread_mutex_unlock(&shadow->lock);
     return true;
 }
@@ -267,6 +282,9 @@ bool shadow_finish(struct shadow *shadow, const struct watch *watch)
     bool intact = watch->state == WATCH_WAITING || inputs_are_intact(shadow, watch);
     pthread_mutex_lock(&shadow->lock);
     shadow->live--;
+    for (size_t i = 0; watch->task->kernel == &reduction_combiner && i < shadow->combiners.count; i++)
+        if (shadow->combiners.at[i] == watch)
+            shadow->combiners.at[i] = shadow->combiners.at[--shadow->combiners.count];
     shadow->indirect_writers -= writes_indirectly(watch);
     pthread_mutex_unlock(&shadow->lock);
     return intact;
