@@ -60,7 +60,7 @@ struct guests {
 
 enum { LARGEST_WINDOW = 16384 };
 
-/* Written only at start and stop, but for `window` when devices come into use or a team changes size. */
+/* Written only at start and stop, but for `window` when devices come into use. */
 struct engine {
     _Alignas(2 * CACHE_LINE) weft_policy policy;
     void *policy_state;

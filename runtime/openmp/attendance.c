@@ -46,12 +46,17 @@ static weft_job *counted_pop(void *state, int worker, const weft_filter *filter)
 }
 
 /* Each pop that is counted comes after its push, so no job that is queued all the while is missed. */
-static bool jobs_are_queued(void)
+size_t attendance_count_queued(void)
 {
     size_t balance = 0;
     for (int i = 0; i < engine.worker_count; i++) balance -= team.members[i].popped;
     for (int i = 0; i < engine.worker_count; i++) balance += team.members[i].pushed;
-    return balance + attendance.pushed_from_outside != 0;
+    return balance + attendance.pushed_from_outside;
+}
+
+static bool jobs_are_queued(void)
+{
+    return attendance_count_queued() != 0;
 }
 
 static struct task *take_for_empty_slot(void)
@@ -116,7 +121,7 @@ static void remove_producer(struct member *member)
 {
     if (member->is_producer) attendance.producers--;
     member->is_producer = false;
-    member->implicit.burst = 0;
+    member->implicit.burst = member->implicit.room = 0;
 }
 
 void attendance_end_region(void)

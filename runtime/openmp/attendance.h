@@ -16,6 +16,9 @@ void attendance_setup(void);
 /* After a served region. */
 void attendance_end_region(void);
 
+/* In all the policy's queues. It may count too many while jobs come and go. */
+size_t attendance_count_queued(void);
+
 /* guests.summon. It does nothing on a thread outside the team. */
 void attendance_summon(void);
 

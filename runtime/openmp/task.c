@@ -27,6 +27,11 @@ enum {
 };
 static_assert(_Alignof(struct taskgroup) > HEADER_FLAGS, "the flags fit beside the pointer");
 
+/* libgomp queues every task until this many are ready for each thread, and then runs ready ones at once.
+ * Programs count on the first when a team's worth of tasks wait for each other, and on the second when each
+ * holds a buffer or a file. */
+enum { TASKS_PER_THREAD = 64 };
+
 static uint32_t always_queued(void)
 {
     return TASKS_PER_THREAD * (uint32_t)team.size;
@@ -191,7 +196,17 @@ static NOINLINE void look_for_recursion(const struct omp_task *creator, struct f
     if (depth != 0 && depth != creator->depth) store_relaxed(&function->is_recursive, true);
 }
 
-static enum weft_route choose_route(const struct omp_task *creator, struct function *function, int priority)
+/* Counting reads every thread's line, so it is done only when the room that was last found is used up. */
+static bool team_has_enough(struct omp_task *creator)
+{
+    if (creator->room == 0)
+        creator->room = always_queued() - (uint32_t)size_min(attendance_count_queued(), always_queued());
+    if (creator->room == 0) return true;
+    creator->room--;
+    return false;
+}
+
+static enum weft_route choose_route(struct omp_task *creator, struct function *function, int priority)
 {
     struct worker *worker = creator->member->worker;
     const weft_profile *profile = kernel_profile(&function->kernel, 0);
@@ -199,6 +214,10 @@ static enum weft_route choose_route(const struct omp_task *creator, struct funct
         worker_backlog(worker, NULL) < always_queued())
         return WEFT_ROUTE_QUEUE;
     if (!thread_stack_is_ample() && (thread_stack_room(), !thread_stack_is_ample())) return WEFT_ROUTE_QUEUE;
+    /* The policy holds brief tasks to less than that. */
+    if (creator->burst >= always_queued() && (priority || !kernel_is_brief(&function->kernel, 0)) &&
+        team_has_enough(creator))
+        return WEFT_ROUTE_INLINE;
     if (!engine.policy.route)
         return !priority && submit_profile_inlines(profile, worker) ? WEFT_ROUTE_INLINE : WEFT_ROUTE_QUEUE;
     weft_submission submission = {
@@ -265,8 +284,9 @@ static void queue(struct omp_task *creator, struct submit_context *here, struct 
 static NOINLINE bool make_room_for_independent(struct submit_context *here)
 {
     context_reap(here->context);
-    if (submit_context_is_full(here)) context_compact(here->context);
-    return here->submitter->load < engine.window - engine.window / 4;
+    if (submit_context_is_full(here) && worker_backlog(here->worker, NULL) < always_queued())
+        context_compact(here->context);
+    return !submit_context_is_full(here);
 }
 
 static NOINLINE void create_with_record(struct omp_task *creator, struct function *function,
@@ -381,12 +401,12 @@ void GOMP_task(TASK_PARAMETERS, bool may_defer, unsigned flags, void **depend, i
 void task_note_wait(struct omp_task *task)
 {
     if (task->function) function_note(&task->function->waits);
-    task->burst = 0;
+    task->burst = task->room = 0;
 }
 
 void task_await_predecessors(struct omp_task *task, void **depend)
 {
-    task->burst = 0;
+    task->burst = task->room = 0;
     if (!task->children) return;
     struct submit_context here = task_submit_context(task);
     struct dependences dependences;

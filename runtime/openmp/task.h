@@ -14,6 +14,7 @@ struct omp_task {
     struct taskgroup *group;   /* the innermost that its children belong to */
     uint32_t depth;            /* of its children */
     uint32_t burst;            /* children since its last wait */
+    uint32_t room;             /* for more of them in the queues */
     bool is_final;
 };
 

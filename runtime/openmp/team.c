@@ -103,8 +103,6 @@ static bool can_serve(int size)
     if (!runtime_is_up || size > engine.worker_count) stack_call_roomy(engine_restart, &size);
     if (has_declined) return false;
     if (team.size != size) team.size = size;
-    if (engine.window != (size_t)TASKS_PER_THREAD * (size_t)size)
-        engine.window = (size_t)TASKS_PER_THREAD * (size_t)size;
     if (team.may_cancel != libgomp->may_cancel) team.may_cancel = libgomp->may_cancel;
     int max_priority = libgomp->omp_get_max_task_priority();
     if (team.max_priority != max_priority) team.max_priority = max_priority;

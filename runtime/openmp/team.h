@@ -21,11 +21,6 @@ struct member {
     _Alignas(CACHE_LINE) atomic_size_t pushed, popped; /* jobs; others read these */
 };
 
-/* libgomp queues every task until there are this many for each thread, and then no more. Programs count on
- * the first when a team's worth of tasks wait for each other, and on the second when each task holds a buffer
- * or a file. */
-enum { TASKS_PER_THREAD = 64 };
-
 /* Decided at a region's first call that concerns tasks. */
 enum service { SERVICE_UNDECIDED, SERVICE_GIVEN, SERVICE_DECLINED };
 

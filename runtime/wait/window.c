@@ -86,15 +86,14 @@ static bool has_room(struct waiter *waiter)
 
 /* While locked, for a submitter that has found nothing to run. If a worker slot is idle, a later task may be
  * ready for it. One task often submits all the rest, as a graph's run does. Each level below it gets half as
- * much, since there may be many parents. Guests keep to their window, unless they need an event. */
+ * much, since there may be many parents. */
 static void widen_for_idle_slot(const struct submit_context *here)
 {
     enum { MOST_LOAD = 2 * LARGEST_WINDOW, DEEPEST = 16 };
     struct context *context = here->context;
     size_t halvings = context->depth ? size_min(context->depth - 1, DEEPEST) : 0;
     if (context->load < (size_t)MOST_LOAD >> halvings && !context_needs(context, ATTENTION_DEVICES) &&
-        here->submitter != &top.departed && (!engine.guests || engine.guests->expects_event()) &&
-        (submit_context_slot(here) || parking_has_idle_worker()))
+        here->submitter != &top.departed && (submit_context_slot(here) || parking_has_idle_worker()))
         widen(here->submitter);
 }
 

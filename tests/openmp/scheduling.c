@@ -292,20 +292,30 @@ CASE(running_children_at_once_leaves_them_most_of_the_stack)
 /* Each task stands for a buffer or a file, which its creator takes and it gives back. */
 CASE_IN_SINGLE(a_creator_gets_only_so_far_ahead)
 {
-    int most = 64 * omp_get_num_threads() + 2, done = 0, chain;
+    int most = 66 * omp_get_num_threads(), done = 0;
     for (int i = 1; i <= 2 * most; i++) {
 #pragma omp task shared(done)
         usleep(30), bump(done);
         require(i - peek(done) <= most);
     }
 #pragma omp taskwait
-    done = 0;
-    for (int i = 1; i <= most + 100; i++) {
-#pragma omp task shared(done) depend(inout : chain)
-        usleep(1), bump(done);
-        require(!is_on_weft() || i - peek(done) <= most);
+}
+
+/* Tasks that wait for others do not count. These are too long for their creator to want to catch up. */
+CASE_IN_SINGLE(a_creator_gets_past_a_long_chain)
+{
+    int flag = 0, chain = 0;
+    for (int i = 0; i < 300; i++) {
+#pragma omp task shared(flag, chain) depend(inout : chain)
+        {
+            spin_until(peek(flag));
+            usleep(30);
+            chain++;
+        }
     }
+    bump(flag);
 #pragma omp taskwait
+    require(chain == 300);
 }
 
 static void chain_descend(int levels)
