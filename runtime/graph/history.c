@@ -240,7 +240,7 @@ static inline bool replace_writer(struct region_link *link, task_ref last, task_
 static NOINLINE void record_in_larger(const struct context *context, struct region *region, enum role role,
                                       task_ref ref)
 {
-    task_ref last;
+    task_ref last = 0;
     bool replaces = role == ROLE_WRITER && find_writer(context, region, &last);
     for (struct region_link *link = region->links, *end = link + region->link_count; link != end; link++) {
         struct region *larger = link->larger;
