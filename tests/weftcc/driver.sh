@@ -148,6 +148,47 @@ if [[ ${compilers[*]} == *gcc* ]]; then
     check "a pragma there is refused" fails '^nested.c:6: error: weftcc cannot read' "$weftcc" --weft-cc=gcc -c nested.c
 fi
 
+cat >doubts.c <<'END'
+int first, second;
+#pragma weft task
+void count(void) { first++, second++; }
+END
+check "one warning does not hide another" prints "warning: .*'second'.*-Wweft-global" "$weftcc" -c doubts.c
+check "-w silences warnings" silent "$weftcc" -w -Werror -c doubts.c
+check "and so does their switch" silent "$weftcc" -Werror -Wno-weft-global -c doubts.c
+check "but not another's" prints 'warning: ' "$weftcc" -Wno-weft-copy -c doubts.c
+check "-Werror makes errors of them" fails "error: .*'second'" "$weftcc" -Werror -c doubts.c
+check "or of one kind" fails 'error: .*-Werror=weft-global' "$weftcc" -Werror=weft-global -c doubts.c
+check "or of all kinds but one" prints 'warning: ' "$weftcc" -Wno-error=weft-global -Werror -c doubts.c
+check "an unknown switch is named" fails 'unknown option -Wno-weft-globe' "$weftcc" -Wno-weft-globe -c doubts.c
+
+printf '%s\n' 'extern "C" {' '#include "scale.h"' '}' 'void twice(double *x) {' 'scale(x);' '}' >caller.cc
+sed 's/^scale(x);/&\n#pragma weft wait/' caller.cc >waiter.cc
+for pair in "${compilers[@]}"; do
+    check "${pair#*:} may see a task's prototype" silent "$weftcc" --weft-cc="${pair#*:}" "${options[@]}" -c caller.cc
+    check "but no other pragma" fails '^waiter.cc:6: error: .*C\+\+' "$weftcc" --weft-cc="${pair#*:}" "${options[@]}" -c waiter.cc
+done
+"$weftcc" -E doubts.c -o doubts.i
+check "nor is a pragma in preprocessed text ignored" fails '^doubts.c:2: error: .*preprocessed' "$weftcc" -c doubts.i
+
+cat >cached.c <<'END'
+#pragma weft task out(x[0:LENGTH]) device(opencl) opencl("cached.cl") grid(1)
+void mark(int *x);
+void call(int *x) { mark(x); }
+END
+cache_is_fresh() { # LENGTH VALUE
+    echo "kernel void mark(global int *x) { *x = $2; }" >cached.cl
+    # ccache trusts only files that are not new.
+    touch -d "$2 minutes ago" cached.c cached.cl
+    CCACHE_DIR=$PWD/cache CCACHE_SLOPPINESS=include_file_ctime ccache "$weftcc" -DLENGTH="$1" -c cached.c &&
+        "$weftcc" -DLENGTH="$1" -c cached.c -o fresh.o && cmp cached.o fresh.o
+}
+if command -v ccache >/dev/null; then
+    check "ccache compiles" cache_is_fresh 1 1
+    check "it sees a change to a macro that only a pragma uses" cache_is_fresh 2 1
+    check "and one to an OpenCL file" cache_is_fresh 2 2
+fi
+
 check "--help has an example" prints 'make CC=weftcc' "$weftcc" --help
 check "an unknown option is named" fails 'unknown option --weft-shwo' "$weftcc" --weft-shwo main.c
 check "a missing compiler is named" fails 'absent-cc' "$weftcc" --weft-cc=absent-cc -c plain.c

@@ -40,7 +40,7 @@ weftcc_parts = declare_dependency(
   include_directories: include_directories('.'),
   dependencies: [glib, libclang, libm],
   link_with: static_library('weftcc', weftcc_prelude, 'translate.c',
-    'text/pool.c', 'text/source.c', 'text/token.c',
+    'text/pool.c', 'text/source.c', 'text/token.c', 'text/warning.c',
     'syntax/clause.c', 'syntax/mask.c', 'syntax/node.c', 'syntax/probe.c', 'syntax/tree.c', 'syntax/type.c',
     'model/layout.c', 'model/nest.c', 'model/place.c', 'model/program.c', 'model/reducer.c', 'model/section.c',
     'model/simd.c', 'model/spelling.c', 'model/task.c', 'model/use.c',
@@ -51,7 +51,7 @@ weftcc_parts = declare_dependency(
     'host/statement.c',
     'skeleton/element.c', 'skeleton/hint.c', 'skeleton/loops.c', 'skeleton/pass.c',
     'skeleton/term.c', 'skeleton/write.c',
-    'driver/command.c', 'driver/process.c',
+    'driver/command.c', 'driver/foreign.c', 'driver/process.c',
     include_directories: public_include,
     dependencies: [glib, libclang]))
 

@@ -125,6 +125,7 @@ translation translate(const char *preprocessed, const list *flags, preprocess_fu
 {
     list *directives = list_new(), *functions = list_new();
     source *s = probes_insert(preprocessed, preprocess, context, directives);
+    s->options = flags;
     host h = {
         .source = s, .tail = text_new(), .head = text_new(), .defined = table_new(), .files = list_new()};
     h.kernels = pool_keep(g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
@@ -145,10 +146,33 @@ translation translate(const char *preprocessed, const list *flags, preprocess_fu
         if (!s->errors) precision_check(&h, preprocessed, passes);
         result.has_kernels = g_hash_table_size(h.kernels) || (passes && passes->len);
         if (!s->errors) program_write(&h, passes);
-        if (!s->errors) result.text = format("%s%s\n", source_render(s, 0, s->size), h.tail->str);
+        if (!s->errors && !s->fatal_warnings)
+            result.text = format("%s%s\n", source_render(s, 0, s->size), h.tail->str);
     }
     result.messages = s->messages->str;
     return result;
+}
+
+const char *translation_fingerprint(const char *preprocessed, preprocess_function *preprocess, void *context)
+{
+    list *directives = list_new();
+    const source *s = probes_insert(preprocessed, preprocess, context, directives);
+    if (s->errors) return "/* weftcc: a pragma is not valid */\n";
+    if (!directives->len) return "";
+    GString *inputs = text_new(), *markers = text_new();
+    EACH (directive, d, directives) {
+        text_add(inputs, "%s\n", d->text);
+        const char *path = d->file ? opencl_path(s, d) : NULL;
+        char *content;
+        if (!path || !g_file_get_contents(path, &content, NULL, NULL)) continue;
+        g_string_append(inputs, pool_keep(content, g_free));
+        if (opencl_includes(content))
+            g_string_append(inputs, pool_keep(g_canonicalize_filename(path, NULL), g_free));
+        text_add(markers, "# 1 %s\n", quote(path));
+    }
+    return format(
+        "%s/* weftcc: %s */\n", markers->str,
+        (char *)pool_keep(g_compute_checksum_for_string(G_CHECKSUM_SHA256, inputs->str, -1), g_free));
 }
 
 const char *translation_show(const char *text)

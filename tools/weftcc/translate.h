@@ -17,6 +17,10 @@ typedef struct translation {
 /* `preprocessed` is the output of -E -dD, and `flags` are the compiler's. */
 translation translate(const char *preprocessed, const list *flags, preprocess_function *preprocess,
                       void *context);
+/* Lines that stand for what a translation depends on and -E does not show: the values of the macros in
+ * pragmas, and the OpenCL files. A compiler cache hashes them, and watches the files that their line markers
+ * name. */
+const char *translation_fingerprint(const char *preprocessed, preprocess_function *preprocess, void *context);
 /* The text without system headers and line markers. */
 const char *translation_show(const char *text);
 

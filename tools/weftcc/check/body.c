@@ -34,7 +34,8 @@ static void reduction_check(const task *t, const section *s, const use *u, const
 {
     const parameter *own = task_parameter_at(t, s->base);
     if (own && own->is_expression && task_parameter_at(t, u->node) != own)
-        node_error(u->node, "this task can reach its reduction only as '%s'", s->operand->text);
+        node_error(u->node, "this task can reach its reduction only as '%s'; spell it the same way here",
+                   s->operand->text);
     const char *reduction = s->operand->reduction;
     const node *assignment = node_assignment(u->node);
     if (!assignment || !among(reduction, "+ * & | ^ min max")) return;
@@ -48,7 +49,7 @@ static void reduction_check(const task *t, const section *s, const use *u, const
     if (!fits)
         node_error(u->node,
                    "'%s' does not accumulate into '%s', which is reduced with '%s' and may hold other "
-                   "tasks' results",
+                   "tasks' results; update it with that operator, or use 'inout'",
                    spelling, use_text(u), reduction);
 }
 
@@ -60,20 +61,28 @@ static void uncovered_report(const program *p, const task *t, const use *u)
     if (place_pointers(u->place)) {
         bool is_string = !u->writes && type_is_const(u->type) && u->is_unseen == false && !u->text &&
                          type_points(u->node->type) && type_size(u->type) == 1;
-        (u->is_by_callee || is_string ? node_warning : node_error)(
-            u->node, "the task uses '%s' through a pointer, and no clause covers that memory", text);
+        node_diagnose(
+            u->node, u->is_by_callee || is_string ? WARNING_UNCOVERED : WARNING_NONE,
+            "the task uses '%s' through a pointer, and no clause covers that memory; give it a section in "
+            "'in', 'out' or 'inout', or add 'shared(%s)' if the program looks after it",
+            text, v->name);
     } else if (passed && passed->passing == PASS_SHARED) {
-        node_error(u->node, "the task shares a part of '%s', and no clause covers '%s'", passed->name, text);
+        node_error(
+            u->node,
+            "the task shares a part of '%s', and no clause covers '%s'; name that part in a clause too",
+            passed->name, text);
     } else if (passed && passed->passing != PASS_ADDRESS) {
         if (task_is_function(t) || passed->passing == PASS_PRIVATE || !(u->writes || u->may_write)) return;
-        (u->writes ? node_error : node_warning)(
-            u->node,
+        node_diagnose(
+            u->node, u->writes ? WARNING_NONE : WARNING_COPY,
             "the task %s '%s', of which it has only a copy; name it in 'out' or 'inout', or declare "
             "it inside the task",
             u->writes ? "writes to" : "may write to", passed->name);
     } else if (u->writes || place_is_written_by_a_task(p, u->place)) {
-        node_warning(u->node, "the task %s '%s', which tasks share, and no clause covers it",
-                     u->writes ? "writes to" : "reads", v->name);
+        node_diagnose(u->node, WARNING_GLOBAL,
+                      "the task %s '%s', which tasks share, and no clause covers it; name it in a data "
+                      "clause or in 'shared'",
+                      u->writes ? "writes to" : "reads", v->name);
     }
 }
 
@@ -97,9 +106,10 @@ static void use_check(const program *p, const task *t, const version *ver, const
         if (!read_only && places_nest(i->place, u->place)) read_only = "an input of its clauses";
     }
     if (read_only && (u->writes || u->may_write))
-        (u->writes ? node_error : node_warning)(u->node, "the task %s '%s', which is %s",
-                                                u->writes ? "writes to" : "may write to", use_text(u),
-                                                read_only);
+        node_diagnose(u->node, u->writes ? WARNING_NONE : WARNING_INPUT,
+                      "the task %s '%s', which is %s; name it in 'inout'%s",
+                      u->writes ? "writes to" : "may write to", use_text(u), read_only,
+                      u->writes ? "" : ", or make the callee's parameter const");
     const parameter *passed = task_parameter(t, v);
     bool is_copy = passed && passed->passing != PASS_ADDRESS && !place_pointers(u->place);
     if (!read_only && (is_copy || !(type_is_self_guarded(u->type) || u->is_atomic)))
@@ -115,8 +125,10 @@ static void prototype_check(const task *t)
         EACH (section, s, t->sections) is_named |= s->place->variable == each->variable;
         bool is_string = !is_named && type_is_const(type_target(type)) && type_size(type_target(type)) == 1;
         if (!is_named)
-            (is_string ? node_warning : node_error)(
-                t->directive->node, "no clause covers what the pointer '%s' points to", each->name);
+            node_diagnose(
+                t->directive->node, is_string ? WARNING_UNCOVERED : WARNING_NONE,
+                "no clause covers what the pointer '%s' points to; give it a section, or name it in 'shared'",
+                each->name);
     }
 }
 
@@ -146,7 +158,9 @@ void check_version(program *p, const task *t, const version *v)
     }
     const node *jump = task_is_function(t) ? NULL : jump_crossing(v->body, false);
     if (jump) {
-        node_error(jump, "'%s' jumps into or out of a task", jump_name(jump));
+        node_error(jump,
+                   "'%s' jumps into or out of a task; set a variable in the task, and test it after a wait",
+                   jump_name(jump));
         return;
     }
     const complaint *c = tree_complaint_in(p->tree, v->definition->begin, v->definition->end);

@@ -71,8 +71,10 @@ static void task_submit(walk *w, const task *t, const node *submission, const li
     EACH (use, u, owned) {
         const step *last = list_last(u->place->steps);
         if (last && !last->member && last->count == 0) continue;
-        w->state = pendings_add(w->state,
-                                (pending){submission, u, task_has_device(t), t->directive->condition, false});
+        w->state = pendings_add(w->state, (pending){.submission = submission,
+                                                    .use = u,
+                                                    .on_device = task_has_device(t),
+                                                    .is_doubtful = t->directive->condition});
     }
 }
 

@@ -163,14 +163,17 @@ const list *pendings_use(const list *state, const use *u)
     list *next = list_new();
     EACH (pending, p, state) {
         enum overlap overlap = pending_overlap(p, u);
-        if (overlap != OVERLAP_UNKNOWN) {
-            (overlap == OVERLAP_CERTAIN ? node_error : node_warning)(
-                u->node, "'%s' is %s before a wait, while the task of line %u %s it", use_text(u),
-                u->writes ? "changed" : "read", pending_line(p),
+        if (overlap == OVERLAP_CERTAIN || (overlap == OVERLAP_LIKELY && !p->has_warned)) {
+            node_diagnose(
+                u->node, overlap == OVERLAP_CERTAIN ? WARNING_NONE : WARNING_WAIT,
+                "'%s' is %s before a wait, while the task of line %u %s it; put '#pragma weft wait' first",
+                use_text(u), u->writes ? "changed" : "read", pending_line(p),
                 overlap == OVERLAP_CERTAIN ? p->use->writes ? "writes" : "reads"
                 : p->use->writes           ? "may write"
                                            : "may read");
-            continue;
+            if (overlap == OVERLAP_CERTAIN) continue;
+            p = NEW(*p);
+            p->has_warned = true;
         }
         /* A pointer that is given another value no longer leads to the task's memory. */
         if (u->writes && u->place->variable == p->use->place->variable &&
@@ -204,9 +207,10 @@ const list *pendings_leave(const list *state, const node *scope, size_t offset)
         if (!variable_ends_with(v, scope))
             list_add(next, p);
         else if (!place_pointers(p->use->place))
-            source_report(scope->tree->source, offset, !p->is_doubtful,
-                          format("'%s' goes out of scope before a wait, while the task of line %u %s it",
-                                 v->name, pending_line(p), p->is_doubtful ? "may use" : "uses"));
+            source_diagnose(scope->tree->source, offset, p->is_doubtful ? WARNING_SCOPE : WARNING_NONE,
+                            format("'%s' goes out of scope before a wait, while the task of line %u %s it; "
+                                   "put '#pragma weft wait' first",
+                                   v->name, pending_line(p), p->is_doubtful ? "may use" : "uses"));
     }
     return next;
 }

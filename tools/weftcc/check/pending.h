@@ -10,6 +10,7 @@ typedef struct pending {
     bool on_device;
     bool is_doubtful; /* on some path, it may have been waited for */
     bool has_moved;   /* a variable in its indices has changed since */
+    bool has_warned;  /* of a likely conflict, so only a certain one is news */
 } pending;
 
 /* A state is a list of these, which is never changed, or NULL where no path leads. */

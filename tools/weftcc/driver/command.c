@@ -1,5 +1,7 @@
 #include "driver/command.h"
 
+#include "text/warning.h"
+
 enum { MOST_RESPONSE_FILES = 100 };
 
 static const char takes_value[] =
@@ -48,7 +50,7 @@ static enum role role_of(const char *word, const char *language)
     if (g_str_has_prefix(word, "-M") || g_str_has_prefix(word, "-Wp,-M")) return ROLE_DEPENDENCY;
     if (g_str_has_prefix(word, "-l") || g_str_has_prefix(word, "-Wl,") || same(word, "-Xlinker"))
         return ROLE_LINK;
-    return ROLE_FLAG;
+    return warning_named_by(word) ? ROLE_WARNING : ROLE_FLAG;
 }
 
 bool command_has(const command *c, const char *names)
@@ -81,6 +83,8 @@ command *command_parse(char **words, const char **error)
     for (size_t i = 0; i < all->len; i++) {
         const char *word = list_at(all, i), *value = among(word, takes_value) ? list_at(all, ++i) : NULL;
         if (i == all->len) *error = format("%s needs a value", word);
+        if (warning_named_by(word) && !warning_exists(warning_named_by(word)))
+            *error = format("unknown option %s; see weftcc --help", word);
         if (g_str_has_prefix(word, "--weft-cc=")) {
             compiler = strchr(word, '=') + 1;
         } else if (g_str_has_prefix(word, "--weft") || same(word, "--help")) {

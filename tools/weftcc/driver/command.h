@@ -4,7 +4,7 @@
 
 #include "text/pool.h"
 
-enum role { ROLE_FLAG, ROLE_INPUT, ROLE_SOURCE, ROLE_OUTPUT, ROLE_DEPENDENCY, ROLE_LINK };
+enum role { ROLE_FLAG, ROLE_INPUT, ROLE_SOURCE, ROLE_OUTPUT, ROLE_DEPENDENCY, ROLE_LINK, ROLE_WARNING };
 
 typedef struct argument {
     const char *text, *value; /* `value` is the separate word that some options take */

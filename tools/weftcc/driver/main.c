@@ -1,6 +1,7 @@
 /* weftcc: preprocesses each C file with the real compiler, translates those that have pragmas, and then runs
  * the user's command with the translations in their place. */
 #include "driver/command.h"
+#include "driver/foreign.h"
 #include "driver/process.h"
 #include "translate.h"
 
@@ -19,6 +20,8 @@ static const char usage[] =
     "Options:\n"
     "  --weft-cc=COMMAND   The real compiler, GCC or Clang; by default $WEFTCC_CC, or else cc\n"
     "  --weft-show         Print the generated C and OpenCL C, and compile nothing\n"
+    "  -Wno-weft-NAME      Turn off a warning: uncovered, global, thread-local, input, copy, wait, scope,\n"
+    "                      unreadable, taskwait or skeleton. -w, -Werror and -Werror=weft-NAME apply too.\n"
     "  --help              Print this help\n"
     "\n"
     "Examples:\n"
@@ -146,6 +149,7 @@ static int source_translate(driver *d, argument *source)
     fputs(errors, stderr);
     if (status) return status;
 
+    command_select(d->command, ROLE_WARNING, words);
     translation result = translate(text, words, macros_expand, d);
     if (!result.text && result.may_be_invalid) {
         words = flags_of(d);
@@ -161,6 +165,22 @@ static int source_translate(driver *d, argument *source)
     source->text = temporary_write(stem_with_suffix(source->text, ".i"), result.text);
     source->language = "cpp-output";
     return !source->text;
+}
+
+/* ccache takes the output of -E to be all that decides the object. */
+static int fingerprint_append(driver *d, const argument *source)
+{
+    list *words = flags_of(d);
+    const char *text, *errors, *path = command_option(d->command, "-o", ROLE_OUTPUT);
+    WORDS_ADD(words, "-E", "-dD", "-w", "-x", "c", source->text);
+    if (process_run(words, &text, &errors) || !probes_needed(text)) return 0;
+    const char *lines = translation_fingerprint(text, macros_expand, d);
+    if (!path || same(path, "-")) return fputs(lines, stdout) == EOF;
+    FILE *output = fopen(path, "a");
+    bool fails = !output || fputs(lines, output) == EOF;
+    if (output && fclose(output)) fails = true;
+    if (fails) perror(format("weftcc: error: %s", path));
+    return fails;
 }
 
 static void libraries_add(const driver *d, list *words)
@@ -195,6 +215,7 @@ static int compiler_run(const driver *d)
     /* A file with generated kernels must round as they do, and any object may have some. */
     bool has_source = false, is_exact = d->has_kernels || command_only_links(d->command);
     EACH (argument, a, d->command->arguments) {
+        if (a->role == ROLE_WARNING) continue;
         bool is_file = a->role == ROLE_INPUT || a->role == ROLE_SOURCE;
         if (is_file && !same(language, a->language)) WORDS_ADD(words, "-x", language = a->language);
         has_source |= a->role == ROLE_SOURCE;
@@ -225,8 +246,18 @@ static int driver_run(char **words)
     int status = 0;
     EACH (argument, a, d.command->arguments) {
         if (a->role == ROLE_SOURCE && d.command->compiles) status |= source_translate(&d, a);
+        if (a->role != ROLE_INPUT || !d.command->compiles) continue;
+        if (same(a->text, "-") && same(a->language, "c++") && !(a->text = input_save())) return 1;
+        status |= foreign_check(a, flags_of(&d));
     }
-    return status || d.command->shows ? status : compiler_run(&d);
+    if (status || d.command->shows) return status;
+    status = compiler_run(&d);
+    if (!command_has(d.command, "-E") || command_has(d.command, "-M -MM -dM -P -###")) return status;
+    EACH (argument, a, d.command->arguments) {
+        if (!status && a->role == ROLE_SOURCE && g_file_test(a->text, G_FILE_TEST_IS_REGULAR))
+            status = fingerprint_append(&d, a);
+    }
+    return status;
 }
 
 int main(int argc, char **argv)

@@ -52,6 +52,10 @@ const char *literal_lines(const char *text);
 /* C that makes sure of the sizes that a device's code takes these structs to have. */
 const char *records_assert(const list *records);
 
+/* Of the file in an `opencl` clause. */
+const char *opencl_path(const source *s, const directive *d);
+bool opencl_includes(const char *content);
+
 const char *kernel_object_address(const task *t);
 /* Defines the task's weft_kernel and whatever it points to. `body` is the function that the CPU runs. */
 void kernel_object_write(host *h, const task *t, const char *body);

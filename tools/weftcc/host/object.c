@@ -155,11 +155,21 @@ const char *literal_lines(const char *text)
     return lines->str;
 }
 
+const char *opencl_path(const source *s, const directive *d)
+{
+    const char *folder = pool_keep(g_path_get_dirname(source_line_at(s, d->begin)->file), g_free);
+    return g_path_is_absolute(d->file) ? d->file : format("%s/%s", folder, d->file);
+}
+
+bool opencl_includes(const char *content)
+{
+    return g_regex_match_simple("^\\s*#\\s*include", content, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+}
+
 /* The source goes into the program, unless it includes other files, which the runtime finds from its path. */
 static const char *file_field(host *h, const directive *d)
 {
-    const char *folder = pool_keep(g_path_get_dirname(source_line_at(h->source, d->begin)->file), g_free);
-    const char *path = g_path_is_absolute(d->file) ? d->file : format("%s/%s", folder, d->file);
+    const char *path = opencl_path(h->source, d);
     char *content;
     GError *error = NULL;
     if (!g_file_get_contents(path, &content, NULL, &error)) {
@@ -170,7 +180,7 @@ static const char *file_field(host *h, const directive *d)
     }
     pool_keep(content, g_free);
     list_add(h->files, path);
-    if (g_regex_match_simple("^\\s*#\\s*include", content, G_REGEX_MULTILINE | G_REGEX_RAW, 0))
+    if (opencl_includes(content))
         return format(".file = %s", quote(pool_keep(g_canonicalize_filename(path, NULL), g_free)));
     if (g_str_has_prefix(content, "\xEF\xBB\xBF")) content += strlen("\xEF\xBB\xBF");
     return format(".opencl =%s", literal_lines(format("#line 1 %s\n%s", quote(d->file), content)));

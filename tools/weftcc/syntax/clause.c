@@ -43,9 +43,25 @@ static size_t word_distance(const char *a, const char *b)
 
 static const char *word_hint(const char *word, const char *choices)
 {
-    static const char *const foreign[][2] = {{"reduction", "reduce"}, {"commutative", "commute"},
-                                             {"taskwait", "wait"},    {"input", "in"},
-                                             {"output", "out"},       {"ndrange", "grid"}};
+    static const char *const foreign[][2] = {
+        {"reduction", "reduce"}, {"commutative", "commute"}, {"taskwait", "wait"}, {"input", "in"},
+        {"output", "out"},       {"ndrange", "grid"},        {"label", "name"},    {"file", "opencl"}};
+    static const char *const advice[][2] = {
+        {"firstprivate", "leave it out, since locals in no clause are copied"},
+        {"private", "declare the variable inside the task, or use 'scratch'"},
+        {"depend", "write in(...), out(...) or inout(...)"},
+        {"concurrent", "use 'reduce' or 'commute', or 'shared' for data under a lock"},
+        {"on", "write 'wait inout(x)' to wait for x, or 'on_device(i)' to place a task"},
+        {"noflush", "call weft_drain()"},
+        {"target", "put 'device(opencl)' on the task itself"},
+        {"smp", "write 'cpu'"},
+        {"cuda gpu", "write 'opencl'"},
+        {"copy_deps copy_in copy_out copy_inout no_copy_deps map",
+         "leave it out, since the data clauses move data"},
+        {"final untied tied mergeable default", "leave it out"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(advice); i++)
+        if (among(word, advice[i][0])) return advice[i][1];
+    if (g_str_has_prefix(word, "weak")) word += strlen("weak");
     const char *best = NULL;
     size_t least = 3;
     for (char **choice = pool_keep(g_strsplit(choices, " ", 0), (GDestroyNotify)g_strfreev); *choice;
@@ -63,7 +79,8 @@ static const char *brackets_check(const char *text)
     char closers[DEEPEST_BRACKET];
     size_t depth = 0;
     for (token t = token_read(text); t.kind != TOKEN_END; t = token_read(t.end)) {
-        if (token_is(t, ";") || token_is(t, "#")) return format("stray '%c' in the pragma", *t.begin);
+        if (token_is(t, ";")) return "stray ';' in the pragma; a section is [start:length]";
+        if (token_is(t, "#")) return "stray '#' in the pragma; give each pragma its own line";
         if (token_nesting(t) > 0) {
             if (depth == DEEPEST_BRACKET) return format("brackets nest more than %d deep", DEEPEST_BRACKET);
             closers[depth++] = (char)(*t.begin == '(' ? ')' : *t.begin == '[' ? ']' : '}');
@@ -106,8 +123,9 @@ static expression *expression_parse(parser *p, const char *text)
     if (!*text) parser_fail(p, format("an expression is missing in '%s'", p->clause));
     for (token t = token_read(text); t.kind != TOKEN_END; t = token_read(t.end))
         if (t.kind == TOKEN_PUNCTUATOR && operator_assigns(token_text(t)))
-            parser_fail(
-                p, format("'%s' has a side effect, which other compilers would skip with the pragma", text));
+            parser_fail(p, format("'%s' has a side effect, which other compilers would skip with the pragma; "
+                                  "move it to a statement",
+                                  text));
     expression *e = NEW((expression){.text = text});
     list_add(p->directive->expressions, e);
     return e;
@@ -126,6 +144,8 @@ static bracket *bracket_parse(parser *p, const list *bounds)
 static void operand_parse(parser *p, const char *text, enum mode mode, const char *reduction)
 {
     operand *o = NEW((operand){.text = text, .mode = mode, .reduction = reduction, .brackets = list_new()});
+    if (*text == '[') parser_fail(p, format("'%s' starts with a shape; write [n]p as p[0:n]", text));
+    if (*text == '{') parser_fail(p, "a clause cannot iterate; name one section that holds them all");
     o->overwrites = same(p->clause, "overwrite");
     for (token t = token_read(text); t.kind != TOKEN_END; t = token_read(t.end)) {
         token open = t;
@@ -249,7 +269,8 @@ static void devices_settle(parser *p)
 
 directive *directive_parse(const char *text, const char **error)
 {
-    directive *d = NEW((directive){.operands = list_new(), .expressions = list_new(), .collapse = 1});
+    directive *d =
+        NEW((directive){.text = text, .operands = list_new(), .expressions = list_new(), .collapse = 1});
     parser p = {.directive = d, .error = brackets_check(text)};
     token first = token_read(text);
     while (d->kind < DIRECTIVE_FOR && !token_is(first, directive_names[d->kind])) d->kind++;

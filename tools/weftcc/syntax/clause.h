@@ -33,6 +33,7 @@ typedef struct operand {
 
 typedef struct directive {
     enum directive_kind kind;
+    const char *text; /* with its macros expanded */
     list *operands;
     expression *priority, *condition;
     list *grid, *workgroup; /* of expressions */

@@ -2,17 +2,24 @@
 
 #include "text/token.h"
 
-static void node_report(const node *n, bool is_error, const char *pattern, va_list arguments)
+static void node_report(const node *n, enum warning kind, const char *pattern, va_list arguments)
 {
-    source_report(n->tree->source, n->begin, is_error,
-                  pool_keep(g_strdup_vprintf(pattern, arguments), g_free));
+    source_diagnose(n->tree->source, n->begin, kind, pool_keep(g_strdup_vprintf(pattern, arguments), g_free));
 }
 
 void node_error(const node *n, const char *pattern, ...)
 {
     va_list arguments;
     va_start(arguments, pattern);
-    node_report(n, true, pattern, arguments);
+    node_report(n, WARNING_NONE, pattern, arguments);
+    va_end(arguments);
+}
+
+void node_diagnose(const node *n, enum warning kind, const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    node_report(n, kind, pattern, arguments);
     va_end(arguments);
 }
 
@@ -20,7 +27,7 @@ void node_warning(const node *n, const char *pattern, ...)
 {
     va_list arguments;
     va_start(arguments, pattern);
-    node_report(n, false, pattern, arguments);
+    node_report(n, WARNING_SKELETON, pattern, arguments);
     va_end(arguments);
 }
 

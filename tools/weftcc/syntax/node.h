@@ -5,6 +5,8 @@
 #include "syntax/tree.h"
 
 void node_error(const node *n, const char *pattern, ...) G_GNUC_PRINTF(2, 3);
+void node_diagnose(const node *n, enum warning kind, const char *pattern, ...) G_GNUC_PRINTF(3, 4);
+/* Of the kind WARNING_SKELETON. */
 void node_warning(const node *n, const char *pattern, ...) G_GNUC_PRINTF(2, 3);
 
 /* The walk visits parents first. */

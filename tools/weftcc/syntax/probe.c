@@ -7,8 +7,7 @@ typedef struct pragma {
     const char *text;  /* after "weft" */
 } pragma;
 
-/* Where the words after `#pragma weft` start, or NULL for another line. */
-static const char *pragma_words(const char *line)
+const char *pragma_words(const char *line)
 {
     if (!g_str_has_prefix(line, "#pragma ")) return NULL;
     token name = token_read(line + strlen("#pragma"));

@@ -14,6 +14,9 @@
 /* Runs text through the real preprocessor. NULL if that fails. */
 typedef const char *preprocess_function(const char *text, void *context);
 
+/* Where the words after `#pragma weft` start, or NULL for another line. */
+const char *pragma_words(const char *line);
+
 /* Both take the output of -E -dD. */
 bool probes_needed(const char *preprocessed);
 /* Adds to `directives` in the order of the text. The result may hold errors. */

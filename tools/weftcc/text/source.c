@@ -85,12 +85,24 @@ const char *source_plain(const source *s, size_t begin, size_t end)
     return plain->str;
 }
 
+void source_diagnose(source *s, size_t offset, enum warning kind, const char *message)
+{
+    enum severity severity = warning_severity(kind, s->options);
+    if (severity == SEVERITY_IGNORED) return;
+    bool fails = severity == SEVERITY_ERROR;
+    const source_line *line = source_line_at(s, offset);
+    char *heading = format("%s:%u: %s", line->file, line->number, fails ? "error" : "warning");
+    char *whole = format("%s: %s", heading, message);
+    if (kind != WARNING_NONE)
+        whole = format("%s [-W%s%s]", whole, fails ? "error=" : "", warning_names[kind]);
+    if (g_hash_table_add(s->reported, kind == WARNING_NONE ? heading : whole))
+        text_add(s->messages, "%s\n", whole);
+    *(kind == WARNING_NONE ? &s->errors : &s->fatal_warnings) += fails;
+}
+
 void source_report(source *s, size_t offset, bool is_error, const char *message)
 {
-    const source_line *line = source_line_at(s, offset);
-    char *heading = format("%s:%u: %s", line->file, line->number, is_error ? "error" : "warning");
-    if (g_hash_table_add(s->reported, heading)) text_add(s->messages, "%s: %s\n", heading, message);
-    s->errors += is_error;
+    source_diagnose(s, offset, is_error ? WARNING_NONE : WARNING_UNREADABLE, message);
 }
 
 void source_edit(source *s, size_t begin, size_t end, const char *replacement)

@@ -2,7 +2,7 @@
 #ifndef WEFTCC_SOURCE_H
 #define WEFTCC_SOURCE_H
 
-#include "text/pool.h"
+#include "text/warning.h"
 
 typedef struct source_line {
     size_t offset;
@@ -20,7 +20,9 @@ typedef struct source {
     GTree *edits;
     GString *messages;
     GHashTable *reported;
+    const list *options; /* the compiler's, which switch warnings */
     unsigned errors;
+    unsigned fatal_warnings; /* these fail the translation too, but do not stop the checks */
 } source;
 
 source *source_new(const char *text);
@@ -28,7 +30,9 @@ const source_line *source_line_at(const source *s, size_t offset);
 /* A piece of the text, without line markers and pragmas. */
 const char *source_plain(const source *s, size_t begin, size_t end);
 
-/* Keeps the first message of a line, since the others tend to follow from it. */
+/* Keeps the first error of a line, since the others tend to follow from it, and every distinct warning. */
+void source_diagnose(source *s, size_t offset, enum warning kind, const char *message);
+/* An error, or else a warning that weftcc cannot read the code. */
 void source_report(source *s, size_t offset, bool is_error, const char *message);
 
 /* Replaces a piece, and with it any edits inside. Insertions at one offset keep their order. */
