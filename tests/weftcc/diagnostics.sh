@@ -2,9 +2,9 @@
 # Compiles each case of a file, and expects exactly the messages that its comments give, at their lines:
 # "// error: TEXT" or "// warning: TEXT", where TEXT is a part of the message. Lines of dashes separate the
 # cases, and what comes before the first goes in front of each.
-# usage: diagnostics.sh WEFTCC FILE
+# usage: diagnostics.sh WEFTCC FILE [OPTION...]
 # shellcheck source-path=SCRIPTDIR
-weftcc=$(realpath "$1") cases=$(realpath "$2")
+weftcc=$(realpath "$1") cases=$(realpath "$2") options=("${@:3}")
 source "$(dirname "$0")/../project/check.sh"
 
 awk '/^----/ { file = "case" NR ".c"; printf "%s#line %d \"cases\"\n", common, NR + 1 >file; next }
@@ -13,7 +13,7 @@ awk '/^----/ { file = "case" NR ".c"; printf "%s#line %d \"cases\"\n", common, N
 
 case_matches() { # FILE
     local status=0
-    "$weftcc" -fsyntax-only "$1" 2>messages || status=$?
+    "$weftcc" -fsyntax-only "${options[@]}" "$1" 2>messages || status=$?
     awk -v status=$status '
         NR == FNR && /^#line/ { offset = $2 - FNR - 1 }
         NR == FNR && match($0, /\/\/ (error|warning): /) {

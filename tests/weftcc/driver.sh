@@ -148,6 +148,55 @@ if [[ ${compilers[*]} == *gcc* ]]; then
     check "a pragma there is refused" fails '^nested.c:6: error: weftcc cannot read' "$weftcc" --weft-cc=gcc -c nested.c
 fi
 
+cat >placed.c <<'END'
+int main(void)
+{
+    int x = 0;
+#pragma weft task out(x) device(cpu, opencl) on_device(x + 70) name("50%s \"of\"" " it")
+    x = 1;
+#pragma weft wait
+}
+END
+check "a task with a name and a device" silent "$weftcc" placed.c -o placed
+check "is refused under that name if there is no such device" fails '50%s "of" it.*70' ./placed
+
+cat >watched.c <<'END'
+void set(int *x);
+int main(void)
+{
+    int status = -1;
+#pragma weft task
+    set(&status);
+#pragma weft wait
+    return status != -1;
+}
+END
+echo 'void set(int *x) { *x = VALUE; }' >set.c
+copy_is_set() { "$weftcc" -w -DVALUE="$1" watched.c set.c -o watched && ./watched; }
+check "a callee may leave a copy as it was" copy_is_set -1
+check "a result that would be lost fails the task" fails "changed its copy of 'status'" copy_is_set 0
+
+cat >teams.c <<'END'
+#include <stdio.h>
+int main(void)
+{
+    int start = 5, sum = 1, last = 0, kept = 3, threads[1] = {2}, chunk = 1, spare, got[2];
+#pragma weft task inout(start, sum, kept) out(last, got) in(threads)
+    {
+#pragma omp parallel for num_threads(threads[0]) schedule(static, chunk) firstprivate(start) private(spare) \
+    reduction(+: sum) lastprivate(last) shared(got)
+        for (int i = 0; i < 2; i++) spare = ++start, got[i] = spare, sum += 10, last = i;
+#pragma omp task
+        kept++;
+#pragma omp taskwait
+    }
+#pragma weft wait
+    printf("%d %d %d %d %d %d\n", start, sum, last, kept, got[0], got[1]);
+}
+END
+teams_agree() { silent "$weftcc" --weft-cc=gcc -Wall -fopenmp teams.c -o teams && prints '^5 21 1 3 6 6$' ./teams; }
+if [[ ${compilers[*]} == *gcc* ]]; then check "OpenMP's clauses keep their meaning in a task" teams_agree; fi
+
 cat >doubts.c <<'END'
 int first, second;
 #pragma weft task

@@ -12,6 +12,7 @@ annotated_examples = '../../examples/annotated/'
 annotated_programs = {
   'functions': {'sources': files('programs/functions.c', 'programs/library.c', 'programs/foreign.c'), 'devices': true},
   'statements': {'sources': files('programs/statements.c')},
+  'clauses': {'sources': files('programs/clauses.c'), 'devices': true},
   'sections': {'sources': files('programs/sections.c'), 'devices': true, 'oclgrind': true},
   'subset': {'sources': files('programs/subset.c'), 'devices': true, 'oclgrind': true},
   'cholesky': {'sources': files(annotated_examples + 'cholesky.c'), 'devices': true, 'arguments': ['70', '16']},
@@ -49,6 +50,8 @@ foreach name : ['clauses', 'bodies', 'waits', 'devices']
   test('diagnostics-' + name, find_program('diagnostics.sh'), args: [weftcc, files('cases' / name + '.txt')],
     env: annotated_test_env, suite: 'weftcc', timeout: 120)
 endforeach
+test('diagnostics-openmp', find_program('diagnostics.sh'), args: [weftcc, files('cases/openmp.txt'), '-fopenmp'],
+  env: annotated_test_env, suite: 'weftcc', timeout: 120)
 test('fuzz-clauses', executable('fuzz-clauses', 'fuzz_clauses.c', dependencies: [test_support, weftcc_parts]),
   env: test_env, suite: 'weftcc', timeout: 120)
 if not sanitized

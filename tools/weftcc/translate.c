@@ -4,6 +4,7 @@
 #include "host/host.h"
 #include "skeleton/pass.h"
 #include "skeleton/write.h"
+#include "syntax/hoist.h"
 #include "syntax/mask.h"
 
 #define PRELUDE_NAME "<weftcc>"
@@ -74,6 +75,7 @@ static void program_check(host *h, list *functions)
             g_hash_table_insert(h->kernels, v, NEW(k));
         }
     }
+    check_openmp(p);
     GHashTable *checked = table_new();
     EACH (node, function, functions) {
         if (g_hash_table_add(checked, format("%zu", function->begin))) check_flow(p, function);
@@ -139,7 +141,7 @@ translation translate(const char *preprocessed, const list *flags, preprocess_fu
     if (!t && !s->errors) source_report(s, s->size, true, "libclang could not read this file");
     if (t) {
         result.may_be_invalid = tree_has_user_complaint(t);
-        h.program = program_read(t, directives);
+        h.program = program_read(t, directives, strstr(preprocessed, "\n#define _OPENMP "));
         const list *passes = s->errors ? NULL : passes_read(t);
         if (!s->errors) calls_redirect(&h, functions);
         if (!s->errors) program_check(&h, functions);
@@ -149,6 +151,8 @@ translation translate(const char *preprocessed, const list *flags, preprocess_fu
         if (!s->errors && !s->fatal_warnings)
             result.text = format("%s%s\n", source_render(s, 0, s->size), h.tail->str);
     }
+    const char *hoisted = t && s->errors ? types_hoist(t, directives, preprocessed) : NULL;
+    if (hoisted) return translate(hoisted, flags, preprocess, context);
     result.messages = s->messages->str;
     return result;
 }

@@ -9,6 +9,8 @@
 void check_version(program *p, const task *t, const version *v);
 /* What a function does with its tasks' data before it waits. */
 void check_flow(program *p, const node *function);
+/* Whether OpenMP's pragmas keep their meaning. */
+void check_openmp(program *p);
 /* Whether the iterations of parallel loops get in each other's way. */
 void check_nest(program *p, const task *t, const version *v, const list *loops);
 

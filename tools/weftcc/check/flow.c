@@ -54,6 +54,39 @@ static void uses_apply(walk *w, const list *uses)
     }
 }
 
+/* The value of the task's `if`, where a constant or a constant argument gives it. */
+static bool condition_value(const task *t, const node *call, long *value)
+{
+    const node *condition = t->directive->condition ? node_strip(t->directive->condition->node) : NULL;
+    guint position;
+    if (condition && call && g_ptr_array_find(t->variables, condition->variable, &position))
+        condition = node_child(call, position + 1);
+    *value = 1;
+    return !t->directive->condition || (condition && node_integer(condition, value));
+}
+
+/* What the task reaches by address with no data clause: static variables must keep their values, and shared
+ * locals must stay in scope. */
+static void unnamed_add(walk *w, const task *t, pending model)
+{
+    const node *body = task_own_version(t)->body;
+    bool may_lock = t->static_reads->len && body && strstr(node_text(body), "_lock");
+    EACH (use, u, t->static_reads) {
+        pending read = model;
+        read.use = u;
+        read.is_doubtful |= may_lock || !u->place->variable->is_local;
+        w->state = pendings_add(w->state, read);
+    }
+    EACH (parameter, p, t->parameters) {
+        if (p->passing != PASS_ADDRESS || p->variable->is_static) continue;
+        pending held = model;
+        held.use =
+            NEW((use){.place = NEW((place){p->variable, list_new()}), .text = p->name, .is_atomic = true});
+        held.is_doubtful |= task_shares(t, p->variable);
+        w->state = pendings_add(w->state, held);
+    }
+}
+
 static void task_submit(walk *w, const task *t, const node *submission, const list *uses)
 {
     const node *call = task_is_function(t) ? submission : NULL;
@@ -68,21 +101,28 @@ static void task_submit(walk *w, const task *t, const node *submission, const li
         w->state = pendings_use(w->state, &read);
         list_add(owned, NEW(read));
     }
+    long is_deferred;
+    bool is_known = condition_value(t, call, &is_deferred);
+    pending added = {.submission = submission, .on_device = task_has_device(t), .is_doubtful = !is_known};
+    if (is_deferred) unnamed_add(w, t, added);
+    list *awaited = list_new();
     EACH (use, u, owned) {
         const step *last = list_last(u->place->steps);
         if (last && !last->member && last->count == 0) continue;
-        w->state = pendings_add(w->state, (pending){.submission = submission,
-                                                    .use = u,
-                                                    .on_device = task_has_device(t),
-                                                    .is_doubtful = t->directive->condition});
+        added.use = u;
+        if (is_deferred)
+            w->state = pendings_add(w->state, added);
+        else if (u->is_by_task)
+            list_add(awaited, NEW((section){.place = u->place, .mode = u->writes ? MODE_INOUT : MODE_IN}));
     }
+    w->state = pendings_wait_on(w->state, awaited);
 }
 
 static void statement_walk(walk *w, const node *n);
 
 static void expression_walk(walk *w, const node *n)
 {
-    if (n->kind == CXCursor_UnaryExpr) return;
+    if (node_only_gives_type(n)) return;
     for (size_t i = 0; n->children && i < n->children->len; i++)
         statement_walk(w, node_child(n, node_is_binary(n, "=") ? !i : i));
     const task *t = n->kind == CXCursor_CallExpr ? call_task(w->program, n) : NULL;
@@ -140,6 +180,7 @@ static void branches_walk(walk *w, const node *n)
     w->state = before;
     if (node_child(n, 2)) statement_walk(w, node_child(n, 2));
     w->state = pendings_merge(taken, w->state, n);
+    if (n->kind == CXCursor_IfStmt) w->state = pendings_leave(w->state, n, n->end - 1);
 }
 
 /* A second round shows what one iteration does to the next. */
@@ -157,6 +198,7 @@ static void loop_walk(walk *w, const node *n)
             if (part != body && part != step) statement_walk(w, part);
         }
         statement_walk(w, body);
+        w->state = pendings_leave(w->state, body, body->end - 1);
         w->state = pendings_merge(w->state, t.continued, n);
         if (step) statement_walk(w, step);
         long condition = 1;

@@ -131,7 +131,8 @@ static enum overlap steps_overlap(const pending *p, const step *owned, const ste
 
 static enum overlap pending_overlap(const pending *p, const use *u)
 {
-    if (!places_may_meet(p->use->place, u->place) || !(u->writes || p->use->writes)) return OVERLAP_UNKNOWN;
+    if (p->use->is_atomic || !places_may_meet(p->use->place, u->place) || !(u->writes || p->use->writes))
+        return OVERLAP_UNKNOWN;
     enum overlap overlap = p->is_doubtful ? OVERLAP_LIKELY : OVERLAP_CERTAIN;
     bool frees = u->node->parent && same(cursor_name(node_callee(u->node->parent)), "free");
     EACH (step, owned, p->use->place->steps) {
@@ -194,7 +195,7 @@ static bool variable_ends_with(const variable *v, const node *scope)
     if (v->is_static) return false;
     const task *t = task_around(scope);
     if (t && task_own_version(t)->body == scope && task_parameter(t, v))
-        return task_parameter(t, v)->passing != PASS_SHARED;
+        return task_parameter(t, v)->passing != PASS_SHARED && task_parameter(t, v)->passing != PASS_ADDRESS;
     return v->is_parameter ? !scope->parent->parent : node_holds(scope, v->offset);
 }
 

@@ -54,8 +54,9 @@ static const char *reducer_name(host *h, const section *s)
     bool fits = r->needs_integers ? type_is_integer(s->scalar)
                                   : is_real || (r->identity && type_kind(s->scalar) == CXType_Complex);
     if (!fits || clang_getCanonicalType(s->scalar).kind == CXType_Enum) {
-        node_error(s->base, "'%s' cannot reduce '%s', of type '%s'", r->spelling, s->operand->text,
-                   type_name(s->scalar));
+        node_error(s->base,
+                   "'%s' cannot reduce '%s', of type '%s'; use another operator, or name a weft_reducer",
+                   r->spelling, s->operand->text, type_name(s->scalar));
         return "";
     }
     long bits = type_size(s->scalar) * CHAR_BIT;
@@ -83,6 +84,9 @@ static const char *section_item(host *h, const section *s, bool is_wait)
     unsigned pitches = section_pitches(s);
     const dimension *last = s->end ? section_dimension(s, s->end - 1) : NULL;
     GString *item = text_new();
+    if (s->mode == MODE_SCRATCH)
+        return format("weft_item_(WEFT_ITEM_SCRATCH, 0, 0, sizeof *(%s) * (%s) * (%s))", s->address,
+                      last ? last->length->text : "1", last ? last->stride->text : "1");
     text_add(item, "%s(%s, %s, sizeof *(%s), (void *)(%s), %s", makers[pitches], section_mode(s, is_wait),
              type_tag(s->scalar), s->address, s->address, last ? last->length->text : "1");
     if (last && !quantity_is(last->stride, 1)) text_add(item, " * (long)%s", last->stride->text);
@@ -124,7 +128,9 @@ static const char *items_declare(const list *items)
 const char *waiting_write(host *h, const list *sections, const char *site)
 {
     list *items = list_new();
-    EACH (section, s, sections) list_add(items, section_item(h, s, true));
+    EACH (section, s, sections) {
+        if (s->mode != MODE_SCRATCH) list_add(items, section_item(h, s, true));
+    }
     if (!items->len) return "";
     return format("%sweft_require_(weft_wait_on_items(weft_items, %u), %s);\n", items_declare(items),
                   items->len, site);
@@ -148,6 +154,9 @@ const char *submission_write(host *h, const task *t, const char *site, const cha
     if (d->priority)
         list_add(items,
                  format("weft_number_(WEFT_ITEM_PRIORITY, %s)", spelling_operand(d->priority->node, within)));
+    if (d->on_device)
+        list_add(items, format("weft_number_(WEFT_ITEM_ON_DEVICE, %s)",
+                               spelling_operand(d->on_device->node, within)));
     list_add(items, format("weft_site_(%s)", site));
 
     const char *submit = format("%sweft_submit(%s, weft_items, %u);\n", items_declare(items),

@@ -253,7 +253,7 @@ void kernel_object_write(host *h, const task *t, const char *body)
     bool runs_on_cpu = (d->devices & DEVICE_CPU) || (!v->body && !d->file);
     const char *runner = v->body || runs_on_cpu ? runner_write(h, t, v, body) : NULL;
     GString *fields = text_new();
-    text_add(fields, ".name = %s", quote(t->name));
+    text_add(fields, ".name = %s", d->name ? d->name : quote(t->name));
     if (runs_on_cpu) text_add(fields, ", .cpu = %s", runner);
     if (version_has_source(h, v)) {
         tail_add(h, d,

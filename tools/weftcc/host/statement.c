@@ -1,9 +1,10 @@
 /* Statement tasks and waits. A task's statement moves to a function after the one that it was in. */
 #include "host/host.h"
+#include "model/openmp.h"
 #include "model/spelling.h"
 #include "text/token.h"
 
-enum { DEEPEST_INDENT = 8 };
+enum { DEEPEST_INDENT = 8, LARGEST_WATCHED = 1024 };
 
 static void function_name_keep(host *h, const node *body)
 {
@@ -14,28 +15,29 @@ static void function_name_keep(host *h, const node *body)
                         quote(cursor_name(node_root(body)->cursor)));
 }
 
+static void omp_clauses_rename(host *h, const task *t)
+{
+    list *pragmas = omp_pragmas_in(h->program, t);
+    EACH (omp_pragma, o, pragmas) {
+        if (omp_is_in_inner_task(h->program, t, o)) continue;
+        EACH (omp_mention, m, o->mentions) {
+            const parameter *p = omp_parameter(t, m);
+            if (p && parameter_is_pointer_in_body(p) && omp_takes_expression(m))
+                source_edit(h->source, m->reference->begin, m->reference->end, format("(*%s)", p->name));
+        }
+    }
+}
+
 void statement_task_rename(host *h, const task *t)
 {
     const node *body = task_own_version(t)->body;
     function_name_keep(h, body);
+    omp_clauses_rename(h, t);
     for (const node *n = body; n;) {
         const char *changed = spelling_change(n, t);
         if (changed) source_edit(h->source, n->begin, n->end, changed);
         n = changed || (n->directive && n->directive->task) ? node_after(n, body) : node_next(n, body);
     }
-}
-
-/* Whether only its name leads to a shared variable, so that the task may keep it in a register. */
-static bool parameter_is_unaliased(const parameter *p)
-{
-    if (p->anchor && p->anchor->mode == MODE_REDUCE) return true;
-    if (p->passing != PASS_SHARED || p->variable->is_static || type_is_array(p->variable->type) ||
-        type_kind(p->variable->type) == CXType_Record)
-        return false;
-    EACH (node, n, p->variable->references) {
-        if (node_is_unary(node_user(n), "&")) return false;
-    }
-    return true;
 }
 
 static const char *parameter_declare(const parameter *p, bool restricts)
@@ -45,11 +47,14 @@ static const char *parameter_declare(const parameter *p, bool restricts)
         list_add(extents, format("weft_value%u", extent->slot->arg));
         list_add(declared, format("long %s", (char *)list_last(extents)));
     }
-    const char *name = format("%s%s%s", parameter_is_indirect(p) ? "*" : "",
-                              restricts && parameter_is_unaliased(p) ? "__restrict " : "", p->name);
+    const char *name = format("%s%s%s%s", parameter_is_indirect(p) ? "*" : "",
+                              restricts && parameter_is_unaliased(p) ? "__restrict " : "",
+                              p->is_copied_in ? "weft_shared_" : "", p->name);
     const char *text = spelling_declare_variable(p->variable, name, extents);
     if (!text)
-        node_error(p->reference, "a task cannot use '%s', whose type has no name at file scope", p->name);
+        node_error(p->reference,
+                   "a task cannot use '%s', whose type has no name at file scope; declare the type there",
+                   p->name);
     list_add(declared, text ? text : "");
     return list_join(declared, ", ");
 }
@@ -99,6 +104,36 @@ static const char *block_at(const host *h, size_t offset, const char *statements
     return block;
 }
 
+static void copies_in_write(const task *t, GString *before, GString *after)
+{
+    EACH (parameter, p, t->parameters) {
+        if (!p->is_copied_in) continue;
+        text_add(before, "    __typeof__(*weft_shared_%1$s) %1$s = *weft_shared_%1$s;\n", p->name);
+        EACH (section, s, t->sections) {
+            if (s->place->variable == p->variable && !place_pointers(s->place) && s->mode != MODE_IN)
+                text_add(after, "    *weft_shared_%1$s = %1$s;\n", p->name);
+        }
+    }
+}
+
+/* Adds what the body's function does before and after the user's statement. */
+static void watches_write(const task *t, GString *before, GString *after)
+{
+    EACH (parameter, p, t->parameters) {
+        long size = type_size(p->variable->type);
+        if (!p->is_watched || size <= 0 || size > LARGEST_WATCHED) continue;
+        const char *copy = format("(const void *)%s%s", parameter_is_indirect(p) ? "" : "&", p->name);
+        text_add(before,
+                 "    char weft_was_%1$s[sizeof %3$s%1$s];\n    __builtin_memcpy(weft_was_%1$s, %2$s, sizeof "
+                 "weft_was_%1$s);\n",
+                 p->name, copy, parameter_is_indirect(p) ? "*" : "");
+        text_add(after,
+                 "    if (__builtin_memcmp(weft_was_%1$s, %2$s, sizeof weft_was_%1$s))\n"
+                 "        weft_fail(\"a call changed its copy of '%1$s'; name it in 'out' or 'inout'\");\n",
+                 p->name, copy);
+    }
+}
+
 void statement_task_write(host *h, const task *t)
 {
     const directive *d = t->directive;
@@ -114,10 +149,13 @@ void statement_task_write(host *h, const task *t)
     const char *name = format("weft_body_%s", t->name);
     const char *head = format("static void %s(%s)", name, *parameters ? parameters : "void");
     size_t end = node_statement_end(body);
+    GString *before = g_string_append(text_new(), locals), *after = text_new();
+    copies_in_write(t, before, after);
+    watches_write(t, before, after);
     const char *moved =
-        format("%s%s%s%s", source_generated(h->source, d->begin, format("%s\n{\n%s", head, locals)),
+        format("%s%s%s%s", source_generated(h->source, d->begin, format("%s\n{\n%s", head, before->str)),
                source_marker(h->source, d->end), source_render(h->source, d->end, end),
-               source_generated(h->source, end - 1, "}"));
+               source_generated(h->source, end - 1, format("%s}", after->str)));
     source_edit(h->source, function->end, function->end, moved);
     source_edit(h->source, function->begin, function->begin,
                 source_generated(h->source, d->begin,

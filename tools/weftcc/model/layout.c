@@ -1,5 +1,6 @@
 #include "model/layout.h"
 
+#include "model/openmp.h"
 #include "model/spelling.h"
 #include "model/use.h"
 #include "text/token.h"
@@ -57,14 +58,55 @@ static bool reduction_is_alone(const task *t, const section *reduced, const list
 
 static bool global_is_captured(const task *t, const variable *v, const list *reads)
 {
+    /* On a worker, the name of a thread-local variable would lead to another object. */
     EACH (section, s, t->sections) {
-        if (s->place->variable == v && (s->mode == MODE_REDUCE || !place_pointers(s->place)))
-            return s->mode == MODE_REDUCE;
+        if (s->place->variable == v && (section_is_private(s) || !place_pointers(s->place)))
+            return section_is_private(s) || v->is_thread_local;
     }
     EACH (use, u, reads) {
-        if (u->place->variable == v && !u->place->steps->len && !type_is_const(v->type)) return true;
+        if (u->place->variable == v && (v->is_thread_local || !u->place->steps->len) &&
+            !type_is_const(v->type))
+            return true;
     }
     return t->outer && task_parameter(t->outer, v);
+}
+
+static bool variable_changes_in_a_task(const program *p, const variable *v)
+{
+    EACH (node, n, v->references) {
+        if (program_has_task_around(p, n) && variable_changes_in(v, n)) return true;
+    }
+    return false;
+}
+
+/* A shared pointer is copied where that loses nothing, so that the submitter may go on along a list. */
+static bool variable_needs_address(const program *p, const task *t, const variable *v)
+{
+    EACH (section, s, t->sections) {
+        if (s->place->variable == v && section_is_private(s)) return false;
+    }
+    bool is_pointer = type_points(v->type) && !variable_is_array(v);
+    if (v->is_static && v->is_local) return true;
+    if (is_pointer && !clang_isVolatileQualifiedType(v->type))
+        return task_shares(t, v) && variable_changes_in_a_task(p, v);
+    return task_shares(t, v) || type_is_lock(v->type) ||
+           (type_kind(type_element(v->type)) == CXType_Atomic && variable_changes_in_a_task(p, v));
+}
+
+static void reference_capture(const program *p, task *t, const node *n, const list *reads)
+{
+    const node *body = task_own_version(t)->body;
+    variable *v = n->kind == CXCursor_DeclRefExpr ? n->variable : NULL;
+    if (!v || node_holds(body, v->offset) || task_parameter(t, v)) return;
+    if (!v->is_local && !global_is_captured(t, v, reads)) return;
+    /* A name in an OpenMP clause has no parent, and is not among the variable's references. */
+    bool is_counter = n->parent && variable_only_counts_in(v, body);
+    enum passing passing = variable_needs_address(p, t, v) ? PASS_ADDRESS
+                           : variable_is_array(v)          ? PASS_ARRAY_COPY
+                           : is_counter                    ? PASS_PRIVATE
+                                                           : PASS_VALUE;
+    list_add(t->parameters,
+             NEW((parameter){.variable = v, .name = node_text(n), .reference = n, .passing = passing}));
 }
 
 void layout_capture(program *p, task *t)
@@ -84,16 +126,11 @@ void layout_capture(program *p, task *t)
                                                 .passing = PASS_SHARED,
                                                 .anchor = s}));
     }
-    for (const node *n = body; n; n = task_parameter_at(t, n) ? node_after(n, body) : node_next(n, body)) {
-        variable *v = n->kind == CXCursor_DeclRefExpr ? n->variable : NULL;
-        if (!v || node_holds(body, v->offset) || task_parameter(t, v)) continue;
-        if (!v->is_local && !global_is_captured(t, v, reads)) continue;
-        enum passing passing = v->is_static && v->is_local        ? PASS_ADDRESS
-                               : variable_is_array(v)             ? PASS_ARRAY_COPY
-                               : variable_only_counts_in(v, body) ? PASS_PRIVATE
-                                                                  : PASS_VALUE;
-        list_add(t->parameters,
-                 NEW((parameter){.variable = v, .name = node_text(n), .reference = n, .passing = passing}));
+    for (const node *n = body; n; n = task_parameter_at(t, n) ? node_after(n, body) : node_next(n, body))
+        reference_capture(p, t, n, reads);
+    list *pragmas = omp_pragmas_in(p, t);
+    EACH (omp_pragma, o, pragmas) {
+        EACH (omp_mention, m, o->mentions) reference_capture(p, t, m->reference, reads);
     }
 }
 
@@ -226,26 +263,55 @@ static void extents_provide(task *t, parameter *p)
     }
 }
 
-static void reductions_check(const task *t, const list *reads)
+static void private_sections_check(const task *t, const list *reads)
 {
     EACH (section, s, t->sections) {
-        if (s->mode != MODE_REDUCE || section_is_redirected(t, s)) continue;
+        if (!section_is_private(s) || section_is_redirected(t, s)) continue;
+        bool reduces = s->mode == MODE_REDUCE;
         if (task_is_function(t) && !task_parameter(t, s->place->variable))
-            node_error(s->base, "a function task reduces through a parameter; pass it the address of '%s'",
-                       s->operand->text);
+            node_error(s->base, "a function task %s through a parameter; pass it the address of '%s'",
+                       reduces ? "reduces" : "gets scratch", s->operand->text);
         else if (!reduction_is_alone(t, s, reads))
             node_error(s->base,
-                       "'%s' is reduced in a private copy, so it needs a pointer of its own, which the "
+                       "'%s' is %s, so it needs a pointer of its own, which the "
                        "task uses for nothing else",
-                       s->operand->text);
+                       s->operand->text, reduces ? "reduced in a private copy" : "scratch");
     }
+}
+
+/* Working on a local is safe if nothing else reaches the variable meanwhile, no child task included. */
+static void copies_in_choose(const program *p, const task *t)
+{
+    if (!omp_pragmas_in(p, t)->len || task_is_generated(t)) return;
+    const node *body = task_own_version(t)->body;
+    EACH (directive, d, p->directives) {
+        if (d->kind != DIRECTIVE_FOR && node_holds(body, d->begin)) return;
+    }
+    EACH (parameter, each, t->parameters) {
+        const variable *v = each->variable;
+        each->is_copied_in = each->passing == PASS_SHARED && !each->is_expression &&
+                             !type_is_array(v->type) && type_kind(v->type) != CXType_Record &&
+                             parameter_is_unaliased(each) && !task_shares(t, v);
+        EACH (node, n, v->references) {
+            if (node_holds(body, n->begin) && node_is_unary(node_user(n), "&")) each->is_copied_in = false;
+        }
+    }
+}
+
+static void thread_local_check(const task *t, const node *n, const variable *v)
+{
+    if (task_is_function(t) && v->is_thread_local)
+        node_error(n, "'%s' is thread-local, so the task would use a worker's; pass it as a parameter",
+                   v->name);
 }
 
 void layout_make(program *p, task *t)
 {
     list *reads = reads_collect(p, t);
-    reductions_check(t, reads);
+    EACH (section, s, t->sections) thread_local_check(t, s->base, s->place->variable);
+    private_sections_check(t, reads);
     EACH (parameter, each, t->parameters) anchor_choose(t, each);
+    copies_in_choose(p, t);
     inputs_find(t, reads);
 
     EACH (parameter, each, t->parameters) {

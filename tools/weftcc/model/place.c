@@ -37,11 +37,30 @@ static place *place_shift(const place *p, step by)
 
 static const step anywhere = {.first = -1, .count = -1};
 
+/* A compound literal in a function lives as long as a local declared there. */
+static place *place_of_literal(const node *n)
+{
+    if (node_root(n)->kind != CXCursor_FunctionDecl) return NULL;
+    void *key = GSIZE_TO_POINTER(n->begin);
+    variable *v = g_hash_table_lookup(n->tree->variables, key);
+    if (!v) {
+        v = NEW((variable){.name = g_strdelimit(format("%s", node_text(n)), "\n", ' '),
+                           .cursor = n->cursor,
+                           .type = n->type,
+                           .offset = n->begin,
+                           .is_local = true,
+                           .references = list_new()});
+        g_hash_table_insert(n->tree->variables, key, v);
+    }
+    return NEW((place){v, list_new()});
+}
+
 place *place_of(const node *lvalue, aliasing aliases)
 {
     const node *n = node_strip(lvalue);
     node *index, *base = node_indexed(n, &index);
     if (n->variable) return NEW((place){n->variable, list_new()});
+    if (n->kind == CXCursor_CompoundLiteralExpr && aliases.region) return place_of_literal(n);
     if (base) return place_shift(place_behind(base, aliases), step_at(index));
     if (n->kind != CXCursor_MemberRefExpr || !n->children) return NULL;
     place *whole = (node_is_arrow(n) ? place_behind : place_of)(node_child(n, 0), aliases);
@@ -154,14 +173,19 @@ unsigned place_pointers(const place *p)
     return count;
 }
 
-bool places_nest(const place *a, const place *b)
+bool place_leads_to(const place *a, const place *b)
 {
-    if (a->variable != b->variable || place_pointers(a) != place_pointers(b)) return false;
+    if (a->variable != b->variable || place_pointers(a) > place_pointers(b)) return false;
     EACH (step, s, a->steps) {
         const step *t = list_at(b->steps, INDEX(s));
         if (t && s->member && t->member && !same(s->member, t->member)) return false;
     }
     return true;
+}
+
+bool places_nest(const place *a, const place *b)
+{
+    return place_pointers(a) == place_pointers(b) && place_leads_to(a, b);
 }
 
 bool places_are_apart(const place *a, const place *b)

@@ -38,6 +38,8 @@ place *place_seen_by_caller(const place *p, const list *parameters, const node *
 place *place_resolve(const place *p, aliasing aliases);
 
 unsigned place_pointers(const place *p);
+/* Whether `b` nests with `a`, or lies behind pointers that are stored there. */
+bool place_leads_to(const place *a, const place *b);
 /* Whether one is part of the other, whatever their indices. */
 bool places_nest(const place *a, const place *b);
 /* Constants alone tell the two apart. */

@@ -1,5 +1,6 @@
 /* Ties each directive to its probe and to what it stands before, and makes the tasks. */
 #include "model/layout.h"
+#include "model/openmp.h"
 #include "model/task.h"
 #include "text/token.h"
 
@@ -16,6 +17,11 @@ static bool probe_attach(const program *p, directive *d, node *probe, const node
         return false;
     }
     EACH (expression, e, d->expressions) e->node = node_last(node_child(expressions, INDEX(e)));
+    EACH (expression, e, d->shared) {
+        if (node_strip(e->node)->variable) continue;
+        directive_error(p, d, format("'shared' takes variables, and '%s' is not one", e->text));
+        return false;
+    }
     d->node = probe;
     probe->directive = d;
     return true;
@@ -29,6 +35,7 @@ static task *task_add(program *p, directive *d, const char *name)
                          .parameters = list_new(),
                          .variables = list_new(),
                          .inputs = list_new(),
+                         .static_reads = list_new(),
                          .slots = list_new()});
     list_add(p->tasks, d->task);
     return d->task;
@@ -59,7 +66,7 @@ static const char *function_fault(const directive *d, const declaration *next)
         return format("'%s' runs later, so it must return void; give its result an 'out' parameter",
                       d->function);
     if (type_kind(type) == CXType_FunctionProto && clang_isFunctionTypeVariadic(type))
-        return "a task cannot take a variable number of arguments";
+        return "a task cannot take a variable number of arguments; pass an array";
     CXCursor definition = clang_getCursorDefinition(next->cursor);
     if (clang_Cursor_isFunctionInlined(definition) &&
         clang_getCursorLinkage(definition) == CXLinkage_External)
@@ -87,8 +94,13 @@ static void version_add(program *p, task *t, const directive *d, CXCursor functi
     EACH (version, earlier, t->versions) {
         if (!same(earlier->function, d->function)) continue;
         if (earlier->directive->devices != d->devices || !same(earlier->directive->file, d->file) ||
-            !earlier->directive->condition != !d->condition || !earlier->directive->priority != !d->priority)
-            directive_error(p, d, format("this differs from the earlier pragma on '%s'", d->function));
+            !earlier->directive->condition != !d->condition ||
+            !earlier->directive->priority != !d->priority ||
+            !earlier->directive->on_device != !d->on_device || !same(earlier->directive->name, d->name))
+            directive_error(
+                p, d,
+                format("this differs from the earlier pragma on '%s'; keep only the one on the prototype",
+                       d->function));
         return;
     }
     g_hash_table_add(p->versions, (char *)d->function);
@@ -97,7 +109,8 @@ static void version_add(program *p, task *t, const directive *d, CXCursor functi
     const node *definition = tree_definition(p->tree, function);
     if (!definition && !clang_Cursor_isNull(defined))
         directive_error(p, d,
-                        format("'%s' is defined in a system header, so it cannot be a task", d->function));
+                        format("'%s' is defined in a system header, so it cannot be a task; call it from one",
+                               d->function));
     list_add(t->versions,
              NEW((version){d, d->function, definition, definition ? node_last(definition) : NULL}));
 }
@@ -110,9 +123,11 @@ static void function_directive_read(program *p, directive *d)
     const char *name = d->implements ? d->implements : d->function;
     task *t = g_hash_table_lookup(p->functions, name);
     if (!fault && d->implements && (!t || same(name, d->function)))
-        fault = format("'%s' is not a task declared before this one", name);
+        fault =
+            format("'%s' is not a task declared before this one; put its pragma and prototype first", name);
     if (!fault && t && probe && !parameters_alias(p->tree, probe->cursor, t))
-        fault = format("the parameters of '%s' differ from those of '%s'", d->function, name);
+        fault = format("the parameters of '%s' differ from those of '%s'; give both the same types",
+                       d->function, name);
     if (fault || !probe || !next) {
         directive_error(p, d, fault);
         return;
@@ -123,7 +138,9 @@ static void function_directive_read(program *p, directive *d)
         t = function_task_make(p, d, next->cursor);
     else if ((d->operands->len || !d->implements) &&
              !same(sections_key(sections_resolve(d, t)), sections_key(t->sections)))
-        directive_error(p, d, format("the data clauses differ from the earlier pragma on '%s'", name));
+        directive_error(
+            p, d,
+            format("the data clauses differ from the earlier pragma on '%s'; keep only the first", name));
     version_add(p, t, d, next->cursor);
 }
 
@@ -131,7 +148,8 @@ static void statement_task_make(program *p, directive *d, const node *function)
 {
     if (d->implements || d->file) {
         directive_error(p, d,
-                        format("'%s' is for functions, not statements", d->file ? "opencl" : "implements"));
+                        format("'%s' is for functions, not statements; move the statement to a function",
+                               d->file ? "opencl" : "implements"));
         return;
     }
     if (clang_Cursor_isFunctionInlined(function->cursor) &&
@@ -197,13 +215,15 @@ static void statement_directive_read(program *p, directive *d)
     if (d->kind == DIRECTIVE_TASK) statement_task_make(p, d, function);
 }
 
-program *program_read(tree *t, list *directives)
+program *program_read(tree *t, list *directives, bool has_openmp)
 {
     program *p =
-        NEW((program){t, directives, list_new(), table_new(), table_new(), table_new(), table_new()});
+        NEW((program){t, directives, list_new(), NULL, table_new(), table_new(), table_new(), table_new()});
     EACH (directive, d, directives) {
         if (d->function) function_directive_read(p, d);
     }
+    /* This builds trees, which must not come before the parameters' aliases. */
+    p->omp_pragmas = omp_pragmas_read(t, has_openmp);
     EACH (task, each, p->tasks) layout_make(p, each);
     EACH (directive, d, directives) {
         if (!d->function) statement_directive_read(p, d);

@@ -13,7 +13,8 @@ static quantity *quantity_of(const node *n, const struct task *within)
 {
     long value;
     if (!type_is_integer(n->type))
-        node_error(n, "'%s' in a section is not an integer", node_text(node_strip(n)));
+        node_error(n, "'%s' in a section is not an integer; a section is [start:length], in elements",
+                   node_text(node_strip(n)));
     if (node_integer(n, &value)) return quantity_constant(value);
     return NEW((quantity){.text = spelling_operand(n, within), .node = n});
 }
@@ -35,6 +36,11 @@ bool quantity_is(const quantity *q, long value)
 dimension *section_dimension(const section *s, size_t index)
 {
     return list_at(s->dimensions, index);
+}
+
+bool section_is_private(const section *s)
+{
+    return s->mode == MODE_REDUCE || s->mode == MODE_SCRATCH;
 }
 
 unsigned section_pitches(const section *s)
@@ -74,11 +80,12 @@ static bool dimension_bound(dimension *d, const bracket *b, quantity *extent, co
             from_zero ? extent : NEW((quantity){.text = format("(%s - %s)", extent->text, d->start->text)});
         return from_zero;
     } else {
-        node_error(s->base, "'%s' needs a length, since its size is not known", s->operand->text);
+        node_error(s->base, "'%s' needs a length, since its size is not known; write [start:length]",
+                   s->operand->text);
         d->length = quantity_constant(0);
     }
     if (d->length->is_constant && d->length->value < 0)
-        node_error(s->base, "'%s' has a negative length", s->operand->text);
+        node_error(s->base, "'%s' has a negative length; a section is [start:length]", s->operand->text);
     if (!extent || !extent->is_constant || !d->start->is_constant || !d->length->is_constant) return false;
     if (s->dimensions->len && d->start->value > extent->value - d->length->value)
         node_error(s->base, "'%s' goes past the end of a row of %ld; a section is [start:length]",
@@ -149,23 +156,34 @@ static const char *shape_fault(const section *s, const list *brackets, unsigned 
                       "double (*a)[n]",
                       text);
     if (brackets->len > rank)
-        return format("'%s' has more dimensions than its type '%s'", text, type_name(s->root->type));
+        return format("'%s' has more dimensions than its type '%s'; cast the pointer, as in ((double "
+                      "(*)[ld])p)[i:h][j:w]",
+                      text, type_name(s->root->type));
     if (type_kind(s->scalar) == CXType_Void)
         return format("'%s' counts elements of void; give the pointer a type, as in ((char *)p)[0:n]", text);
-    if (type_size(s->scalar) < 0) return format("the size of the elements of '%s' is not known", text);
+    if (type_size(s->scalar) < 0)
+        return format("the size of the elements of '%s' is not known; complete their type, or use 'shared'",
+                      text);
     CXType written = rank ? type_target(s->root->type) : s->scalar;
     if (s->mode != MODE_IN && (type_is_const(written) || type_is_const(s->scalar)))
-        return format("'%s' is const, so it cannot be in '%s'", text, mode_names[s->mode]);
+        return format("'%s' is const, so it cannot be in '%s'; use 'in', or drop the const", text,
+                      mode_names[s->mode]);
     return NULL;
 }
 
 static const char *box_fault(const section *s)
 {
     const char *text = s->operand->text;
-    if (!s->place) return format("'%s' is not a variable, or memory that one leads to", text);
-    if (section_pitches(s) >= MOST_DIMENSIONS) return format("'%s' has more than three dimensions", text);
+    if (!s->place)
+        return format(
+            "'%s' is not a variable, or memory that one leads to; put its address in a variable first", text);
+    if (section_pitches(s) >= MOST_DIMENSIONS)
+        return format("'%s' has more than three dimensions; name whole inner ones, or several sections",
+                      text);
+    if (s->mode == MODE_SCRATCH && (!s->root->variable || section_pitches(s)))
+        return format("'%s' cannot be scratch; name a variable, or a range of one without gaps", text);
     if (s->mode == MODE_REDUCE && section_pitches(s))
-        return format("'%s' has gaps, so it cannot be reduced", text);
+        return format("'%s' has gaps, so it cannot be reduced; reduce whole rows, or use 'inout'", text);
     return NULL;
 }
 

@@ -42,6 +42,8 @@ list *sections_resolve(const directive *d, const struct task *within);
 const char *sections_key(const list *sections);
 
 dimension *section_dimension(const section *s, size_t index);
+/* The task gets memory of its own in place of the program's. */
+bool section_is_private(const section *s);
 unsigned section_pitches(const section *s);
 bool section_is_pitched_at(const section *s, size_t index);
 /* Of one without gaps, in scalars, or -1. */

@@ -61,7 +61,7 @@ const char *spelling_change(const node *n, const task *within)
 {
     if (!within) return NULL;
     const parameter *p = task_parameter_at(within, n);
-    if (p) return parameter_is_indirect(p) ? format("(*%s)", p->name) : p->name;
+    if (p) return parameter_is_pointer_in_body(p) ? format("(*%s)", p->name) : p->name;
     if (n->variable || (n->kind != CXCursor_DeclRefExpr && n->kind != CXCursor_TypeRef)) return NULL;
 
     CXCursor declared = clang_getCursorReferenced(n->cursor);

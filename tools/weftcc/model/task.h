@@ -18,7 +18,7 @@ enum passing {
     PASS_ARRAY_COPY, /* copied, and reached through a pointer */
     PASS_POINTER,    /* a pointer that is worked out from the address of `anchor` */
     PASS_SHARED,     /* a variable whose address is worked out in that way */
-    PASS_ADDRESS,    /* a static local in no clause */
+    PASS_ADDRESS,    /* a local in no data clause that is static, a lock, or named in `shared` */
     PASS_PRIVATE,    /* a loop counter whose value does not cross the task's border */
 };
 
@@ -28,6 +28,8 @@ typedef struct parameter {
     const char *name;
     const node *reference; /* an expression that names it */
     bool is_expression;    /* it stands for all of `reference`, a reduced member or element */
+    bool is_watched;       /* a copy whose change must fail the task, since the program reads the original */
+    bool is_copied_in;     /* a shared scalar that the body has as a local, for OpenMP to name */
     enum passing passing;
     slot *slot;
     section *anchor;
@@ -57,6 +59,7 @@ typedef struct task {
     list *versions;               /* its own, then those that implement it */
     list *parameters, *variables; /* of a function, in step */
     list *sections, *inputs, *slots;
+    list *static_reads; /* uses of static variables in no clause, which check_version finds */
     bool has_extra_slots;
     CXCursor cursor; /* of the function */
     bool is_referenced;
@@ -64,7 +67,7 @@ typedef struct task {
 
 typedef struct program {
     tree *tree;
-    list *directives, *tasks;
+    list *directives, *tasks, *omp_pragmas;
     GHashTable *functions; /* name to task */
     GHashTable *versions;  /* the names of the tasks and of the functions that implement one */
     GHashTable *summaries; /* name to what uses_collect knows of that function */
@@ -72,7 +75,7 @@ typedef struct program {
 } program;
 
 /* Reports errors to the source. */
-program *program_read(tree *t, list *directives);
+program *program_read(tree *t, list *directives, bool has_openmp);
 
 version *task_own_version(const task *t);
 bool task_is_function(const task *t);
@@ -80,11 +83,18 @@ bool task_is_function(const task *t);
 bool task_is_generated(const task *t);
 bool version_is_generated(const version *v);
 bool task_has_device(const task *t);
+/* Whether a `shared` clause names it. */
+bool task_shares(const task *t, const variable *v);
 parameter *task_parameter(const task *t, const variable *v);
 /* The parameter that `n` stands for, if any. */
 parameter *task_parameter_at(const task *t, const node *n);
 bool parameter_is_indirect(const parameter *p);
+bool parameter_is_pointer_in_body(const parameter *p);
+/* Whether only its name leads to a shared variable, so that the task may keep it in a register. */
+bool parameter_is_unaliased(const parameter *p);
 /* The innermost statement task whose statement holds `n`. */
 task *task_around(const node *n);
+/* Whether there is one. This works before that task is made. */
+bool program_has_task_around(const program *p, const node *n);
 
 #endif

@@ -74,6 +74,7 @@ static const char *argument_text(const list *parameters, const place *inner, con
 static void sections_add(list *uses, const task *t, const node *call, aliasing aliases)
 {
     EACH (section, s, t->sections) {
+        if (s->mode == MODE_SCRATCH) continue;
         use u = {.node = call ? call : s->base,
                  .type = s->scalar,
                  .writes = s->mode != MODE_IN,
@@ -187,11 +188,27 @@ void uses_add(list *uses, program *p, const node *n, aliasing aliases)
             (use){.node = n, .place = place_of(n, aliases), .type = n->type, .writes = node_assignment(n)});
 }
 
+/* Whether a statement task within `code` takes the memory off the hands of the code around it. */
+static bool use_is_left_to_inner_task(const use *u, const node *code)
+{
+    const variable *v = u->place->variable;
+    for (const task *t = task_around(u->node); t && node_holds(code, t->directive->begin); t = t->outer) {
+        if (task_shares(t, v) && (v->is_static || place_pointers(u->place))) return true;
+        EACH (section, s, t->sections) {
+            if (s->mode == MODE_SCRATCH && places_nest(s->place, u->place)) return true;
+        }
+    }
+    return false;
+}
+
 list *uses_collect(program *p, const node *code, aliasing aliases)
 {
     list *uses = list_new();
-    for (const node *n = code; n;
-         n = n->kind == CXCursor_UnaryExpr ? node_after(n, code) : node_next(n, code))
-        uses_add(uses, p, n, aliases);
-    return uses;
+    for (const node *n = code; n; n = node_only_gives_type(n) ? node_after(n, code) : node_next(n, code))
+        if (!node_only_gives_type(n)) uses_add(uses, p, n, aliases);
+    list *kept = list_new();
+    EACH (use, u, uses) {
+        if (!use_is_left_to_inner_task(u, code)) list_add(kept, u);
+    }
+    return kept;
 }

@@ -4,12 +4,13 @@
 
 enum { DEEPEST_BRACKET = 200, LONGEST_HINTED_WORD = 24 };
 
-const char *const mode_names[MODE_COUNT] = {"in", "out", "inout", "commute", "reduce"};
+const char *const mode_names[MODE_COUNT] = {"in", "out", "inout", "commute", "reduce", "scratch"};
 
 static const char *const directive_names[] = {"task", "wait", "for"};
 static const char *const clause_names[] = {
     [DIRECTIVE_TASK] =
-        "in out inout overwrite commute reduce priority if device implements opencl grid workgroup",
+        ("in out inout overwrite commute reduce scratch shared priority if name device on_device implements "
+         "opencl grid workgroup"),
     [DIRECTIVE_WAIT] = "in out inout",
     [DIRECTIVE_FOR] = "collapse",
 };
@@ -206,6 +207,13 @@ static void file_parse(parser *p, const list *arguments)
     if (arguments->len == 2) p->directive->entry = word_parse(p, list_at(arguments, 1));
 }
 
+static const char *literals_parse(parser *p, const char *text)
+{
+    if (!g_regex_match_simple("^(\"([^\"\\\\]|\\\\.)++\"\\s*)+$", text, G_REGEX_RAW, 0))
+        parser_fail(p, format("'%s' takes some text in quotes", p->clause));
+    return text;
+}
+
 static list *extents_parse(parser *p, const list *arguments)
 {
     list *extents = list_new();
@@ -223,8 +231,14 @@ static void clause_parse(parser *p, const char *text, GHashTable *seen)
         operands_parse(p, text, mode);
         return;
     }
-    if (!g_hash_table_add(seen, (char *)p->clause)) parser_fail(p, format("'%s' is given twice", p->clause));
     list *arguments = text_split(text, ",");
+    if (same(p->clause, "shared")) {
+        EACH (char, name, arguments) list_add(d->shared, expression_parse(p, word_parse(p, name)));
+        return;
+    }
+    if (!g_hash_table_add(seen, (char *)p->clause)) parser_fail(p, format("'%s' is given twice", p->clause));
+    if (same(p->clause, "name")) d->name = literals_parse(p, text);
+    if (same(p->clause, "on_device")) d->on_device = expression_parse(p, text);
     if (same(p->clause, "priority")) d->priority = expression_parse(p, text);
     if (same(p->clause, "if")) d->condition = expression_parse(p, text);
     if (same(p->clause, "device")) devices_parse(p, arguments);
@@ -260,17 +274,22 @@ static void devices_settle(parser *p)
     directive *d = p->directive;
     if (!d->devices && d->file) d->devices = d->implements ? DEVICE_OPENCL : DEVICE_CPU | DEVICE_OPENCL;
     if (!d->devices) d->devices = DEVICE_CPU;
+    if (d->file) d->devices |= DEVICE_OPENCL;
     if (!d->file != !d->grid) parser_fail(p, "'opencl(\"file\")' and 'grid' go together");
-    if ((d->file || d->workgroup) && !(d->devices & DEVICE_OPENCL))
-        parser_fail(p, format("'%s' needs 'opencl' among the devices", d->file ? "opencl" : "workgroup"));
-    if (d->implements && (d->priority || d->condition))
-        parser_fail(p, format("'priority' and 'if' belong on '%s' itself", d->implements));
+    if (d->workgroup && !(d->devices & DEVICE_OPENCL))
+        parser_fail(p, "'workgroup' needs 'opencl' among the devices");
+    if (d->implements && (d->priority || d->condition || d->name || d->on_device))
+        parser_fail(p,
+                    format("'priority', 'if', 'name' and 'on_device' belong on '%s' itself", d->implements));
 }
 
 directive *directive_parse(const char *text, const char **error)
 {
-    directive *d =
-        NEW((directive){.text = text, .operands = list_new(), .expressions = list_new(), .collapse = 1});
+    directive *d = NEW((directive){.text = text,
+                                   .operands = list_new(),
+                                   .shared = list_new(),
+                                   .expressions = list_new(),
+                                   .collapse = 1});
     parser p = {.directive = d, .error = brackets_check(text)};
     token first = token_read(text);
     while (d->kind < DIRECTIVE_FOR && !token_is(first, directive_names[d->kind])) d->kind++;

@@ -5,7 +5,7 @@
 #include "text/pool.h"
 
 enum directive_kind { DIRECTIVE_TASK, DIRECTIVE_WAIT, DIRECTIVE_FOR };
-enum mode { MODE_IN, MODE_OUT, MODE_INOUT, MODE_COMMUTE, MODE_REDUCE, MODE_COUNT };
+enum mode { MODE_IN, MODE_OUT, MODE_INOUT, MODE_COMMUTE, MODE_REDUCE, MODE_SCRATCH, MODE_COUNT };
 enum { DEVICE_CPU = 1, DEVICE_OPENCL = 2 };
 
 extern const char *const mode_names[MODE_COUNT];
@@ -35,7 +35,9 @@ typedef struct directive {
     enum directive_kind kind;
     const char *text; /* with its macros expanded */
     list *operands;
-    expression *priority, *condition;
+    expression *priority, *condition, *on_device;
+    list *shared;           /* of expressions */
+    const char *name;       /* string literals, with their quotes */
     list *grid, *workgroup; /* of expressions */
     unsigned devices, collapse;
     const char *implements, *file, *entry;

@@ -186,6 +186,12 @@ static bool node_is_unevaluated(const node *n)
     return n && n->kind == CXCursor_UnaryExpr;
 }
 
+bool node_only_gives_type(const node *n)
+{
+    return n->kind == CXCursor_UnaryExpr || n->kind == CXCursor_StaticAssert ||
+           (n->parent && n->parent->kind == CXCursor_GenericSelectionExpr && n == node_child(n->parent, 0));
+}
+
 bool node_integer(const node *n, long *value)
 {
     CXEvalResult result = type_is_integer(n->type) ? clang_Cursor_Evaluate(n->cursor) : NULL;

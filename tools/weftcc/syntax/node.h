@@ -42,6 +42,8 @@ node *node_indexed(const node *n, node **index);
 node *node_assignment(const node *n);
 /* It calls nothing and assigns nothing. */
 bool node_is_pure(const node *root);
+/* It is or holds only operands that are there for their types. */
+bool node_only_gives_type(const node *n);
 bool node_is_null(const node *n);
 bool node_integer(const node *n, long *value);
 /* The declaration of the function that a call names, or a null cursor. */

@@ -128,6 +128,7 @@ variable *tree_variable(tree *t, CXCursor cursor)
     v->is_parameter = cursor.kind == CXCursor_ParmDecl;
     v->is_static = !v->is_parameter && clang_Cursor_hasVarDeclGlobalStorage(cursor) == 1;
     v->is_local = v->is_parameter || cursor_is_local(cursor);
+    v->is_thread_local = clang_getCursorTLSKind(cursor) != CXTLS_None;
     v->references = list_new();
     g_hash_table_insert(t->variables, GSIZE_TO_POINTER(offset), v);
     return v;

@@ -12,7 +12,8 @@ typedef struct variable {
     size_t offset; /* of its name in its first declaration */
     bool is_parameter;
     bool is_static; /* it outlives the call: file scope, static or extern */
-    bool is_local;  /* only its function can name it */
+    bool is_thread_local;
+    bool is_local; /* only its function can name it */
     struct node *declaration;
     list *references; /* in the trees built so far */
 } variable;

@@ -56,6 +56,16 @@ bool type_is_const(CXType type)
     return clang_isConstQualifiedType(clang_getCanonicalType(type));
 }
 
+bool type_is_lock(CXType type)
+{
+    if (type.kind == CXType_Elaborated) return type_is_lock(clang_Type_getNamedType(type));
+    if (type.kind != CXType_Typedef) return type_is_array(type) && type_is_lock(type_target(type));
+    return among(string_take(clang_getTypedefName(type)),
+                 "pthread_mutex_t pthread_rwlock_t pthread_spinlock_t pthread_cond_t pthread_barrier_t "
+                 "pthread_once_t sem_t mtx_t cnd_t once_flag atomic_flag omp_lock_t omp_nest_lock_t") ||
+           type_is_lock(clang_getTypedefDeclUnderlyingType(clang_getTypeDeclaration(type)));
+}
+
 bool type_is_integer(CXType type)
 {
     return type_kind(type) >= CXType_Bool && type_kind(type) <= CXType_Int128;

@@ -19,6 +19,8 @@ CXType type_element(CXType type);
 /* The number of array dimensions. */
 unsigned type_rank(CXType type);
 bool type_is_const(CXType type);
+/* A mutex, a condition, a semaphore or their kin, which a copy cannot stand for. */
+bool type_is_lock(CXType type);
 bool type_is_integer(CXType type);
 bool type_is_signed(CXType type);
 bool type_is_floating(CXType type);
