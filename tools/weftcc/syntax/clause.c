@@ -4,12 +4,13 @@
 
 enum { DEEPEST_BRACKET = 200, LONGEST_HINTED_WORD = 24 };
 
-const char *const mode_names[MODE_COUNT] = {"in", "out", "inout", "commute", "reduce"};
+const char *const mode_names[MODE_COUNT] = {"in", "out", "inout", "commute", "reduce", "scratch"};
 
 static const char *const directive_names[] = {"task", "wait", "for"};
 static const char *const clause_names[] = {
     [DIRECTIVE_TASK] =
-        "in out inout overwrite commute reduce priority if device implements opencl grid workgroup",
+        ("in out inout overwrite commute reduce scratch shared priority if name device on_device implements "
+         "opencl grid workgroup"),
     [DIRECTIVE_WAIT] = "in out inout",
     [DIRECTIVE_FOR] = "collapse",
 };
@@ -43,9 +44,25 @@ static size_t word_distance(const char *a, const char *b)
 
 static const char *word_hint(const char *word, const char *choices)
 {
-    static const char *const foreign[][2] = {{"reduction", "reduce"}, {"commutative", "commute"},
-                                             {"taskwait", "wait"},    {"input", "in"},
-                                             {"output", "out"},       {"ndrange", "grid"}};
+    static const char *const foreign[][2] = {
+        {"reduction", "reduce"}, {"commutative", "commute"}, {"taskwait", "wait"}, {"input", "in"},
+        {"output", "out"},       {"ndrange", "grid"},        {"label", "name"},    {"file", "opencl"}};
+    static const char *const advice[][2] = {
+        {"firstprivate", "leave it out, since locals in no clause are copied"},
+        {"private", "declare the variable inside the task, or use 'scratch'"},
+        {"depend", "write in(...), out(...) or inout(...)"},
+        {"concurrent", "use 'reduce' or 'commute', or 'shared' for data under a lock"},
+        {"on", "write 'wait inout(x)' to wait for x, or 'on_device(i)' to place a task"},
+        {"noflush", "call weft_drain()"},
+        {"target", "put 'device(opencl)' on the task itself"},
+        {"smp", "write 'cpu'"},
+        {"cuda gpu", "write 'opencl'"},
+        {"copy_deps copy_in copy_out copy_inout no_copy_deps map",
+         "leave it out, since the data clauses move data"},
+        {"final untied tied mergeable default", "leave it out"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(advice); i++)
+        if (among(word, advice[i][0])) return advice[i][1];
+    if (g_str_has_prefix(word, "weak")) word += strlen("weak");
     const char *best = NULL;
     size_t least = 3;
     for (char **choice = pool_keep(g_strsplit(choices, " ", 0), (GDestroyNotify)g_strfreev); *choice;
@@ -63,7 +80,8 @@ static const char *brackets_check(const char *text)
     char closers[DEEPEST_BRACKET];
     size_t depth = 0;
     for (token t = token_read(text); t.kind != TOKEN_END; t = token_read(t.end)) {
-        if (token_is(t, ";") || token_is(t, "#")) return format("stray '%c' in the pragma", *t.begin);
+        if (token_is(t, ";")) return "stray ';' in the pragma; a section is [start:length]";
+        if (token_is(t, "#")) return "stray '#' in the pragma; give each pragma its own line";
         if (token_nesting(t) > 0) {
             if (depth == DEEPEST_BRACKET) return format("brackets nest more than %d deep", DEEPEST_BRACKET);
             closers[depth++] = (char)(*t.begin == '(' ? ')' : *t.begin == '[' ? ']' : '}');
@@ -106,8 +124,9 @@ static expression *expression_parse(parser *p, const char *text)
     if (!*text) parser_fail(p, format("an expression is missing in '%s'", p->clause));
     for (token t = token_read(text); t.kind != TOKEN_END; t = token_read(t.end))
         if (t.kind == TOKEN_PUNCTUATOR && operator_assigns(token_text(t)))
-            parser_fail(
-                p, format("'%s' has a side effect, which other compilers would skip with the pragma", text));
+            parser_fail(p, format("'%s' has a side effect, which other compilers would skip with the pragma; "
+                                  "move it to a statement",
+                                  text));
     expression *e = NEW((expression){.text = text});
     list_add(p->directive->expressions, e);
     return e;
@@ -126,6 +145,8 @@ static bracket *bracket_parse(parser *p, const list *bounds)
 static void operand_parse(parser *p, const char *text, enum mode mode, const char *reduction)
 {
     operand *o = NEW((operand){.text = text, .mode = mode, .reduction = reduction, .brackets = list_new()});
+    if (*text == '[') parser_fail(p, format("'%s' starts with a shape; write [n]p as p[0:n]", text));
+    if (*text == '{') parser_fail(p, "a clause cannot iterate; name one section that holds them all");
     o->overwrites = same(p->clause, "overwrite");
     for (token t = token_read(text); t.kind != TOKEN_END; t = token_read(t.end)) {
         token open = t;
@@ -186,6 +207,13 @@ static void file_parse(parser *p, const list *arguments)
     if (arguments->len == 2) p->directive->entry = word_parse(p, list_at(arguments, 1));
 }
 
+static const char *literals_parse(parser *p, const char *text)
+{
+    if (!g_regex_match_simple("^(\"([^\"\\\\]|\\\\.)++\"\\s*)+$", text, G_REGEX_RAW, 0))
+        parser_fail(p, format("'%s' takes some text in quotes", p->clause));
+    return text;
+}
+
 static list *extents_parse(parser *p, const list *arguments)
 {
     list *extents = list_new();
@@ -203,8 +231,14 @@ static void clause_parse(parser *p, const char *text, GHashTable *seen)
         operands_parse(p, text, mode);
         return;
     }
-    if (!g_hash_table_add(seen, (char *)p->clause)) parser_fail(p, format("'%s' is given twice", p->clause));
     list *arguments = text_split(text, ",");
+    if (same(p->clause, "shared")) {
+        EACH (char, name, arguments) list_add(d->shared, expression_parse(p, word_parse(p, name)));
+        return;
+    }
+    if (!g_hash_table_add(seen, (char *)p->clause)) parser_fail(p, format("'%s' is given twice", p->clause));
+    if (same(p->clause, "name")) d->name = literals_parse(p, text);
+    if (same(p->clause, "on_device")) d->on_device = expression_parse(p, text);
     if (same(p->clause, "priority")) d->priority = expression_parse(p, text);
     if (same(p->clause, "if")) d->condition = expression_parse(p, text);
     if (same(p->clause, "device")) devices_parse(p, arguments);
@@ -240,16 +274,22 @@ static void devices_settle(parser *p)
     directive *d = p->directive;
     if (!d->devices && d->file) d->devices = d->implements ? DEVICE_OPENCL : DEVICE_CPU | DEVICE_OPENCL;
     if (!d->devices) d->devices = DEVICE_CPU;
+    if (d->file) d->devices |= DEVICE_OPENCL;
     if (!d->file != !d->grid) parser_fail(p, "'opencl(\"file\")' and 'grid' go together");
-    if ((d->file || d->workgroup) && !(d->devices & DEVICE_OPENCL))
-        parser_fail(p, format("'%s' needs 'opencl' among the devices", d->file ? "opencl" : "workgroup"));
-    if (d->implements && (d->priority || d->condition))
-        parser_fail(p, format("'priority' and 'if' belong on '%s' itself", d->implements));
+    if (d->workgroup && !(d->devices & DEVICE_OPENCL))
+        parser_fail(p, "'workgroup' needs 'opencl' among the devices");
+    if (d->implements && (d->priority || d->condition || d->name || d->on_device))
+        parser_fail(p,
+                    format("'priority', 'if', 'name' and 'on_device' belong on '%s' itself", d->implements));
 }
 
 directive *directive_parse(const char *text, const char **error)
 {
-    directive *d = NEW((directive){.operands = list_new(), .expressions = list_new(), .collapse = 1});
+    directive *d = NEW((directive){.text = text,
+                                   .operands = list_new(),
+                                   .shared = list_new(),
+                                   .expressions = list_new(),
+                                   .collapse = 1});
     parser p = {.directive = d, .error = brackets_check(text)};
     token first = token_read(text);
     while (d->kind < DIRECTIVE_FOR && !token_is(first, directive_names[d->kind])) d->kind++;
