@@ -14,6 +14,7 @@ annotated_programs = {
   'statements': {'sources': files('programs/statements.c')},
   'sections': {'sources': files('programs/sections.c'), 'devices': true, 'oclgrind': true},
   'subset': {'sources': files('programs/subset.c'), 'devices': true, 'oclgrind': true},
+  'meaning': {'sources': files('programs/meaning.c'), 'devices': true, 'oclgrind': true},
   'cholesky': {'sources': files(annotated_examples + 'cholesky.c'), 'devices': true, 'arguments': ['70', '16']},
   'heat': {'sources': files(annotated_examples + 'heat.c'), 'devices': true, 'arguments': ['150', '70', '9']},
   'nbody': {'sources': files(annotated_examples + 'nbody.c'), 'devices': true, 'arguments': ['200', '70', '3']},

@@ -61,6 +61,7 @@ static void program_check(host *h, list *functions)
     program *p = h->program;
     EACH (directive, d, p->directives) {
         if (!d->function) list_add(functions, node_root(d->node));
+        if (d->kind == DIRECTIVE_ATOMIC) atomic_check(atomic_read(node_last(d->node)));
         if (d->kind == DIRECTIVE_FOR && !task_around(d->node) && !function_is_version(p, node_root(d->node)))
             node_error(d->node, "'#pragma weft for' belongs in the body of a task");
     }
@@ -88,7 +89,9 @@ static void program_write(host *h, const list *passes)
     }
     EACH (directive, d, p->directives) {
         if (d->kind == DIRECTIVE_WAIT) wait_write(h, d);
-        if (d->kind == DIRECTIVE_FOR || d->function) source_edit(h->source, d->begin, d->end, "");
+        if (d->kind == DIRECTIVE_ATOMIC) atomic_write(h, atomic_read(node_last(d->node)));
+        if (d->kind == DIRECTIVE_FOR || d->kind == DIRECTIVE_ATOMIC || d->function)
+            source_edit(h->source, d->begin, d->end, "");
     }
     passes_write(h, passes);
     for (size_t i = p->tasks->len; i--;) {

@@ -1,4 +1,7 @@
 /* The C that generated kernels support. There are few kernels, since each takes a driver time to build. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
 #include <float.h>
 #include <limits.h>
 #include <math.h>
@@ -7,11 +10,19 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { N = 37, RESULTS = 14 };
+enum { N = 37, RESULTS = 20 };
 enum colour { RED = -2, GREEN = 40, BLUE };
 
 #define CLAMP(x, low, high) ((x) < (low) ? (low) : (x) > (high) ? (high) : (x))
+
+#define LARGER(a, b)                 \
+    __extension__({                  \
+        __typeof__(a) left = (a);    \
+        __auto_type right = (b);     \
+        left > right ? left : right; \
+    })
 
 typedef struct __attribute__((packed)) {
     char tag;
@@ -85,6 +96,65 @@ static int control(int i)
     return r;
 }
 
+typedef struct {
+    char tag;
+    union {
+        struct {
+            float x, y;
+        };
+        float both[2];
+    };
+    struct {
+        int id;
+    };
+} point;
+
+static double nameless(int i)
+{
+    point p = {.y = 2, .id = i}, q = {'q', {{3, 4}}, {5}}, *either = i % 2 ? &p : &q;
+    either->x += 7;
+    return p.both[0] + 10 * p.y + 100 * q.x + either->id + either->both[1];
+}
+
+static double sized(int i)
+{
+    const int rows = 2, columns = rows + 1;
+    double grid[rows][columns], line[columns];
+    memset(grid, 0, 6 * sizeof(double));
+    for (int k = 0; k < columns; k++) line[k] = grid[0][k] = k + i, grid[1][k] = k * i;
+    return trace(rows, (const double(*)[3])grid) + total(columns, grid[1]) + total(columns, line);
+}
+
+static void bytes(double *into, const double *x, int i)
+{
+    double own[5];
+    uint64_t bits;
+    memset(&own, 0, sizeof own);
+    memcpy(own, table[i % 2], sizeof *table);
+    memmove(own + 1, own, 3 * sizeof *own);
+    (void)memmove(own, &own[2], i % 3 * sizeof *own);
+    if (i % 2) memcpy(&own[4], (const void *)x, sizeof *x);
+    memcpy(&bits, x + i, sizeof bits);
+    own[0] += 3 * own[1] + 5 * own[2] + 7 * own[3] + own[4] + (double)(bits >> 50);
+    memcpy(into, own, sizeof *into);
+}
+
+static double nested(int i, const double *x)
+{
+    int calls = i;
+    double most = LARGER(x[i], 0.25F) + LARGER(9, calls++);
+    return most + calls + __extension__({
+               const double *p = x + i;
+               point own = {.id = 3};
+               if (*p)
+                   own.id++;
+               else {
+                   own.id--;
+               }
+               own.id;
+           });
+}
+
 #pragma weft task in(items[0:n], x[0:n]) out(results[0:n]) device(cpu, opencl)
 static void evaluate(int n, const struct wide *items, const double *x, double (*results)[RESULTS],
                      struct wide sample, bool negate)
@@ -118,6 +188,12 @@ static void evaluate(int n, const struct wide *items, const double *x, double (*
         r[12] = __builtin_popcount(i) + (double)((UINT64_MAX - i) % 1000) + (i << 3 | 1) + RED;
         const double *nearer = i % 2 ? x : x + 1;
         r[13] = nearer[1] + (double)(nearer - x) + *&x[i];
+        r[14] = nameless(i) + sized(i);
+        r[15] = total(3, (double[]){i, 2, x[i]}) + (const int[2][2]){{1, 2}, {3, i}}[i % 2][1];
+        bytes(&r[16], x, i);
+        sincos(x[i], &r[17], &rest);
+        r[18] = rest + LARGER(i, 20);
+        r[19] = nested(i, x);
     }
 }
 

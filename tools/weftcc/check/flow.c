@@ -107,8 +107,9 @@ static void directive_walk(walk *w, const node *n)
 {
     const directive *d = n->directive;
     const task *t = d->task;
-    if (d->kind == DIRECTIVE_FOR) statement_walk(w, node_last(n));
-    if (!w->state || d->kind == DIRECTIVE_FOR) return;
+    bool runs_here = d->kind == DIRECTIVE_FOR || d->kind == DIRECTIVE_ATOMIC;
+    if (runs_here) statement_walk(w, node_last(n));
+    if (!w->state || runs_here) return;
     if (d->kind == DIRECTIVE_WAIT) {
         list *sections = sections_resolve(d, task_around(n));
         EACH (section, s, sections) s->place = place_resolve(s->place, w->aliases);

@@ -95,17 +95,19 @@ static void write_check(const task *t, const use *u, const list *loops, const li
                        "the iterations of a parallel loop share '%s'; declare it inside the loop, or "
                        "accumulate into a 'reduce' variable",
                        v->name);
-        if (is_private || place_is_reduced(t, u->place) || node_varies(u->node, l, 0)) continue;
+        if (is_private || u->may_collide || place_is_reduced(t, u->place) || node_varies(u->node, l, 0))
+            continue;
         /* One iteration alone may pass a test, but hardly in order to accumulate. */
         if (!node_is_guarded(u->node, l) ||
             (node_assignment(u->node) && !node_is_binary(node_assignment(u->node), "=")))
             node_error(u->node,
                        "all iterations of the parallel loop over '%s' write to the same '%s'; that "
-                       "takes a 'reduce' clause",
+                       "takes a 'reduce' clause or '#pragma weft atomic'",
                        l->counter->name, use_text(u));
     }
     if (is_private || place_is_reduced(t, u->place)) return;
     EACH (use, other, uses) {
+        if (u->may_collide && other->may_collide) continue;
         if (places_nest(u->place, other->place) && iterations_meet(u->place, other->place, loops))
             (node_is_guarded(u->node, innermost) ? node_warning : node_error)(
                 other->node, "another iteration of this parallel loop writes to '%s'", use_text(other));

@@ -43,6 +43,8 @@ void reducer_helper_define(host *h, const reducer *r, CXType type);
  * and for each reduction its result, its accumulator and, if that varies, its length. */
 const char *ordered_copy_write(host *h, const task *t, const version *v, const order *o);
 
+void atomic_write(host *h, const atomic_statement *a);
+
 bool compiler_fuses_regardless(const char *preprocessed);
 /* Edits the C that the unit was made from, so that it rounds as the unit does. */
 void rounding_match(host *h, const gen_unit *unit);

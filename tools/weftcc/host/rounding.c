@@ -81,4 +81,5 @@ void rounding_match(host *h, const gen_unit *unit)
 {
     products_separate(h, unit->products);
     EACH (simd_loop, s, unit->simd_loops) simd_rewrite(h, s);
+    EACH (atomic_statement, a, unit->atomics) atomic_write(h, a);
 }

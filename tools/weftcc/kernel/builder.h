@@ -24,6 +24,9 @@ typedef struct builder {
     list *scattered;       /* reduced sections that are updated in place, atomically */
 } builder;
 
+/* Reports the loops whose number of iterations is not settled when they start. */
+void bounds_check(const builder *b);
+
 /* Declares the parameters, and binds the user's names to them. */
 void arguments_bind(builder *b);
 /* Computed on entry, before the body can change what it is computed from. */

@@ -87,8 +87,18 @@ static const char *host_count(const builder *b, const loop *l)
             ? "0"
             : format("(%s)(%s)", spelling_declare(l->counter->type, "", NULL), bound_spell(l->first, &h)),
         format("(%s)", bound_spell(l->limit, &h)), l->step ? format("(%s)", bound_spell(l->step, &h)) : NULL};
-    return h.is_unknown ? NULL
-                        : g_strdelimit(format("%s", loop_count(l, bounds, "unsigned long")), "\n", ' ');
+    if (h.is_unknown) return NULL;
+    const char *count = g_strdelimit(format("%s", loop_count(l, bounds, "unsigned long")), "\n", ' ');
+    /* C does not evaluate a bound inside a loop that never runs, where it may divide by zero. */
+    guint level = 0;
+    g_ptr_array_find((list *)b->loops, l, &level);
+    for (bool divides = strpbrk(count, "/%"); divides && level--;) {
+        const loop *outer = list_at(b->loops, level);
+        const char *around = host_count(b, outer);
+        if (!around) return NULL;
+        count = format("(%s) != 0 ? (%s) : 0", around, count);
+    }
+    return count;
 }
 
 /* A work-group for each block. */
@@ -178,6 +188,7 @@ static const char *loops_print(builder *b, size_t level, bool is_exact)
                             l->step ? format("(%s)", gen_print(b->scope, l->step)) : NULL};
     if (!node_is_null(l->first))
         text_add(text, "const %s %s = %s;\n", type, bounds[0], gen_print(b->scope, l->first));
+    gen_unit_define_count(b->unit, l);
     text_add(text, "const ulong weft_count%zu = %s;\n", d, loop_count(l, bounds, "ulong"));
     const char *counter =
         format("%s %s = %s %c weft_k%zu%s%s;\n", type, gen_scope_declare(b->scope, l->counter), bounds[0],
@@ -209,7 +220,7 @@ static const char *entry_print(const builder *b, const char *name, const char *s
 {
     return format("kernel void %s(\n%s)\n{\n%s}\n", name,
                   text_indent(b->parameters->len ? list_join(b->parameters, ",\n") : "void"),
-                  text_indent(format("%s%s", b->entry->str, statements)));
+                  text_indent(format("%s%s%s", b->scope->hoisted->str, b->entry->str, statements)));
 }
 
 kernel kernel_generate(program *p, task *t, const version *v)
@@ -227,7 +238,10 @@ kernel kernel_generate(program *p, task *t, const version *v)
     b.scope = gen_scope_new(b.unit, v->definition);
     b.scope->intercept = node_intercept;
     b.scope->client = &b;
+    b.unit->runs_alone = !b.loops->len;
+    gen_pragmas_check(b.unit, v->body);
     check_nest(p, t, v, b.loops);
+    bounds_check(&b);
     nest_mark_overwritten(t, b.loops);
     b.order = order_find(t, b.loops);
     arguments_bind(&b);

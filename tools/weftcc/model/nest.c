@@ -35,8 +35,9 @@ static bool test_read(loop *l, const node *test)
     const char *spelling = node_operator(test);
     l->limit = node_child(test, !reversed);
     l->includes_limit = among(spelling, "<= >=");
+    l->seeks_limit = same(spelling, "!=");
     if (!type_is_integer(l->limit->type)) return false;
-    return same(spelling, "!=") ? !l->step : ((*spelling == '>') != reversed) == l->counts_down;
+    return l->seeks_limit ? !l->step : ((*spelling == '>') != reversed) == l->counts_down;
 }
 
 loop *loop_recognise(const node *statement)
@@ -102,14 +103,63 @@ list *nest_find(const node *body)
     return loops;
 }
 
+static unsigned long type_mask(CXType type)
+{
+    return ULONG_MAX >> CHAR_BIT * (sizeof(long) - MIN(sizeof(long), (size_t)type_size(type)));
+}
+
+/* Overflow is undefined for the other counters. */
+static bool counter_wraps(const loop *l)
+{
+    return !type_is_signed(l->counter->type) || type_size(l->counter->type) < (long)sizeof(int);
+}
+
+bool loop_may_step_round(const loop *l)
+{
+    return l->step && counter_wraps(l) && type_size(l->counter->type) < (long)sizeof(long);
+}
+
+static const char *bound_widen(const loop *l, const char *bound, const char *wide)
+{
+    bool is_cut = !type_is_signed(l->limit->type) && type_size(l->limit->type) < (long)sizeof(long);
+    return format("(%s)%s%s", wide, is_cut ? "(unsigned)" : "", bound);
+}
+
+/* An unsigned test orders a narrow signed counter's values by their bits, with a gap before the negative
+ * ones. This is the limit among those bits. */
+static const char *limit_narrow(const loop *l, const char *limit)
+{
+    unsigned long mask = type_mask(l->counter->type), most = mask / 2;
+    return format("(%1$s <= %2$#lxUL || %1$s >= %3$#lxUL ? %1$s & %4$#lxUL : %5$#lxUL)", limit, most,
+                  type_mask(l->limit->type) - most, mask, most + (l->includes_limit == l->counts_down));
+}
+
+/* The test is made in the type that the limit has been converted to. */
 const char *loop_count(const loop *l, const char *const bounds[3], const char *wide)
 {
     const char *low = bounds[l->counts_down], *high = bounds[!l->counts_down];
-    const char *span =
-        same(low, "0") ? format("(%s)%s", wide, high) : format("(%s)%s - (%s)%s", wide, high, wide, low);
+    const char *first = bound_widen(l, bounds[0], wide), *limit = bound_widen(l, bounds[1], wide);
+    bool is_unsigned = !type_is_signed(l->limit->type);
+    unsigned long mask = type_mask(l->counter->type);
+    if (is_unsigned && type_is_signed(l->counter->type) && counter_wraps(l)) {
+        first = format("(%s & %#lxUL)", first, mask);
+        limit = limit_narrow(l, limit);
+    }
+    const char *wide_low = l->counts_down ? limit : first, *wide_high = l->counts_down ? first : limit;
+    const char *span = same(low, "0") ? wide_high : format("%s - %s", wide_high, wide_low);
+    if (l->seeks_limit && (is_unsigned || counter_wraps(l))) return format("(%s) & %#lxUL", span, mask);
+
+    const char *test = format("%s %s %s", is_unsigned ? wide_low : low, l->includes_limit ? "<=" : "<",
+                              is_unsigned ? wide_high : high);
+    if (loop_may_step_round(l)) {
+        /* How far the first value is from the end of the type that the counter comes back in at. */
+        unsigned long bias = type_is_signed(l->counter->type) && !is_unsigned ? mask / 2 + 1 : 0;
+        return format("%s ? weft_turns_(%s((%s)%s + %#lxUL) & %#lxUL, %s%s, %s, %#lxUL) : 0", test,
+                      l->counts_down ? "~" : "", wide, bounds[0], bias, mask, span,
+                      l->includes_limit ? " + 1" : "", bounds[2], mask);
+    }
     if (l->step) span = format("(%s%s) / %s", span, l->includes_limit ? "" : " - 1", bounds[2]);
-    return format("%s %s %s ? %s%s : 0", low, l->includes_limit ? "<=" : "<", high, span,
-                  l->step || l->includes_limit ? " + 1" : "");
+    return format("%s ? %s%s : 0", test, span, l->step || l->includes_limit ? " + 1" : "");
 }
 
 long loop_iterations_an_item(const loop *l)

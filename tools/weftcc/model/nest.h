@@ -12,6 +12,7 @@ typedef struct loop {
     variable *counter;
     const node *first, *limit, *step; /* `step` is NULL for 1 */
     bool counts_down, includes_limit;
+    bool seeks_limit; /* its test is != */
 } loop;
 
 /* NULL unless the for statement counts an integer up or down to a limit. */
@@ -19,6 +20,8 @@ loop *loop_recognise(const node *statement);
 /* Outermost first, and empty if the body has none. Reports those that a device cannot run. */
 list *nest_find(const node *body);
 
+/* Whether a step may carry the counter past the end of its type, and back before the limit. */
+bool loop_may_step_round(const loop *l);
 /* C for how often the loop runs. `bounds` spells the first value in the counter's type, the limit and the
  * step; `wide` is a 64-bit unsigned type. */
 const char *loop_count(const loop *l, const char *const bounds[3], const char *wide);

@@ -1,5 +1,6 @@
 #include "model/simd.h"
 
+#include "model/pragma.h"
 #include "text/token.h"
 
 enum { FEW_LANES = 8, MANY_LANES = 16 };
@@ -11,6 +12,20 @@ static const node *reference_find(const node *statement, const char *name)
             return n;
     }
     return NULL;
+}
+
+/* The lanes need the number of iterations in advance. */
+static bool loop_is_steady(const loop *l)
+{
+    const node *bounds[] = {l->limit, l->step};
+    for (size_t i = 0; i < G_N_ELEMENTS(bounds); i++) {
+        WALK (n, bounds[i]) {
+            if (operator_assigns(node_operator(n)) ||
+                (n->variable && variable_changes_in(n->variable, l->body)))
+                return false;
+        }
+    }
+    return !variable_changes_in(l->counter, l->body);
 }
 
 /* Reads `OP: a, b)`. False for anything but a built-in operator and plain variables. */
@@ -31,23 +46,12 @@ static bool reduction_read(simd_loop *s, token t)
 
 simd_loop *simd_read(const node *statement)
 {
-    static const char pragma[] = "#pragma omp simd";
-    const source *code = statement->tree->source;
-    const source_line *line = source_line_at(code, statement->begin);
-    if (token_read(code->text + line->offset).begin != code->text + statement->begin) return NULL;
-    const char *first;
-    do {
-        line--;
-        first = code->text + line->offset + strspn(code->text + line->offset, " ");
-    } while (line->offset && (line->is_marker || *first == '\n'));
-    if (!g_str_has_prefix(first, pragma)) return NULL;
-
-    const char *end = strchrnul(first, '\n'), *start = first + strlen(pragma);
-    simd_loop *s = NEW((simd_loop){statement, line->offset, (size_t)(end - code->text), false,
-                                   loop_recognise(statement), list_new()});
-    bool is_understood = s->loop != NULL;
-    for (token t = token_read(format("%.*s", (int)(end - start), start)); t.kind != TOKEN_END;
-         t = token_read(t.end)) {
+    const foreign_pragma *p = pragma_before(statement);
+    if (!p || !same(p->name, "omp simd")) return NULL;
+    simd_loop *s =
+        NEW((simd_loop){statement, p->begin, p->end, false, loop_recognise(statement), list_new()});
+    bool is_understood = s->loop && loop_is_steady(s->loop);
+    for (token t = token_read(p->rest); t.kind != TOKEN_END; t = token_read(t.end)) {
         if (!token_is(t, "reduction")) continue;
         s->reduces = true;
         is_understood &= reduction_read(s, token_read(token_read(t.end).end));

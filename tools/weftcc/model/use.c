@@ -1,5 +1,6 @@
 #include "model/use.h"
 
+#include "model/atomic.h"
 #include "text/token.h"
 
 enum { MOST_SUMMARISED_USES = 200, LONGEST_SUMMARISED_PLACE = 12, DEEPEST_CALL = 64 };
@@ -27,8 +28,8 @@ static void use_add(list *uses, use u)
 static const char *use_key(const use *u)
 {
     GString *key = text_new();
-    text_add(key, "%zu %d%d%d%d", u->place->variable->offset, u->writes, u->may_write, u->is_unseen,
-             u->is_by_task);
+    text_add(key, "%zu %d%d%d%d%d", u->place->variable->offset, u->writes, u->may_write, u->is_unseen,
+             u->is_by_task, u->may_collide);
     EACH (step, s, u->place->steps) text_add(key, " %s", s->member ? s->member : s->first == 0 ? "0" : "*");
     return key->str;
 }
@@ -181,10 +182,14 @@ void uses_add(list *uses, program *p, const node *n, aliasing aliases)
     else if (n->kind == CXCursor_CallExpr)
         call_add(uses, p, n, aliases);
     if (node_escapes(n)) pointer_add(uses, n, (use){.is_unseen = true}, aliases);
-    if (node_is_access(n))
-        use_add(
-            uses,
-            (use){.node = n, .place = place_of(n, aliases), .type = n->type, .writes = node_assignment(n)});
+    if (!node_is_access(n)) return;
+    const atomic_statement *a = atomic_of_target(n);
+    use_add(uses, (use){.node = n,
+                        .place = place_of(n, aliases),
+                        .type = n->type,
+                        .writes = node_assignment(n),
+                        .is_atomic = a && !a->pragma,
+                        .may_collide = a != NULL});
 }
 
 list *uses_collect(program *p, const node *code, aliasing aliases)

@@ -13,6 +13,7 @@ typedef struct use {
     bool may_write; /* it goes to a function that does not promise to leave it alone */
     bool is_unseen; /* it goes to code that might submit tasks on it, or not touch it at all */
     bool is_atomic;
+    bool may_collide;  /* an atomic pragma lets iterations share it */
     bool is_by_task;   /* a task that the code submits declares it */
     bool is_by_callee; /* a function that the code calls names the variable */
 } use;

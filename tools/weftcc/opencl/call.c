@@ -2,6 +2,8 @@
  * generic pointers, so a function gets a copy for each mix of address spaces that it is called with. */
 #include "opencl/internal.h"
 
+#include <math.h>
+
 enum { DEEPEST_CALL = 200 };
 
 static const char same_names[] =
@@ -31,8 +33,16 @@ static const char *library_name(const char *name)
 /* OpenCL overloads on types that C converts, and sometimes returns another. */
 static const char *library_call(gen_scope *s, const node *call, const char *name)
 {
+    /* These names are the compiler's only with its prefix. */
+    if (among(name, "expect isinf_sign inf inff huge_val huge_valf absf") ||
+        g_str_has_prefix(name, "popcount") || g_str_has_prefix(name, "clz"))
+        return NULL;
     if (g_str_has_prefix(name, "__builtin_")) name += strlen("__builtin_");
-    if (same(name, "expect")) return gen_operand(s, node_child(call, 1));
+    if (same(name, "expect")) {
+        const char *value = format("(long)%s", gen_operand(s, node_child(call, 1)));
+        return node_is_pure(node_last(call)) ? format("(%s)", value)
+                                             : format("(%s, %s)", gen_operand(s, node_last(call)), value);
+    }
     const char *device_name = library_name(name);
     if (same(name, "isinf_sign")) {
         const char *type = gen_type(s->unit, node_last(call)->type, call);
@@ -40,6 +50,14 @@ static const char *library_call(gen_scope *s, const node *call, const char *name
         gen_unit_define(
             s->unit, device_name,
             format("int %s(%s x)\n{\n    return isinf(x) ? x < 0 ? -1 : 1 : 0;\n}\n", device_name, type));
+    }
+    /* What C and OpenCL give for 0 and NaN is each library's choice. */
+    if (same(device_name, "ilogb")) {
+        const char *type = gen_type(s->unit, node_last(call)->type, call);
+        device_name = format("weft_exponent_%s", type);
+        gen_unit_define(s->unit, device_name,
+                        format("int %s(%s x)\n{\n    return x == 0 ? %ldL : isnan(x) ? %ldL : ilogb(x);\n}\n",
+                               device_name, type, (long)FP_ILOGB0, (long)FP_ILOGBNAN));
     }
     const char *folded =
         !device_name && among(name, "inf inff huge_val huge_valf nan nanf") ? gen_fold(s->unit, call) : NULL;
@@ -142,7 +160,9 @@ const char *gen_function(gen_unit *u, const node *definition, const list *argume
     }
     const char *result = gen_type(u, clang_getResultType(type), at);
     list_add(u->callers, definition);
+    gen_pragmas_check(u, definition);
     const char *body = gen_statement(s, node_last(definition));
+    if (s->hoisted->len) body = format("{\n%s}\n", text_indent(format("%s%s", s->hoisted->str, body)));
     g_ptr_array_remove(u->callers, (node *)definition);
     text_add(u->definitions, "static inline %s %s(%s)\n%s\n", result, name,
              count ? list_join(parameters, ", ") : "void", body);
@@ -169,6 +189,12 @@ const char *gen_call(gen_scope *s, const node *call)
     if (clang_Cursor_isNull(callee)) return gen_refuse(call, "a call through a pointer");
     const char *name = cursor_name(callee);
     const node *definition = tree_definition(s->unit->tree, callee);
+    if (!definition && same(name, "__assert_fail"))
+        return gen_refuse(call, "assert(), since a kernel cannot stop the program; compile with -DNDEBUG");
+    /* The mask changes the case of some of these names. */
+    if (!definition &&
+        (!g_ascii_strncasecmp(name, "__atomic_", strlen("__atomic_")) || g_str_has_prefix(name, "__sync_")))
+        return gen_refuse(call, "atomic functions; use '#pragma weft atomic'");
     if (!definition) {
         const char *text = library_call(s, call, name);
         if (!text)

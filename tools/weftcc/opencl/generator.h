@@ -7,6 +7,7 @@
 #ifndef WEFTCC_GENERATOR_H
 #define WEFTCC_GENERATOR_H
 
+#include "model/atomic.h"
 #include "model/reducer.h"
 #include "syntax/node.h"
 
@@ -21,9 +22,11 @@ typedef struct gen_unit {
     list *records;    /* CXType *: the host must agree on their sizes */
     list *products;   /* nodes: the floating-point multiplications, inner ones first */
     list *simd_loops; /* those that reduce */
+    list *atomics;    /* the atomic statements */
     list *callers;    /* the functions being printed */
     list *needs;      /* text: the words that <weft/device.h> lists */
     bool shares_work;
+    bool runs_alone;                            /* as one work-item */
     long local_bytes;                           /* of all that is WEFT_SHARED */
     const char *(*loop_hint)(const node *loop); /* the text to put before a for statement; may be NULL */
 } gen_unit;
@@ -66,6 +69,7 @@ typedef struct gen_scope {
     GHashTable *objects, *pointers; /* by node_key */
     GHashTable *names;
     list *short_parameters;
+    GString *hoisted; /* declarations that must come before the code that has been printed */
     /* Lets the client print some nodes its own way; returns NULL for the others. */
     const char *(*intercept)(struct gen_scope *, const node *);
     void *client;
@@ -82,6 +86,10 @@ void gen_unit_define(gen_unit *u, const char *name, const char *definition);
 
 /* Defines the function that reducer_combine calls, if there is one. */
 void gen_unit_define_reducer(gen_unit *u, const reducer *r, CXType type);
+
+struct loop;
+/* Defines what loop_count calls for that loop, if anything. */
+void gen_unit_define_count(gen_unit *u, const struct loop *l);
 
 /* A scalar, enum, struct or union, with the host's layout. Errors point at `at`. */
 const char *gen_type(gen_unit *u, CXType type, const node *at);
@@ -110,6 +118,8 @@ void gen_bind_pointer(gen_scope *s, const char *key, gen_pointer *p);
 /* Binds an array, or another object, that `text` names with its own type. */
 void gen_bind(gen_scope *s, const char *key, const char *text, const char *space, CXType type);
 
+/* Reports the pragmas in `code` that would order its work-items. */
+void gen_pragmas_check(const gen_unit *u, const node *code);
 /* An expression, or a statement without a closing semicolon. */
 const char *gen_print(gen_scope *s, const node *n);
 /* A whole statement and a newline, at no indentation. */

@@ -11,6 +11,18 @@ const char *gen_unit_name(gen_unit *u, const char *key, const char *stem);
 /* The value of a constant expression as a literal, or NULL. */
 const char *gen_fold(gen_unit *u, const node *n);
 const char *gen_call(gen_scope *s, const node *call);
+/* `plain` prints the statement where nothing else can reach its target. */
+const char *gen_atomic(gen_scope *s, const atomic_statement *a, const char *plain(gen_scope *, const node *));
+/* Whether nothing uses the value of `n`. May miss some such expressions. */
+bool gen_is_discarded(const node *n);
+const char *gen_literal(gen_scope *s, const node *n);
+const char *gen_statement_expression(gen_scope *s, const node *n);
+/* NULL unless it calls memcpy, memmove, memset or sincos. */
+const char *gen_memory_call(gen_scope *s, const node *call);
+/* What leads from a struct to its member, through any anonymous ones. */
+const char *gen_member(CXCursor field);
+/* Correctly rounded. */
+const char *gen_float_quotient(const char *dividend, const char *divisor);
 /* Binds a variable that nobody has bound, which must be a constant. */
 void gen_bind_constant(gen_scope *s, const node *reference);
 

@@ -195,8 +195,10 @@ gen_pointer *gen_pointer_of(gen_scope *s, const node *n)
         return p;
     }
     if (n->kind == CXCursor_CompoundLiteralExpr)
-        return pointer_refuse(n, "an array without a name; declare it");
-    if (n->kind == CXCursor_CallExpr) gen_call(s, n);
+        return type_is_array(n->type)
+                   ? gen_pointer_native(format("(%s)", gen_literal(s, n)), "private", n->type)
+                   : pointer_refuse(n, "a pointer without a name; declare it");
+    if (n->kind == CXCursor_CallExpr && !gen_memory_call(s, n)) gen_call(s, n);
     return pointer_refuse(n, n->kind == CXCursor_StringLiteral ? "strings"
                                                                : format("the pointer '%s'", node_text(n)));
 }
@@ -215,6 +217,10 @@ gen_object gen_object_of(gen_scope *s, const node *n)
     }
     if (n->kind != CXCursor_MemberRefExpr) return (gen_object){gen_operand(s, n), "private", NULL};
 
+    CXCursor field = clang_getCursorReferenced(n->cursor);
+    /* Some versions of libclang show the anonymous members on the way, which gen_member adds itself. */
+    while (node_child(n, 0)->kind == CXCursor_MemberRefExpr && !*cursor_name(node_child(n, 0)->cursor))
+        n = node_child(n, 0);
     gen_object whole;
     if (node_is_arrow(n)) {
         const gen_pointer *element = gen_pointer_index(s, gen_pointer_of(s, node_child(n, 0)), NULL, n);
@@ -222,6 +228,6 @@ gen_object gen_object_of(gen_scope *s, const node *n)
     } else {
         whole = gen_object_of(s, node_child(n, 0));
     }
-    whole.text = format("%s.%s_", whole.text, cursor_name(n->cursor));
+    whole.text = format("%s.%s", whole.text, gen_member(field));
     return whole;
 }

@@ -5,7 +5,10 @@
 
 static const char *child_print(const node *n, void *scope)
 {
-    return gen_print(scope, n);
+    /* In `case'a':` or `return*p`, nothing else would part the child from the word before it. */
+    bool follows_word = n->begin > n->parent->begin && g_ascii_isalpha(n->tree->source->text[n->begin - 1]);
+    const char *text = gen_print(scope, n);
+    return follows_word ? format(" %s", text) : text;
 }
 
 static const char *children_print(gen_scope *s, const node *n)
@@ -22,6 +25,44 @@ const char *gen_operand(gen_scope *s, const node *n)
     return format(is_loose ? "(%s)" : "%s", gen_print(s, n));
 }
 
+bool gen_is_discarded(const node *n)
+{
+    const node *user = n->parent;
+    if (user->kind == CXCursor_CStyleCastExpr) return type_kind(user->type) == CXType_Void;
+    if (user->kind == CXCursor_ParenExpr || node_is_binary(user, ","))
+        return n->sibling || gen_is_discarded(user);
+    if (user->kind == CXCursor_CompoundStmt && user->parent->kind == CXCursor_StmtExpr)
+        return n->sibling || gen_is_discarded(user->parent);
+    if (user->kind == CXCursor_IfStmt) return n != node_child(user, 0);
+    if (user->kind == CXCursor_DoStmt) return n->sibling != NULL;
+    return user->kind == CXCursor_CompoundStmt ||
+           (clang_isStatement(user->kind) && user->kind != CXCursor_ReturnStmt && !n->sibling);
+}
+
+/* C takes an array for one of variable length even if its sizes are const variables. */
+static const char *variable_declare(gen_scope *s, const node *n)
+{
+    const char *name = gen_scope_declare(s, n->variable);
+    list *sizes = list_new();
+    EACH (node, child, type_size(n->type) < 0 && type_is_array(n->type) ? n->children : NULL) {
+        long size;
+        if (!clang_isExpression(child->kind)) continue;
+        if (child->begin < cursor_offset(n->cursor) || !node_is_pure(child) || !node_integer(child, &size) ||
+            size <= 0)
+            return gen_declare(s->unit, n->type, name, n);
+        list_add(sizes, format("%ldL", size));
+    }
+    if (!sizes->len || sizes->len != type_rank(n->type)) return gen_declare(s->unit, n->type, name, n);
+    gen_pointer *p = gen_pointer_native(name, "private", n->type);
+    const char *declarator = format("%s[%s]", name, list_join(sizes, " * "));
+    p->is_native = false;
+    p->strides = list_new();
+    for (g_ptr_array_remove_index(sizes, 0); sizes->len; g_ptr_array_remove_index(sizes, 0))
+        list_add(p->strides, format("(%s)", list_join(sizes, " * ")));
+    gen_bind_pointer(s, variable_key(n->variable), p);
+    return gen_declare(s->unit, type_element(n->type), declarator, n);
+}
+
 /* `*specifiers` gets the part that declarators in one declaration share. */
 static const char *declarator_print(gen_scope *s, const node *n, const char **specifiers)
 {
@@ -34,8 +75,7 @@ static const char *declarator_print(gen_scope *s, const node *n, const char **sp
         *specifiers = format("%s %s", p->space, gen_type(s->unit, type_element(type_target(v->type)), n));
         return value ? format("*%s = %s", p->text, gen_pointer_assign(s, p, value)) : format("*%s", p->text);
     }
-    const char *declared = gen_declare(s->unit, n->type, gen_scope_declare(s, v), n),
-               *space = strchrnul(declared, ' ');
+    const char *declared = variable_declare(s, n), *space = strchrnul(declared, ' ');
     *specifiers = format("%.*s", (int)(space - declared), declared);
     space += *space == ' ';
     return value ? format("%s = %s", space, gen_print(s, value)) : space;
@@ -107,6 +147,16 @@ static const char *cast_print(gen_scope *s, const node *n)
     return node_is_implicit_cast(n) ? gen_print(s, operand) : format("(%s)%s", type, gen_operand(s, operand));
 }
 
+/* Clang gives a literal no address space of its own accord, so no pointer could take its address. */
+const char *gen_literal(gen_scope *s, const node *n)
+{
+    const node *user = node_user(n);
+    bool is_addressed =
+        type_is_array(n->type) || node_is_unary(user, "&") || user->kind == CXCursor_MemberRefExpr;
+    return format("(%s%s)%s", is_addressed && s->region->kind != CXCursor_VarDecl ? "private " : "",
+                  gen_declare(s->unit, n->type, "", n), gen_print(s, node_last(n)));
+}
+
 static const char *constant_print(gen_scope *s, const node *n)
 {
     const char *folded = gen_fold(s->unit, n);
@@ -126,7 +176,7 @@ static const char *reference_print(gen_scope *s, const node *n)
     return folded ? format("%s /* %s */", folded, node_text(n)) : gen_object_of(s, n).text;
 }
 
-static const char *float_quotient(const char *dividend, const char *divisor)
+const char *gen_float_quotient(const char *dividend, const char *divisor)
 {
     return format("(float)((float)%s / (WEFT_QUOTIENT)(float)%s)", dividend, divisor);
 }
@@ -136,7 +186,7 @@ static const char *float_division_print(gen_scope *s, const node *n)
     const node *left = node_child(n, 0);
     const char *divisor = gen_operand(s, node_last(n));
     gen_unit_need(s->unit, "float-division");
-    if (same(node_operator(n), "/")) return float_quotient(gen_operand(s, left), divisor);
+    if (same(node_operator(n), "/")) return gen_float_quotient(gen_operand(s, left), divisor);
     if (type_kind(left->type) == CXType_Float)
         return format("%s /= (WEFT_QUOTIENT)(float)%s", gen_operand(s, left), divisor);
     /* An integer is rounded to a float first, and a function does that without evaluating it twice. */
@@ -145,8 +195,23 @@ static const char *float_division_print(gen_scope *s, const node *n)
                *name = format("weft_divide_%s_%s", integer.space, type);
     gen_unit_define(s->unit, name,
                     format("%1$s %2$s(%3$s %1$s *a, float b)\n{\n    return *a = %4$s;\n}\n", type, name,
-                           integer.space, float_quotient("*a", "b")));
+                           integer.space, gen_float_quotient("*a", "b")));
     return format("%s(&%s, %s)", name, integer.text, divisor);
+}
+
+/* OpenCL C 1.2 has ++ and -- only for integers. */
+static const char *floating_step_print(gen_scope *s, const node *n)
+{
+    gen_object number = gen_object_of(s, node_last(n));
+    char sign = *node_operator(n);
+    if (node_last(n)->begin > n->begin || gen_is_discarded(n)) return format("(%s %c= 1)", number.text, sign);
+    const char *type = gen_type(s->unit, n->type, n),
+               *name = format("weft_%s_%s_%s", sign == '+' ? "raise" : "lower", number.space, type);
+    gen_unit_define(
+        s->unit, name,
+        format("%1$s %2$s(%3$s %1$s *a)\n{\n    %1$s old = *a;\n    *a %4$c= 1;\n    return old;\n}\n", type,
+               name, number.space, sign));
+    return format("%s(&%s)", name, number.text);
 }
 
 static const char *operator_print(gen_scope *s, const node *n)
@@ -154,6 +219,7 @@ static const char *operator_print(gen_scope *s, const node *n)
     if (node_is_unary(n, "*")) return gen_object_of(s, n).text;
     if (node_is_unary(n, "__extension__")) return gen_print(s, node_last(n));
     if (g_str_has_prefix(node_operator(n), "__")) return gen_refuse(n, "complex numbers");
+    if (among(node_operator(n), "++ --") && type_is_floating(n->type)) return floating_step_print(s, n);
     if (node_is_binary(n, "== != < <= > >= -") && type_points(node_child(n, 0)->type))
         return comparison_print(s, n);
     /* The right operand has been converted to the type that the operation is made in. */
@@ -184,7 +250,7 @@ static const char *expression_print(gen_scope *s, const node *n)
     case CXCursor_CStyleCastExpr:
         return cast_print(s, n);
     case CXCursor_CompoundLiteralExpr:
-        return format("(%s)%s", gen_type(s->unit, n->type, n), gen_print(s, node_last(n)));
+        return gen_literal(s, n);
     case CXCursor_UnaryOperator:
     case CXCursor_BinaryOperator:
     case CXCursor_CompoundAssignOperator:
@@ -193,10 +259,14 @@ static const char *expression_print(gen_scope *s, const node *n)
     case CXCursor_ParenExpr:
         return children_print(s, n);
     case CXCursor_StmtExpr:
-        return gen_refuse(n, "a statement inside an expression, as in assert()");
+        return gen_statement_expression(s, n);
     case CXCursor_GenericSelectionExpr:
         return gen_refuse(n, "_Generic");
     default:
+        /* Clang would fold it and drop its side effects. */
+        WALK (part, n) {
+            if (operator_assigns(node_operator(part))) return gen_refuse(n, format("'%s'", node_text(n)));
+        }
         return constant_print(s, n);
     }
 }
@@ -214,6 +284,7 @@ static const char *for_print(gen_scope *s, const node *n)
     if (simd && simd->reduces) list_add(s->unit->simd_loops, simd);
     if (!simd || !simd->sums->len)
         return format("%s%s", s->unit->loop_hint ? s->unit->loop_hint(n) : "", children_print(s, n));
+    gen_unit_define_count(s->unit, simd->loop);
     EACH (simd_sum, sum, simd->sums) gen_unit_define_reducer(s->unit, sum->reducer, sum->reference->type);
     const char *start = gen_statement(s, node_child(n, 0)),
                *head = simd_head(simd, lanes_hint, child_print, s), *body = gen_statement(s, node_last(n));
@@ -228,6 +299,7 @@ static const char *statement_print(gen_scope *s, const node *n)
     case CXCursor_DeclStmt:
         return declaration_print(s, n);
     case CXCursor_MemberRef:
+        return gen_member(clang_getCursorReferenced(n->cursor));
     case CXCursor_LabelRef:
         return format("%s_", node_text(n));
     case CXCursor_LabelStmt:
@@ -263,18 +335,28 @@ static bool node_is_designation(const node *n)
            type_kind(n->type) == CXType_Void;
 }
 
-const char *gen_print(gen_scope *s, const node *n)
+static const char *plain_print(gen_scope *s, const node *n)
 {
-    const char *own = s->intercept ? s->intercept(s, n) : NULL;
-    if (own) return own;
-    if (n->directive)
-        return gen_refuse(n, "this pragma; only the task's own body may have one, and only 'for'");
     if (!clang_isExpression(n->kind)) return statement_print(s, n);
     if (n->kind == CXCursor_InitListExpr || node_is_designation(n)) return children_print(s, n);
+    const char *call = gen_memory_call(s, n);
+    if (call) return call;
     if (type_points(n->type)) return pointer_print(s, n);
     const char *text = expression_print(s, n);
     bool is_condition = n->parent->kind == CXCursor_ConditionalOperator && n == node_child(n->parent, 0);
     return is_condition && type_is_floating(n->type) ? format("(%s) != 0", text) : text;
+}
+
+const char *gen_print(gen_scope *s, const node *n)
+{
+    const atomic_statement *a = atomic_read(n);
+    if (a) return gen_atomic(s, a, plain_print);
+    const char *own = s->intercept ? s->intercept(s, n) : NULL;
+    if (own) return own;
+    if (n->directive && n->directive->kind == DIRECTIVE_ATOMIC) return gen_print(s, node_last(n));
+    if (n->directive)
+        return gen_refuse(n, "this pragma, but only 'atomic', and 'for' in the task's own body");
+    return plain_print(s, n);
 }
 
 const char *gen_statement(gen_scope *s, const node *n)

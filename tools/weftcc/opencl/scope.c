@@ -3,7 +3,8 @@
 
 gen_scope *gen_scope_new(gen_unit *u, const node *region)
 {
-    return NEW((gen_scope){u, region, table_new(), table_new(), table_new(), list_new(), NULL, NULL});
+    return NEW(
+        (gen_scope){u, region, table_new(), table_new(), table_new(), list_new(), text_new(), NULL, NULL});
 }
 
 void gen_bind_object(gen_scope *s, const char *key, const char *text, const char *space)

@@ -1,4 +1,5 @@
 /* The program as a whole, and its types. */
+#include "model/nest.h"
 #include "opencl/internal.h"
 
 #include <math.h>
@@ -29,6 +30,7 @@ gen_unit *gen_unit_new(tree *t)
                           .callers = list_new(),
                           .products = list_new(),
                           .simd_loops = list_new(),
+                          .atomics = list_new(),
                           .needs = list_new()});
 }
 
@@ -72,6 +74,19 @@ void gen_unit_define_reducer(gen_unit *u, const reducer *r, CXType type)
     if (helper) gen_unit_define(u, helper, format("static inline %s", helper));
 }
 
+/* The prelude has the same function for the host. */
+void gen_unit_define_count(gen_unit *u, const loop *l)
+{
+    if (!loop_may_step_round(l)) return;
+    gen_unit_define(
+        u, "weft_turns_",
+        "ulong weft_turns_(ulong at, ulong span, ulong step, ulong mask)\n{\n"
+        "    ulong turns = 0;\n"
+        "    for (ulong end = at + span, run; at < end && turns <= mask; at = (at + run * step) & mask)\n"
+        "        turns += run = (end - at - 1) / step + 1;\n"
+        "    return turns;\n}\n");
+}
+
 const char *gen_unit_name(gen_unit *u, const char *key, const char *stem)
 {
     char *name = format("%s_%u", stem, g_hash_table_size(u->names) + 1);
@@ -84,6 +99,21 @@ static long round_up(long size, long alignment)
     return (size + alignment - 1) / alignment * alignment;
 }
 
+/* OpenCL C 1.2 is C99, in which every member has a name. */
+static const char *anonymous_name(CXCursor record)
+{
+    return format("weft_member%zu", cursor_offset(record));
+}
+
+const char *gen_member(CXCursor field)
+{
+    const char *path = format("%s_", cursor_name(field));
+    for (CXCursor record = clang_getCursorSemanticParent(field); clang_Cursor_isAnonymousRecordDecl(record);
+         record = clang_getCursorSemanticParent(record))
+        path = format("%s.%s", anonymous_name(record), path);
+    return path;
+}
+
 /* A pointer member keeps its room, and is only ever copied. */
 static const char *field_declare(gen_unit *u, CXCursor field, const node *at)
 {
@@ -91,6 +121,8 @@ static const char *field_declare(gen_unit *u, CXCursor field, const node *at)
     const char *name = format("%s_", cursor_name(field));
     if (clang_Cursor_isBitField(field))
         return gen_refuse(at, format("the bit-field '%s'", cursor_name(field)));
+    CXCursor record = clang_getTypeDeclaration(clang_getCanonicalType(type));
+    if (clang_Cursor_isAnonymousRecordDecl(record)) name = anonymous_name(record);
     if (same(name, "_")) return gen_refuse(at, "a struct with an unnamed member");
     if (type_kind(element) != CXType_Pointer) return gen_declare(u, type, name, at);
     return format("ulong %s[%ld]", name, type_size(type) / type_size(element));
@@ -169,8 +201,7 @@ const char *gen_type(gen_unit *u, CXType type, const node *at)
 const char *gen_declare(gen_unit *u, CXType type, const char *name, const node *at)
 {
     if (!type_is_array(type)) return format("%s%s%s", gen_type(u, type, at), *name ? " " : "", name);
-    if (type_size(type) <= 0)
-        return gen_refuse(at, "an array whose size is not a constant; use a macro or an enum");
+    if (type_size(type) <= 0) return gen_refuse(at, "an array whose size is not a constant");
     return gen_declare(u, type_target(type),
                        format("%s[%lld]", name, clang_getArraySize(clang_getCanonicalType(type))), at);
 }

@@ -41,6 +41,14 @@ WEFT_INLINE_ void weft_wait_after_main_(const weft_item *site)
     weft_require_(weft_wait(), site->as.site.file, site->as.site.line);
 }
 
+/* How often a counter steps before it lies `span` or more past `at`, if it wraps to 0 after `mask`. */
+WEFT_INLINE_ size_t weft_turns_(size_t at, size_t span, size_t step, size_t mask)
+{
+    size_t turns = 0, end = at + span, run;
+    for (; at < end && turns <= mask; at = (at + run * step) & mask) turns += run = (end - at - 1) / step + 1;
+    return turns;
+}
+
 /* Leaves the driver some choice of work-groups, and few distinct ones to compile for. */
 WEFT_INLINE_ void weft_grid_round_(size_t grid[3])
 {

@@ -6,12 +6,13 @@ enum { DEEPEST_BRACKET = 200, LONGEST_HINTED_WORD = 24 };
 
 const char *const mode_names[MODE_COUNT] = {"in", "out", "inout", "commute", "reduce"};
 
-static const char *const directive_names[] = {"task", "wait", "for"};
+static const char *const directive_names[] = {"task", "wait", "for", "atomic"};
 static const char *const clause_names[] = {
     [DIRECTIVE_TASK] =
         "in out inout overwrite commute reduce priority if device implements opencl grid workgroup",
     [DIRECTIVE_WAIT] = "in out inout",
     [DIRECTIVE_FOR] = "collapse",
+    [DIRECTIVE_ATOMIC] = "",
 };
 
 typedef struct parser {
@@ -252,10 +253,10 @@ directive *directive_parse(const char *text, const char **error)
     directive *d = NEW((directive){.operands = list_new(), .expressions = list_new(), .collapse = 1});
     parser p = {.directive = d, .error = brackets_check(text)};
     token first = token_read(text);
-    while (d->kind < DIRECTIVE_FOR && !token_is(first, directive_names[d->kind])) d->kind++;
+    while (d->kind < DIRECTIVE_ATOMIC && !token_is(first, directive_names[d->kind])) d->kind++;
     if (!token_is(first, directive_names[d->kind]))
         parser_fail(&p, format("unknown directive '%s'; %s", token_text(first),
-                               word_hint(token_text(first), "task wait for")));
+                               word_hint(token_text(first), "task wait for atomic")));
     clauses_parse(&p, token_read(first.end));
     devices_settle(&p);
     *error = p.error;

@@ -161,6 +161,17 @@ static int node_compare(const void *left, const void *right)
     return (a->begin > b->begin) - (a->begin < b->begin);
 }
 
+/* Clang puts a designator with no place in the text before one that names a member of an anonymous struct. */
+static void designation_locate(node *n)
+{
+    const node *first;
+    while ((first = list_at(n->children, 0)) && first->kind == CXCursor_MemberRef && !first->begin)
+        g_ptr_array_remove_index(n->children, 0);
+    if (n->begin || !first || first->kind != CXCursor_MemberRef) return;
+    for (n->begin = first->begin; n->begin && n->tree->source->text[n->begin] != '.';) n->begin--;
+    n->end = ((node *)list_last(n->children))->end;
+}
+
 static node *node_build(tree *t, CXCursor cursor, node *parent, unsigned depth)
 {
     node *n = NEW((node){.tree = t, .cursor = cursor, .kind = cursor.kind, .parent = parent});
@@ -179,6 +190,7 @@ static node *node_build(tree *t, CXCursor cursor, node *parent, unsigned depth)
     else
         clang_visitChildren(cursor, child_add, &(building){n, depth});
     if (n->children) g_ptr_array_sort(n->children, node_compare);
+    if (n->kind == CXCursor_UnexposedExpr) designation_locate(n);
     EACH (node, child, n->children) child->sibling = list_at(n->children, INDEX(child) + 1);
     return n;
 }
