@@ -31,6 +31,11 @@ foreach name, about : annotated_programs
     env: annotated_test_env, suite: 'weftcc', timeout: 180, priority: places == 'workers' ? 0 : 5)
 endforeach
 
+test('random-programs', find_program('random.sh'),
+  args: [weftcc, executable('random-program', 'random_program.c', dependencies: glib),
+         sanitized ? 'workers' : 'workers devices'],
+  env: annotated_test_env, suite: 'weftcc', timeout: 300, priority: 5)
+
 foreach place, runs : {'workers': true, 'devices': not sanitized, 'oclgrind': has_oclgrind}
   if runs
     test('same-bits-' + place, find_program('bits.sh'), args: [weftcc, place], env: annotated_test_env,
