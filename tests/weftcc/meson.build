@@ -15,6 +15,7 @@ annotated_programs = {
   'clauses': {'sources': files('programs/clauses.c'), 'devices': true},
   'sections': {'sources': files('programs/sections.c'), 'devices': true, 'oclgrind': true},
   'subset': {'sources': files('programs/subset.c'), 'devices': true, 'oclgrind': true},
+  'meaning': {'sources': files('programs/meaning.c'), 'devices': true, 'oclgrind': true},
   'cholesky': {'sources': files(annotated_examples + 'cholesky.c'), 'devices': true, 'arguments': ['70', '16']},
   'heat': {'sources': files(annotated_examples + 'heat.c'), 'devices': true, 'arguments': ['150', '70', '9']},
   'nbody': {'sources': files(annotated_examples + 'nbody.c'), 'devices': true, 'arguments': ['200', '70', '3']},
@@ -30,6 +31,11 @@ foreach name, about : annotated_programs
     args: [weftcc, plain, places, about['sources'], '--', about.get('arguments', [])],
     env: annotated_test_env, suite: 'weftcc', timeout: 180, priority: places == 'workers' ? 0 : 5)
 endforeach
+
+test('random-programs', find_program('random.sh'),
+  args: [weftcc, executable('random-program', 'random_program.c', dependencies: glib),
+         sanitized ? 'workers' : 'workers devices'],
+  env: annotated_test_env, suite: 'weftcc', timeout: 300, priority: 5)
 
 foreach place, runs : {'workers': true, 'devices': not sanitized, 'oclgrind': has_oclgrind}
   if runs
