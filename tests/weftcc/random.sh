@@ -5,7 +5,6 @@
 # shellcheck source-path=SCRIPTDIR
 weftcc=$(realpath "$1") generator=$(realpath "$2") places=$3 here=$(realpath "$(dirname "$0")")
 source "$here/../project/check.sh"
-export OCLGRIND_BUILD_OPTIONS=-w
 
 program_agrees() { # SEED
     "$generator" "$1" >random.c && ${WEFTCC_CC:-cc} -w -ffp-contract=off random.c -lm -o plain &&
