@@ -17,6 +17,8 @@ enum { MOST_NESTED_IN_LANE = 64 };
 enum { EPOCH_MASK = 0xFF, EPOCHS_AHEAD = 16 };
 
 /* The key of a job with no successor yet, so that the next pop ranks it. By then they have probably come. */
+enum { VISITS_IN_BATCH = 256 };
+
 #define UNRANKED UINT64_MAX
 
 struct entry {
@@ -164,9 +166,11 @@ static void lane_unlock(struct lane *lane)
     queue_unlock(&lane->lock);
 }
 
-static void lane_rank(struct critical *critical, struct lane *lane, unsigned epoch)
+/* Returns the visits that a new epoch cost. */
+static size_t lane_rank(struct critical *critical, struct lane *lane, unsigned epoch)
 {
     const weft_machine *machine = critical->machine;
+    size_t visits = 0;
     queue_lock(&lane->lock);
     if (atomic_load_explicit(&lane->epoch, memory_order_relaxed) != epoch) {
         atomic_store_explicit(&lane->epoch, epoch, memory_order_relaxed); /* others need not wait for this */
@@ -177,13 +181,22 @@ static void lane_rank(struct critical *critical, struct lane *lane, unsigned epo
             weft_job *job = lane->heap.at[hole].job;
             settle(lane, hole, (struct entry){key_of(job, rank_of(machine, lane, job, epoch)), job});
         }
-        atomic_fetch_add(&critical->epoch_ends_at, (int64_t)lane->visits * EPOCH_NS_PER_VISIT);
+        visits = lane->visits;
     }
     while (lane->heap.count && lane->heap.at[0].key == UNRANKED) {
         weft_job *job = lane->heap.at[0].job;
         settle(lane, 0, (struct entry){key_of(job, rank_of(machine, lane, job, epoch)), job});
     }
     lane_unlock(lane);
+    return visits;
+}
+
+/* All workers read this line, so visits are added up first. */
+static void epoch_extend(struct critical *critical, size_t *visits, size_t least)
+{
+    if (*visits < least) return;
+    atomic_fetch_add(&critical->epoch_ends_at, (int64_t)*visits * EPOCH_NS_PER_VISIT);
+    *visits = 0;
 }
 
 static weft_job *lane_pop(struct lane *lane, const weft_filter *filter)
@@ -259,17 +272,20 @@ weft_job *critical_pop(struct critical *critical, int worker, const weft_filter 
         unsigned epoch = epoch_now(critical);
         struct lane *best = NULL;
         uint64_t best_key = 0;
+        size_t visits = 0;
         /* Each worker starts at a lane of its own, so that ties do not bring them all to one lock. */
         for (int i = worker; i < worker + machine->workers; i++) {
             struct lane *lane = &critical->lanes[i < machine->workers ? i : i - machine->workers];
             uint64_t key = atomic_load_explicit(&lane->top, memory_order_relaxed);
             if (key == UNRANKED ||
                 (key && atomic_load_explicit(&lane->epoch, memory_order_relaxed) != epoch)) {
-                lane_rank(critical, lane, epoch);
+                visits += lane_rank(critical, lane, epoch);
+                epoch_extend(critical, &visits, VISITS_IN_BATCH);
                 key = atomic_load_explicit(&lane->top, memory_order_relaxed);
             }
             if (key > best_key) best = lane, best_key = key;
         }
+        epoch_extend(critical, &visits, 1);
         weft_job *job = best ? lane_pop(best, filter) : NULL;
         for (int i = 0; filter && !job && i < machine->workers; i++)
             if (atomic_load_explicit(&critical->lanes[i].top, memory_order_relaxed))
