@@ -6,7 +6,7 @@ prefix=$PWD/prefix
 export PKG_CONFIG_PATH=$prefix/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
 
 weft_install() {
-    meson setup --prefix="$prefix" --libdir=lib -D{tests,examples,bench}=disabled build "$SOURCE" &&
+    meson setup --prefix="$prefix" --libdir=lib -D{tests,examples,bench}=disabled -Doptimization=0 build "$SOURCE" &&
         meson install -C build && rm -r build
 }
 
