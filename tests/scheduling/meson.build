@@ -17,10 +17,13 @@ if glib.found()
   test('scheduling-irregular',
     executable('scheduling-irregular', 'irregular.c', dependencies: [weft_replay, test_support]),
     suite: 'scheduling', env: test_env, timeout: 300)
-  test('scheduling-devices',
-    executable('scheduling-devices', 'devices.c', link_args: '-Wl,--wrap=pthread_mutex_lock',
-      dependencies: [weft_replay, test_support]),
-    suite: 'scheduling', depends: fifo_policy, env: test_env + {'FIFO_POLICY': fifo_policy.full_path()}, timeout: 300)
+  # In virtual time its threads take turns, which ThreadSanitizer makes very slow and finds no race in.
+  if get_option('b_sanitize') != 'thread'
+    test('scheduling-devices',
+      executable('scheduling-devices', 'devices.c', link_args: '-Wl,--wrap=pthread_mutex_lock',
+        dependencies: [weft_replay, test_support]),
+      suite: 'scheduling', depends: fifo_policy, env: test_env + {'FIFO_POLICY': fifo_policy.full_path()}, timeout: 300)
+  endif
   if is_variable('saxpy_example')
     test('scheduling-commands', bash, args: [files('commands.sh'), weft_tool, saxpy_example], env: project_env,
       suite: 'scheduling', timeout: 120)
