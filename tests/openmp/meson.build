@@ -57,8 +57,10 @@ foreach name, program : openmp_programs
 endforeach
 
 # This one has Weft's tasks too. Its teams are as large as the workers, or larger.
+# Another GCC's linker may not find what libweft needs.
 openmp_alternation = custom_target(input: ['alternation.c', openmp_cases, libweft], output: 'alternation',
-  command: [openmp_gcc, '-I', meson.project_source_root() / 'include', '-Wl,-rpath,' + meson.project_build_root()],
+  command: [openmp_gcc, '-I', meson.project_source_root() / 'include', '-Wl,-rpath,' + meson.project_build_root(),
+    '-Wl,--allow-shlib-undefined'],
   build_by_default: true)
 foreach sizes : [['2', '2'], ['3', '8']]
   test('openmp-alternation-' + sizes[1], find_program('each.sh'), args: [libweft_omp, openmp_alternation], suite: 'openmp',
